@@ -1,0 +1,34 @@
+/** Something the user gave us is wrong. The message names the file or value and the cause. */
+export class InputError extends Error {
+  override readonly name: string = 'InputError';
+}
+
+/** What the person at the sensor should change, for each reason that a capture is refused. */
+export const CAPTURE_ADVICE = {
+  'too-small': 'The hand covers too few pixels. Move it closer or use a higher resolution.',
+  'too-dark': 'The image is too dark. Switch on the infrared light or lengthen the exposure.',
+  overexposed: 'The skin is overexposed. Dim the light or shorten the exposure.',
+  'no-hand': 'No hand was found. Hold the back of one hand in view against a dark background.',
+  'too-noisy': 'Noise hides any veins. Check that a hand is in view, add light and lower the gain.',
+  'no-veins': 'No veins are visible. Use near-infrared light, check the focus and warm the hand.',
+} as const;
+
+export type RefusalReason = keyof typeof CAPTURE_ADVICE;
+
+/** A readable image that shows no usable veins. */
+export class UnusableCaptureError extends Error {
+  override readonly name: string = 'UnusableCaptureError';
+  readonly advice: string;
+
+  constructor(
+    readonly reason: RefusalReason,
+    readonly source?: string,
+  ) {
+    super(source === undefined ? CAPTURE_ADVICE[reason] : `${source}: ${CAPTURE_ADVICE[reason]}`);
+    this.advice = CAPTURE_ADVICE[reason];
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

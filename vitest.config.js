@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+/** Generous, because tests run the real pipeline and start real processes on machines as small as two cores. */
+const TIMEOUT_MS = 180_000;
+
+const project = (name, include) => ({ test: { name, include, testTimeout: TIMEOUT_MS, hookTimeout: TIMEOUT_MS } });
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      project('core', ['test/**/*.test.ts', '!test/**/*.{browser,postgres}.test.ts']),
+      project('browser', ['test/**/*.browser.test.ts']),
+      project('postgres', ['test/**/*.postgres.test.ts']),
+    ],
+  },
+});

@@ -1,0 +1,45 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { PROTOCOLS } from '../../../src/datasets/protocols.js';
+import { describeDataset } from '../../../src/datasets/summary.js';
+import type { Dataset, DatasetOptions } from '../../../src/datasets/types.js';
+import { note } from '../output.js';
+
+/** Adds `--layout` and `--pattern`, which `openDataset` takes. */
+export function addDatasetOptions(command: Command): Command {
+  return command
+    .option(
+      '--layout <name|path>',
+      "a folder's naming: bosphorus, wilches, subject-folders or a file (default: recognised)",
+    )
+    .addOption(
+      new Option(
+        '--pattern <regex>',
+        "a folder's naming, with the named group subject and any of hand, session, condition",
+      ).conflicts('layout'),
+    );
+}
+
+function share(text: string): number {
+  const value = Number(text);
+  if (text.trim() !== '' && value >= 0 && value < 1) return value;
+  throw new InvalidArgumentError('Give a share from 0 up to 1, such as 0.5.');
+}
+
+/** Adds `--protocol` and `--train-share`, which with `--seed` make `ProtocolOptions`. */
+export function addProtocolOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--protocol <name>', 'how people are split and images paired').choices(PROTOCOLS))
+    .option('--train-share <share>', 'share of people kept for training (default: 0.5 in bosphorus, else 0)', share);
+}
+
+/** Says on stderr what was found and what was left out. */
+export function noteDataset(dataset: Dataset): void {
+  note(describeDataset(dataset));
+}
+
+export async function openDataset(source: string, { layout, pattern }: DatasetOptions): Promise<Dataset> {
+  const { readDataset } = await import('../../../src/datasets/dataset.js');
+  const dataset = await readDataset(source, { layout, pattern });
+  noteDataset(dataset);
+  return dataset;
+}

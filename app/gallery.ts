@@ -1,0 +1,249 @@
+import { addSamples, MAX_SAMPLES_A_CHANGE } from '../db/add-samples.js';
+import { ApiKeys } from '../db/api-keys.js';
+import { Attempts } from '../db/attempts.js';
+import { type AuditEvent, type AuditPage, type AuditQuery, readAudit, recordEvent } from '../db/audit.js';
+import { UnknownSampleError } from '../db/errors.js';
+import { checkedHand, type Hand, normalName } from '../db/names.js';
+import { openVault, type VaultOptions } from '../db/open-vault.js';
+import { readSample, referencesById } from '../db/references.js';
+import { type Removal, remove } from '../db/remove.js';
+import {
+  findSubject,
+  handsOf,
+  listSubjects,
+  namesOf,
+  requireSubject,
+  type SampleSummary,
+  samplesOf,
+  type SubjectPage,
+  type SubjectQuery,
+  type SubjectSummary,
+} from '../db/subjects.js';
+import type { Vault } from '../db/vault.js';
+import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
+import { Enroller, type Enrolment, type EnrolOptions } from '../enroll/enroller.js';
+import type { Capture, ImageSource, Recogniser, RecogniserOptions, Template } from '../src/engine/types.js';
+import { InputError } from '../src/errors.js';
+import type { Matcher } from '../verify/hand-score.js';
+import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
+import type { Probe } from '../verify/probe.js';
+import { shortlist, SHORTLIST_HANDS } from '../verify/search.js';
+import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
+
+export interface GalleryOptions extends VaultOptions, RecogniserOptions {
+  /** A recogniser to use in place of `model` and `workers`. It stays open when the gallery is closed. */
+  readonly recogniser?: Recogniser;
+}
+
+export interface GalleryStats {
+  readonly subjects: number;
+  readonly hands: number;
+  readonly samples: number;
+  /** The model whose templates are searched; null before the first enrolment. */
+  readonly model: { readonly name: string; readonly id: string } | null;
+}
+
+export interface SubjectDetails extends SubjectSummary {
+  readonly samples: SampleSummary[];
+}
+
+/** All that a gallery holds on one person. */
+export interface SubjectExport extends Omit<SubjectDetails, 'samples'> {
+  readonly samples: (SampleSummary & { readonly sample: Uint8Array })[];
+  readonly audit: AuditPage['entries'];
+}
+
+interface Acting {
+  /** Who asks, for the audit trail. */
+  readonly actor?: string;
+}
+
+/** Enrolled hands, and the decisions about them. Safe to call concurrently, and from several processes. */
+export class Gallery {
+  readonly apiKeys: ApiKeys;
+  readonly attempts: Attempts;
+  private engine?: Promise<Matcher & { enroller: Enroller }>;
+
+  /** Use `openGallery`. */
+  constructor(
+    private readonly vault: Vault,
+    private readonly options: GalleryOptions,
+  ) {
+    this.apiKeys = new ApiKeys(vault.store);
+    this.attempts = new Attempts(vault);
+  }
+
+  /** Names the gallery in messages. Holds no password. */
+  get label(): string {
+    return this.vault.store.label;
+  }
+
+  /** The model is loaded when it is first needed. */
+  async recogniser(): Promise<Recogniser> {
+    return (await this.matcher()).recogniser;
+  }
+
+  /** Loads the model and the index now, and fails if they do not belong together. */
+  async warmUp(): Promise<void> {
+    await this.vault.state((await this.recogniser()).model);
+    await this.vault.store.prepareIndex();
+  }
+
+  async enroll(subject: string, image: ImageSource | Capture, options: EnrolOptions = {}): Promise<Enrolment> {
+    const commit = await (await this.matcher()).enroller.prepare(subject, image, options);
+    return commit();
+  }
+
+  /** One outcome an item, in order. An item that is refused does not stop the others. */
+  async enrollMany<Item extends BatchItem>(
+    items: readonly Item[],
+    options: BatchOptions = {},
+  ): Promise<BatchOutcome<Item>[]> {
+    const { enroller, recogniser } = await this.matcher();
+    return enrolBatch(enroller, recogniser.threads, items, options);
+  }
+
+  /** Stores captures with none of enrolment's checks, for experiments and benchmarks. Returns the samples' ids. */
+  async addUnchecked(items: readonly { subject: string; hand?: Hand | null; capture: Capture }[]): Promise<number[]> {
+    const { model } = await this.recogniser();
+    const samples = items.map(({ subject, hand, capture }) => ({
+      subject: normalName(subject),
+      hand: checkedHand(hand),
+      capture,
+    }));
+    const ids: number[] = [];
+    for (let start = 0; start < samples.length; start += MAX_SAMPLES_A_CHANGE) {
+      const batch = samples.slice(start, start + MAX_SAMPLES_A_CHANGE);
+      ids.push(
+        ...(await this.vault.change(
+          (tx, state) => addSamples(this.vault, tx, state, model, batch, { outcome: 'unchecked' }),
+          model,
+        )),
+      );
+    }
+    return ids;
+  }
+
+  async verify(subject: string, probe: Probe, options?: VerifyOptions): Promise<Verification> {
+    return verify(await this.matcher(), subject, probe, options);
+  }
+
+  async identify(probe: Probe, options?: IdentifyOptions): Promise<Identification> {
+    return identify(await this.matcher(), probe, options);
+  }
+
+  /** The hands that the index would hand to the matcher, nearest first. Not a decision. */
+  async shortlist(probe: Template, hands = SHORTLIST_HANDS): Promise<{ subject: string; hand: Hand | null }[]> {
+    const matcher = await this.matcher();
+    await this.vault.state(matcher.recogniser.model);
+    const owners = await shortlist(matcher, probe, hands);
+    const names = await namesOf(
+      this.vault,
+      owners.map(({ subjectId }) => subjectId),
+    );
+    return owners.flatMap(({ subjectId, hand }) => {
+      const subject = names.get(subjectId);
+      return subject === undefined ? [] : { subject, hand };
+    });
+  }
+
+  /** Quick at any size, and fails if the store does: also the call for a health check. */
+  async stats(): Promise<GalleryStats> {
+    const { subjects, hands, samples, model_id, model_name } = await this.vault.state();
+    return { subjects, hands, samples, model: model_id && model_name ? { name: model_name, id: model_id } : null };
+  }
+
+  async list(query: SubjectQuery = {}): Promise<SubjectPage> {
+    return listSubjects(this.vault, checkedPage(query));
+  }
+
+  async subject(name: string): Promise<SubjectDetails> {
+    const subject = normalName(name);
+    const { store } = this.vault;
+    const pseudonym = await requireSubject(this.vault, store, subject);
+    const hands = (await handsOf(store, [pseudonym])).get(pseudonym) ?? [];
+    return { subject, pseudonym, hands, samples: await samplesOf(store, pseudonym) };
+  }
+
+  /** One stored crop, for `samplePicture` or `sampleImage`, and its template. */
+  async sample(subject: string, sampleId: number): Promise<Capture> {
+    const pseudonym = await requireSubject(this.vault, this.vault.store, normalName(subject));
+    const stored = await readSample(this.vault, pseudonym, sampleId);
+    const [reference] = await referencesById(this.vault, (await this.recogniser()).model, [sampleId]);
+    if (!reference) throw new UnknownSampleError(sampleId);
+    return { ...stored, template: reference.template };
+  }
+
+  async remove(subject: string, { actor }: Acting = {}): Promise<Removal> {
+    return remove(this.vault, normalName(subject), undefined, actor);
+  }
+
+  /** With their last sample, the subject goes too. */
+  async removeSample(subject: string, sampleId: number, { actor }: Acting = {}): Promise<Removal> {
+    if (!Number.isSafeInteger(sampleId)) throw new UnknownSampleError(sampleId);
+    return remove(this.vault, normalName(subject), sampleId, actor);
+  }
+
+  async export(name: string, { actor }: Acting = {}): Promise<SubjectExport> {
+    const details = await this.subject(name);
+    const { pseudonym } = details;
+    const samples = await Promise.all(
+      details.samples.map(async (summary) => ({
+        ...summary,
+        sample: (await readSample(this.vault, pseudonym, summary.id)).sample,
+      })),
+    );
+    await recordEvent(this.vault, { action: 'export', outcome: 'done', pseudonym, actor });
+    const audit = [];
+    for (let before: number | null | undefined; before !== null;) {
+      const page = await readAudit(this.vault, { pseudonym, before, limit: Infinity });
+      audit.push(...page.entries);
+      before = page.next;
+    }
+    return { ...details, samples, audit };
+  }
+
+  async audit(query: AuditQuery = {}): Promise<AuditPage> {
+    return readAudit(this.vault, {
+      ...checkedPage(query),
+      subject: query.subject === undefined ? undefined : normalName(query.subject),
+    });
+  }
+
+  /** Adds an application's own event to the audit trail. `subject` is stored as its pseudonym, if it is enrolled. */
+  async record({ subject, ...event }: AuditEvent & { readonly subject?: string }): Promise<void> {
+    const pseudonym =
+      subject === undefined ? event.pseudonym : await findSubject(this.vault, this.vault.store, normalName(subject));
+    await recordEvent(this.vault, { ...event, pseudonym });
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.vault.store.close();
+    } finally {
+      const engine = await this.engine?.catch(() => undefined);
+      if (!this.options.recogniser) await engine?.recogniser.close();
+    }
+  }
+
+  private matcher(): NonNullable<Gallery['engine']> {
+    return (this.engine ??= (async () => {
+      const recogniser = this.options.recogniser;
+      if (!recogniser) throw new InputError('Give a recogniser.');
+      const matcher = { vault: this.vault, recogniser };
+      return { ...matcher, enroller: new Enroller(matcher) };
+    })());
+  }
+}
+
+function checkedPage<Query extends { limit?: number; after?: number; before?: number }>(query: Query): Query {
+  const { limit = 1, after = 0, before = 0 } = query;
+  if (![limit, after, before].every(Number.isSafeInteger) || limit < 1) {
+    throw new InputError("A page's limit and position must be whole numbers, the limit at least 1.");
+  }
+  return query;
+}
+
+export async function openGallery(options: GalleryOptions): Promise<Gallery> {
+  return new Gallery(await openVault(options), options);
+}

@@ -1,0 +1,40 @@
+import { InputError } from '../src/errors.js';
+
+export class UnknownSubjectError extends InputError {
+  override readonly name = 'UnknownSubjectError';
+
+  constructor(
+    readonly subject: string,
+    hand?: string,
+  ) {
+    super(hand ? `"${subject}" has no ${hand} hand enrolled.` : `No subject "${subject}" is enrolled.`);
+  }
+}
+
+export class UnknownSampleError extends InputError {
+  override readonly name = 'UnknownSampleError';
+
+  constructor(readonly sampleId: number) {
+    super(`The subject has no sample ${sampleId}.`);
+  }
+}
+
+/** The gallery cannot answer now: it is busy, full, unreachable or must be reopened. Never a "no match". */
+export class StoreUnavailableError extends Error {
+  override readonly name: string = 'StoreUnavailableError';
+}
+
+/** The gallery's templates are of another model than the one in use. */
+export class ModelMismatchError extends StoreUnavailableError {
+  override readonly name = 'ModelMismatchError';
+}
+
+/** The key is missing, malformed or not this gallery's. */
+export class GalleryKeyError extends StoreUnavailableError {
+  override readonly name = 'GalleryKeyError';
+}
+
+/** Stored bytes are not what was written. */
+export class DamagedGalleryError extends Error {
+  override readonly name = 'DamagedGalleryError';
+}

@@ -1,0 +1,90 @@
+import { InputError } from '../../src/errors.js';
+import type { Connection } from './connection.js';
+
+/** "Vein" in ASCII, in the file's header: what tells a gallery from any other SQLite database. */
+export const APPLICATION_ID = 0x5665696e;
+
+/**
+ * `secure_delete` zeroes a deleted row, but not the copies of it that SQLite left behind when it moved the row
+ * between pages. Only the first `PAGE_BYTES - 35` bytes of a row are ever moved; the rest lies in overflow pages,
+ * which stay put and are always zeroed. So every secret comes after that much padding, and small pages make it cheap.
+ */
+export const PAGE_BYTES = 1024;
+const PADDING = `padding BLOB NOT NULL DEFAULT (zeroblob(${PAGE_BYTES - 35}))`;
+
+/** Each takes the schema from one version to the next. Add to the end; never edit one that was released. */
+export const MIGRATIONS = [
+  `CREATE TABLE gallery (
+     id TEXT NOT NULL, key_id TEXT NOT NULL, model_id TEXT, model_name TEXT, dimensions INTEGER,
+     last_subject INTEGER NOT NULL DEFAULT 0, last_sample INTEGER NOT NULL DEFAULT 0,
+     subjects INTEGER NOT NULL DEFAULT 0, hands INTEGER NOT NULL DEFAULT 0, samples INTEGER NOT NULL DEFAULT 0,
+     revision INTEGER NOT NULL DEFAULT 0, copying INTEGER NOT NULL DEFAULT 0
+   ) STRICT;
+   CREATE TABLE subjects (id INTEGER PRIMARY KEY, ${PADDING}, tag BLOB NOT NULL UNIQUE, sealed BLOB NOT NULL) STRICT;
+   CREATE TABLE samples (
+     id INTEGER PRIMARY KEY, subject_id INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
+     hand TEXT CHECK (hand IN ('left', 'right')), quality REAL NOT NULL, enrolled_at INTEGER NOT NULL,
+     ${PADDING}, sealed BLOB NOT NULL
+   ) STRICT;
+   CREATE INDEX samples_by_hand ON samples (subject_id, hand);
+   CREATE TABLE templates (
+     sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE, model_id TEXT NOT NULL,
+     ${PADDING}, sealed BLOB NOT NULL, PRIMARY KEY (sample_id, model_id)
+   ) STRICT;
+   CREATE TABLE vectors (
+     sample_id INTEGER PRIMARY KEY REFERENCES samples ON DELETE CASCADE, ${PADDING}, vector BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE audit (
+     id INTEGER PRIMARY KEY, at INTEGER NOT NULL, action TEXT NOT NULL, outcome TEXT NOT NULL, actor TEXT,
+     pseudonym INTEGER, hand TEXT, sample_id INTEGER, score INTEGER, detail TEXT
+   ) STRICT;
+   CREATE INDEX audit_by_subject ON audit (pseudonym, id);
+   CREATE TABLE api_keys (
+     id INTEGER PRIMARY KEY, key_id TEXT NOT NULL UNIQUE, hash TEXT NOT NULL UNIQUE, role TEXT NOT NULL, label TEXT,
+     created_at INTEGER NOT NULL, revoked_at INTEGER
+   ) STRICT;
+   CREATE TABLE attempts (bucket BLOB PRIMARY KEY, count INTEGER NOT NULL, resets_at INTEGER NOT NULL) STRICT;
+
+   -- What lets each process keep its own HNSW graph up to date, and trust the file that caches it.
+   CREATE TABLE removed_vectors (id INTEGER PRIMARY KEY, sample_id INTEGER NOT NULL) STRICT;
+   CREATE TRIGGER note_removed_vector AFTER DELETE ON vectors
+     BEGIN INSERT INTO removed_vectors (sample_id) VALUES (old.sample_id); END;
+   CREATE TABLE index_state (
+     generation INTEGER NOT NULL, dimensions INTEGER NOT NULL,
+     file_checksum TEXT, file_generation INTEGER, file_last_sample INTEGER, file_last_removal INTEGER,
+     scrubbed_generation INTEGER NOT NULL, scrubbed_removal INTEGER NOT NULL
+   ) STRICT;
+   INSERT INTO index_state (generation, dimensions, scrubbed_generation, scrubbed_removal) VALUES (0, 0, 0, 0);`,
+];
+
+/** The version of the gallery's schema, 0 for an empty database. Refuses what it must not touch. */
+async function schemaVersion(connection: Connection, known: number): Promise<number> {
+  const [{ application_id, user_version, objects }] = await connection.query<Record<string, number>>(
+    `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS objects
+     FROM pragma_application_id, pragma_user_version`,
+  );
+  if (application_id === 0 && user_version === 0 && objects === 0) return 0;
+  if (application_id !== APPLICATION_ID) {
+    throw new InputError(`${connection.file} is another program's database, not a gallery. It was left as it is.`);
+  }
+  if (user_version > known) {
+    throw new InputError(
+      `${connection.file} has schema version ${user_version}, and this veingraph knows only up to ${known}. ` +
+        'Upgrade veingraph. The gallery was left as it is.',
+    );
+  }
+  return user_version;
+}
+
+/** Brings the schema up to date in one transaction, once, however many processes start together. */
+export async function migrate(connection: Connection, create: boolean, migrations = MIGRATIONS): Promise<void> {
+  const version = await schemaVersion(connection, migrations.length);
+  if (version === 0 && !create) throw new InputError(`There is no gallery in ${connection.file} yet.`);
+  if (version === 0) await connection.run(`PRAGMA page_size = ${PAGE_BYTES}`);
+  await connection.prepareToWrite();
+  if (version === migrations.length) return;
+  await connection.transaction('IMMEDIATE', async () => {
+    for (const step of migrations.slice(await schemaVersion(connection, migrations.length))) await connection.run(step);
+    await connection.run(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}`);
+  });
+}

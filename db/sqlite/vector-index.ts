@@ -1,0 +1,143 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { StoreUnavailableError } from '../errors.js';
+import { idRanges, type Sql } from '../store.js';
+import { Turns } from '../turns.js';
+import { Graph, type Position } from './graph.js';
+import { deleteIndexFile, loadIndexFile, saveIndexFile } from './index-file.js';
+import { readVectors } from './vectors.js';
+
+type Writer = <T>(job: (tx: Sql) => Promise<T>) => Promise<T>;
+
+interface Head extends Position {
+  readonly dimensions: number;
+  /** The last sample in the index file, or null if there is no file for these vectors. */
+  readonly saved: number | null;
+}
+
+/** The file is rewritten on closing once it lacks this many samples; fewer are quicker to add at each start. */
+const SAVE_BACKLOG = 100;
+/** A process that stays open saves when the file lacks this many and a tenth of all, in case it is killed. */
+const RUNNING_SAVE_BACKLOG = 1000;
+/** Vectors added between two turns of the event loop. */
+const VECTORS_A_STEP = 50;
+
+async function readHead(sql: Sql): Promise<Head> {
+  const [head] = await sql.query<Head>(
+    `SELECT generation, dimensions, CASE WHEN file_generation = generation THEN file_last_sample END AS saved,
+       (SELECT coalesce(max(sample_id), 0) FROM vectors) AS lastSample,
+       (SELECT coalesce(max(id), 0) FROM removed_vectors) AS lastRemoval
+     FROM index_state`,
+  );
+  return head;
+}
+
+/** This process's HNSW graph: loaded at the first search, and brought up to the database before every search. */
+export class VectorIndex {
+  private graph: Graph | null = null;
+  /** The graph was built from nothing, and no file holds it yet. */
+  private unsaved = false;
+  /** The last sample at the last try to save, so that a full disk is not tried again at every search. */
+  private triedAt = 0;
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly file: string,
+    private readonly reader: Sql,
+    private readonly write: Writer,
+  ) {}
+
+  /** Runs a job on the graph, up to date, or on null if nothing was ever indexed. */
+  use<T>(job: (graph: Graph | null, dimensions: number) => T | Promise<T>): Promise<T> {
+    return this.turns.take(async () => {
+      const head = await this.update();
+      await this.saveIfBehind(head, Math.max(RUNNING_SAVE_BACKLOG, head.lastSample / 10));
+      return job(this.graph, head.dimensions);
+    });
+  }
+
+  /** Leaves no erased vector in the file. Never builds a graph for that: a file that cannot be used is deleted. */
+  scrub(): Promise<void> {
+    return this.turns.take(async () => {
+      await this.load(await readHead(this.reader));
+      if (this.graph) await this.catchUp(this.graph, this.reader);
+      await this.write(async (tx) => {
+        if (!(await this.save(tx))) await deleteIndexFile(tx, this.file);
+      });
+    });
+  }
+
+  close(): Promise<void> {
+    return this.turns.take(async () => {
+      if (this.graph) await this.saveIfBehind(await readHead(this.reader), SAVE_BACKLOG);
+      this.graph = null;
+    });
+  }
+
+  private async update(): Promise<Head> {
+    for (;;) {
+      const head = await readHead(this.reader);
+      if (head.dimensions === 0) return head;
+      await this.load(head);
+      if (!this.graph) {
+        this.graph = Graph.empty(head.dimensions, { ...head, lastSample: 0 });
+        this.unsaved = true;
+      }
+      if (await this.catchUp(this.graph, this.reader, head)) return head;
+    }
+  }
+
+  private async load(head: Head): Promise<void> {
+    if (this.graph?.position.generation === head.generation) return;
+    this.graph = null;
+    this.unsaved = false;
+    if (head.saved === null) return;
+    // The first try fails if another process is just replacing the file; the second waits for it.
+    this.graph =
+      (await loadIndexFile(this.reader, this.file)) ?? (await this.write((tx) => loadIndexFile(tx, this.file)));
+  }
+
+  /** False if all vectors were replaced meanwhile, which makes the graph useless. */
+  private async catchUp(graph: Graph, sql: Sql, known?: Head): Promise<boolean> {
+    const head = known ?? (await readHead(sql));
+    const { generation, lastSample, lastRemoval } = graph.position;
+    if (head.generation !== generation) return false;
+    if (head.lastSample <= lastSample && head.lastRemoval <= lastRemoval) return true;
+
+    for (const [after, upTo] of idRanges(head.lastSample, VECTORS_A_STEP, lastSample)) {
+      const vectors = await readVectors(sql, after, upTo);
+      if ((await readHead(sql)).generation !== generation) return false;
+      for (const { sampleId, vector } of vectors) graph.add(sampleId, vector);
+      graph.position = { ...graph.position, lastSample: upTo };
+      await breathe();
+    }
+    const removed = await sql.query<{ id: number; sample_id: number }>(
+      'SELECT id, sample_id FROM removed_vectors, index_state WHERE id > $1 AND generation = $2 ORDER BY id',
+      lastRemoval,
+      generation,
+    );
+    for (const { id, sample_id } of removed) {
+      graph.erase(sample_id);
+      graph.position = { ...graph.position, lastRemoval: id };
+    }
+    return true;
+  }
+
+  private async saveIfBehind(head: Head, backlog: number): Promise<void> {
+    if (!this.graph || head.lastSample === 0) return;
+    if (!this.unsaved && head.lastSample - Math.max(head.saved ?? 0, this.triedAt) < backlog) return;
+    this.unsaved = false;
+    this.triedAt = head.lastSample;
+    try {
+      await this.write((tx) => this.save(tx));
+    } catch (error) {
+      // The file is only a cache: a full or busy disk is no reason to fail what the caller came for.
+      if (!(error instanceof StoreUnavailableError)) throw error;
+    }
+  }
+
+  private async save(tx: Sql): Promise<boolean> {
+    const head = await readHead(tx);
+    if (!this.graph || !(await this.catchUp(this.graph, tx, head))) return false;
+    return saveIndexFile(tx, this.file, this.graph, head.dimensions);
+  }
+}

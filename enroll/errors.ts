@@ -1,0 +1,49 @@
+import { type Hand, handWords } from '../db/names.js';
+import { InputError } from '../src/errors.js';
+
+export type ConflictReason = 'duplicate' | 'wrong-hand' | 'disagrees' | 'too-many-samples';
+
+/** A usable capture that does not fit what is enrolled. */
+export class EnrolmentConflictError extends InputError {
+  override readonly name: string = 'EnrolmentConflictError';
+
+  constructor(
+    readonly reason: ConflictReason,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The hand is enrolled already: under another subject, or as this subject's other hand. */
+export class DuplicateHandError extends EnrolmentConflictError {
+  override readonly name = 'DuplicateHandError';
+
+  constructor(
+    reason: 'duplicate' | 'wrong-hand',
+    readonly owner: { readonly subject: string; readonly hand: Hand | null },
+    readonly score: number,
+  ) {
+    super(reason, `This hand is already enrolled as the ${handWords(owner.hand)} of "${owner.subject}".`);
+  }
+}
+
+/** The capture does not match the samples of the hand that it is said to show. */
+export class DisagreeingSampleError extends EnrolmentConflictError {
+  override readonly name = 'DisagreeingSampleError';
+
+  constructor(
+    subject: string,
+    hand: Hand | null,
+    readonly score: number,
+    mayBeOtherHand: boolean,
+  ) {
+    super(
+      'disagrees',
+      `This capture does not match the enrolled ${handWords(hand)} of "${subject}". ` +
+        (mayBeOtherHand
+          ? 'If it shows their other hand, say whether that is left or right.'
+          : 'Check whose hand it is, or capture it again.'),
+    );
+  }
+}

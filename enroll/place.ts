@@ -1,0 +1,51 @@
+import type { Hand } from '../db/names.js';
+import { MAX_NEAREST } from '../db/store.js';
+import { DEFAULT_FMR } from '../src/match/score.js';
+import { thresholdFor } from '../verify/hand-score.js';
+import { SHORTLIST_HANDS } from '../verify/search.js';
+import { DisagreeingSampleError, DuplicateHandError, EnrolmentConflictError } from './errors.js';
+
+/** So that even hands with the most samples cannot crowd one another out of a shortlist. */
+export const MAX_SAMPLES_A_HAND = MAX_NEAREST / SHORTLIST_HANDS;
+
+/** A sample belongs to a hand if it would be verified against it. */
+const SAME_HAND = thresholdFor(DEFAULT_FMR);
+
+/** One of the subject's enrolled hands, and how well the new capture agrees with it. */
+export interface OwnHand {
+  readonly hand: Hand | null;
+  readonly samples: number;
+  readonly score: number;
+}
+
+export interface Placement {
+  readonly hand: Hand | null;
+  /** The capture shows the hand whose side was never stated, which now gets this side. */
+  readonly statesSide: boolean;
+}
+
+/** Decides which of a subject's hands a capture goes to, or throws the reason why it fits none. */
+export function place(subject: string, stated: Hand | null, own: readonly OwnHand[], force: boolean): Placement {
+  const [best] = own.toSorted((a, b) => b.score - a.score);
+  const matched = best && best.score >= SAME_HAND ? best : undefined;
+  const claimed = own.find(({ hand }) => hand === stated);
+  const to = (hand: Hand | null, joins?: OwnHand): Placement => {
+    if (joins && joins.samples >= MAX_SAMPLES_A_HAND) {
+      throw new EnrolmentConflictError(
+        'too-many-samples',
+        `A hand can have ${MAX_SAMPLES_A_HAND} samples, and this one of "${subject}" has them. Remove one first.`,
+      );
+    }
+    return { hand, statesSide: joins !== undefined && joins.hand !== hand };
+  };
+
+  if (matched && (stated === null || matched === claimed)) return to(matched.hand, matched);
+  if (matched?.hand === null && !claimed) return to(stated, matched);
+  if (force || own.length === 0) return to(stated, claimed);
+  if (matched) throw new DuplicateHandError('wrong-hand', { subject, hand: matched.hand }, matched.score);
+
+  // Only a stated side makes a capture that matches nothing the other hand; without it, it may be anyone's.
+  const hasRoom = own.length < 2;
+  if (stated !== null && !claimed && hasRoom) return to(stated);
+  throw new DisagreeingSampleError(subject, claimed?.hand ?? null, (claimed ?? best).score, stated === null && hasRoom);
+}

@@ -1,34 +1,40 @@
-import { addSamples, MAX_SAMPLES_A_CHANGE } from '../db/add-samples.js';
 import { ApiKeys } from '../db/api-keys.js';
 import { Attempts } from '../db/attempts.js';
 import { type AuditEvent, type AuditPage, type AuditQuery, readAudit, recordEvent } from '../db/audit.js';
 import { UnknownSampleError } from '../db/errors.js';
-import { checkedHand, type Hand, normalName } from '../db/names.js';
+import { exportSubject, type SubjectExport } from '../db/export.js';
+import { type Backup, backupGallery } from '../db/maintenance/backup.js';
+import { checkGallery, type CheckReport } from '../db/maintenance/check.js';
+import { type Hand, normalName } from '../db/names.js';
 import { openVault, type VaultOptions } from '../db/open-vault.js';
 import { readSample, referencesById } from '../db/references.js';
 import { type Removal, remove } from '../db/remove.js';
 import {
   findSubject,
-  handsOf,
   listSubjects,
   namesOf,
   requireSubject,
-  type SampleSummary,
-  samplesOf,
+  type SubjectDetails,
+  subjectDetails,
   type SubjectPage,
   type SubjectQuery,
-  type SubjectSummary,
 } from '../db/subjects.js';
 import type { Vault } from '../db/vault.js';
 import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
 import { Enroller, type Enrolment, type EnrolOptions } from '../enroll/enroller.js';
+import { reindex, type Reindexed } from '../enroll/reindex.js';
+import { addUnchecked, type UncheckedItem } from '../enroll/unchecked.js';
 import type { Capture, ImageSource, Recogniser, RecogniserOptions, Template } from '../src/engine/types.js';
 import { InputError } from '../src/errors.js';
+import type { Progress } from '../src/progress.js';
 import type { Matcher } from '../verify/hand-score.js';
 import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
+import { SHORTLIST_HANDS } from '../verify/limits.js';
 import type { Probe } from '../verify/probe.js';
-import { shortlist, SHORTLIST_HANDS } from '../verify/search.js';
+import { shortlist } from '../verify/search.js';
 import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
+
+export type { SubjectDetails, SubjectExport };
 
 export interface GalleryOptions extends VaultOptions, RecogniserOptions {
   /** A recogniser to use in place of `model` and `workers`. It stays open when the gallery is closed. */
@@ -43,19 +49,13 @@ export interface GalleryStats {
   readonly model: { readonly name: string; readonly id: string } | null;
 }
 
-export interface SubjectDetails extends SubjectSummary {
-  readonly samples: SampleSummary[];
-}
-
-/** All that a gallery holds on one person. */
-export interface SubjectExport extends Omit<SubjectDetails, 'samples'> {
-  readonly samples: (SampleSummary & { readonly sample: Uint8Array })[];
-  readonly audit: AuditPage['entries'];
-}
-
 interface Acting {
   /** Who asks, for the audit trail. */
   readonly actor?: string;
+}
+
+interface LongJob extends Acting {
+  readonly progress?: Progress;
 }
 
 /** Enrolled hands, and the decisions about them. Safe to call concurrently, and from several processes. */
@@ -104,24 +104,8 @@ export class Gallery {
   }
 
   /** Stores captures with none of enrolment's checks, for experiments and benchmarks. Returns the samples' ids. */
-  async addUnchecked(items: readonly { subject: string; hand?: Hand | null; capture: Capture }[]): Promise<number[]> {
-    const { model } = await this.recogniser();
-    const samples = items.map(({ subject, hand, capture }) => ({
-      subject: normalName(subject),
-      hand: checkedHand(hand),
-      capture,
-    }));
-    const ids: number[] = [];
-    for (let start = 0; start < samples.length; start += MAX_SAMPLES_A_CHANGE) {
-      const batch = samples.slice(start, start + MAX_SAMPLES_A_CHANGE);
-      ids.push(
-        ...(await this.vault.change(
-          (tx, state) => addSamples(this.vault, tx, state, model, batch, { outcome: 'unchecked' }),
-          model,
-        )),
-      );
-    }
-    return ids;
+  async addUnchecked(items: readonly UncheckedItem[]): Promise<number[]> {
+    return addUnchecked(await this.matcher(), items);
   }
 
   async verify(subject: string, probe: Probe, options?: VerifyOptions): Promise<Verification> {
@@ -158,11 +142,7 @@ export class Gallery {
   }
 
   async subject(name: string): Promise<SubjectDetails> {
-    const subject = normalName(name);
-    const { store } = this.vault;
-    const pseudonym = await requireSubject(this.vault, store, subject);
-    const hands = (await handsOf(store, [pseudonym])).get(pseudonym) ?? [];
-    return { subject, pseudonym, hands, samples: await samplesOf(store, pseudonym) };
+    return subjectDetails(this.vault, normalName(name));
   }
 
   /** One stored crop, for `samplePicture` or `sampleImage`, and its template. */
@@ -180,27 +160,12 @@ export class Gallery {
 
   /** With their last sample, the subject goes too. */
   async removeSample(subject: string, sampleId: number, { actor }: Acting = {}): Promise<Removal> {
-    if (!Number.isSafeInteger(sampleId)) throw new UnknownSampleError(sampleId);
+    if (typeof sampleId !== 'number') throw new UnknownSampleError(sampleId);
     return remove(this.vault, normalName(subject), sampleId, actor);
   }
 
   async export(name: string, { actor }: Acting = {}): Promise<SubjectExport> {
-    const details = await this.subject(name);
-    const { pseudonym } = details;
-    const samples = await Promise.all(
-      details.samples.map(async (summary) => ({
-        ...summary,
-        sample: (await readSample(this.vault, pseudonym, summary.id)).sample,
-      })),
-    );
-    await recordEvent(this.vault, { action: 'export', outcome: 'done', pseudonym, actor });
-    const audit = [];
-    for (let before: number | null | undefined; before !== null;) {
-      const page = await readAudit(this.vault, { pseudonym, before, limit: Infinity });
-      audit.push(...page.entries);
-      before = page.next;
-    }
-    return { ...details, samples, audit };
+    return exportSubject(this.vault, normalName(name), actor);
   }
 
   async audit(query: AuditQuery = {}): Promise<AuditPage> {
@@ -215,6 +180,20 @@ export class Gallery {
     const pseudonym =
       subject === undefined ? event.pseudonym : await findSubject(this.vault, this.vault.store, normalName(subject));
     await recordEvent(this.vault, { ...event, pseudonym });
+  }
+
+  /** Moves the gallery to the model that it was opened with. */
+  async reindex(options: LongJob = {}): Promise<Reindexed> {
+    return reindex(await this.matcher(), options);
+  }
+
+  check({ progress }: LongJob = {}): Promise<CheckReport> {
+    return checkGallery(this.vault, progress);
+  }
+
+  /** A consistent copy in a new SQLite file, under the same key, which is not copied. */
+  backup(file: string, options: LongJob = {}): Promise<Backup> {
+    return backupGallery(this.vault, file, options);
   }
 
   async close(): Promise<void> {

@@ -14,9 +14,6 @@ export interface NewSample {
   readonly capture: Capture;
 }
 
-/** Keeps the lists of ids in one statement short. */
-export const MAX_SAMPLES_A_CHANGE = 1000;
-
 /** Stores samples as they are, within `Vault.change`, and returns their ids. */
 export async function addSamples(
   vault: Vault,

@@ -1,4 +1,5 @@
 import { insertRows, type Sql, type SqlValue, type Store } from './store.js';
+import { updateState } from './vault.js';
 
 export interface NewApiKey {
   /** Public: shown in lists and in the audit trail. */
@@ -42,13 +43,12 @@ export class ApiKeys {
   constructor(private readonly store: Store) {}
 
   add(key: NewApiKey): Promise<ApiKey> {
-    return this.store.write((tx) => insert(tx, key));
+    return this.change((tx) => insert(tx, key));
   }
 
   /** Adds the key only if there has never been one, and else returns null. Of two at once, one succeeds. */
   addFirst(key: NewApiKey): Promise<ApiKey | null> {
-    return this.store.write(async (tx) => {
-      await tx.lock();
+    return this.change(async (tx) => {
       return (await tx.query('SELECT id FROM api_keys LIMIT 1')).length > 0 ? null : insert(tx, key);
     });
   }
@@ -64,9 +64,18 @@ export class ApiKeys {
 
   /** Null if there is no such key. Revoking one twice keeps the first time. */
   revoke(id: string): Promise<ApiKey | null> {
-    return this.store.write(async (tx) => {
+    return this.change(async (tx) => {
       await tx.query('UPDATE api_keys SET revoked_at = $2 WHERE key_id = $1 AND revoked_at IS NULL', id, Date.now());
       return (await select(tx, 'key_id = $1', id))[0] ?? null;
+    });
+  }
+
+  /** A new revision, so that a copy under way cannot finish without it. */
+  private change<T>(job: (tx: Sql) => Promise<T>): Promise<T> {
+    return this.store.write(async (tx) => {
+      await tx.lock();
+      await updateState(tx, {});
+      return job(tx);
     });
   }
 }

@@ -5,7 +5,7 @@ import type { Vault } from './vault.js';
 
 /** Stored in the clear, so no field may hold a name. */
 export interface AuditEvent {
-  /** `enroll`, `verify`, `identify`, `remove`, `export`, `reindex`, `rekey`, or an application's own. */
+  /** `enroll`, `verify`, `identify`, `remove`, `export`, `reindex`, `rekey`, `backup`, `copy`, or an application's own. */
   readonly action: string;
   readonly outcome: string;
   /** Who asked, such as the id of an API key. */
@@ -29,7 +29,7 @@ export interface AuditEntry extends Required<AuditEvent> {
 export interface AuditQuery {
   /** `next` of the page before. */
   readonly before?: number;
-  /** 100 unless given, and at most `MAX_AUDIT_PAGE`. */
+  /** `DEFAULT_AUDIT_PAGE` unless given. */
   readonly limit?: number;
   readonly subject?: string;
   readonly pseudonym?: number;
@@ -44,7 +44,7 @@ export interface AuditPage {
   readonly next: number | null;
 }
 
-export const MAX_AUDIT_PAGE = 1000;
+export const DEFAULT_AUDIT_PAGE = 100;
 
 export function recordEvents(sql: Sql, events: readonly AuditEvent[]): Promise<void> {
   return insertRows(
@@ -70,7 +70,7 @@ export function recordEvent({ store }: Vault, event: AuditEvent): Promise<void> 
 }
 
 export async function readAudit(vault: Vault, query: AuditQuery): Promise<AuditPage> {
-  const limit = Math.min(query.limit ?? 100, MAX_AUDIT_PAGE);
+  const { limit = DEFAULT_AUDIT_PAGE } = query;
   const pseudonym =
     query.subject === undefined ? query.pseudonym : await requireSubject(vault, vault.store, query.subject);
   const filters = Object.entries({
@@ -81,7 +81,7 @@ export async function readAudit(vault: Vault, query: AuditQuery): Promise<AuditP
   const rows = await vault.store.query<Omit<AuditEntry, 'at'> & { at: number }>(
     `SELECT id, at, action, outcome, actor, pseudonym, hand, sample_id AS "sampleId", score, detail FROM audit
      WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')} ORDER BY id DESC LIMIT $1`,
-    limit + 1,
+    Math.min(limit + 1, Number.MAX_SAFE_INTEGER),
     ...filters.map(({ value }) => value),
   );
   const page = rows.slice(0, limit);

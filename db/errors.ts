@@ -38,3 +38,8 @@ export class GalleryKeyError extends StoreUnavailableError {
 export class DamagedGalleryError extends Error {
   override readonly name = 'DamagedGalleryError';
 }
+
+/** For `catch`, after a step that the caller can do without when the store is busy or full. */
+export function unlessUnavailable(error: unknown): void {
+  if (!(error instanceof StoreUnavailableError)) throw error;
+}

@@ -16,6 +16,10 @@ export function parseKey(text: string, source: string): Buffer {
   throw new GalleryKeyError(`${source} is not a gallery key, which is ${2 * KEY_BYTES} hexadecimal digits.`);
 }
 
+export function keyText(key: Buffer): string {
+  return `${key.toString('hex')}\n`;
+}
+
 /** The key in a file, or null if there is no such file. */
 export function readKeyFile(file: string): Buffer | null {
   const bytes = Buffer.alloc(MAX_KEY_FILE_BYTES);
@@ -40,7 +44,7 @@ export function readOrMakeKeyFile(file: string): { key: Buffer; made: boolean } 
   if (existing) return { key: existing, made: false };
   const key = randomBytes(KEY_BYTES);
   try {
-    if (writeNewFile(file, `${key.toString('hex')}\n`)) return { key, made: true };
+    if (writeNewFile(file, keyText(key))) return { key, made: true };
   } catch (error) {
     throw new GalleryKeyError(`Cannot write the key file ${file}: ${errorCode(error) || messageOf(error)}`);
   }

@@ -4,20 +4,16 @@ import { GalleryKeyError } from './errors.js';
 import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from './key-file.js';
 import { Keyring } from './keyring.js';
 import { openStore } from './open-store.js';
-import type { Store } from './store.js';
+import type { Store, StoreOptions } from './store.js';
 import { type GalleryState, readState, Vault } from './vault.js';
 
-export interface VaultOptions {
+export interface VaultOptions extends StoreOptions {
   /** A SQLite file, or a `postgres://` address. */
   readonly db: string;
   /** The file that holds the key. For SQLite it is `<db>.key` unless given. */
   readonly keyFile?: string;
   /** The key itself, as 64 hexadecimal digits. `keyFile` comes first if both are given. */
   readonly key?: string;
-  /** Make the gallery, and its key file, if there is no gallery yet. */
-  readonly create?: boolean;
-  /** Told when a key file was made, which its owner must then keep safe. */
-  readonly onNewKey?: (keyFile: string) => void;
 }
 
 /** The file that the key is read from, or undefined where the key is given directly. */
@@ -36,7 +32,10 @@ function initialise(store: Store, options: VaultOptions): Promise<GalleryState> 
     if (!(await readState(tx))) {
       const file = keyFileOf(store, options);
       const { key, made } = file ? readOrMakeKeyFile(file) : { key: parseKey(options.key ?? '', GIVEN_KEY) };
-      if (file && made) options.onNewKey?.(file);
+      if (made)
+        options.notify?.(
+          `Made the gallery's key, ${file}. Keep a copy apart from the backups: without it, nothing can be read.`,
+        );
       const id = randomUUID();
       await tx.query('INSERT INTO gallery (id, key_id) VALUES ($1, $2)', id, new Keyring(key, id).id);
     }
@@ -52,7 +51,10 @@ function unlock(store: Store, state: GalleryState, options: VaultOptions): Keyri
   };
   const key = file ? readKeyFile(file) : parseKey(options.key ?? '', GIVEN_KEY);
   // A rekey that was cut off after its commit has left the right key in the pending file.
-  const keys = fitting(key) ?? (file && fitting(readKeyFile(pendingKeyFile(file))));
+  const pending = file && !fitting(key) ? fitting(readKeyFile(pendingKeyFile(file))) : undefined;
+  if (file && pending)
+    options.notify?.(`A rekey was cut off, and left the key in ${pendingKeyFile(file)}. Run it again.`);
+  const keys = pending ?? fitting(key);
   if (keys) return keys;
   throw new GalleryKeyError(
     key
@@ -63,7 +65,7 @@ function unlock(store: Store, state: GalleryState, options: VaultOptions): Keyri
 }
 
 export async function openVault(options: VaultOptions): Promise<Vault> {
-  const store = await openStore(options.db, options.create ?? false);
+  const store = await openStore(options.db, options);
   try {
     const state = (await readState(store)) ?? (options.create ? await initialise(store, options) : undefined);
     if (!state) throw new InputError(`There is no gallery in ${store.label} yet.`);

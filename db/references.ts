@@ -68,16 +68,12 @@ export async function ownersOf({ store }: Vault, ids: readonly number[]): Promis
 }
 
 export async function readSample(vault: Vault, subjectId: number, sampleId: number): Promise<StoredSample> {
+  if (!Number.isSafeInteger(sampleId)) throw new UnknownSampleError(sampleId);
   const [row] = await vault.store.query<SampleKey & Sealed>(
     'SELECT id, subject_id, sealed FROM samples WHERE id = $1 AND subject_id = $2',
-    checkedSampleId(sampleId),
+    sampleId,
     subjectId,
   );
   if (!row) throw new UnknownSampleError(sampleId);
   return openSample(vault.keys, row);
-}
-
-export function checkedSampleId(sampleId: number): number {
-  if (!Number.isSafeInteger(sampleId)) throw new UnknownSampleError(sampleId);
-  return sampleId;
 }

@@ -29,6 +29,13 @@ export interface Transaction extends Sql {
   continueIds(table: string): Promise<void>;
 }
 
+export interface StoreOptions {
+  /** Make the gallery, and its key file, if there is no gallery yet. */
+  readonly create?: boolean;
+  /** Told what a person should know: that a key was made, or that a long wait begins. */
+  readonly notify?: (message: string) => void;
+}
+
 export interface Store extends Sql {
   /** Names the store in messages. Holds no password. */
   readonly label: string;

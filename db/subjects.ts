@@ -34,6 +34,10 @@ export interface SampleSummary {
   readonly enrolledAt: string;
 }
 
+export interface SubjectDetails extends SubjectSummary {
+  readonly samples: SampleSummary[];
+}
+
 /** Names are sealed, so a search opens them all: this many at a time, which takes some milliseconds. */
 const NAMES_A_STEP = 500;
 
@@ -59,12 +63,16 @@ export async function requireSubject(vault: Vault, sql: Sql, name: string): Prom
 
 /** The names of those of the subjects that are still enrolled. */
 export async function namesOf({ keys, store }: Vault, ids: readonly number[]): Promise<Map<number, string>> {
-  if (ids.length === 0) return new Map();
-  const rows = await store.query<{ id: number } & Sealed>(
-    `SELECT id, sealed FROM subjects WHERE id IN (${placeholders(ids.length)})`,
-    ...ids,
-  );
-  return new Map(rows.map(({ id, sealed }) => [id, openName(keys, id, sealed)]));
+  const names = new Map<number, string>();
+  for (let start = 0; start < ids.length; start += NAMES_A_STEP) {
+    const some = ids.slice(start, start + NAMES_A_STEP);
+    const rows = await store.query<{ id: number } & Sealed>(
+      `SELECT id, sealed FROM subjects WHERE id IN (${placeholders(some.length)})`,
+      ...some,
+    );
+    for (const { id, sealed } of rows) names.set(id, openName(keys, id, sealed));
+  }
+  return names;
 }
 
 export async function samplesOf(sql: Sql, subjectId: number): Promise<SampleSummary[]> {
@@ -86,6 +94,12 @@ export async function handsOf(sql: Sql, ids: readonly number[]): Promise<Map<num
   );
   for (const { subject_id, ...hand } of rows) hands.get(subject_id)?.push(hand);
   return hands;
+}
+
+export async function subjectDetails(vault: Vault, subject: string): Promise<SubjectDetails> {
+  const pseudonym = await requireSubject(vault, vault.store, subject);
+  const hands = (await handsOf(vault.store, [pseudonym])).get(pseudonym) ?? [];
+  return { subject, pseudonym, hands, samples: await samplesOf(vault.store, pseudonym) };
 }
 
 export async function listSubjects(vault: Vault, query: SubjectQuery): Promise<SubjectPage> {

@@ -17,7 +17,7 @@ export interface GalleryState {
   readonly subjects: number;
   readonly hands: number;
   readonly samples: number;
-  /** Rises with every change to who is enrolled. */
+  /** Rises with every change to who is enrolled, or to the API keys. */
   readonly revision: number;
   /** 1 while `copy` is still filling this gallery. */
   readonly copying: number;

@@ -5,7 +5,8 @@ import type { GalleryState } from '../db/vault.js';
 import type { Capture } from '../src/engine/types.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
 import { bestOf, type Compared, compareWith, type Matcher, scoreOfBest, thresholdFor } from '../verify/hand-score.js';
-import { search, SHORTLIST_HANDS } from '../verify/search.js';
+import { SHORTLIST_HANDS } from '../verify/limits.js';
+import { search } from '../verify/search.js';
 import { DuplicateHandError } from './errors.js';
 import type { OwnHand } from './place.js';
 

@@ -2,7 +2,7 @@ import type { Hand } from '../db/names.js';
 import { MAX_NEAREST } from '../db/store.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
 import { thresholdFor } from '../verify/hand-score.js';
-import { SHORTLIST_HANDS } from '../verify/search.js';
+import { SHORTLIST_HANDS } from '../verify/limits.js';
 import { DisagreeingSampleError, DuplicateHandError, EnrolmentConflictError } from './errors.js';
 
 /** So that even hands with the most samples cannot crowd one another out of a shortlist. */

@@ -4,12 +4,9 @@ import { namesOf } from '../db/subjects.js';
 import { InputError } from '../src/errors.js';
 import { DEFAULT_FPIR } from '../src/match/score.js';
 import { type Matcher, thresholdFor } from './hand-score.js';
+import { DEFAULT_TOP, MAX_TOP, SHORTLIST_HANDS } from './limits.js';
 import { type DecisionOptions, explain, type Explanation, type Probe, templateOf } from './probe.js';
-import { search, SHORTLIST_HANDS } from './search.js';
-
-export const DEFAULT_TOP = 5;
-/** Every candidate costs a full comparison. */
-export const MAX_TOP = 250;
+import { search } from './search.js';
 
 export interface IdentifyOptions extends DecisionOptions {
   /** The chance that a stranger matches anyone in this search. */

@@ -4,9 +4,7 @@ import { handsOf } from '../db/subjects.js';
 import type { Template } from '../src/engine/types.js';
 import { InputError } from '../src/errors.js';
 import { bestOf, type Compared, compareWith, type Matcher, scoreOfBest } from './hand-score.js';
-
-/** Hands that the full matcher sees in one search. Together they cost about twice an extraction. */
-export const SHORTLIST_HANDS = 20;
+import { SHORTLIST_HANDS } from './limits.js';
 
 /** Of the shortlist, this many hands by score and this many by embedding have all their samples compared. */
 const LEADERS = 2;

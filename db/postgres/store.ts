@@ -1,7 +1,144 @@
+import { fromSql, toSql } from 'pgvector';
 import { InputError } from '../../src/errors.js';
-import type { Store } from '../store.js';
+import {
+  HNSW,
+  type IndexedVector,
+  insertRows,
+  MAX_NEAREST,
+  type Sql,
+  type SqlValue,
+  type Store,
+  type StoreOptions,
+  type Transaction,
+} from '../store.js';
+import { Pool, type Session } from './connection.js';
+import { migrate, TAKE_LOCK } from './schema.js';
 
-export function openPostgres(address: string, create: boolean): Promise<Store> {
-  void [address, create];
-  throw new InputError('PostgreSQL is not supported yet.');
+/** The most that pgvector's HNSW index takes of the type `vector`. */
+const MAX_DIMENSIONS = 2000;
+
+/**
+ * Whatever the server's defaults: each statement sees what was committed before it, a commit is on disk before it is
+ * acknowledged, and a veingraph that froze or lost its network gives up the lock before the others stop waiting.
+ */
+const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED;
+  SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL lock_timeout = '25s';
+  SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
+
+/** The lock keeps the table from being replaced, which no snapshot would hide. */
+const BEGIN_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK vectors IN ACCESS SHARE MODE';
+
+/**
+ * A plain scan returns at most `ef_search` rows, and counts dead ones among them. An iterative scan goes on until it
+ * has enough that are alive.
+ */
+const beginSearch = (count: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.iterative_scan = strict_order;
+  SET LOCAL hnsw.ef_search = ${Math.min(MAX_NEAREST, Math.max(HNSW.efSearch, count))}`;
+
+const literal = (vector: Float32Array): string => toSql(Array.from(vector));
+
+function addVectors(sql: Sql, vectors: readonly IndexedVector[]): Promise<void> {
+  return insertRows(
+    sql,
+    'vectors',
+    vectors.map(({ sampleId, vector }) => ({ sample_id: sampleId, embedding: literal(vector) })),
+  );
+}
+
+function transaction(session: Session): Transaction {
+  return {
+    query: session.query,
+    lock: () => session.run(TAKE_LOCK),
+    continueIds: (table) =>
+      session.run(`SELECT setval(pg_get_serial_sequence('${table}', 'id'), max(id)) FROM ${table}`),
+    addVectors: (vectors) => addVectors(session, vectors),
+    async replaceVectors(dimensions, batches) {
+      if (dimensions > MAX_DIMENSIONS) {
+        throw new InputError(
+          `pgvector indexes at most ${MAX_DIMENSIONS} dimensions, and this model has ${dimensions}.`,
+        );
+      }
+      await session.run(`DROP TABLE vectors; CREATE TABLE vectors (
+        sample_id bigint PRIMARY KEY REFERENCES samples ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL)`);
+      for await (const batch of batches) await addVectors(session, batch);
+      // Building the index after the rows is several times faster than inserting into it.
+      await session.runLong(`CREATE INDEX vectors_hnsw ON vectors USING hnsw (embedding vector_ip_ops)
+        WITH (m = ${HNSW.links}, ef_construction = ${HNSW.efConstruction})`);
+    },
+  };
+}
+
+class PostgresStore implements Store {
+  readonly label: string;
+  readonly defaultKeyFile = undefined;
+
+  constructor(private readonly pool: Pool) {
+    this.label = pool.label;
+  }
+
+  query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]> {
+    return this.pool.use((session) => session.query<Row>(text, ...values));
+  }
+
+  write<T>(job: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.pool.use((session) => job(transaction(session)), BEGIN_WRITE);
+  }
+
+  snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T> {
+    return this.pool.use(job, BEGIN_SNAPSHOT);
+  }
+
+  async nearest(vector: Float32Array, count: number): Promise<number[]> {
+    const rows = await this.pool.use(
+      (session) =>
+        session.query<{ sample_id: number }>(
+          'SELECT sample_id FROM vectors ORDER BY embedding <#> $1 LIMIT $2',
+          literal(vector),
+          count,
+        ),
+      beginSearch(count),
+    );
+    return rows.map(({ sample_id }) => sample_id);
+  }
+
+  async vectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
+    const rows = await sql.query<{ sample_id: number; embedding: string }>(
+      'SELECT sample_id, embedding FROM vectors WHERE sample_id > $1 AND sample_id <= $2 ORDER BY sample_id',
+      after,
+      upTo,
+    );
+    return rows.map(({ sample_id, embedding }) => ({
+      sampleId: sample_id,
+      vector: Float32Array.from(fromSql(embedding)),
+    }));
+  }
+
+  /** The server keeps its index up to date by itself. */
+  async prepareIndex(): Promise<void> {}
+
+  /** Dead rows are the server's to vacuum; docs/postgresql.md says what remains until then. */
+  async scrub(): Promise<void> {}
+
+  async check(): Promise<string[]> {
+    const lacking = await this.query(
+      `SELECT FROM gallery WHERE dimensions IS NOT NULL
+       AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('vectors_hnsw') AND indisvalid)`,
+    );
+    return lacking.map(() => 'The HNSW index is missing or invalid. Run "veingraph reindex".');
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+}
+
+export async function openPostgres(address: string, { create = false }: StoreOptions): Promise<Store> {
+  const pool = new Pool(address);
+  try {
+    await migrate(pool, create);
+    return new PostgresStore(pool);
+  } catch (error) {
+    await pool.close();
+    throw error;
+  }
 }

@@ -2,9 +2,17 @@ import { chmodSync, closeSync, existsSync, openSync, realpathSync, statSync } fr
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../src/errors.js';
-import { StoreUnavailableError } from '../errors.js';
+import { StoreUnavailableError, unlessUnavailable } from '../errors.js';
 import { errorCode, OWNER_ONLY } from '../files.js';
-import { idRanges, type IndexedVector, type Sql, type SqlValue, type Store, type Transaction } from '../store.js';
+import {
+  idRanges,
+  type IndexedVector,
+  type Sql,
+  type SqlValue,
+  type Store,
+  type StoreOptions,
+  type Transaction,
+} from '../store.js';
 import { Turns } from '../turns.js';
 import { Connection } from './connection.js';
 import { migrate } from './schema.js';
@@ -26,9 +34,10 @@ class SqliteStore implements Store {
     readonly label: string,
     private readonly reader: Connection,
     private readonly writer: Connection,
+    notify: StoreOptions['notify'],
   ) {
     this.defaultKeyFile = `${writer.file}.key`;
-    this.index = new VectorIndex(`${writer.file}.hnsw`, reader, (job) => this.write(job));
+    this.index = new VectorIndex(`${writer.file}.hnsw`, reader, (job) => this.write(job), notify);
   }
 
   query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]> {
@@ -70,7 +79,7 @@ class SqliteStore implements Store {
   }
 
   async scrub(): Promise<void> {
-    if (await this.scrubWithin(SCRUB_LIMIT_MS)) return;
+    if (await this.scrubWithin(SCRUB_LIMIT_MS)) return this.index.compact();
     throw new StoreUnavailableError(
       `The change is made, but a long reader of ${this.label}, such as a backup, keeps the old bytes from being ` +
         'overwritten. They are erased when the gallery is next opened after that reader ends.',
@@ -148,7 +157,7 @@ function makePrivate(file: string): void {
   }
 }
 
-export async function openSqlite(name: string, create: boolean): Promise<Store> {
+export async function openSqlite(name: string, { create = false, notify }: StoreOptions): Promise<Store> {
   if (create) createPrivately(name);
   if (!existsSync(name))
     throw new InputError(`There is no gallery at ${path.resolve(name)}. Check --db, or enrol someone to make one.`);
@@ -161,11 +170,9 @@ export async function openSqlite(name: string, create: boolean): Promise<Store> 
     await migrate(connections[0], create);
     makePrivate(file);
     connections.push(new Connection(file, true));
-    const store = new SqliteStore(name, connections[1], connections[0]);
+    const store = new SqliteStore(name, connections[1], connections[0], notify);
     // Finishes an erasure that was cut off.
-    await store.scrubWithin(0).catch((error: unknown) => {
-      if (!(error instanceof StoreUnavailableError)) throw error;
-    });
+    await store.scrubWithin(0).catch(unlessUnavailable);
     return store;
   } catch (error) {
     for (const connection of connections.reverse()) connection.close();

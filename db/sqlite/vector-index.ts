@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { StoreUnavailableError } from '../errors.js';
+import { unlessUnavailable } from '../errors.js';
 import { idRanges, type Sql } from '../store.js';
 import { Turns } from '../turns.js';
 import { Graph, type Position } from './graph.js';
@@ -10,6 +10,7 @@ type Writer = <T>(job: (tx: Sql) => Promise<T>) => Promise<T>;
 
 interface Head extends Position {
   readonly dimensions: number;
+  readonly samples: number;
   /** The last sample in the index file, or null if there is no file for these vectors. */
   readonly saved: number | null;
 }
@@ -19,12 +20,16 @@ const SAVE_BACKLOG = 100;
 /** A process that stays open saves when the file lacks this many and a tenth of all, in case it is killed. */
 const RUNNING_SAVE_BACKLOG = 1000;
 /** Vectors added between two turns of the event loop. */
-const VECTORS_A_STEP = 50;
+const VECTORS_A_STEP = 20;
+/** Erased nodes stay in the graph, as holes. With more nodes than this for each sample, it is built anew. */
+const MAX_NODES_A_SAMPLE = 1.25;
+/** Building a graph of this many vectors takes seconds, which a person should be told of. */
+const SLOW_BUILD = 5000;
 
 async function readHead(sql: Sql): Promise<Head> {
   const [head] = await sql.query<Head>(
     `SELECT generation, dimensions, CASE WHEN file_generation = generation THEN file_last_sample END AS saved,
-       (SELECT coalesce(max(sample_id), 0) FROM vectors) AS lastSample,
+       (SELECT samples FROM gallery) AS samples, (SELECT coalesce(max(sample_id), 0) FROM vectors) AS lastSample,
        (SELECT coalesce(max(id), 0) FROM removed_vectors) AS lastRemoval
      FROM index_state`,
   );
@@ -38,12 +43,14 @@ export class VectorIndex {
   private unsaved = false;
   /** The last sample at the last try to save, so that a full disk is not tried again at every search. */
   private triedAt = 0;
+  private compacting = false;
   private readonly turns = new Turns();
 
   constructor(
     private readonly file: string,
     private readonly reader: Sql,
     private readonly write: Writer,
+    private readonly notify?: (message: string) => void,
   ) {}
 
   /** Runs a job on the graph, up to date, or on null if nothing was ever indexed. */
@@ -66,6 +73,23 @@ export class VectorIndex {
     });
   }
 
+  /** Replaces a graph that has too many holes. Searches go on in the old one meanwhile. */
+  async compact(): Promise<void> {
+    const head = await readHead(this.reader);
+    if (this.compacting || !this.graph || this.graph.nodes <= head.samples * MAX_NODES_A_SAMPLE) return;
+    this.compacting = true;
+    try {
+      const graph = this.startGraph(head);
+      if (!(await this.catchUp(graph, this.reader))) return;
+      await this.turns.take(async () => {
+        this.graph = graph;
+        await this.write((tx) => this.save(tx));
+      });
+    } finally {
+      this.compacting = false;
+    }
+  }
+
   close(): Promise<void> {
     return this.turns.take(async () => {
       if (this.graph) await this.saveIfBehind(await readHead(this.reader), SAVE_BACKLOG);
@@ -79,11 +103,16 @@ export class VectorIndex {
       if (head.dimensions === 0) return head;
       await this.load(head);
       if (!this.graph) {
-        this.graph = Graph.empty(head.dimensions, { ...head, lastSample: 0 });
+        this.graph = this.startGraph(head);
         this.unsaved = true;
       }
       if (await this.catchUp(this.graph, this.reader, head)) return head;
     }
+  }
+
+  private startGraph(head: Head): Graph {
+    if (head.samples >= SLOW_BUILD) this.notify?.(`Building the search index of ${head.samples} samples.`);
+    return Graph.empty(head.dimensions, { ...head, lastSample: 0 });
   }
 
   private async load(head: Head): Promise<void> {
@@ -127,12 +156,8 @@ export class VectorIndex {
     if (!this.unsaved && head.lastSample - Math.max(head.saved ?? 0, this.triedAt) < backlog) return;
     this.unsaved = false;
     this.triedAt = head.lastSample;
-    try {
-      await this.write((tx) => this.save(tx));
-    } catch (error) {
-      // The file is only a cache: a full or busy disk is no reason to fail what the caller came for.
-      if (!(error instanceof StoreUnavailableError)) throw error;
-    }
+    // The file is only a cache: a full or busy disk is no reason to fail what the caller came for.
+    await this.write((tx) => this.save(tx)).catch(unlessUnavailable);
   }
 
   private async save(tx: Sql): Promise<boolean> {

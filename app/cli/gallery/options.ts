@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { type Command, Option } from 'commander';
 import type { Gallery, GalleryOptions } from '../../gallery.js';
 import { note } from '../output.js';
@@ -8,6 +9,20 @@ export interface GalleryFlags {
   readonly keyFile?: string;
   readonly model?: string;
   readonly json?: boolean;
+}
+
+/** What the audit trail names as the actor of a command. */
+export const ACTOR = 'cli';
+
+/** A worker loads its own model, which pays only from about this many images. */
+const IMAGES_WORTH_WORKERS = 16;
+
+export function workersFor(images: number): number {
+  return images < IMAGES_WORTH_WORKERS ? 0 : availableParallelism();
+}
+
+export function handOption(description: string): Option {
+  return new Option('--hand <side>', description).choices(['left', 'right']);
 }
 
 export function keyFileOption(): Option {
@@ -32,8 +47,7 @@ export function galleryOptions({ db, keyFile, model }: GalleryFlags): GalleryOpt
     keyFile: keyFile || undefined,
     key: process.env.VEINGRAPH_KEY || undefined,
     model,
-    onNewKey: (file) =>
-      note(`Made the gallery's key, ${file}. Keep a copy apart from the backups: without it, nothing can be read.`),
+    notify: note,
   };
 }
 

@@ -1,0 +1,113 @@
+import type { Command } from 'commander';
+import type { CheckReport } from '../../../db/maintenance/check.js';
+import { addCommand, modelOption } from '../options.js';
+import { EXIT, print, withProgress } from '../output.js';
+import {
+  ACTOR,
+  addGalleryOptions,
+  type GalleryFlags,
+  galleryOptions,
+  keyFileOption,
+  withGallery,
+  workersFor,
+} from './options.js';
+import { contents, counted, oneLine } from './text.js';
+
+/** How many problems are shown as text; `--json` has them all. */
+const PROBLEMS_SHOWN = 50;
+
+function printReport(flags: { json?: boolean }, report: CheckReport, ifSound: string): void {
+  const { ok, problems } = report;
+  print(
+    flags,
+    report,
+    ok ? ifSound : [...problems.slice(0, PROBLEMS_SHOWN), `Found ${counted(problems.length, 'problem')}.`].join('\n'),
+  );
+  if (!ok) process.exitCode = EXIT.error;
+}
+
+async function check(flags: GalleryFlags): Promise<void> {
+  const report = await withGallery(flags, (gallery) => withProgress((progress) => gallery.check({ progress })));
+  printReport(flags, report, `The gallery is sound: ${contents(report)}.`);
+}
+
+async function backup(file: string, flags: GalleryFlags): Promise<void> {
+  const made = await withGallery(flags, (gallery) =>
+    withProgress((progress) => gallery.backup(file, { actor: ACTOR, progress })),
+  );
+  print(flags, made, `Wrote ${file}: ${contents(made)}. It holds no key: open it with the gallery's, by --key-file.`);
+}
+
+async function reindex(flags: GalleryFlags): Promise<void> {
+  const { samples } = await withGallery(flags, (gallery) => gallery.stats());
+  const result = await withGallery(
+    flags,
+    (gallery) => withProgress((progress) => gallery.reindex({ actor: ACTOR, progress })),
+    { workers: workersFor(samples) },
+  );
+  const lines = result.switched
+    ? [
+        `The gallery is under the model ${result.model.name} (${result.model.id}); ${counted(result.made, 'template')} made.`,
+      ]
+    : [
+        ...result.failed.map(({ subject, sampleId, error }) => oneLine(`Sample ${sampleId} of ${subject}: ${error}`)),
+        'The gallery stays as it was. Erase these samples with "remove <subject> --sample <id>", then run this again.',
+      ];
+  print(flags, result, lines.join('\n'));
+  if (!result.switched) process.exitCode = EXIT.error;
+}
+
+async function rekey(flags: GalleryFlags & { newKeyFile?: string }): Promise<void> {
+  const { rekeyGallery } = await import('../../../db/maintenance/rekey.js');
+  const result = await withProgress((progress) =>
+    rekeyGallery({ ...galleryOptions(flags), newKeyFile: flags.newKeyFile, actor: ACTOR, progress }),
+  );
+  print(
+    flags,
+    result,
+    `The gallery is under the new key in ${result.keyFile}. Restart its servers with that key.\n` +
+      `Only earlier backups need the old key${result.oldKeyFile ? `, ${result.oldKeyFile}` : ''}: destroy it with the last of them.`,
+  );
+}
+
+async function copy(from: string, to: string, flags: Omit<GalleryFlags, 'db'>): Promise<void> {
+  const { copyGallery } = await import('../../../db/maintenance/copy.js');
+  const report = await withProgress((progress) =>
+    copyGallery({ ...galleryOptions({ ...flags, db: from }), to, actor: ACTOR, progress }),
+  );
+  printReport(
+    flags,
+    report,
+    `Copied to ${report.to} and verified: ${contents(report)}. Open it with the same key, by --key-file.`,
+  );
+}
+
+export function addMaintenanceCommands(program: Command): void {
+  addGalleryOptions(
+    addCommand(program, 'check', 'verify every name, sample, template and vector of a gallery', 'check'),
+  ).action(check);
+  addGalleryOptions(
+    addCommand(program, 'backup <file>', 'write a consistent copy of a gallery that may be in use', 'backup monday.db'),
+  ).action(backup);
+  addGalleryOptions(
+    addCommand(
+      program,
+      'reindex',
+      'make the templates and the index anew from the samples, for another model',
+      'reindex --model kgcn',
+    ),
+  )
+    .addOption(modelOption())
+    .action(reindex);
+  addGalleryOptions(addCommand(program, 'rekey', 'encrypt a gallery under a new key', 'rekey'))
+    .option('--new-key-file <file>', 'use or make the new key here, and leave the old file alone')
+    .action(rekey);
+  addCommand(
+    program,
+    'copy <from> <to>',
+    'copy a gallery between SQLite and PostgreSQL, resumably, and verify it',
+    'copy veingraph.db postgres://veingraph@localhost/veingraph',
+  )
+    .addOption(keyFileOption())
+    .action(copy);
+}

@@ -1,0 +1,60 @@
+import { InputError } from '../../src/errors.js';
+import type { Progress } from '../../src/progress.js';
+import { recordEvent } from '../audit.js';
+import { StoreUnavailableError } from '../errors.js';
+import { openStore } from '../open-store.js';
+import { openVault, type VaultOptions } from '../open-vault.js';
+import type { Store } from '../store.js';
+import { readState, Vault } from '../vault.js';
+import { checkGallery, type CheckReport } from './check.js';
+import { markFinished, Mirror } from './mirror.js';
+
+export interface CopyOptions extends Omit<VaultOptions, 'create'> {
+  /** A SQLite file or a `postgres://` address that holds no gallery, or an unfinished copy of this one. */
+  readonly to: string;
+  readonly actor?: string;
+  readonly progress?: Progress;
+}
+
+/** `problems` lists damage that the source had too: the copy equals it byte for byte. */
+export interface CopyReport extends CheckReport {
+  readonly from: string;
+  readonly to: string;
+}
+
+/** A pass catches up with what changed during the one before. A source that outruns this many is still in use. */
+const MAX_PASSES = 3;
+
+async function copyUntilStill(source: Vault, to: Store, progress?: Progress): Promise<void> {
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const revision = await source.store.snapshot(async (moment) => {
+      const state = await source.state(undefined, moment);
+      await new Mirror(source.store, moment, state, to, progress).fillAndVerify();
+      return state.revision;
+    });
+    if ((await source.state()).revision === revision) return markFinished(to);
+  }
+  throw new StoreUnavailableError(
+    `${source.store.label} keeps changing. Stop enrolling and removing there, then run the copy again: it goes on from here.`,
+  );
+}
+
+/** Moves a gallery to another store under the same key, resumably, and verifies the copy. The source stays. */
+export async function copyGallery(options: CopyOptions): Promise<CopyReport> {
+  const source = await openVault({ ...options, create: false });
+  let to: Store | undefined;
+  try {
+    to = await openStore(options.to, { create: true, notify: options.notify });
+    const present = await readState(to);
+    if (present && !present.copying) throw new InputError(`${to.label} already holds a gallery. It was left as it is.`);
+    await recordEvent(source, { action: 'copy', outcome: present ? 'resumed' : 'started', actor: options.actor });
+    await copyUntilStill(source, to, options.progress);
+    return {
+      from: source.store.label,
+      to: to.label,
+      ...(await checkGallery(new Vault(to, source.keys), options.progress)),
+    };
+  } finally {
+    await Promise.all([source.store.close(), to?.close()]);
+  }
+}

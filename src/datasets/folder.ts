@@ -39,8 +39,16 @@ function strayReason(key: string): string | null {
   return IMAGE_NAME.test(key) ? null : 'not an image';
 }
 
+async function listFiles(folder: string): Promise<string[]> {
+  return (await glob('**', { cwd: path.resolve(folder), dot: true })).sort(naturalOrder);
+}
+
+export async function listImages(folder: string): Promise<string[]> {
+  return (await listFiles(folder)).filter((key) => strayReason(key) === null);
+}
+
 export async function readFolder(folder: string, options: DatasetOptions): Promise<Dataset> {
-  const keys = (await glob('**', { cwd: path.resolve(folder), dot: true })).sort(naturalOrder);
+  const keys = await listFiles(folder);
   const images = keys.filter((key) => strayReason(key) === null);
   if (images.length === 0) throw new InputError(`${folder} holds no BMP, PNG, TIFF, JPEG or WebP images.`);
   const layout = await chooseLayout(folder, images, options);

@@ -16,7 +16,7 @@ const isHeader = (cells: readonly string[]): boolean => !columnsOf(cells, ['path
 const MANIFEST: TableFormat = {
   expected: 'header with the columns path and subject',
   maxBytes: MAX_LIST_BYTES,
-  startsAt: isHeader,
+  starts: [isHeader],
 };
 
 function isFile(file: string): boolean {

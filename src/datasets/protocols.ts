@@ -40,11 +40,13 @@ export function splitByPerson(
   rows: readonly DatasetRow[],
   options: ProtocolOptions,
 ): { train: DatasetRow[]; test: DatasetRow[] } {
-  const people = new Random('split', options.seed).shuffled(distinct(rows.map((row) => row.subject)).sort());
+  // The paper's 600 training and 600 test images are all of left hands.
+  const used = options.protocol === 'bosphorus' ? rows.filter((row) => row.hand !== 'right') : rows;
+  const people = new Random('split', options.seed).shuffled(distinct(used.map((row) => row.subject)).sort());
   const trained = new Set(people.slice(0, Math.floor(people.length * trainShareOf(options) + 1e-9)));
   return {
-    train: rows.filter((row) => trained.has(row.subject)),
-    test: rows.filter((row) => !trained.has(row.subject)),
+    train: used.filter((row) => trained.has(row.subject)),
+    test: used.filter((row) => !trained.has(row.subject)),
   };
 }
 
@@ -62,10 +64,13 @@ export function pairAcross(references: readonly DatasetRow[], probes: readonly D
   return { references, probes, referencesOf: (probe) => places.filter((at) => !isSame(references[at], probes[probe])) };
 }
 
-/** Each unordered pair once. The earlier session, or the normal condition, is its reference. */
+/** Each unordered pair once, its reference being the image that a site would more likely have enrolled. */
 function pairAll(rows: readonly DatasetRow[]): Pairing {
   const abnormal = (row: DatasetRow): number => Number(row.condition !== NORMAL_CONDITION);
-  const ordered = rows.toSorted((a, b) => abnormal(a) - abnormal(b) || naturalOrder(a.session ?? '', b.session ?? ''));
+  const sorted = rows.toSorted((a, b) => abnormal(a) - abnormal(b) || naturalOrder(a.session ?? '', b.session ?? ''));
+  const firsts = new Map(sorted.toReversed().map((row) => [identityOf(row), row]));
+  const later = (row: DatasetRow): number => Number(firsts.get(identityOf(row)) !== row);
+  const ordered = sorted.sort((a, b) => later(a) - later(b));
   return { references: ordered, probes: ordered, referencesOf: (probe) => [...Array(probe).keys()] };
 }
 

@@ -22,8 +22,8 @@ export interface TableFormat {
   /** Ends the sentence "FILE has no …". */
   readonly expected: string;
   readonly maxBytes: number;
-  /** Whether the table starts at this row, be it a header or data. */
-  startsAt(cells: readonly string[]): boolean;
+  /** Tests for the row that the table starts at, be it a header or data. The first test that any row passes counts. */
+  readonly starts: readonly ((cells: readonly string[], delimiter: string) => boolean)[];
 }
 
 async function* textOf(file: string): AsyncGenerator<string> {
@@ -49,11 +49,13 @@ function tidy(cells: readonly string[], delimiter: string): string[] {
 }
 
 function findStart(file: string, lines: readonly string[], format: TableFormat): { skip: number; delimiter: string } {
-  for (const [skip, line] of lines.slice(0, MAX_TITLE_LINES).entries()) {
-    const delimiter = DELIMITERS.find((delimiter) =>
-      format.startsAt(tidy(Papa.parse<string[]>(line, { delimiter }).data[0] ?? [], delimiter)),
-    );
-    if (delimiter !== undefined) return { skip, delimiter };
+  const cellsOf = (line: string, delimiter: string): string[] =>
+    tidy(Papa.parse<string[]>(line, { delimiter }).data[0] ?? [], delimiter);
+  for (const startsAt of format.starts) {
+    for (const [skip, line] of lines.slice(0, MAX_TITLE_LINES).entries()) {
+      const delimiter = DELIMITERS.find((delimiter) => startsAt(cellsOf(line, delimiter), delimiter));
+      if (delimiter !== undefined) return { skip, delimiter };
+    }
   }
   throw new InputError(`${file} has no ${format.expected}.`);
 }
@@ -65,12 +67,15 @@ async function checkSize(file: string, maxBytes: number): Promise<void> {
   if (found.size > maxBytes) throw new InputError(`${file} is larger than the limit of ${maxBytes / 2 ** 20} MB.`);
 }
 
-/** Streams the rows that are not empty to `onRow`, from the one that the table starts at. Lines count from 1. */
+/**
+ * Streams the rows that are not empty to `onRow`, from the one that the table starts at. Lines count from 1.
+ * Resolves to the lines above the table.
+ */
 export async function scanTable(
   file: string,
   format: TableFormat,
   onRow: (cells: string[], line: number) => void,
-): Promise<void> {
+): Promise<string[]> {
   await checkSize(file, format.maxBytes);
   const chunks = textOf(file);
   try {
@@ -103,6 +108,7 @@ export async function scanTable(
         error,
       });
     });
+    return head.slice(0, skip);
   } finally {
     await chunks.return(undefined);
   }
@@ -113,6 +119,15 @@ export function columnsOf(header: readonly string[], names: readonly string[]): 
   const plain = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
   const found = header.map(plain);
   return names.map((name) => found.indexOf(plain(name)));
+}
+
+/** Runs `read`, and puts the file and line before the message of an `InputError`. */
+export function atLine<T>(file: string, line: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${file}, line ${line}: ${error.message}.`) : error;
+  }
 }
 
 /** One line, without its end. Text that a spreadsheet would run gets an apostrophe, which `scanTable` takes off. */

@@ -1,0 +1,40 @@
+import { formatRow } from '../datasets/table.js';
+import type { ScoreSet } from './score-set.js';
+
+const HEADER = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score\n';
+
+const PAIRS_A_CHUNK = 4096;
+
+function* chunksOf(
+  set: ScoreSet,
+  line: (probe: number, reference: number, score: number) => string,
+): Generator<string> {
+  for (let start = 0; start < set.length; start += PAIRS_A_CHUNK) {
+    let chunk = '';
+    for (let pair = start; pair < Math.min(set.length, start + PAIRS_A_CHUNK); pair++) {
+      chunk += line(set.probes[pair], set.references[pair], set.scores[pair]);
+    }
+    yield chunk;
+  }
+}
+
+/** The text of `scores.csv`. Scores have every digit, so they read back as the same numbers. */
+export function* scoresAsCsv(set: ScoreSet): Generator<string> {
+  const cells = set.images.map(({ key, id }) => formatRow([key, id]));
+  yield HEADER;
+  yield* chunksOf(set, (probe, reference, score) => `${cells[probe]},${cells[reference]},${score}\n`);
+}
+
+/** bob splits lines at white space, so that is percent-encoded, and so is what would start a formula or a comment. */
+function oneWord(text: string): string {
+  const encoded = (character: string): string =>
+    Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
+  return text.replace(/[\s%",;|]|^[=+\-@'#]/g, encoded) || '%20';
+}
+
+/** bob's `claimed_id real_id test_label score`. */
+export function scoresAsFourColumns(set: ScoreSet): Generator<string> {
+  const ids = set.images.map(({ id }) => oneWord(id));
+  const keys = set.images.map(({ key }) => oneWord(key));
+  return chunksOf(set, (probe, reference, score) => `${ids[reference]} ${ids[probe]} ${keys[probe]} ${score}\n`);
+}

@@ -1,0 +1,114 @@
+/** Quadratic maps from one hand frame to another, and their fit. */
+import { FRAME_CENTRE, HAND_RADIUS } from '../image/hand-frame.js';
+import type { Point } from '../image/plane.js';
+
+/** Coefficients of (1, u, v, u², uv, v²) for x and then for y, in pixels; u and v are in radii from the centre. */
+export type Warp = Float64Array;
+
+const TERMS = 6;
+const UNKNOWNS = 2 * TERMS;
+
+/** Asks that `from` lands on the line through `to` that has the unit normal `normal`. */
+export interface LineConstraint {
+  readonly from: Point;
+  readonly to: Point;
+  readonly normal: Point;
+  readonly weight: number;
+}
+
+export const inRadii = (coordinate: number): number => (coordinate - FRAME_CENTRE) / HAND_RADIUS;
+
+export function applyWarp(w: Warp, x: number, y: number): Point {
+  const u = inRadii(x);
+  const v = inRadii(y);
+  return [
+    w[0] + u * (w[1] + u * w[3] + v * w[4]) + v * (w[2] + v * w[5]),
+    w[6] + u * (w[7] + u * w[9] + v * w[10]) + v * (w[8] + v * w[11]),
+  ];
+}
+
+/** Takes `from` to `to`, turning and scaling by the complex number (`real`, `imaginary`). */
+export function similarity(from: Point, to: Point, real: number, imaginary: number): Warp {
+  const [a, b, u, v] = [real * HAND_RADIUS, imaginary * HAND_RADIUS, inRadii(from[0]), inRadii(from[1])];
+  return Float64Array.of(to[0] - a * u + b * v, a, -b, 0, 0, 0, to[1] - b * u - a * v, b, a, 0, 0, 0);
+}
+
+export const rotationOf = (w: Warp): number => Math.atan2(w[7] - w[2], w[1] + w[8]);
+export const scaleOf = (w: Warp): number => Math.hypot(w[7] - w[2], w[1] + w[8]) / (2 * HAND_RADIUS);
+
+/** Solves a symmetric positive definite system in place, from its upper triangle. It runs a dozen times a comparison. */
+function solve(matrix: Float64Array, values: Float64Array): Float64Array {
+  for (let pivot = 0; pivot < UNKNOWNS; pivot++) {
+    for (let row = pivot + 1; row < UNKNOWNS; row++) {
+      const factor = matrix[pivot * UNKNOWNS + row] / matrix[pivot * UNKNOWNS + pivot];
+      for (let k = row; k < UNKNOWNS; k++) matrix[row * UNKNOWNS + k] -= factor * matrix[pivot * UNKNOWNS + k];
+      values[row] -= factor * values[pivot];
+    }
+  }
+  for (let row = UNKNOWNS - 1; row >= 0; row--) {
+    for (let k = row + 1; k < UNKNOWNS; k++) values[row] -= matrix[row * UNKNOWNS + k] * values[k];
+    values[row] /= matrix[row * UNKNOWNS + row];
+  }
+  return values;
+}
+
+/** How many constraints' worth of pull hold a fit to a similarity: against stretch and shear, and against bending. */
+export interface Stiffness {
+  readonly stretch: number;
+  readonly bend: number;
+}
+
+/** Keeps directions that no constraint fixes, as along parallel veins, where the last warp had them. */
+const INERTIA = 0.05;
+
+const normalMatrix = new Float64Array(UNKNOWNS * UNKNOWNS);
+const basis = new Float64Array(UNKNOWNS);
+
+/** Weighted least squares, near `previous`. */
+export function fitWarp(constraints: readonly LineConstraint[], previous: Warp, { stretch, bend }: Stiffness): Warp {
+  const matrix = normalMatrix.fill(0);
+  const values = previous.map((coefficient) => INERTIA * coefficient);
+  for (let k = 0; k < UNKNOWNS; k++) matrix[k * UNKNOWNS + k] = INERTIA + (k % TERMS > 2 ? bend : 0);
+  // A similarity has w1 = w8 and w2 = −w7.
+  for (const k of [1, 2, 7, 8]) matrix[k * UNKNOWNS + k] += stretch;
+  matrix[1 * UNKNOWNS + 8] -= stretch;
+  matrix[2 * UNKNOWNS + 7] += stretch;
+  for (const { from, to, normal, weight } of constraints) {
+    const u = inRadii(from[0]);
+    const v = inRadii(from[1]);
+    for (let axis = 0, at = 0; axis < 2; axis++) {
+      basis[at++] = normal[axis];
+      basis[at++] = normal[axis] * u;
+      basis[at++] = normal[axis] * v;
+      basis[at++] = normal[axis] * u * u;
+      basis[at++] = normal[axis] * u * v;
+      basis[at++] = normal[axis] * v * v;
+    }
+    const target = normal[0] * to[0] + normal[1] * to[1];
+    for (let row = 0; row < UNKNOWNS; row++) {
+      const weighted = weight * basis[row];
+      values[row] += weighted * target;
+      for (let k = row; k < UNKNOWNS; k++) matrix[row * UNKNOWNS + k] += weighted * basis[k];
+    }
+  }
+  return solve(matrix, values);
+}
+
+const GRID = [-1, -0.5, 0, 0.5, 1].map((radii) => FRAME_CENTRE + radii * HAND_RADIUS);
+const AXES: Point[] = [
+  [1, 0],
+  [0, 1],
+];
+
+/** Outweighs the inertia of a fit by far. */
+const BINDING = 1000;
+
+/** The warp that comes nearest to any smooth map of the frame. */
+export function warpThrough(map: (point: Point) => Point): Warp {
+  const points = GRID.flatMap((x) => GRID.map((y): Point => [x, y]));
+  const constraints = points.flatMap((from) => {
+    const to = map(from);
+    return AXES.map((normal) => ({ from, to, normal, weight: BINDING }));
+  });
+  return fitWarp(constraints, new Float64Array(UNKNOWNS), { stretch: 0, bend: 0 });
+}

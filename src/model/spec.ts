@@ -1,0 +1,63 @@
+/** The shape of a network, as recipes and model files state it. */
+import { z } from 'zod';
+
+export const KERNEL_NAMES = [
+  'linear',
+  'polynomial',
+  'sigmoid',
+  'tanh',
+  'gaussian',
+  'laplacian',
+  'power',
+  'inverse-multiquadric',
+  'log',
+  'cauchy',
+  'histogram-intersection',
+] as const;
+
+export type KernelName = (typeof KERNEL_NAMES)[number];
+
+/** Bounds keep a mistyped recipe or a damaged model from asking for all memory. */
+const size = z.int().min(1).max(2048);
+const few = z.int().min(1).max(8);
+
+const attentionLayer = z.strictObject({ type: z.literal('attention'), heads: few });
+
+const kernelLayer = z.strictObject({
+  type: z.literal('kernel'),
+  kernel: z.enum(KERNEL_NAMES),
+  /** The dimension of the space that the kernel compares in. */
+  signal: size,
+  /** Support vectors a filter. */
+  supports: few,
+  hops: few,
+});
+
+export const networkSpec = z
+  .strictObject({
+    /** The hidden width of the network that makes node features, and the width of those. */
+    stem: size,
+    width: size,
+    /** Nodes this near are neighbours, as well as those that an edge joins. Offsets are measured against it. */
+    reach: z.number().positive(),
+    /** B-spline knots along and across, or null for no positional encoding. */
+    splines: z.tuple([few.min(2), few.min(2)]).nullable(),
+    layers: z.array(z.discriminatedUnion('type', [attentionLayer, kernelLayer])).max(8),
+    aggregator: size,
+    embedding: size.max(1024),
+    pair: z.strictObject({
+      width: size,
+      modules: few,
+      /** Heads of self-attention in each module; 0 leaves it out. */
+      heads: z.int().min(0).max(8),
+      cross: z.boolean(),
+    }),
+  })
+  .refine(
+    ({ width, layers, pair }) =>
+      pair.width % (pair.heads || 1) === 0 && layers.every((layer) => !('heads' in layer) || width % layer.heads === 0),
+    'a width must be a multiple of its number of heads',
+  );
+
+export type NetworkSpec = z.infer<typeof networkSpec>;
+export type KernelLayerSpec = z.infer<typeof kernelLayer>;

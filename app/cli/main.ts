@@ -26,7 +26,8 @@ function fail(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.error;
   const unusable = error instanceof UnusableCaptureError;
   note(`veingraph: ${messageOf(error)}`);
-  if (json) print({ json }, { error: messageOf(error), ...(unusable && { reason: error.reason, advice: error.advice }) }, '');
+  if (json)
+    print({ json }, { error: messageOf(error), ...(unusable && { reason: error.reason, advice: error.advice }) }, '');
   return unusable ? EXIT.unusable : EXIT.error;
 }
 

@@ -1,4 +1,5 @@
 import type { VeinGraph } from '../graph/vein-graph.js';
+import type { Placement } from '../image/hand-frame.js';
 
 /** An image: the path of a file, or its bytes. */
 export type ImageSource = string | Uint8Array;
@@ -28,6 +29,7 @@ export interface Template {
   readonly pooled: Float32Array;
   /** The vein map at half scale. */
   readonly veins: Int8Array;
+  readonly placement: Placement;
 }
 
 export interface Extraction {

@@ -7,7 +7,11 @@ export const CLI = packagePath('dist/app/cli/main.js');
 export function veingraph(args, options = {}) {
   return new Promise((resolve) => {
     execFile(process.execPath, [CLI, ...args], { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) => {
-      const lines = () => String(stdout).trim().split('\n').map((line) => JSON.parse(line));
+      const lines = () =>
+        String(stdout)
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line));
       resolve({ code: error?.code ?? 0, stdout, stderr, lines, json: () => lines()[0] });
     });
   });

@@ -1,0 +1,38 @@
+/** Templates as bytes. They are derived data, tagged with their model, so their layout may change with its id. */
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { bytesOf, pack, unpack } from '../container.js';
+import type { Template } from './types.js';
+
+type Header = Pick<Template, 'modelId' | 'quality' | 'placement'> & { lengths: number[] };
+
+export function encodeTemplate({
+  modelId,
+  quality,
+  placement,
+  embedding,
+  graph,
+  features,
+  pooled,
+  veins,
+}: Template): Uint8Array {
+  const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins];
+  const header: Header = { modelId, quality, placement, lengths: parts.map((part) => part.byteLength) };
+  return deflateRawSync(pack(header, ...parts), { level: 1 });
+}
+
+export function decodeTemplate(bytes: Uint8Array): Template {
+  const { header, body } = unpack(inflateRawSync(bytes));
+  const { lengths, ...labels } = header as Header;
+  let end = 0;
+  const parts = lengths.map((length) => bytesOf(body, end, (end += length)));
+  const [embedding, x, y, tangent, pooled] = parts.slice(0, 5).map((part) => new Float32Array(part));
+  const [edges, features, veins] = parts.slice(5);
+  return {
+    ...labels,
+    embedding,
+    graph: { x, y, tangent, edges: new Uint8Array(edges) },
+    features: new Int8Array(features),
+    pooled,
+    veins: new Int8Array(veins),
+  };
+}

@@ -14,6 +14,11 @@ export type Extractions = readonly (Extraction | null)[];
 /** A second call waits for each thread, so that none idles between two. */
 const concurrencyOf = (recogniser: Recogniser): number => 2 * Math.max(1, recogniser.threads);
 
+/** Reports get passed around, so they name an image by its key and not by its place on this machine. */
+function withoutPath(message: string, path: string): string {
+  return message.replaceAll(`${path}: `, '').replace(/^./, (first) => first.toUpperCase());
+}
+
 /** Extracts every image, and notes on the refused and unreadable ones why. */
 export async function extractImages(set: ScoreSet, recogniser: Recogniser, progress?: Progress): Promise<Extractions> {
   let done = 0;
@@ -25,7 +30,7 @@ export async function extractImages(set: ScoreSet, recogniser: Recogniser, progr
         return await recogniser.extract(path);
       } catch (error) {
         if (error instanceof UnusableCaptureError) image.refusal = error.advice;
-        else if (error instanceof InputError) image.refusal = error.message.replaceAll(path, 'The file');
+        else if (error instanceof InputError) image.refusal = withoutPath(error.message, path);
         else throw error;
         return null;
       } finally {

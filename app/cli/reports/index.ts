@@ -1,5 +1,8 @@
 import type { Command } from 'commander';
+import { addEvaluate } from './evaluate.js';
+import { addReport } from './report.js';
 
 export function addReportCommands(program: Command): void {
-  void program;
+  addEvaluate(program);
+  addReport(program);
 }

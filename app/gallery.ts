@@ -118,9 +118,7 @@ export class Gallery {
 
   /** The hands that the index would hand to the matcher, nearest first. Not a decision. */
   async shortlist(probe: Template, hands = SHORTLIST_HANDS): Promise<{ subject: string; hand: Hand | null }[]> {
-    const matcher = await this.matcher();
-    await this.vault.state(matcher.recogniser.model);
-    const owners = await shortlist(matcher, probe, hands);
+    const owners = await shortlist(await this.matcher(), probe, hands);
     const names = await namesOf(
       this.vault,
       owners.map(({ subjectId }) => subjectId),

@@ -46,7 +46,6 @@ export async function identify(matcher: Matcher, image: Probe, options: Identify
   const attempt = { action: 'identify', actor: options.actor };
   const probe = await templateOf(matcher, image, attempt);
 
-  await vault.state(recogniser.model);
   const scored = await search(matcher, probe, Math.max(top, SHORTLIST_HANDS));
   // Read after the search: the threshold then counts every hand that it saw, and a search that a rekey or reindex
   // overtook fails, where it would have found nobody.

@@ -20,6 +20,7 @@ export interface ScoredHand extends Compared {
 /** The nearest sample of each of the nearest hands, however many samples one hand has near the probe. */
 export async function shortlist({ vault, recogniser }: Matcher, probe: Template, hands: number): Promise<Owner[]> {
   if (probe.modelId !== recogniser.model.id) throw new InputError('The probe was made by another model.');
+  if ((await vault.state(recogniser.model)).samples === 0) return [];
   const vector = vault.keys.rotate(probe.modelId, probe.embedding);
   for (let wanted = hands * SAMPLES_A_HAND; ; wanted *= SAMPLES_A_HAND) {
     const ids = await vault.store.nearest(vector, Math.min(wanted, MAX_NEAREST));

@@ -75,7 +75,7 @@ export class Connection implements Sql {
     await this.run(`BEGIN ${kind}`);
     try {
       const result = await job();
-      await this.run('COMMIT');
+      if (!this.database.readonly) await this.run('COMMIT');
       return result;
     } finally {
       if (this.database.inTransaction) this.database.exec('ROLLBACK');

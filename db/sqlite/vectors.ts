@@ -19,6 +19,8 @@ export async function replaceVectors(
 ): Promise<void> {
   await sql.query('DELETE FROM vectors');
   await sql.query('DELETE FROM removed_vectors');
+  // The first model replaces nothing, so it leaves nothing to scrub.
+  await sql.query('UPDATE index_state SET scrubbed_generation = generation + 1 WHERE dimensions = 0');
   await sql.query('UPDATE index_state SET generation = generation + 1, dimensions = $1', dimensions);
   for await (const batch of batches) await addVectors(sql, batch);
 }

@@ -1,0 +1,4 @@
+import { postgresPlaces } from '../../support/postgres.js';
+import { galleryContract } from '../contract/index.js';
+
+galleryContract(postgresPlaces());

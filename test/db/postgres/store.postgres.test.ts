@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { inspect } from 'node:util';
+import { expect, test } from 'vitest';
+import { StoreUnavailableError } from '../../../db/errors.js';
+import { Pool } from '../../../db/postgres/connection.js';
+import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
+import { SHORTLIST_HANDS } from '../../../verify/limits.js';
+import { fill, open, range, whose } from '../../support/gallery.js';
+import { PASSWORD, postgresPlaces, postgresQuery } from '../../support/postgres.js';
+import { image, standIn } from '../../support/stand-in.js';
+
+const newPlace = postgresPlaces();
+
+const tablesIn = (db) => postgresQuery(db, "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1");
+
+test('needs to be told where the key is', async () => {
+  await expect(open({ db: (await newPlace()).db })).rejects.toThrow(/--key-file/);
+});
+
+test("refuses another program's database untouched", async () => {
+  const place = await newPlace();
+  await postgresQuery(place.db, 'CREATE TABLE invoices (id int)');
+  await expect(open(place)).rejects.toThrow(/another program's tables/);
+  expect(await tablesIn(place.db)).toEqual([{ tablename: 'invoices' }]);
+  expect(existsSync(place.keyFile)).toBe(false);
+});
+
+test('migrates once and wholly or not at all, and then an older program refuses the gallery', async () => {
+  const place = await newPlace();
+  await fill(await open(place), [1]);
+  const next = [...MIGRATIONS, 'ALTER TABLE subjects ADD COLUMN note text'];
+  const pool = new Pool(place.db);
+  await expect(migrate(pool, false, [...next, 'SELECT nonsense'])).rejects.toThrow(/nonsense/);
+  await Promise.all([migrate(pool, false, next), migrate(pool, false, next)]).finally(() => pool.close());
+  await expect(open(place)).rejects.toThrow(`schema version ${next.length}`);
+});
+
+test('shows the password in no label and no error', async () => {
+  const place = await newPlace();
+  expect((await open(place)).label).not.toContain(PASSWORD);
+  const mistakes = [
+    [place.db.replace(PASSWORD, `${PASSWORD}x`), /authentication failed/],
+    [`${place.db}_mistyped`, /does not exist/],
+    [place.db.replace(PASSWORD, `12/${PASSWORD}`), /percent-encoded/],
+    [place.db.replace(PASSWORD, `${PASSWORD}#`), /percent-encoded/],
+    [place.db.replace(/@.*/, ''), /percent-encoded/],
+    [place.db.replace('//', '/'), /percent-encoded/],
+  ];
+  for (const [db, message] of mistakes) {
+    const error = await open({ ...place, db }).catch((error) => error);
+    expect(error.message).toMatch(message);
+    expect(inspect(error, { depth: null, showHidden: true })).not.toContain(PASSWORD);
+  }
+});
+
+test('fills the shortlist through the index although more dead rows than ef_search lie nearer', async () => {
+  const place = await newPlace();
+  const db = `${place.db}?options=-cenable_seqscan%3Doff`;
+  const gallery = await open({ ...place, db });
+  await fill(gallery, range(40, 100));
+  await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
+  const captures = await Promise.all(range(400).map((shot) => standIn().capture(image(1, shot))));
+  await gallery.addUnchecked(captures.map((capture) => ({ subject: 'gone', capture })));
+  await gallery.remove('gone');
+  expect(await gallery.shortlist(captures[0].template)).toHaveLength(SHORTLIST_HANDS);
+  await gallery.close();
+  const scans = async () =>
+    Number(
+      (await postgresQuery(db, "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'vectors_hnsw'"))[0]
+        .idx_scan,
+    );
+  await expect.poll(scans, { timeout: 20_000 }).toBeGreaterThan(0);
+});
+
+test('refuses a model with more dimensions than pgvector indexes, and stores nothing', async () => {
+  const gallery = await open(await newPlace(), { recogniser: standIn({ embeddingSize: 2001 }) });
+  await expect(gallery.enroll('subject-1', image(1))).rejects.toThrow(/at most 2000 dimensions/);
+  expect((await gallery.stats()).samples).toBe(0);
+});
+
+test('fails as unavailable, or not at all, when its connections are cut, and comes back by itself', async () => {
+  const place = await newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(30));
+  const cut = () =>
+    postgresQuery(
+      place.db,
+      'SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()',
+    );
+  const searches = Promise.allSettled(range(30).map((hand) => whose(gallery, hand)));
+  await cut();
+  for (const [hand, { value, reason }] of (await searches).entries()) {
+    if (reason) expect(reason).toBeInstanceOf(StoreUnavailableError);
+    else expect(value).toBe(`subject-${hand}`);
+  }
+  await expect.poll(() => whose(gallery, 1), { timeout: 20_000 }).toBe('subject-1');
+});

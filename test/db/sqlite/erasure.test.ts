@@ -1,0 +1,124 @@
+import { chmodSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import Database from 'better-sqlite3';
+import { expect, onTestFinished, test } from 'vitest';
+import { rekeyGallery } from '../../../db/maintenance/rekey.js';
+import { Random } from '../../../src/random.js';
+import { filesOf, fill, open, range, sql, sqlitePlaces, whose } from '../../support/gallery.js';
+import { image, standIn } from '../../support/stand-in.js';
+
+const newPlace = sqlitePlaces();
+
+/** Every stored byte of the subjects, in pieces short enough that few straddle two pages. */
+async function piecesOf(place, ids) {
+  const rows = await sql(
+    place,
+    `SELECT n.sealed AS name, s.sealed AS sample, t.sealed AS template, v.vector FROM subjects n
+     JOIN samples s ON s.subject_id = n.id JOIN templates t ON t.sample_id = s.id JOIN vectors v ON v.sample_id = s.id
+     WHERE n.id IN (${ids})`,
+  );
+  return rows
+    .flatMap(Object.values)
+    .flatMap((bytes) => range(bytes.length >> 4).map((i) => bytes.subarray(16 * i, 16 * i + 16)));
+}
+
+function filesHolding(place, pieces) {
+  const wanted = new Set(pieces.map((piece) => piece.toString('latin1')));
+  const holds = (bytes) => {
+    const text = bytes.toString('latin1');
+    for (let at = 0; at < text.length; at++) if (text[at] !== '\0' && wanted.has(text.slice(at, at + 16))) return true;
+    return false;
+  };
+  return Object.entries(filesOf(place)).flatMap(([name, bytes]) => (holds(bytes) ? name : []));
+}
+
+test('leaves no byte of a removed subject in any file, while other connections are open', async () => {
+  const place = newPlace();
+  const recogniser = standIn({ bulk: 3000 });
+  const [gallery, other] = [await open(place, { recogniser }), await open(place, { recogniser })];
+  await fill(gallery, range(20, 1));
+  await other.warmUp();
+  const pieces = await piecesOf(place, [7]);
+  expect(filesHolding(place, pieces)).toEqual(expect.arrayContaining(['gallery.db-wal', 'gallery.db.hnsw']));
+  await gallery.remove('subject-7');
+  expect(filesHolding(place, pieces)).toEqual([]);
+
+  // The other connection still has the vector in memory, and now has reason to save its index.
+  await fill(gallery, range(120, 100));
+  await other.close();
+  expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+test('leaves none either where removals made SQLite move rows between pages', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(600, 1));
+  const doomed = new Random('erasure').shuffled(range(600, 1)).slice(0, 500);
+  const pieces = await piecesOf(place, doomed);
+  const database = new Database(place.db);
+  database.pragma('secure_delete = ON');
+  database.transaction(() =>
+    doomed.slice(1).forEach((id) => database.prepare('DELETE FROM subjects WHERE id = ?').run(id)),
+  )();
+  database.close();
+  await gallery.remove(`subject-${doomed[0]}`);
+  expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+test('finishes an erasure that was cut off, at the next opening', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(20, 1));
+  await gallery.warmUp();
+  const pieces = await piecesOf(place, [7]);
+  writeFileSync(`${place.db}.hnsw.tmp`, Buffer.concat(pieces));
+  await sql(place, 'DELETE FROM subjects WHERE id = 7');
+  expect(filesHolding(place, pieces)).toContain('gallery.db.hnsw');
+  await open(place);
+  expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+test('acknowledges a removal only once a reader of the old data has finished', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(20, 1));
+  const pieces = await piecesOf(place, [7]);
+  const reader = new Database(place.db);
+  onTestFinished(() => reader.close());
+  reader.exec('BEGIN; SELECT count(*) FROM samples');
+  let acknowledged = false;
+  const removal = gallery.remove('subject-7').then(() => (acknowledged = true));
+  await expect.poll(() => whose(gallery, 7), { timeout: 20_000 }).toBe(null);
+  expect(acknowledged).toBe(false);
+  reader.exec('COMMIT');
+  await removal;
+  expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+test('leaves nothing under the old key after a rekey', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(20, 1));
+  await gallery.warmUp();
+  const pieces = await piecesOf(place, range(20, 1));
+  await rekeyGallery(place);
+  expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+test("keeps every file its owner's alone, whatever the umask", async () => {
+  const umask = process.umask(0);
+  onTestFinished(() => void process.umask(umask));
+  const place = newPlace();
+  const modes = () =>
+    Object.keys(filesOf(place)).map((name) => [name, statSync(path.join(path.dirname(place.db), name)).mode & 0o777]);
+  const gallery = await open(place);
+  await gallery.enroll('subject-1', image(1));
+  await gallery.warmUp();
+  const expected = ['', '-shm', '-wal', '.hnsw', '.key'].map((suffix) => [`gallery.db${suffix}`, 0o600]);
+  expect(modes()).toEqual(expected);
+
+  await gallery.close();
+  chmodSync(place.db, 0o644);
+  await whose(await open(place), 1);
+  expect(modes()).toEqual(expected);
+});

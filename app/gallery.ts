@@ -205,8 +205,9 @@ export class Gallery {
 
   private matcher(): NonNullable<Gallery['engine']> {
     return (this.engine ??= (async () => {
-      const recogniser = this.options.recogniser;
-      if (!recogniser) throw new InputError('Give a recogniser.');
+      const { model, workers } = this.options;
+      const recogniser =
+        this.options.recogniser ?? (await (await import('../src/engine/open.js')).openRecogniser({ model, workers }));
       const matcher = { vault: this.vault, recogniser };
       return { ...matcher, enroller: new Enroller(matcher) };
     })());

@@ -1,5 +1,5 @@
 /** The three kinds of sealed value, and the row that each is bound to. */
-import { deserialize as decodeTemplate, serialize as encodeTemplate } from 'node:v8';
+import { decodeTemplate, encodeTemplate } from '../src/engine/template-codec.js';
 import type { Capture, Extraction } from '../src/engine/types.js';
 import type { Keyring } from './keyring.js';
 

@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { unlessUnavailable } from '../errors.js';
+
 import { idRanges, type Sql } from '../store.js';
 import { Turns } from '../turns.js';
 import { Graph, type Position } from './graph.js';
@@ -66,7 +66,7 @@ export class VectorIndex {
   scrub(): Promise<void> {
     return this.turns.take(async () => {
       await this.load(await readHead(this.reader));
-      if (this.graph) await this.catchUp(this.graph, this.reader);
+      if (this.graph) await this.catchUp(this.graph, this.reader).catch(() => (this.graph = null));
       await this.write(async (tx) => {
         if (!(await this.save(tx))) await deleteIndexFile(tx, this.file);
       });
@@ -156,8 +156,8 @@ export class VectorIndex {
     if (!this.unsaved && head.lastSample - Math.max(head.saved ?? 0, this.triedAt) < backlog) return;
     this.unsaved = false;
     this.triedAt = head.lastSample;
-    // The file is only a cache: a full or busy disk is no reason to fail what the caller came for.
-    await this.write((tx) => this.save(tx)).catch(unlessUnavailable);
+    // The file is only a cache: failing to save it is no reason to fail what the caller came for.
+    await this.write((tx) => this.save(tx)).catch(() => false);
   }
 
   private async save(tx: Sql): Promise<boolean> {

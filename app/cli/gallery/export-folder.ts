@@ -2,10 +2,9 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { SubjectExport } from '../../../db/export.js';
 import { OWNER_ONLY } from '../../../db/files.js';
+import { sampleImage } from '../../../src/engine/sample.js';
+import { encodeTemplate } from '../../../src/engine/template-codec.js';
 import { InputError } from '../../../src/errors.js';
-
-const sampleImage = (x: Uint8Array): Uint8Array => x;
-const encodeTemplate = (x: unknown): Uint8Array => x as Uint8Array;
 
 const OWNER_ONLY_FOLDER = 0o700;
 

@@ -1,0 +1,80 @@
+import { type Command, Option } from 'commander';
+import { DEFAULT_SETTINGS, type ServerSettings } from '../../server/settings.js';
+import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
+import { addCommand, fmrOption, fpirOption, modelOption, wholeNumber } from '../options.js';
+import { note, print } from '../output.js';
+import { stopSignal } from './stop-signal.js';
+
+const MAX_PORT = 65_535;
+const MAX_WORKERS = 256;
+/** The decoder's own limit. */
+const MAX_UPLOAD_MIB = 64;
+const DAY_SECONDS = 86_400;
+
+function setting(flags: string, description: string, least: number, most?: number): Option {
+  const option = new Option(flags, description).argParser(wholeNumber(least, most));
+  return option.default(DEFAULT_SETTINGS[option.attributeName() as keyof ServerSettings]);
+}
+
+function serveOptions(): Option[] {
+  return [
+    setting('--port <number>', 'the port to listen on; 0 takes any free one', 0, MAX_PORT),
+    new Option('--host <address>', 'any but loopback needs TLS or --behind-proxy').default(DEFAULT_SETTINGS.host),
+    new Option('--tls-cert <file>', 'the certificate chain, as PEM'),
+    new Option('--tls-key <file>', "the certificate's private key, as PEM"),
+    new Option('--behind-proxy', 'declare that a proxy in front ends TLS, and that only it can reach the port'),
+    modelOption(),
+    fmrOption(),
+    fpirOption(),
+    setting('--subject-failures <count>', 'failed verifications that a subject may have in one window', 1),
+    setting('--key-failures <count>', 'failed attempts that a key may make in one window', 1),
+    setting('--failure-window <seconds>', 'the length of that window', 1, DAY_SECONDS),
+    setting('--workers <count>', 'threads that match', 1, MAX_WORKERS),
+    setting('--queue <count>', 'requests that may wait for a worker before others get 503', 0),
+    setting('--max-upload <MiB>', 'the largest request body', 1, MAX_UPLOAD_MIB),
+    setting('--upload-timeout <seconds>', 'the time in which a request must arrive', 1, DAY_SECONDS),
+    new Option('--log-level <level>', 'of the JSON log on stderr')
+      .choices(['debug', 'info', 'error', 'silent'])
+      .default(DEFAULT_SETTINGS.logLevel),
+  ];
+}
+
+async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
+  const { createFirstKey } = await import('../../server/api-keys.js');
+  const { startServer } = await import('../../server/server.js');
+  const { planTransport } = await import('../../server/transport.js');
+  // Settings that will be refused must not leave a new gallery behind.
+  await planTransport(flags);
+  await withGallery(
+    flags,
+    async (gallery) => {
+      const server = await startServer(gallery, flags);
+      try {
+        const stopped = stopSignal();
+        // Only now, because a key made by a start that then failed would never be seen.
+        const first = await createFirstKey(gallery);
+        if (!first && (await gallery.apiKeys.list()).every(({ revokedAt }) => revokedAt !== null)) {
+          note('Every API key is revoked. Make one with "veingraph keys create".');
+        }
+        const keyLine = first ? `\nThe first admin key, shown only this once: ${first.key}` : '';
+        print(flags, { url: server.url, key: first?.key }, `Listening on ${server.url}${keyLine}`);
+        await stopped;
+      } finally {
+        await server.close();
+      }
+    },
+    { create: true, workers: flags.workers },
+  );
+}
+
+export function addServeCommand(program: Command): void {
+  const command = addCommand(
+    program,
+    'serve',
+    "run the HTTP API and the operator's console",
+    'serve --db site.db',
+    'serve --db site.db --host 0.0.0.0 --port 8443 --tls-cert cert.pem --tls-key cert.key',
+  );
+  addGalleryOptions(command).action(serve);
+  for (const option of serveOptions()) command.addOption(option);
+}

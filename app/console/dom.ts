@@ -1,0 +1,59 @@
+// Builds elements from values. Strings only ever become text nodes, so no name can turn into markup.
+export type Child = Node | string | null | undefined | false;
+
+type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;
+
+function build<T extends Element>(element: T, attributes: Attributes, children: Child[]): T {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === 'function') element.addEventListener(name.replace(/^on/, ''), value);
+    else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? '' : String(value));
+  }
+  fill(element, ...children);
+  return element;
+}
+
+export function fill(parent: Element, ...children: Child[]): void {
+  parent.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+}
+
+export function html<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return build(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: keyof SVGElementTagNameMap, attributes: Attributes = {}, ...children: Child[]): SVGElement {
+  return build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+export function button(attributes: Attributes, ...children: Child[]): HTMLButtonElement {
+  return html('button', { type: 'button', ...attributes }, ...children);
+}
+
+/** A subject's name, isolated so that its writing direction cannot reorder the sentence around it. */
+export function nameOf(subject: string): HTMLElement {
+  return html('bdi', {}, subject);
+}
+
+export function field(label: string, control: HTMLElement): HTMLElement {
+  return html('label', { class: 'field' }, html('span', { class: 'label' }, label), control);
+}
+
+export function form(onSubmit: () => unknown, ...children: Child[]): HTMLFormElement {
+  const onsubmit = (event: Event): void => {
+    event.preventDefault();
+    onSubmit();
+  };
+  return html('form', { class: 'stack', onsubmit }, ...children);
+}
+
+export function table(label: string, headings: Child[], rows: Child[][]): HTMLElement {
+  const head = html('tr', {}, ...headings.map((heading) => html('th', { scope: 'col' }, heading)));
+  const body = rows.map((cells) => html('tr', {}, ...cells.map((cell) => html('td', {}, cell))));
+  const content = html('table', { 'aria-label': label }, html('thead', {}, head), html('tbody', {}, ...body));
+  return html('div', { class: 'table-frame' }, content);
+}
+
+export const unseen = (text: string): HTMLElement => html('span', { class: 'unseen' }, text);

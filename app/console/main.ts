@@ -1,0 +1,105 @@
+// Signs the operator in, then shows the page that the address names.
+import type { Status } from '../server/schemas/results.js';
+import { ApiError, get, KEY_REFUSED, session } from './api.js';
+import { button, type Child, field, fill, form, html } from './dom.js';
+import { icon } from './icons.js';
+import { auditPage } from './pages/audit.js';
+import { enrolPage } from './pages/enrol.js';
+import { identifyPage } from './pages/identify.js';
+import { subjectsPage } from './pages/subjects.js';
+import { verifyPage } from './pages/verify.js';
+import { errorNotice, notice } from './states.js';
+
+const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, auditPage];
+const KEY_LINK = '#key=';
+
+let status: Status | undefined;
+let visit = new AbortController();
+
+function brand(): HTMLElement {
+  const logo = html('img', { src: 'console/logo.svg', alt: '', width: 30, height: 30 });
+  return html('div', { class: 'brand' }, logo, 'veingraph');
+}
+
+function leavePage(title: string): void {
+  visit.abort();
+  visit = new AbortController();
+  document.title = `${title} · veingraph`;
+}
+
+function showSignIn(trouble?: Child): void {
+  leavePage('Sign in');
+  status = undefined;
+  // Anything else could not be sent in a header.
+  const pattern = String.raw`\s*[!-~]+\s*`;
+  const key = html('input', { type: 'password', required: true, autocomplete: 'off', pattern });
+  const hint = ['Make one on the server with ', html('code', {}, 'veingraph keys create --role admin'), '.'];
+  const signInForm = form(
+    () => signIn(key.value.trim()),
+    html('h1', {}, 'Sign in'),
+    trouble && html('div', { role: 'alert' }, trouble),
+    field('Admin key', key),
+    html('button', { class: 'primary' }, 'Sign in'),
+    html('p', { class: 'muted' }, ...hint, ' The key is kept only while this tab is open.'),
+  );
+  fill(document.body, html('main', { class: 'sign-in' }, brand(), html('div', { class: 'card' }, signInForm)));
+  key.focus();
+}
+
+function signOut(trouble?: Child): void {
+  session.end();
+  showSignIn(trouble);
+}
+
+async function signIn(key: string): Promise<void> {
+  session.start(key);
+  try {
+    status = await get<Status>('status');
+    showPage();
+  } catch (error) {
+    const code = error instanceof ApiError ? error.problem.status : 0;
+    if (code === 403) signOut(notice('bad', ['This is not an admin key'], ['The console needs the role admin.']));
+    else if (code !== 401) showSignIn(errorNotice(error, () => signIn(key)));
+  }
+}
+
+function showPage(): void {
+  if (!status) return;
+  const page = PAGES.find(({ name }) => location.hash === `#/${name}`) ?? PAGES[0];
+  leavePage(page.title);
+  const links = PAGES.map(({ name, title }) =>
+    html('a', { href: `#/${name}`, 'aria-current': name === page.name && 'page' }, icon(name), title),
+  );
+  const who = html(
+    'div',
+    { class: 'session' },
+    status.demo && html('span', { class: 'badge warn' }, 'Demo gallery'),
+    html('p', { class: 'muted' }, 'Key ', html('bdi', {}, status.key.label ?? status.key.id)),
+    button({ class: 'quiet', onclick: () => signOut() }, 'Sign out'),
+  );
+  const heading = html('h1', { tabindex: -1 }, page.title);
+  const header = html('header', {}, heading, html('p', {}, page.purpose));
+  const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, ...links), who);
+  const main = html('main', {}, header, page.render({ status, left: visit.signal }));
+  fill(document.body, html('div', { class: 'shell' }, sidebar, main));
+  heading.focus({ preventScroll: true });
+}
+
+function route(): void {
+  // The demo's link carries its key in the fragment, which browsers never send to a server.
+  if (location.hash.startsWith(KEY_LINK)) {
+    const key = location.hash.slice(KEY_LINK.length);
+    history.replaceState(null, '', location.pathname);
+    return void signIn(key);
+  }
+  const key = session.key();
+  if (status) showPage();
+  else if (key) void signIn(key);
+  else showSignIn();
+}
+
+window.addEventListener('hashchange', route);
+window.addEventListener(KEY_REFUSED, () =>
+  signOut(notice('bad', ['The key was not accepted'], ['It is mistyped, or it has been revoked.'])),
+);
+route();

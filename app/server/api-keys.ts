@@ -1,0 +1,62 @@
+// An API key is `vg_<id>_<secret>`. The gallery keeps its id and its hash, so a copy of the gallery opens no door.
+import { createHash, randomBytes } from 'node:crypto';
+import type { ApiKey, NewApiKey } from '../../db/api-keys.js';
+import { InputError } from '../../src/errors.js';
+import type { Gallery } from '../gallery.js';
+import { type Role, ROLES } from './roles.js';
+import type { Caller } from './route.js';
+
+const ID_BYTES = 6;
+/** Too many to guess or to search for, so a fast hash is as safe as a slow one. */
+const SECRET_BYTES = 32;
+const KEY_FORM = /^vg_([0-9a-f]{12})_[0-9a-f]{64}$/;
+
+export interface IssuedKey extends ApiKey {
+  /** What the client sends. It cannot be had again. */
+  readonly key: string;
+}
+
+const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
+
+function mint(role: Role, label?: string): { key: string; record: NewApiKey } {
+  const id = randomBytes(ID_BYTES).toString('hex');
+  const key = `vg_${id}_${randomBytes(SECRET_BYTES).toString('hex')}`;
+  return { key, record: { id, hash: hashOf(key), role, label } };
+}
+
+function recordChange(gallery: Gallery, outcome: string, { id, role }: ApiKey): Promise<void> {
+  return gallery.record({ action: 'key', outcome, detail: `${role} ${id}` });
+}
+
+export async function createKey(gallery: Gallery, role: Role, label?: string): Promise<IssuedKey> {
+  const { key, record } = mint(role, label);
+  const stored = await gallery.apiKeys.add(record);
+  await recordChange(gallery, 'created', stored);
+  return { key, ...stored };
+}
+
+/** Null if the gallery has ever had a key: revoking them all must not make a restart hand out a new one. */
+export async function createFirstKey(gallery: Gallery): Promise<IssuedKey | null> {
+  const { key, record } = mint('admin', 'first start');
+  const stored = await gallery.apiKeys.addFirst(record);
+  if (!stored) return null;
+  await recordChange(gallery, 'created', stored);
+  return { key, ...stored };
+}
+
+/** Takes a key's id, or the whole key as it was found lying about. */
+export async function revokeKey(gallery: Gallery, idOrKey: string): Promise<ApiKey> {
+  const given = idOrKey.trim();
+  const revoked = await gallery.apiKeys.revoke(KEY_FORM.exec(given)?.[1] ?? given);
+  // What was given may be a secret, so it is not repeated.
+  if (!revoked) throw new InputError(`${gallery.label} has no such key. "veingraph keys list" shows the ids.`);
+  await recordChange(gallery, 'revoked', revoked);
+  return revoked;
+}
+
+/** Asks the store every time, so that a revocation holds at once on every server. */
+export async function authenticate(gallery: Gallery, key: string): Promise<Caller | null> {
+  const found = KEY_FORM.test(key) ? await gallery.apiKeys.findByHash(hashOf(key)) : null;
+  const role = ROLES.find((known) => known === found?.role);
+  return found?.revokedAt === null && role ? { id: found.id, role, label: found.label } : null;
+}

@@ -1,0 +1,77 @@
+import querystring from 'node:querystring';
+import express, { type Express, type RequestHandler } from 'express';
+import helmet from 'helmet';
+import type { Logger } from 'pino';
+import { mountConsole } from './console-files.js';
+import { answerErrors } from './error-handler.js';
+import { mountRoutes } from './mount.js';
+import { Problem } from './problems.js';
+import type { WorkQueue } from './queue.js';
+import { observeRequests } from './request-log.js';
+import { allRoutes } from './routes/index.js';
+import type { Service } from './service.js';
+import { MEBIBYTE } from './upload.js';
+
+const NONE = ["'none'"];
+const SELF = ["'self'"];
+
+function securityHeaders(encrypted: boolean): RequestHandler {
+  return helmet({
+    contentSecurityPolicy: {
+      useDefaults: false,
+      directives: {
+        defaultSrc: NONE,
+        scriptSrc: SELF,
+        styleSrc: SELF,
+        connectSrc: SELF,
+        imgSrc: [...SELF, 'blob:', 'data:'],
+        baseUri: NONE,
+        formAction: NONE,
+        frameAncestors: NONE,
+        // With no policy allowed, the browser refuses `innerHTML` and its kin outright.
+        requireTrustedTypesFor: ["'script'"],
+        trustedTypes: NONE,
+      },
+    },
+    strictTransportSecurity: encrypted && { includeSubDomains: false },
+    xFrameOptions: { action: 'deny' },
+  });
+}
+
+/** Node's parser alone turns bytes that are not UTF-8 into U+FFFD, which would make one name of two. */
+function parseQuery(query: string | null): object {
+  decodeURIComponent(query ?? '');
+  return querystring.parse(query ?? '');
+}
+
+/** `settled` resolves once no request is being worked on. */
+export function createApp(
+  service: Service,
+  queue: WorkQueue,
+  logger: Logger,
+): { app: Express; settled: () => Promise<unknown> } {
+  const { gallery, settings, metrics } = service;
+  const app = express();
+  app.set('query parser', parseQuery);
+  app.set('trust proxy', settings.behindProxy ? 1 : false);
+  // A client turns ".../samples/.." into ".../", which must not be taken for the subject.
+  app.enable('strict routing');
+  app.disable('etag');
+
+  app.use(observeRequests(logger, metrics), securityHeaders(Boolean(settings.tlsCert || settings.behindProxy)));
+  app.use((_request, response, next) => {
+    response.set('Cache-Control', 'no-store');
+    next();
+  });
+  const settled = mountRoutes(app, allRoutes(service), {
+    gallery,
+    queue,
+    maxUploadBytes: settings.maxUpload * MEBIBYTE,
+  });
+  mountConsole(app);
+  app.use(() => {
+    throw new Problem('not-found', 'There is no such route; /openapi.json lists them. In a name, write "/" as "%2F".');
+  });
+  app.use(answerErrors);
+  return { app, settled };
+}

@@ -1,0 +1,42 @@
+import type { ErrorRequestHandler } from 'express';
+import { StoreUnavailableError, UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
+import { DuplicateHandError, EnrolmentConflictError } from '../../enroll/errors.js';
+import { InputError, UnusableCaptureError } from '../../src/errors.js';
+import { passingProblem, Problem, sendProblem } from './problems.js';
+import { describeError } from './request-log.js';
+import type { Caller } from './route.js';
+
+/** About as long as a database takes to restart. */
+const STORE_RETRY_SECONDS = 5;
+
+function problemOf(error: unknown, caller?: Caller): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof UnusableCaptureError) {
+    return new Problem('unusable-capture', error.message, { members: { reason: error.reason, advice: error.advice } });
+  }
+  if (error instanceof EnrolmentConflictError) {
+    const owner = error instanceof DuplicateHandError ? error.owner : undefined;
+    return new Problem('conflict', error.message, { members: { reason: error.reason, owner } });
+  }
+  if (error instanceof UnknownSubjectError || error instanceof UnknownSampleError) {
+    return new Problem('not-found', error.message);
+  }
+  if (error instanceof InputError) return new Problem('bad-request', error.message);
+  if (error instanceof URIError) {
+    return new Problem('bad-request', 'The URL is not percent-encoded UTF-8. Write "%" as "%25".');
+  }
+  if (error instanceof StoreUnavailableError) {
+    // The store's own words name files and hosts.
+    const detail = caller?.role === 'admin' ? error.message : 'No decision was made. Try again shortly.';
+    return passingProblem('unavailable', detail, STORE_RETRY_SECONDS);
+  }
+  return new Problem('internal', "No decision was made. The server's log has the cause, under this X-Request-Id.");
+}
+
+export const answerErrors: ErrorRequestHandler = (error, _request, response, next) => {
+  const problem = problemOf(error, response.locals.caller);
+  response.locals.problem = problem.kind;
+  if (problem.kind === 'internal' || problem.kind === 'unavailable') response.locals.error = describeError(error);
+  if (response.headersSent) next(problem.kind);
+  else sendProblem(response, problem);
+};

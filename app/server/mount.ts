@@ -1,0 +1,80 @@
+// The way of a request: key, role, upload, input, work, answer. Nothing is read from a caller that may not ask.
+import type { Request, RequestHandler, Response, Router } from 'express';
+import type { z } from 'zod';
+import type { Gallery } from '../gallery.js';
+import { authenticate } from './api-keys.js';
+import { Problem } from './problems.js';
+import type { WorkQueue } from './queue.js';
+import type { Caller, Route } from './route.js';
+import { readUpload, type Upload } from './upload.js';
+
+export interface Gate {
+  readonly gallery: Gallery;
+  readonly queue: WorkQueue;
+  readonly maxUploadBytes: number;
+}
+
+const NOBODY: Caller = { id: 'nobody', role: 'monitor', label: null };
+const NO_UPLOAD: Upload = { images: [], fields: {} };
+
+async function authorise(route: Route, gallery: Gallery, request: Request, response: Response): Promise<Caller> {
+  if (route.roles === 'anyone') return NOBODY;
+  const key = /^Bearer +(\S+)$/i.exec(request.get('authorization') ?? '')?.[1];
+  const caller = key === undefined ? null : await authenticate(gallery, key);
+  if (!caller) {
+    const detail = key === undefined ? 'Send "Authorization: Bearer <key>".' : 'The key is unknown or was revoked.';
+    throw new Problem('unauthorised', detail, { headers: { 'WWW-Authenticate': 'Bearer realm="veingraph"' } });
+  }
+  response.locals.caller = caller;
+  if (route.roles.includes(caller.role)) return caller;
+  throw new Problem('forbidden', `This needs the role ${route.roles.join(' or ')}; the key has ${caller.role}.`);
+}
+
+function parseInput(schema: z.ZodObject, ...sources: object[]): Record<string, unknown> {
+  const entries = sources.flatMap((source) => Object.entries(source));
+  const repeated = entries.find(
+    ([name, value], index) => Array.isArray(value) || entries.findIndex(([other]) => other === name) < index,
+  );
+  if (repeated) throw new Problem('bad-request', `${repeated[0]}: given more than once`);
+  const parsed = schema.safeParse(Object.fromEntries(entries));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+  throw new Problem('bad-request', faults.join('; '));
+}
+
+async function answer(route: Route, gate: Gate, request: Request, response: Response): Promise<void> {
+  const caller = await authorise(route, gate.gallery, request, response);
+  const names = route.images;
+  const { images, fields } = names
+    ? await gate.queue.receive(caller.id, () => readUpload(request, response, names, gate.maxUploadBytes))
+    : NO_UPLOAD;
+  const input = parseInput(route.input, request.params, request.query, fields);
+  const queued = <T>(job: () => Promise<T>): Promise<T> =>
+    gate.queue.run(() => (response.closed ? Promise.reject(new Problem('bad-request', 'The client left.')) : job()));
+
+  const result = await route.handle({ caller, input, images, queued });
+  const body = ((caller.role === 'terminal' && route.terminalResult) || route.result).parse(result);
+  response.status(route.changedNothing?.(result) ? 200 : (route.status ?? 200));
+  if (route.mediaType) response.type(route.mediaType).send(body);
+  else response.json(body);
+}
+
+/** Returns a function that resolves once no request is being worked on, whether or not its client still waits. */
+export function mountRoutes(router: Router, routes: readonly Route[], gate: Gate): () => Promise<unknown> {
+  const atWork = new Set<Promise<void>>();
+  for (const path of new Set(routes.map((route) => route.path))) {
+    const here = routes.filter((route) => route.path === path);
+    const allowed = here.map((route) => route.method.toUpperCase()).join(', ');
+    const dispatch: RequestHandler = (request, response) => {
+      response.locals.route = path;
+      const method = request.method === 'HEAD' ? 'get' : request.method.toLowerCase();
+      const route = here.find((candidate) => candidate.method === method);
+      if (!route) throw new Problem('method-not-allowed', `Use ${allowed}.`, { headers: { Allow: allowed } });
+      const work = answer(route, gate, request, response).finally(() => atWork.delete(work));
+      atWork.add(work);
+      return work;
+    };
+    router.all(path.replace(/\{(\w+)\}/g, ':$1'), dispatch);
+  }
+  return () => Promise.allSettled(atWork);
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { VERSION } from '../../src/package.js';
+import { PROBLEM_MEDIA_TYPE, type ProblemKind, PROBLEMS } from './problems.js';
+import type { Route } from './route.js';
+import { problemDetails } from './schemas/results.js';
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+const KEY_PROBLEMS: ProblemKind[] = ['unauthorised', 'forbidden', 'unavailable'];
+const IMAGE_PROBLEMS: ProblemKind[] = ['too-large', 'unsupported-encoding', 'unusable-capture', 'busy'];
+const FILE = { type: 'string', format: 'binary' };
+
+function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
+  // The document as a whole names the dialect.
+  return { ...z.toJSONSchema(schema, { io }), $schema: undefined };
+}
+
+function parameters(route: Route): object[] {
+  const { properties = {}, required = [] } = jsonSchema(route.input, 'input');
+  return Object.entries(properties).map(([name, property]) => {
+    const { description, ...schema } = property as JsonSchema;
+    const place = route.path.includes(`{${name}}`) ? 'path' : 'query';
+    return { name, in: place, required: required.includes(name), description, schema };
+  });
+}
+
+function requestBody(names: readonly string[]): object {
+  const form = { type: 'object', required: names, properties: Object.fromEntries(names.map((name) => [name, FILE])) };
+  return {
+    required: true,
+    description: 'BMP, PNG, TIFF, JPEG or WebP. In a form, the query parameters may come as fields instead.',
+    content: {
+      ...(names.length === 1 && { 'application/octet-stream': { schema: FILE } }),
+      'multipart/form-data': { schema: form },
+    },
+  };
+}
+
+function success({ status, mediaType, result, terminalResult }: Route): object {
+  if (status === 204) return { description: 'Done' };
+  if (mediaType) return { description: 'Success', content: { [mediaType]: { schema: { type: 'string' } } } };
+  const schema = jsonSchema(terminalResult ? z.union([result, terminalResult]) : result, 'output');
+  return { description: 'Success', content: { 'application/json': { schema } } };
+}
+
+function failures(route: Route): Record<number, object> {
+  const kinds = new Set<ProblemKind>([
+    'bad-request',
+    ...(route.roles === 'anyone' ? [] : KEY_PROBLEMS),
+    ...(route.images ? IMAGE_PROBLEMS : []),
+    ...(route.problems ?? []),
+  ]);
+  const problems = [...kinds].map((kind) => PROBLEMS[kind]);
+  const content = { [PROBLEM_MEDIA_TYPE]: { schema: { $ref: '#/components/schemas/Problem' } } };
+  const titles = (wanted: number): string[] => problems.flatMap(([status, title]) => (status === wanted ? title : []));
+  return Object.fromEntries(problems.map(([status]) => [status, { description: titles(status).join('. '), content }]));
+}
+
+function operation(route: Route): object {
+  return {
+    operationId: route.operation,
+    summary: route.summary,
+    description: route.roles === 'anyone' ? 'Needs no key.' : `Needs the role ${route.roles.join(' or ')}.`,
+    security: route.roles === 'anyone' ? [] : route.roles.map((role) => ({ apiKey: [role] })),
+    parameters: parameters(route),
+    requestBody: route.images && requestBody(route.images),
+    responses: {
+      ...(route.changedNothing && { 200: { ...success(route), description: 'Done before; nothing changed' } }),
+      [route.status ?? 200]: success(route),
+      ...failures(route),
+    },
+  };
+}
+
+/** The OpenAPI 3.1 document of `routes`, made from the schemas that check their requests and shape their answers. */
+export function openApiDocument(routes: readonly Route[]): Record<string, unknown> {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const route of routes) (paths[route.path] ??= {})[route.method] = operation(route);
+  return {
+    openapi: '3.1.0',
+    info: { title: 'veingraph', version: VERSION, description: 'Enrol, verify and identify people by hand veins.' },
+    paths,
+    components: {
+      securitySchemes: { apiKey: { type: 'http', scheme: 'bearer', description: 'From `veingraph keys create`.' } },
+      schemas: { Problem: jsonSchema(problemDetails, 'output') },
+    },
+  };
+}

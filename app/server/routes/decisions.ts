@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { UnknownSubjectError } from '../../../db/errors.js';
+import { MAX_TOP } from '../../../verify/limits.js';
+import { decide } from '../decide.js';
+import { defineRoute, type Route } from '../route.js';
+import { flag, hand, positiveInteger, rate, subjectFields, subjectOf } from '../schemas/inputs.js';
+import * as results from '../schemas/results.js';
+import type { Service } from '../service.js';
+import { explanationOf } from '../views.js';
+
+const explain = flag('Add the vein graphs and the matched nodes. Not for a terminal key.');
+
+export function verifyRoute(service: Service): Route {
+  const { gallery, settings } = service;
+  return defineRoute({
+    operation: 'verify',
+    method: 'post',
+    path: '/v1/subjects/{id}/verify',
+    summary: 'Is this a hand of that subject? (1:1)',
+    roles: ['admin', 'terminal'],
+    images: ['image'],
+    input: z.strictObject({
+      ...subjectFields,
+      hand: hand.optional().describe("Leave the subject's other hand out."),
+      fmr: rate.optional().describe("The false match rate to accept at. A terminal key may only lower the server's."),
+      explain,
+    }),
+    result: results.verification,
+    terminalResult: results.verificationForTerminal,
+    problems: ['not-found', 'too-many-attempts'],
+    handle(call) {
+      const { caller, input, images } = call;
+      const { hand, fmr = settings.fmr, explain } = input;
+      const subject = subjectOf(input);
+      return decide(service, call, { action: 'verify', subject }, async () => {
+        try {
+          const result = await gallery.verify(subject, images[0], { hand, fmr, explain, actor: caller.id });
+          const owner = result.match && fmr <= settings.fmr ? subject : undefined;
+          const explanation = explain ? await explanationOf(service, images[0], result.explanation, owner) : undefined;
+          return { ...result, explanation };
+        } catch (error) {
+          // To a terminal, a name that nobody has is like a hand that does not match: it cannot learn who is enrolled.
+          if (caller.role === 'terminal' && error instanceof UnknownSubjectError) return { match: false };
+          throw error;
+        }
+      });
+    },
+  });
+}
+
+export function identifyRoute(service: Service): Route {
+  const { gallery, settings } = service;
+  return defineRoute({
+    operation: 'identify',
+    method: 'post',
+    path: '/v1/identify',
+    summary: 'Whose hand is this? (1:N)',
+    roles: ['admin', 'terminal'],
+    images: ['image'],
+    input: z.strictObject({
+      fpir: rate
+        .optional()
+        .describe("The chance that a stranger matches anyone. A terminal key may only lower the server's."),
+      top: positiveInteger.max(MAX_TOP).optional().describe('How many candidates to return. Not for a terminal key.'),
+      explain,
+    }),
+    result: results.identification,
+    terminalResult: results.identificationForTerminal,
+    problems: ['too-many-attempts'],
+    handle(call) {
+      const { caller, input, images } = call;
+      const { fpir = settings.fpir, top, explain } = input;
+      return decide(service, call, { action: 'identify' }, async () => {
+        const result = await gallery.identify(images[0], { fpir, top, explain, actor: caller.id });
+        const passed = (result.match !== null || result.ambiguous) && fpir <= settings.fpir;
+        const owner = passed ? result.candidates[0].subject : undefined;
+        const explanation = explain ? await explanationOf(service, images[0], result.explanation, owner) : undefined;
+        return { ...result, explanation };
+      });
+    },
+  });
+}

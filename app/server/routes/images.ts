@@ -1,0 +1,55 @@
+// Routes that work on the images sent, and neither read nor change the gallery.
+import { z } from 'zod';
+import type { Recogniser, Template } from '../../../src/engine/types.js';
+import { InputError, UnusableCaptureError } from '../../../src/errors.js';
+import { thresholdFor } from '../../../verify/hand-score.js';
+import { defineRoute, type Route } from '../route.js';
+import { rate } from '../schemas/inputs.js';
+import * as results from '../schemas/results.js';
+import type { Service } from '../service.js';
+import { viewOf } from '../views.js';
+
+/** A refusal says which of the two images it is about. */
+async function templateOf(recogniser: Recogniser, image: Uint8Array, part: string): Promise<Template> {
+  try {
+    return (await recogniser.extract(image)).template;
+  } catch (error) {
+    if (error instanceof UnusableCaptureError) throw new UnusableCaptureError(error.reason, part);
+    throw error instanceof InputError ? new InputError(`${part}: ${error.message}`) : error;
+  }
+}
+
+export function compareRoute({ recogniser, settings }: Service): Route {
+  return defineRoute({
+    operation: 'compare',
+    method: 'post',
+    path: '/v1/compare',
+    summary: 'Do two images show one hand?',
+    roles: ['admin'],
+    images: ['probe', 'reference'],
+    input: z.strictObject({ fmr: rate.optional().describe('The false match rate to accept at.') }),
+    result: results.comparison,
+    handle: ({ input, images, queued }) =>
+      queued(async () => {
+        const probe = await templateOf(recogniser, images[0], 'probe');
+        const reference = await templateOf(recogniser, images[1], 'reference');
+        const [{ score, fmr }] = await recogniser.compare(probe, [reference]);
+        const threshold = thresholdFor(input.fmr ?? settings.fmr);
+        return { match: score >= threshold, score, fmr, threshold };
+      }),
+  });
+}
+
+export function inspectRoute({ recogniser }: Service): Route {
+  return defineRoute({
+    operation: 'inspect',
+    method: 'post',
+    path: '/v1/inspect',
+    summary: "A capture's quality and veins, without storing it",
+    roles: ['admin'],
+    images: ['image'],
+    input: z.strictObject({}),
+    result: results.handView,
+    handle: ({ images, queued }) => queued(async () => viewOf(await recogniser.capture(images[0]))),
+  });
+}

@@ -1,0 +1,34 @@
+// What requests may hold. Every value arrives as text, in the path, the query or a form field.
+import { z } from 'zod';
+import { Problem } from '../problems.js';
+
+const MAX_PAGE = 1000;
+const DEFAULT_PAGE = 100;
+
+/** Stands in the path for a name that is given in the query. */
+const NAME_IN_QUERY = '-';
+
+export const hand = z.enum(['left', 'right']);
+
+export const rate = z.coerce.number().gt(0).lt(1);
+
+export const positiveInteger = z.coerce.number().int().min(1);
+
+export const flag = (description: string): z.ZodOptional<z.ZodType<boolean, string>> =>
+  z.stringbool().meta({ type: 'boolean' }).optional().describe(description);
+
+export const pageSize = positiveInteger.max(MAX_PAGE).default(DEFAULT_PAGE);
+
+export const cursor = positiveInteger.optional().describe('`next` of the page before.');
+
+/** Clients and proxies rewrite some paths, such as those with the segment "..", but leave a query alone. */
+export const subjectFields = {
+  id: z.string().describe(`The subject's name, percent-encoded, or "${NAME_IN_QUERY}" if \`subject\` gives it.`),
+  subject: z.string().optional().describe('The name, where a path cannot carry it, as with "." and "..".'),
+};
+
+export function subjectOf({ id, subject }: { id: string; subject?: string }): string {
+  if (subject === undefined) return id;
+  if (id === NAME_IN_QUERY) return subject;
+  throw new Problem('bad-request', `Name the subject in the path, or put "${NAME_IN_QUERY}" there and use "subject".`);
+}

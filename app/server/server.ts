@@ -1,0 +1,48 @@
+import { destination, type DestinationStream, pino, stdTimeFunctions } from 'pino';
+import type { Gallery } from '../gallery.js';
+import { createApp } from './app.js';
+import { AttemptLimits } from './attempt-limits.js';
+import { Metrics } from './metrics.js';
+import { WorkQueue } from './queue.js';
+import type { DemoHand } from './service.js';
+import type { ServerSettings } from './settings.js';
+import { listen, type Listener, planTransport } from './transport.js';
+
+/** While one request waits for the store, another keeps its worker busy. */
+const REQUESTS_A_WORKER = 2;
+/** Past this much unread log, lines are dropped: a stalled reader of the log must not stop the doors. */
+const LOG_BUFFER_BYTES = 2 ** 22;
+
+export interface ServerExtras {
+  readonly demo?: readonly DemoHand[];
+  /** Standard error unless given. */
+  readonly log?: DestinationStream;
+}
+
+/** Serves a gallery until `close`, which leaves the gallery open. */
+export async function startServer(
+  gallery: Gallery,
+  settings: ServerSettings,
+  extras: ServerExtras = {},
+): Promise<Listener> {
+  const transport = await planTransport(settings);
+  await gallery.warmUp();
+  const recogniser = await gallery.recogniser();
+  const logger = pino(
+    { level: settings.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    extras.log ?? destination({ dest: process.stderr.fd, sync: false, maxLength: LOG_BUFFER_BYTES }),
+  );
+  const queue = new WorkQueue(REQUESTS_A_WORKER * recogniser.threads, settings.queue);
+  const limits = new AttemptLimits(gallery, settings);
+  const service = { gallery, recogniser, settings, limits, metrics: new Metrics(queue), demo: extras.demo };
+  const { app, settled } = createApp(service, queue, logger);
+  const listener = await listen(transport, app);
+  return {
+    url: listener.url,
+    async close() {
+      logger.info('stopping');
+      await listener.close();
+      await settled();
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import type { Recogniser } from '../../src/engine/types.js';
+import type { Gallery } from '../gallery.js';
+import type { AttemptLimits } from './attempt-limits.js';
+import type { Metrics } from './metrics.js';
+import type { DemoCapture } from './schemas/results.js';
+import type { ServerSettings } from './settings.js';
+
+/** A synthetic hand that the console offers. */
+export interface DemoHand extends DemoCapture {
+  /** A new capture of it, as a PNG. */
+  capture(): Promise<Uint8Array>;
+}
+
+/** What the routes work with. All that outlasts a request is in the gallery, so any server can answer any request. */
+export interface Service {
+  readonly gallery: Gallery;
+  readonly recogniser: Recogniser;
+  readonly settings: ServerSettings;
+  readonly limits: AttemptLimits;
+  readonly metrics: Metrics;
+  readonly demo?: readonly DemoHand[];
+}

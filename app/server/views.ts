@@ -1,0 +1,46 @@
+// Hands as the console draws them.
+import { UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
+import { samplePicture } from '../../src/engine/sample.js';
+import type { Capture } from '../../src/engine/types.js';
+import { HAND_FRAME } from '../../src/image/hand-frame.js';
+import { qualityAdvice } from '../../src/image/quality.js';
+import type { Explanation as Evidence } from '../../verify/probe.js';
+import type { Explanation, HandView } from './schemas/results.js';
+import type { Service } from './service.js';
+
+const tenths = (value: number): number => Math.round(value * 10) / 10;
+
+export async function viewOf({ sample, template: { graph, quality } }: Capture): Promise<HandView> {
+  const { x, y, edges } = graph;
+  return {
+    quality,
+    advice: qualityAdvice(quality),
+    picture: `data:image/png;base64,${(await samplePicture(sample)).toString('base64')}`,
+    size: HAND_FRAME,
+    nodes: Array.from(x, (_, node) => [tenths(x[node]), tenths(y[node])]),
+    edges: Array.from({ length: edges.length / 2 }, (_, edge) => [edges[2 * edge], edges[2 * edge + 1]]),
+  };
+}
+
+/**
+ * The probe, and the enrolled hand only if `owner` is given. A vein pattern cannot be reset, so it is shown only to a
+ * caller who has just proved to hold it: otherwise one stolen admin key would read out the whole gallery.
+ */
+export async function explanationOf(
+  { gallery, recogniser }: Service,
+  image: Uint8Array,
+  evidence: Evidence | undefined,
+  owner: string | undefined,
+): Promise<Explanation> {
+  const alone = { probe: await viewOf(await recogniser.capture(image)), reference: null, pairs: [], rotation: 0 };
+  if (!evidence || owner === undefined) return alone;
+  try {
+    const { pairs, rotation } = evidence.comparison;
+    const reference = await viewOf(await gallery.sample(owner, evidence.sampleId));
+    return { probe: alone.probe, reference, pairs: pairs.map(([from, to]) => [from, to]), rotation };
+  } catch (error) {
+    // Erased since the decision.
+    if (error instanceof UnknownSubjectError || error instanceof UnknownSampleError) return alone;
+    throw error;
+  }
+}

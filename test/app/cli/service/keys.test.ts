@@ -1,0 +1,35 @@
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { expect, it } from 'vitest';
+import { veingraph } from '../../../support/cli.js';
+import { scratchFolders } from '../../../support/data.js';
+
+const scratch = scratchFolders();
+
+it('creates, lists and revokes keys, and shows a secret only once', async () => {
+  const db = path.join(scratch(), 'site.db');
+  const keys = (...args) => veingraph(['keys', ...args, '--db', db]);
+  const door = (await keys('create', '--role', 'terminal', '--label', 'front door', '--json')).json();
+  const desk = (await keys('create', '--role', 'admin')).stdout.trim();
+  expect([door.key, desk]).toEqual([expect.stringContaining(`vg_${door.id}_`), expect.stringMatching(/^vg_\w{77}$/)]);
+
+  expect((await keys('revoke', door.id)).stdout).toMatch(/terminal +revoked .* front door/);
+  const listed = await keys('list', '--json');
+  expect(listed.json()).toEqual([
+    { id: door.id, role: 'terminal', label: 'front door', createdAt: door.createdAt, revokedAt: expect.any(String) },
+    { id: desk.split('_')[1], role: 'admin', label: null, createdAt: expect.any(String), revokedAt: null },
+  ]);
+  expect((await keys('revoke', desk, '--json')).json().revokedAt).not.toBeNull();
+
+  const mistyped = await keys('revoke', desk.slice(1));
+  expect(mistyped.code).toBe(2);
+  expect(mistyped.stderr).not.toContain(desk.slice(-20));
+});
+
+it('creates nothing for a missing role or a mistyped gallery', async () => {
+  const folder = scratch();
+  for (const args of [['create'], ['create', '--role', 'root'], ['list'], ['revoke', 'abc']]) {
+    expect((await veingraph(['keys', ...args, '--db', path.join(folder, 'typo.db')])).code).toBe(2);
+  }
+  expect(readdirSync(folder)).toEqual([]);
+});

@@ -1,0 +1,76 @@
+import { afterEach, expect, it, vi } from 'vitest';
+import { darkImage, hand, scratchServers } from '../../support/service.js';
+
+const start = scratchServers();
+const verify = (client, subject, image) => client.post(`/v1/subjects/${encodeURIComponent(subject)}/verify`, image);
+const statusesOf = async (answers) => (await Promise.all(answers)).map(({ status }) => status).sort();
+
+afterEach(() => vi.useRealTimers());
+
+it('locks a subject for every key, under every spelling of the name, until the window ends', async () => {
+  const { admin, terminal, enrol, gallery } = await start({ subjectFailures: 2, failureWindow: 600 });
+  await enrol('Zo\u00eb', 1);
+  await enrol('subject-2', 2);
+  expect((await verify(admin, ' Zo\u00eb ', hand(3))).status).toBe(200);
+  expect((await verify(terminal, 'Zoe\u0308', hand(3))).status).toBe(200);
+
+  const locked = await verify(terminal, 'Zo\u00eb', hand(1, 1));
+  expect(locked.body).toMatchObject({ status: 429, retryAfter: Number(locked.headers.get('retry-after')) });
+  expect(locked.body.retryAfter).toBeGreaterThan(400);
+  expect((await verify(terminal, 'subject-2', hand(2, 1))).body).toEqual({ match: true });
+  expect((await gallery.audit({ subject: 'Zo\u00eb' })).entries[0]).toMatchObject({
+    outcome: 'locked-out',
+    actor: terminal.id,
+  });
+
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 601_000 });
+  expect((await verify(terminal, 'Zo\u00eb', hand(1, 1))).body).toEqual({ match: true });
+});
+
+it('locks a key after failures of either kind, and no other key', async () => {
+  const { admin, terminal, enrol } = await start({ keyFailures: 2 });
+  await enrol('subject-1', 1);
+  await verify(terminal, 'subject-1', hand(3));
+  await terminal.post('/v1/identify', hand(3));
+  expect((await terminal.post('/v1/identify', hand(1, 1))).status).toBe(429);
+  expect((await verify(terminal, 'subject-1', hand(1, 1))).status).toBe(429);
+  expect((await admin.post('/v1/identify', hand(1, 1))).body.match).toBe('subject-1');
+});
+
+it('locks a name that nobody has like any other', async () => {
+  const { terminal } = await start({ subjectFailures: 1 });
+  expect((await verify(terminal, 'nobody', hand(3))).status).toBe(200);
+  expect((await verify(terminal, 'nobody', hand(3))).status).toBe(429);
+});
+
+it('counts neither matches, however many at once, nor unusable captures', async () => {
+  const { terminal, enrol } = await start({ subjectFailures: 1, keyFailures: 1 });
+  await enrol('subject-1', 1);
+  expect((await verify(terminal, 'subject-1', darkImage())).status).toBe(422);
+  expect(await statusesOf([1, 2, 3, 4].map(() => verify(terminal, 'subject-1', hand(1, 1))))).toEqual([
+    200, 200, 200, 200,
+  ]);
+});
+
+it('answers no more parallel guesses than the limit, over two servers', async () => {
+  const one = await start({ subjectFailures: 3 });
+  const other = await start({ subjectFailures: 3, db: one.db });
+  await one.enrol('subject-1', 1);
+  const guesses = [one, other, one, other, one, other].map(({ terminal }) => verify(terminal, 'subject-1', hand(3)));
+  expect(await statusesOf(guesses)).toEqual([200, 200, 200, 429, 429, 429]);
+});
+
+it('withholds a match that was still being worked on when the limit was reached', async () => {
+  const slow = await start({ subjectFailures: 1 });
+  const quick = await start({ subjectFailures: 1, db: slow.db });
+  await slow.enrol('subject-1', 1);
+  const release = slow.recogniser.hold();
+  const lucky = verify(slow.terminal, 'subject-1', hand(1, 1));
+  await expect
+    .poll(async () => (await slow.admin.get('/metrics')).text, { timeout: 60_000 })
+    .toContain('{state="running"} 1');
+  await verify(quick.terminal, 'subject-1', hand(3));
+  release();
+  expect((await lucky).status).toBe(429);
+  expect((await slow.gallery.audit()).entries[0].outcome).toBe('withheld');
+});

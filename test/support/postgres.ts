@@ -1,8 +1,12 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import path from 'node:path';
+import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { onTestFinished } from 'vitest';
+import { packagePath } from '../../src/package.js';
 import { scratchFolders } from './data.js';
 
 const SERVER = process.env.VEINGRAPH_TEST_POSTGRES;
@@ -22,14 +26,25 @@ export async function postgresQuery(address, text) {
 }
 
 /** Call at the top of a test file; returns a function that makes an empty database and gives a gallery's options. */
-export function postgresPlaces(server = SERVER) {
+export function postgresPlaces() {
   const folder = scratchFolders();
   return async () => {
     const name = `test_${randomUUID().replaceAll('-', '')}`;
-    await postgresQuery(server, `CREATE DATABASE ${name}`);
-    return { db: new URL(name, server).href, keyFile: path.join(folder(), 'gallery.key') };
+    await postgresQuery(SERVER, `CREATE DATABASE ${name}`);
+    return { db: new URL(name, SERVER).href, keyFile: path.join(folder(), 'gallery.key') };
   };
 }
 
-/** Stops or starts the server that `.ci/postgres` runs. */
-export const pgCtl = (...args) => promisify(execFile)(process.env.VEINGRAPH_TEST_PG_CTL, args);
+/** Starts a server for one test alone, which it may stop and start without harming the others. */
+export async function ownServer() {
+  const report = 'echo "$VEINGRAPH_TEST_POSTGRES $VEINGRAPH_TEST_PG_CTL"; read -r';
+  const child = spawn(packagePath('.ci/postgres'), ['bash', '-c', report], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const closed = once(child, 'close');
+  onTestFinished(async () => {
+    child.stdin.end('\n');
+    await closed;
+  });
+  const [line] = await once(createInterface(child.stdout), 'line');
+  const [db, control] = line.split(' ');
+  return { db, pgCtl: (...args) => promisify(execFile)(control, args) };
+}

@@ -1,0 +1,31 @@
+import { mean } from 'simple-statistics';
+import { cosine } from '../../src/train/validate.js';
+import { SHORTLIST_HANDS } from '../../verify/limits.js';
+
+export interface Enrolled {
+  readonly identity: string;
+  readonly embedding: Float32Array;
+}
+
+/** The shortlist that comparing the probe with every embedding gives. */
+export function exactShortlist(probe: Float32Array, enrolled: readonly Enrolled[]): string[] {
+  const similarities = Float64Array.from(enrolled, ({ embedding }) => cosine(probe, embedding));
+  const least = similarities.toSorted().at(-Math.min(SHORTLIST_HANDS, enrolled.length)) ?? 0;
+  return enrolled.filter((_, i) => similarities[i] >= least).map(({ identity }) => identity);
+}
+
+/** The share of the exact shortlists that the index found. */
+export function recallOf(found: readonly string[][], exact: readonly string[][]): number {
+  return mean(exact.flatMap((identities, i) => identities.map((identity) => Number(found[i].includes(identity)))));
+}
+
+export const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
+
+export const whole = (value: number): string => Math.round(value).toLocaleString('en');
+
+/** Prints rows that all have the same keys as a Markdown table. */
+export function printTable(rows: readonly Record<string, string | number>[]): void {
+  const headers = Object.keys(rows[0]);
+  const lines = [headers, headers.map(() => '---'), ...rows.map(Object.values)];
+  console.log(lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n'));
+}

@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import pMap from 'p-map';
+import { expect, onTestFinished, test } from 'vitest';
+import { readDataset } from '../../../src/datasets/dataset.js';
+import { openRecogniser } from '../../../src/engine/open.js';
+import { dataPath, hasRealData } from '../../support/data.js';
+import { open, sqlitePlaces } from '../../support/gallery.js';
+import { postgresPlaces } from '../../support/postgres.js';
+
+const places = [sqlitePlaces(), postgresPlaces()];
+
+/** Makes each comparison once, so that the second store costs little unless it hands back other templates. */
+function remembering(recogniser) {
+  const done = new Map();
+  const compare = (probe, references) => {
+    const hash = createHash('sha256');
+    for (const { embedding, graph, features, pooled, veins } of [probe, ...references]) {
+      for (const part of [
+        embedding,
+        ...Object.entries(graph)
+          .sort()
+          .map(([, values]) => values),
+        features,
+        pooled,
+        veins,
+      ])
+        hash.update(part);
+    }
+    const key = hash.digest('hex');
+    if (!done.has(key)) done.set(key, recogniser.compare(probe, references));
+    return done.get(key);
+  };
+  return { ...recogniser, compare };
+}
+
+test.skipIf(!hasRealData)(
+  'both stores give the same decisions on the real test probes',
+  async () => {
+    const recogniser = remembering(await openRecogniser({ workers: 2 }));
+    onTestFinished(() => recogniser.close());
+    const rowsOf = async (manifest) => (await readDataset(dataPath('dorsal', manifest))).rows;
+    const captured = (rows) =>
+      Promise.all(rows.map(async (row) => ({ ...row, capture: await recogniser.capture(row.path) })));
+    // One image a hand, and the last people left out as strangers.
+    const references = await captured((await rowsOf('test-references.csv')).filter((_, i) => i % 4 === 0).slice(0, 64));
+    const probes = await captured(await rowsOf('test-probes.csv'));
+
+    const results = [];
+    for (const newPlace of places) {
+      const gallery = await open(await newPlace(), { recogniser });
+      await gallery.addUnchecked(references);
+      const decide = async ({ subject, capture }) => ({
+        identification: await gallery.identify(capture),
+        verification: await gallery.verify(subject, capture).catch(({ name }) => name),
+      });
+      results.push(await pMap(probes, decide, { concurrency: 4 }));
+    }
+    expect(results[1]).toEqual(results[0]);
+    const named = results[0].filter(({ identification }, i) => identification.match === probes[i].subject);
+    expect(named.length).toBeGreaterThan(probes.length / 2);
+    expect(results[0].some(({ identification }) => identification.match === null)).toBe(true);
+  },
+  600_000,
+);

@@ -104,6 +104,7 @@ export class CapturePicker {
     this.camera?.close();
     this.camera = undefined;
     this.cameraChoice.hidden = true;
+    fill(this.cameraChoice);
     this.cameraButton.className = '';
     fill(this.cameraButton, icon('camera'), 'Use camera');
   }

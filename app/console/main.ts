@@ -74,7 +74,7 @@ function showPage(): void {
     'div',
     { class: 'session' },
     status.demo && html('span', { class: 'badge warn' }, 'Demo gallery'),
-    html('p', { class: 'muted' }, 'Key ', html('bdi', {}, status.key.label ?? status.key.id)),
+    html('p', { class: 'muted' }, 'Key: ', html('bdi', {}, status.key.label ?? status.key.id)),
     button({ class: 'quiet', onclick: () => signOut() }, 'Sign out'),
   );
   const heading = html('h1', { tabindex: -1 }, page.title);

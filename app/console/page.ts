@@ -1,6 +1,7 @@
 import type { Status } from '../server/schemas/results.js';
 import { type Child, html } from './dom.js';
 import type { IconName } from './icons.js';
+import type { Outlet } from './states.js';
 
 export interface PageContext {
   readonly status: Status;
@@ -16,12 +17,16 @@ export interface Page {
   render(context: PageContext): Child;
 }
 
-/** The controls beside what they lead to; on a narrow screen, above it. */
-export function workbench(controls: Child[], outcome: HTMLElement): HTMLElement {
+/** The controls beside what they lead to; on a narrow screen above it, so that a result has to be scrolled to. */
+export function workbench(controls: Child[], outlet: Outlet): HTMLElement {
+  const outcome = html('section', { class: 'card', 'aria-label': 'Result' }, outlet.element);
+  outlet.onLoaded = () => {
+    if (outcome.getBoundingClientRect().top > innerHeight / 2) outcome.scrollIntoView({ block: 'nearest' });
+  };
   return html(
     'div',
     { class: 'columns' },
     html('section', { class: 'card stack', 'aria-label': 'Capture' }, ...controls),
-    html('section', { class: 'card', 'aria-label': 'Result' }, outcome),
+    outcome,
   );
 }

@@ -25,6 +25,7 @@ export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement 
 /** Shows the outcome of the latest task only: a slow answer never appears beside a later capture. */
 export class Outlet {
   readonly element = html('div', { class: 'stack', 'aria-live': 'polite' });
+  onLoaded?: () => void;
   private turn = 0;
 
   constructor(...content: Child[]) {
@@ -42,6 +43,8 @@ export class Outlet {
     this.element.setAttribute('aria-busy', 'true');
     const turn = this.turn;
     const content = await task().catch((error) => [errorNotice(error, () => this.load(activity, task))]);
-    if (turn === this.turn) this.show(...content);
+    if (turn !== this.turn) return;
+    this.show(...content);
+    this.onLoaded?.();
   }
 }

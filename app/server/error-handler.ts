@@ -25,6 +25,9 @@ function problemOf(error: unknown, caller?: Caller): Problem {
   if (error instanceof URIError) {
     return new Problem('bad-request', 'The URL is not percent-encoded UTF-8. Write "%" as "%25".');
   }
+  // Express marks the errors that are the client's, such as a range outside one of the console's files.
+  if (error instanceof Error && 'expose' in error && error.expose === true)
+    return new Problem('bad-request', error.message);
   if (error instanceof StoreUnavailableError) {
     // The store's own words name files and hosts.
     const detail = caller?.role === 'admin' ? error.message : 'No decision was made. Try again shortly.';

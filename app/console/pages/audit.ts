@@ -39,8 +39,8 @@ function row({ at, action, outcome, detail, subject, pseudonym, score, actor }: 
     ACTIONS[action] ?? capitalised(action),
     html('div', { class: 'row' }, badge, detail && muted(detail)),
     subject ? nameOf(subject) : pseudonym !== null && muted(`Erased (#${pseudonym})`),
-    score?.toString(),
-    actor && muted(actor),
+    score !== null && html('span', { class: 'score' }, String(score)),
+    actor && html('span', { class: 'muted actor' }, actor),
   ];
 }
 
@@ -72,6 +72,6 @@ export const auditPage: Page = {
     );
     void pager.restart();
     const tools = html('div', { class: 'row apart' }, action, button({ onclick: () => pager.restart() }, 'Refresh'));
-    return html('section', { class: 'card stack' }, tools, pager.element);
+    return html('section', { class: 'card stack events' }, tools, pager.element);
   },
 };

@@ -19,13 +19,19 @@ function veins(view: HandView): Child[] {
   return [oneHand(view), figures({ 'Capture quality': qualityWords(view.quality), Nodes: String(view.nodes.length) })];
 }
 
-function saved({ subject, hand, alreadyStored }: Enrolment): HTMLElement {
+function saved({ subject, hand, alreadyStored }: Enrolment, action: Child): HTMLElement {
   return alreadyStored
-    ? notice('warn', ['Already stored'], ['This very image is a sample of ', nameOf(subject), '. Nothing changed.'])
+    ? notice(
+        'warn',
+        ['Already stored'],
+        ['This very image is a sample of ', nameOf(subject), '. Nothing changed.'],
+        action,
+      )
     : notice(
         'good',
         ['Enrolled ', nameOf(subject)],
-        [`Their ${handWords(hand)} is saved. A second capture lowers misses.`],
+        [`Their ${handWords(hand)} is saved. A second sample makes a miss less likely.`],
+        action,
       );
 }
 
@@ -57,7 +63,7 @@ class EnrolmentDesk {
       html('div', { class: 'field-and-button' }, field('Subject', this.name.element), field('Hand', this.side)),
       this.saveButton,
     );
-    this.element = workbench([this.picker.element, details], this.outlet.element);
+    this.element = workbench([this.picker.element, details], this.outlet);
   }
 
   private offer(view: HandView | undefined): void {
@@ -85,13 +91,27 @@ class EnrolmentDesk {
     void this.outlet.load('Saving…', async () => {
       try {
         const enrolment = await post<Enrolment>(`${SUBJECT}/samples`, query, image);
-        if (image === this.image) this.picker.clear();
-        return [saved(enrolment), ...veins(view)];
+        if (image === this.image) this.startAfresh();
+        const another = button({ onclick: () => this.continueWith(enrolment) }, 'Add another sample');
+        return [saved(enrolment, another), ...veins(view)];
       } catch (error) {
         if (image === this.image) this.offer(view);
         return [this.refusal(error, query), ...veins(view)];
       }
     });
+  }
+
+  /** A name left in the form would take the next person's hand for this one's other hand. */
+  private startAfresh(): void {
+    this.picker.clear();
+    this.name.element.value = this.side.value = '';
+  }
+
+  private continueWith({ subject, hand }: Enrolment): void {
+    this.name.element.value = subject;
+    this.side.value = hand ?? '';
+    this.outlet.show(emptyState('enrol', 'Now give another capture', 'Of the same hand of ', nameOf(subject), '.'));
+    this.picker.element.querySelector('button')?.focus();
   }
 
   private refusal(error: unknown, query: Query): HTMLElement {

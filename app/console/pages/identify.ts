@@ -54,6 +54,6 @@ export const identifyPage: Page = {
     const picker = new CapturePicker(context, (image) =>
       outlet.load('Searching…', () => identify(image, context.status)),
     );
-    return workbench([picker.element], outlet.element);
+    return workbench([picker.element], outlet);
   },
 };

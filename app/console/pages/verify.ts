@@ -43,6 +43,6 @@ export const verifyPage: Page = {
     name.element.addEventListener('input', () => outlet.show(waiting()));
     const submit = html('button', { class: 'primary' }, 'Verify');
     const claim = form(run, html('div', { class: 'field-and-button' }, field('Subject', name.element), submit));
-    return workbench([claim, picker.element], outlet.element);
+    return workbench([claim, picker.element], outlet);
   },
 };

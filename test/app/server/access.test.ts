@@ -109,6 +109,9 @@ it('serves the console under a strict policy, and none of its sources', async ()
   expect(page.text).toContain('console/main.js');
   expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none';script-src 'self';style-src 'self'/);
   expect((await site.nobody.get('/console/styles/base.css')).status).toBe(200);
+  expect((await site.nobody.send('GET', '/', undefined, { range: 'bytes=99999-' })).body).toMatchObject({
+    status: 400,
+  });
   for (const file of ['main.ts', 'main.d.ts', '..%2Fserver%2Fapp.js', '%.js']) {
     expect([400, 404]).toContain((await site.nobody.get(`/console/${file}`)).status);
   }

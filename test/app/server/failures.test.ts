@@ -101,3 +101,15 @@ it('keeps names, keys and images out of the log and the metrics, whatever goes w
     error: { type: 'TypeError', frames: expect.arrayContaining([expect.stringContaining('failures.test.ts')]) },
   });
 });
+
+it('believes X-Forwarded-For only behind a declared proxy, and only if it is an address', async () => {
+  const logged = async (settings, forwarded) => {
+    const { nobody, log } = await start(settings);
+    await nobody.send('GET', '/v1/status', undefined, { 'x-forwarded-for': forwarded });
+    await expect.poll(() => log.length).toBe(1);
+    return JSON.parse(log[0]).client;
+  };
+  expect(await logged({}, '192.0.2.7')).toBe('127.0.0.1');
+  expect(await logged({ behindProxy: true }, '192.0.2.6, 192.0.2.7')).toBe('192.0.2.7');
+  expect(await logged({ behindProxy: true }, 'subject-1')).toBeUndefined();
+});

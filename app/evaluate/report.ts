@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { locateImage } from '../../src/datasets/manifest.js';
+import { isFile, locateImage } from '../../src/datasets/manifest.js';
 import { InputError } from '../../src/errors.js';
 import { analyse, type Analysis } from '../../src/evaluate/analysis.js';
 import { findEarlierRun } from '../../src/evaluate/earlier-run.js';
 import { type Metrics, METRICS_FORMAT } from '../../src/evaluate/metrics.js';
-import { prepareFolder, sha256Of, writePrivate, writeReport } from '../../src/evaluate/output.js';
+import { prepareFolder, SCORES_FILE, sha256Of, writePrivate, writeReport } from '../../src/evaluate/output.js';
 import { loadPictures } from '../../src/evaluate/pictures.js';
 import { readScores } from '../../src/evaluate/score-reader.js';
 import { scoresAsFourColumns } from '../../src/evaluate/score-writer.js';
@@ -45,6 +45,15 @@ function checkSystems({ scores, names, out, bob }: ReportOptions): void {
   if (overwritten) throw new InputError(`${overwritten} would be overwritten. Write to another folder.`);
 }
 
+/** An evaluation takes long to repeat, and lives on in the new metrics.json only as one of its systems. */
+async function checkFolder({ scores, out }: ReportOptions): Promise<void> {
+  const held = path.resolve(out, SCORES_FILE);
+  if (!isFile(held) || scores.some((file) => path.resolve(file) === held)) return;
+  if (await findEarlierRun(held, await sha256Of(held))) {
+    throw new InputError(`${out} holds the figures of another evaluation. Write to another folder.`);
+  }
+}
+
 /** Systems that would share a name go by their files instead. */
 function tellApart(analyses: readonly Analysis[], files: readonly string[]): Analysis[] {
   return analyses.map((analysis, at) => {
@@ -68,6 +77,7 @@ async function analyseFile(options: ReportOptions, system: number, seed: number)
 export async function report(options: ReportOptions): Promise<Metrics> {
   const { scores, out, title, seed = 1, withImages, imageRoot = '.' } = options;
   checkSystems(options);
+  await checkFolder(options);
   const found: Analysis[] = [];
   for (const system of scores.keys()) found.push(await analyseFile(options, system, seed));
 

@@ -1,13 +1,16 @@
-import { readdirSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { decode } from 'whatwg-encoding';
 import { z } from 'zod';
 import { InputError, messageOf } from '../errors.js';
+import { readLimited } from '../files.js';
 import { packagePath } from '../package.js';
 import { LABELS, type Labels, readLabels } from './labels.js';
 
 const LAYOUTS = packagePath('configs', 'layouts');
+
+/** A layout is a few lines. */
+const MAX_LAYOUT_BYTES = 2 ** 20;
 
 const layoutSchema = z.strictObject({
   description: z.string().optional(),
@@ -63,9 +66,9 @@ export function shippedLayouts(): string[] {
 
 export async function loadLayout(name: string): Promise<Layout> {
   const shipped = shippedLayouts();
-  const bytes = await readFile(shipped.includes(name) ? path.join(LAYOUTS, `${name}.json`) : name).catch(() => {
-    throw new InputError(`The layout "${name}" is no file and none of ${shipped.join(', ')}.`);
-  });
+  const file = shipped.includes(name) ? path.join(LAYOUTS, `${name}.json`) : name;
+  if (!existsSync(file)) throw new InputError(`The layout "${name}" is no file and none of ${shipped.join(', ')}.`);
+  const bytes = await readLimited(file, MAX_LAYOUT_BYTES);
   let definition: z.output<typeof layoutSchema>;
   try {
     definition = layoutSchema.parse(JSON.parse(decode(bytes, 'UTF-8')));

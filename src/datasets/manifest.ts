@@ -19,7 +19,7 @@ const MANIFEST: TableFormat = {
   starts: [isHeader],
 };
 
-function isFile(file: string): boolean {
+export function isFile(file: string): boolean {
   try {
     return statSync(file).isFile();
   } catch {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { InputError } from '../errors.js';
 import { IMAGE_NAME, listImages, readFolder } from './folder.js';
 import { distinct, identityOf, type Labels } from './labels.js';
-import { locateImage, MAX_LIST_BYTES } from './manifest.js';
+import { isFile, locateImage, MAX_LIST_BYTES } from './manifest.js';
 import type { Pairing } from './protocols.js';
 import { atLine, scanTable, type TableFormat } from './table.js';
 import type { Dataset, DatasetOptions, DatasetRow } from './types.js';
@@ -12,7 +12,7 @@ const SAME = /^(true|t|yes|y|same|genuine|match|mated|positive)$/i;
 const DIFFERENT = /^(false|f|no|n|diff(erent)?|impost[eo]r|(mis|no[n _-]*)match|non-?mated|negative)$/i;
 
 /** Under such a heading, 1 and "yes" may mean that the hands differ. */
-const INVERTED_HEADING = /^(?!.*(same|genuine)).*(diff|impost)/i;
+const INVERTED_HEADING = /^(?!.*(same|genuine)).*(diff(?!icult)|impost)/i;
 
 const isImage = (cell: string): boolean => IMAGE_NAME.test(cell);
 const numberIn = (cell: string): number => Number(cell.replace(',', '.') || NaN);
@@ -56,15 +56,17 @@ async function locatorIn(folder: string): Promise<(key: string) => string> {
   const byName = new Map<string, string[]>();
   for (const key of await listImages(folder)) {
     const name = path.posix.basename(key).toLowerCase();
-    byName.set(name, [...(byName.get(name) ?? []), key]);
+    if (!byName.has(name)) byName.set(name, []);
+    byName.get(name)?.push(key);
   }
   return (key) => {
+    if (path.isAbsolute(key) || isFile(path.resolve(folder, key))) return locateImage(folder, key);
     const wanted = `/${key.replaceAll('\\', '/').toLowerCase()}`;
     const found = (byName.get(path.posix.basename(wanted)) ?? []).filter((candidate) => {
       const held = `/${candidate.toLowerCase()}`;
       return held.endsWith(wanted) || wanted.endsWith(held);
     });
-    return locateImage(folder, found.length === 1 && !path.isAbsolute(key) ? found[0] : key);
+    return locateImage(folder, found.length === 1 ? found[0] : key);
   };
 }
 

@@ -63,7 +63,7 @@ function findStart(file: string, lines: readonly string[], format: TableFormat):
 async function checkSize(file: string, maxBytes: number): Promise<void> {
   const found = await stat(file).catch(() => null);
   if (found === null) throw new InputError(`${file} does not exist.`);
-  if (found.isDirectory()) throw new InputError(`${file} is a folder, not a file.`);
+  if (!found.isFile()) throw new InputError(`${file} is not a regular file.`);
   if (found.size > maxBytes) throw new InputError(`${file} is larger than the limit of ${maxBytes / 2 ** 20} MB.`);
 }
 

@@ -43,17 +43,14 @@ export function analyse(set: ScoreSet, background: Background, seed: number): An
   const rates = ratesOf(trials);
   const calibrated = isCalibrated(run);
   const { figures, band, promises, atDefaultThreshold } = analyseVerification(trials, rates, { seed, calibrated });
-  const refusals = background.failureToAcquire ?? failureToAcquire(set);
-  const metrics: SystemMetrics = {
-    name,
-    warnings: [...(run ? runWarnings(run, set.images.length) : []), ...scoreWarnings(figures, refusals.rate)],
+  const found = {
     ...figures,
     people: set.people,
     hands: set.hands,
     images: set.images.length,
     atDefaultThreshold,
     promisedFmr: promises.filter(({ threshold }) => threshold % 10 === 0),
-    failureToAcquire: refusals,
+    failureToAcquire: background.failureToAcquire ?? failureToAcquire(set),
     conditions: background.conditions ?? analyseConditions(set, seed),
     identification: background.identification === undefined ? searchInScores(set, seed) : background.identification,
     worstGenuine: worstPairs(set, 'genuine'),
@@ -62,5 +59,6 @@ export function analyse(set: ScoreSet, background: Background, seed: number): An
     scoreFile,
     run,
   };
-  return { metrics, curve: tradeOff(rates), band, promises, histogram: histogram(rates) };
+  const warnings = [...(run ? runWarnings(run, set.images.length) : []), ...scoreWarnings({ name, ...found })];
+  return { metrics: { name, warnings, ...found }, curve: tradeOff(rates), band, promises, histogram: histogram(rates) };
 }

@@ -10,7 +10,7 @@ const MAX_CONDITIONS = 12;
 
 export interface ConditionFigures extends Verification {
   readonly condition: string;
-  /** `normal`, or null where the probes in this condition were compared with images in any. */
+  /** `normal`, or null where there is none, and every pair with an image in this condition counts. */
   readonly against: string | null;
   /** [FMR, FNMR] */
   readonly curve: readonly Point[];
@@ -28,7 +28,7 @@ export function analyseConditions(set: ScoreSet, seed: number): ConditionFigures
   return names.flatMap((condition) => {
     const trials = trialsOf(set, (pair) => {
       const [probe, reference] = [conditionOf[set.probes[pair]], conditionOf[set.references[pair]]];
-      if (against === null) return probe === condition;
+      if (against === null) return probe === condition || reference === condition;
       return (probe === condition && reference === against) || (probe === against && reference === condition);
     });
     const rates = ratesOf(trials);

@@ -19,7 +19,7 @@ type Columns = Record<keyof typeof COLUMNS, number>;
 /** `claimed_id real_id test_label score` */
 const FOUR_COLUMNS: Columns = { referenceKey: 0, referenceId: 0, probeId: 1, probeKey: 2, score: 3 };
 
-const NUMBER = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
+const NUMBER = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 const NO_SCORE = /^([+-]?nan|-inf(inity)?|#?n\/?a|none|null|)$/i;
 const MAYBE_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 

@@ -42,7 +42,7 @@ export async function extractImages(set: ScoreSet, recogniser: Recogniser, progr
 }
 
 /** Embeddings are unit vectors. */
-export function cosine({ embedding: a }: Template, { embedding: b }: Template): number {
+export function cosine(a: Float32Array, b: Float32Array): number {
   let sum = 0;
   for (let at = 0; at < a.length; at++) sum += a[at] * b[at];
   return sum;
@@ -64,7 +64,7 @@ export async function scorePairs(
 ): Promise<void> {
   const score = async (probe: Template, references: Template[]): Promise<number[]> =>
     method === 'embedding'
-      ? references.map((reference) => cosine(probe, reference))
+      ? references.map((reference) => cosine(probe.embedding, reference.embedding))
       : (await recogniser.compare(probe, references)).map((comparison) => comparison.score);
 
   let done = 0;

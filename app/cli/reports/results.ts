@@ -17,17 +17,7 @@ export function addOutputOptions(command: Command): Command {
 }
 
 function describeSystem(system: SystemMetrics): string {
-  const {
-    name,
-    pairs,
-    eer,
-    auc,
-    intervals,
-    atDefaultThreshold: at,
-    identification,
-    failureToAcquire,
-    suspectLabels,
-  } = system;
+  const { name, pairs, eer, auc, intervals, atDefaultThreshold: at, identification, failureToAcquire } = system;
   const rows = [
     ['EER', `${percent(eer)}${intervals.eer ? ` (${rangeText(intervals.eer)})` : ''}`],
     ['AUC', area(auc)],
@@ -42,7 +32,6 @@ function describeSystem(system: SystemMetrics): string {
       `${percent(identification.rank1)} among ${counted(identification.gallery.hands, 'hand')}`,
     ],
     ['Refused', `${countText(failureToAcquire.count)} of ${counted(system.images, 'image')}`],
-    suspectLabels.length > 0 && ['Labels that look wrong', `${suspectLabels.length}, listed in the page`],
   ].filter((row) => Array.isArray(row));
   const heading = `${name}: ${countText(pairs.genuine)} genuine and ${countText(pairs.impostor)} impostor pairs`;
   return [heading, ...rows.map(([label, value]) => `  ${label.padEnd(24)}${value}`)].join('\n');

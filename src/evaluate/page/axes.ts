@@ -27,6 +27,9 @@ function decades(trials: number): number[] {
 /** Neither scale has a place for zero, so it gets a tick of its own, this share of the axis below the least rate. */
 const ZERO_GAP = 0.13;
 
+/** The share of an axis that one label takes up. Ticks that are closer go without. */
+const LABEL_GAP = 0.08;
+
 function rateAxis(
   label: string,
   scale: (rate: number) => number,
@@ -36,7 +39,13 @@ function rateAxis(
   const [least, most] = [rates[0], rates[rates.length - 1]];
   const zero = scale(least) - ZERO_GAP * (scale(most) - scale(least));
   const place = (rate: number): number => (rate <= 0 ? zero : Math.max(zero, scale(rate)));
-  const ticks = new Map([[zero, '0'], ...rates.map((rate): [number, string] => [place(rate), text(rate)])]);
+  const ticks = new Map([[zero, '0']]);
+  let labelled = zero;
+  for (const rate of rates) {
+    const hasRoom = place(rate) - labelled >= LABEL_GAP * (scale(most) - zero);
+    ticks.set(place(rate), hasRoom ? text(rate) : '');
+    if (hasRoom) labelled = place(rate);
+  }
   return { label, place, domain: [zero, scale(most)], ticks };
 }
 

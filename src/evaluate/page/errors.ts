@@ -1,4 +1,5 @@
 // The part of the page that names images: doubtful labels, the worst pairs and the refused captures.
+import { counted } from '../../datasets/summary.js';
 import { scoreText } from '../format.js';
 import type { SystemMetrics } from '../metrics.js';
 import type { SuspectLabel } from '../suspect-labels.js';
@@ -13,8 +14,8 @@ export type Pictures = (image: NamedPair['probe']) => string | undefined;
 
 const FINDINGS: Record<SuspectLabel['kind'], string> = {
   'swapped-hands': 'Left and right look swapped',
-  'wrong-subject': 'Filed under the wrong subject, it seems',
-  'two-names': 'One hand under two names, it seems',
+  'wrong-subject': 'Images seem filed under the wrong subject',
+  'two-names': 'One hand seems to have two names',
 };
 
 /** The pairs whose pictures the page shows. */
@@ -44,12 +45,16 @@ const rest = (count: number): Content =>
 function suspects({ suspectLabels }: SystemMetrics, pictures: Pictures): Content {
   if (suspectLabels.length === 0) return html`<p>The scores contradict no label.</p>`;
   const findings = suspectLabels.slice(0, MAX_LISTED).map(({ kind, ids, keys, example }) => {
-    const named = keys.slice(0, MAX_LISTED).map((key, at) => html`${at > 0 && ', '}<code>${key}</code>`);
+    const named = keys.slice(0, MAX_LISTED).map((key) => html`<li><code>${key}</code></li>`);
     return html`<div class="finding">
-      <p>
-        <b>${FINDINGS[kind]}: ${ids[0]} and ${ids[1]}.</b> These images match the other id:
-        ${named}${keys.length > MAX_LISTED && ', …'}.
-      </p>
+      <p><b>${FINDINGS[kind]}: ${ids[0]} and ${ids[1]}</b></p>
+      <details>
+        <summary>${counted(keys.length, 'image matches', 'images match')} the other id</summary>
+        <ul>
+          ${named}
+        </ul>
+        ${rest(keys.length)}
+      </details>
       ${pairTable([example], pictures)}
     </div>`;
   });

@@ -1,5 +1,6 @@
 // The top of the page: what was tested, any warnings, and the headline figures.
 import { counted } from '../../datasets/summary.js';
+import { CONFIDENCE } from '../bootstrap.js';
 import { area, percent, rangeText } from '../format.js';
 import type { SystemMetrics } from '../metrics.js';
 import { warningsOf } from '../warnings.js';
@@ -14,7 +15,9 @@ function tiles({ eer, auc, intervals, fnmrAtFmr, identification }: SystemMetrics
   ): Markup =>
     html`<div>
       <dt>${name}</dt>
-      <dd><b>${format(value)}</b><small>${interval && rangeText(interval, format)}</small></dd>
+      <dd>
+        <b>${format(value)}</b><small>${interval && `${percent(CONFIDENCE)} CI ${rangeText(interval, format)}`}</small>
+      </dd>
     </div>`;
   const strictest = fnmrAtFmr.at(-1);
   return html`<dl class="tiles">

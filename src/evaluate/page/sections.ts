@@ -1,6 +1,6 @@
 // The sections of the page that hold figures.
 import type { Analysis } from '../analysis.js';
-import { CONFIDENCE } from '../bootstrap.js';
+import { CONFIDENCE, MIN_PEOPLE } from '../bootstrap.js';
 import { percent } from '../format.js';
 import type { SystemMetrics } from '../metrics.js';
 import { prefixOf } from '../warnings.js';
@@ -10,6 +10,8 @@ import { cmcPlot, conditionPlot, detPlot, histogramPlot, openSetPlot, promisePlo
 import { conditionTable, identificationTable, promiseTable, verificationTable } from './tables.js';
 
 const BAND = `The band is the ${percent(CONFIDENCE)} interval.`;
+const INTERVALS = `Beside a rate stands its ${percent(CONFIDENCE)} confidence interval, from a bootstrap over people, or its count.`;
+const NO_INTERVALS = `Confidence intervals take both kinds of pair, from ${MIN_PEOPLE} people or more.`;
 
 export const section = (title: string, ...content: Content[]): Markup =>
   html`<section>
@@ -20,19 +22,18 @@ const plots = (...figures: Content[]): Markup => html`<div class="plots">${figur
 
 export function verification(analyses: readonly Analysis[], figures: Figures): Markup {
   const systems = analyses.map(({ metrics }) => metrics);
+  const hasIntervals = systems.some(({ intervals }) => intervals.eer);
+  const band = hasIntervals ? BAND : '';
   return section(
     'Verification (1:1)',
-    html`<p>
-      Beside each rate stands its ${percent(CONFIDENCE)} confidence interval, from a bootstrap over people, or the count
-      that it comes from.
-    </p>`,
+    html`<p>${hasIntervals ? INTERVALS : NO_INTERVALS}</p>`,
     verificationTable(systems),
     plots(
       figures.place('roc', rocPlot(analyses), 'Higher is better. The AUC is that of the whole curve on linear axes.'),
       figures.place(
         'det',
         detPlot(analyses),
-        `Normal-deviate axes; lower is better. ${systems.length === 1 ? BAND : ''}`,
+        `Normal-deviate axes; lower is better. ${systems.length === 1 ? band : ''}`,
       ),
       analyses.map((one, at) =>
         figures.place(
@@ -46,7 +47,7 @@ export function verification(analyses: readonly Analysis[], figures: Figures): M
         'promised-fmr',
         promisePlot(analyses),
         html`A score <i>s</i> promises an FMR of 10<sup>−<i>s</i>/10</sup>. On or below the diagonal, the promise is
-          kept. ${BAND}`,
+          kept. ${band}`,
       ),
     ),
     systems.map(
@@ -62,7 +63,9 @@ export function conditions(systems: readonly SystemMetrics[], figures: Figures):
   const parts = systems.flatMap((system, at) => {
     if (system.conditions.length === 0) return [];
     const [{ against }] = system.conditions;
-    const pairs = `Images in each condition against ${against ? `images in the ${against} condition` : 'all references'}.`;
+    const pairs = against
+      ? `Images in each condition against images in the ${against} condition.`
+      : 'For each condition, the pairs with an image in it.';
     return html`<p>${prefixOf(systems, system)}${pairs}</p>
       ${conditionTable(system)}${plots(figures.place('conditions', conditionPlot(system), pairs, at))}`;
   });

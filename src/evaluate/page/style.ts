@@ -29,13 +29,15 @@ tbody th { font-weight: normal; }
 .text tbody th { width: 1%; min-width: 7em; overflow-wrap: normal; }
 .text tbody th:has(code) { width: 45%; overflow-wrap: anywhere; }
 .text td:has(.capture) { width: 47%; }
-.text tr:has(img) > * { vertical-align: middle; }
+.text tr:has(img) > * { vertical-align: top; }
 .capture { display: flex; flex-wrap: wrap; gap: 4px 14px; align-items: center; }
 .capture img { max-width: min(150px, 100%); border-radius: 3px; }
+.finding p { margin: 0; }
 .finding { margin: 14px 0; padding-left: 16px; border-left: 3px solid var(--warn); }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 400px), 1fr)); gap: 28px 32px; margin-top: 28px; }
-figure { margin: 0; }
-figure svg { width: 100%; height: auto; }
+figure { display: grid; grid-row: span 2; grid-template-rows: subgrid; row-gap: 0; margin: 0; }
+summary { margin-bottom: 6px; color: var(--soft); cursor: pointer; }
+figure svg { align-self: end; width: 100%; height: auto; }
 figcaption { color: var(--soft); font-size: 13px; }
 figcaption b { color: var(--ink); }
 dt { margin-top: 12px; font-weight: bold; }

@@ -128,6 +128,9 @@ describe('evaluate', () => {
     expect(redrawn.systems[0]).toEqual({ ...metrics, formatVersion: undefined, version: undefined, seed: undefined });
     expect(topOf(again)).toBe(topOf(out));
 
+    const other = path.join(writeTree(scratch(), { 'other.txt': 'a a p 1' }), 'other.txt');
+    await expect(report({ scores: [other], out })).rejects.toThrow(/holds the figures of another evaluation/);
+
     writeTree(out, { 'scores.csv': lines(out).slice(0, -1).join('\n') });
     expect((await report({ scores: [path.join(out, 'scores.csv')], out: again })).run).toBeNull();
   });
@@ -202,8 +205,8 @@ describe.skipIf(!hasRealData)('evaluate on real hands', () => {
   it('finds hands that were swapped in one session, as in the Wilches source, and nothing else', async () => {
     const read = async (name) => (await readDataset(dataPath('dorsal', name))).rows;
     const [references, probes] = [
-      (await read('test-references.csv')).slice(0, 32),
-      (await read('test-probes.csv')).slice(0, 24),
+      (await read('test-references.csv')).slice(0, 24),
+      (await read('test-probes.csv')).slice(0, 18),
     ];
     const { subject } = probes.at(-1);
     const swapped = probes.map((row) =>

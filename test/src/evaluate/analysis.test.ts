@@ -89,6 +89,12 @@ describe('1:1 figures', () => {
     ]);
   });
 
+  it('count a pair under both of its conditions where none is normal', () => {
+    const rows = grid(['aC', 'bC'], { aw: [9, 1], bc: [1, 9] });
+    const { conditions } = metricsOf(rows, (key) => (key[1] === 'w' ? 'warm' : 'cold'));
+    expect(conditions.map(({ condition, pairs }) => `${condition} ${pairs.genuine}`)).toEqual(['cold 2', 'warm 1']);
+  });
+
   it('warn of distances and of a missing kind of pair', () => {
     expect(metricsOf(generatedRows({ people: 3, gap: -5 })).warnings).toEqual([
       expect.stringContaining('negate distances'),

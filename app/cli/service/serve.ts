@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { DEFAULT_SETTINGS, type ServerSettings } from '../../server/settings.js';
 import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
@@ -10,6 +11,12 @@ const MAX_WORKERS = 256;
 /** The decoder's own limit. */
 const MAX_UPLOAD_MIB = 64;
 const DAY_SECONDS = 86_400;
+
+/**
+ * A request leaves a megabyte of dead buffers beside a heap so small that V8 would collect it in full every few
+ * requests, on the cores that the workers need. This lets a heap grow to four times its live size first.
+ */
+const FEWER_COLLECTIONS = '--heap-growing-percent=300';
 
 function setting(flags: string, description: string, least: number, most?: number): Option {
   const option = new Option(flags, description).argParser(wholeNumber(least, most));
@@ -40,6 +47,7 @@ function serveOptions(): Option[] {
 }
 
 async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
+  setFlagsFromString(FEWER_COLLECTIONS);
   const { createFirstKey } = await import('../../server/api-keys.js');
   const { startServer } = await import('../../server/server.js');
   const { planTransport } = await import('../../server/transport.js');

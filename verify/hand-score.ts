@@ -36,7 +36,7 @@ export function bestOf(compared: readonly Compared[]): Compared {
  * The score of the best of several samples. An impostor has that many chances, so by the union bound the false
  * match rate is at most that many times the best comparison's: 10·log10(samples) comes off its score.
  */
-export function scoreOfBest(best: Comparison, samples: number): { score: number; fmr: number } {
+export function scoreOfBest(best: Pick<Comparison, 'score'>, samples: number): { score: number; fmr: number } {
   const score = Math.max(0, best.score - 10 * Math.log10(samples));
   return { score, fmr: fmrOfScore(score) };
 }

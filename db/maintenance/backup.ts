@@ -1,12 +1,12 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { InputError } from '../../src/errors.js';
 import type { Progress } from '../../src/progress.js';
 import { recordEvent } from '../audit.js';
-import { unlessUnavailable } from '../errors.js';
+import { StoreUnavailableError, unlessUnavailable } from '../errors.js';
 import { syncFolderOf } from '../files.js';
 import { isAddress, openStore } from '../open-store.js';
-import type { Vault } from '../vault.js';
-import { markFinished, Mirror } from './mirror.js';
+import type { GalleryState, Vault } from '../vault.js';
+import { markFinished, mirroring } from './mirror.js';
 
 export interface Backup {
   readonly file: string;
@@ -21,6 +21,18 @@ function refuseExisting(file: string): void {
   if (taken) throw new InputError(`${taken} exists already, and a backup replaces nothing.`);
 }
 
+async function writeWhole(vault: Vault, file: string, progress?: Progress): Promise<GalleryState> {
+  const copy = await openStore(file, { create: true });
+  const state = await mirroring(vault, copy, progress, async (mirror, state) => {
+    await mirror.fillAndVerify();
+    await markFinished(copy);
+    return state;
+  }).finally(() => copy.close());
+  // Closing moves the log into the file, and does not say if there was no room for that.
+  if (existsSync(`${file}-wal`)) throw new StoreUnavailableError(`Cannot finish ${file}. Check its disk's space.`);
+  return state;
+}
+
 /** Writes the gallery as it is at one moment to a SQLite file, verified, which gets its name only when complete. */
 export async function backupGallery(
   vault: Vault,
@@ -31,15 +43,12 @@ export async function backupGallery(
     throw new InputError('A backup goes to a file. For a database, use "veingraph copy".');
   refuseExisting(file);
   const partial = `${file}.partial`;
-  const copy = await openStore(partial, { create: true });
-  const { subjects, hands, samples } = await vault.store
-    .snapshot(async (moment) => {
-      const state = await vault.state(undefined, moment);
-      await new Mirror(vault.store, moment, state, copy, options.progress).fillAndVerify();
-      await markFinished(copy);
-      return state;
-    })
-    .finally(() => copy.close());
+  const { subjects, hands, samples } = await writeWhole(vault, partial, options.progress).catch((error: unknown) => {
+    // An `InputError` means that the file is not this run's to delete.
+    if (!(error instanceof InputError))
+      for (const suffix of ['', '-wal', '-shm']) rmSync(partial + suffix, { force: true });
+    throw error;
+  });
   refuseExisting(file);
   renameSync(partial, file);
   syncFolderOf(file);

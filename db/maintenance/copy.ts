@@ -1,13 +1,13 @@
 import { InputError } from '../../src/errors.js';
 import type { Progress } from '../../src/progress.js';
 import { recordEvent } from '../audit.js';
-import { StoreUnavailableError } from '../errors.js';
+import { StoreUnavailableError, unlessUnavailable } from '../errors.js';
 import { openStore } from '../open-store.js';
 import { openVault, type VaultOptions } from '../open-vault.js';
 import type { Store } from '../store.js';
 import { readState, Vault } from '../vault.js';
 import { checkGallery, type CheckReport } from './check.js';
-import { markFinished, Mirror } from './mirror.js';
+import { markFinished, mirroring } from './mirror.js';
 
 export interface CopyOptions extends Omit<VaultOptions, 'create'> {
   /** A SQLite file or a `postgres://` address that holds no gallery, or an unfinished copy of this one. */
@@ -25,14 +25,16 @@ export interface CopyReport extends CheckReport {
 /** A pass catches up with what changed during the one before. A source that outruns this many is still in use. */
 const MAX_PASSES = 3;
 
-async function copyUntilStill(source: Vault, to: Store, progress?: Progress): Promise<void> {
+async function copyUntilStill(source: Vault, copy: Vault, progress?: Progress): Promise<CheckReport> {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const revision = await source.store.snapshot(async (moment) => {
-      const state = await source.state(undefined, moment);
-      await new Mirror(source.store, moment, state, to, progress).fillAndVerify();
+    const revision = await mirroring(source, copy.store, progress, async (mirror, state) => {
+      await mirror.fillAndVerify();
       return state.revision;
     });
-    if ((await source.state()).revision === revision) return markFinished(to);
+    const report = await checkGallery(copy, progress);
+    if ((await source.state()).revision !== revision) continue;
+    await markFinished(copy.store);
+    return report;
   }
   throw new StoreUnavailableError(
     `${source.store.label} keeps changing. Stop enrolling and removing there, then run the copy again: it goes on from here.`,
@@ -45,15 +47,19 @@ export async function copyGallery(options: CopyOptions): Promise<CopyReport> {
   let to: Store | undefined;
   try {
     to = await openStore(options.to, { create: true, notify: options.notify });
+    const { progress, actor } = options;
+    const [copy, labels] = [new Vault(to, source.keys), { from: source.store.label, to: to.label }];
     const present = await readState(to);
-    if (present && !present.copying) throw new InputError(`${to.label} already holds a gallery. It was left as it is.`);
-    await recordEvent(source, { action: 'copy', outcome: present ? 'resumed' : 'started', actor: options.actor });
-    await copyUntilStill(source, to, options.progress);
-    return {
-      from: source.store.label,
-      to: to.label,
-      ...(await checkGallery(new Vault(to, source.keys), options.progress)),
-    };
+    if (present && !present.copying) {
+      // Running a finished copy again only verifies it.
+      const same = await mirroring(source, to, progress, (mirror) => mirror.agrees());
+      if (!same) throw new InputError(`${to.label} already holds a gallery. It was left as it is.`);
+      return { ...labels, ...(await checkGallery(copy, progress)) };
+    }
+    await recordEvent(source, { action: 'copy', outcome: present ? 'resumed' : 'started', actor }).catch(
+      unlessUnavailable,
+    );
+    return { ...labels, ...(await copyUntilStill(source, copy, progress)) };
   } finally {
     await Promise.all([source.store.close(), to?.close()]);
   }

@@ -12,7 +12,7 @@ import {
   type Store,
   type Transaction,
 } from '../store.js';
-import { type GalleryState, readState } from '../vault.js';
+import { type GalleryState, readState, type Vault } from '../vault.js';
 
 /** Owners before what they own. The first column is the id that ranges are cut by. Attempt counters stay behind. */
 const TABLES = {
@@ -25,7 +25,7 @@ const TABLES = {
 
 type Row = Record<string, SqlValue>;
 
-export class Mirror {
+class Mirror {
   /** `moment` is a snapshot of `from`, and `state` the gallery's state in it. */
   constructor(
     private readonly from: Store,
@@ -36,7 +36,7 @@ export class Mirror {
   ) {}
 
   /** Writes only what differs, so it goes on where an earlier run was cut off. The copy stays marked unfinished. */
-  async fill(): Promise<void> {
+  private async fill(): Promise<void> {
     await this.to.write(async (tx) => {
       await tx.lock();
       const present = await readState(tx);
@@ -118,6 +118,19 @@ export class Mirror {
     }
     return true;
   }
+}
+
+/** Runs a job with a mirror from the gallery, as it is at this moment, to another store. */
+export function mirroring<T>(
+  source: Vault,
+  to: Store,
+  progress: Progress | undefined,
+  job: (mirror: Mirror, state: GalleryState) => Promise<T>,
+): Promise<T> {
+  return source.store.snapshot(async (moment) => {
+    const state = await source.state(undefined, moment);
+    return job(new Mirror(source.store, moment, state, to, progress), state);
+  });
 }
 
 /** Lets the copy be opened as a gallery. */

@@ -28,6 +28,8 @@ export const MIGRATIONS = [
      sample_id bigint NOT NULL REFERENCES samples ON DELETE CASCADE, model_id text COLLATE "C" NOT NULL,
      sealed bytea NOT NULL, PRIMARY KEY (sample_id, model_id)
    );
+   -- ANALYZE would copy some of these values into the catalogue, where they would outlast an erasure.
+   ALTER TABLE subjects ALTER tag SET STATISTICS 0, ALTER sealed SET STATISTICS 0;
    -- Ciphertext does not compress, so do not try.
    ALTER TABLE samples ALTER sealed SET STORAGE EXTERNAL;
    ALTER TABLE templates ALTER sealed SET STORAGE EXTERNAL;

@@ -59,7 +59,8 @@ function transaction(session: Session): Transaction {
         );
       }
       await session.run(`DROP TABLE vectors; CREATE TABLE vectors (
-        sample_id bigint PRIMARY KEY REFERENCES samples ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL)`);
+        sample_id bigint PRIMARY KEY REFERENCES samples ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL);
+        ALTER TABLE vectors ALTER embedding SET STATISTICS 0`);
       for await (const batch of batches) await addVectors(session, batch);
       // Building the index after the rows is several times faster than inserting into it.
       await session.runLong(`CREATE INDEX vectors_hnsw ON vectors USING hnsw (embedding vector_ip_ops)

@@ -70,9 +70,12 @@ export class Connection implements Sql {
       PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
   }
 
-  /** The caller must see to it that nothing else uses this connection meanwhile. */
-  async transaction<T>(kind: 'IMMEDIATE' | 'DEFERRED', job: () => Promise<T>): Promise<T> {
-    await this.run(`BEGIN ${kind}`);
+  /**
+   * The caller must see to it that nothing else uses this connection meanwhile. The wait for the lock counts from
+   * `asked`, so that the waits of a queue of callers do not add up.
+   */
+  async transaction<T>(kind: 'IMMEDIATE' | 'DEFERRED', job: () => Promise<T>, asked?: number): Promise<T> {
+    await this.patiently(() => this.database.exec(`BEGIN ${kind}`), asked);
     try {
       const result = await job();
       if (!this.database.readonly) await this.run('COMMIT');
@@ -102,8 +105,8 @@ export class Connection implements Sql {
     return statement;
   }
 
-  private async patiently<T>(call: () => T): Promise<T> {
-    const deadline = performance.now() + BUSY_LIMIT_MS;
+  private async patiently<T>(call: () => T, asked = performance.now()): Promise<T> {
+    const deadline = asked + BUSY_LIMIT_MS;
     for (;;) {
       if (!this.database.open) throw new StoreUnavailableError(`${this.file} is closed.`);
       try {

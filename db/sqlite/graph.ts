@@ -28,9 +28,9 @@ export class Graph {
   }
 
   /** hnswlib crashes the process on a damaged file, so only give it one whose checksum is right. */
-  static read(file: string, dimensions: number, position: Position): Graph {
+  static async read(file: string, dimensions: number, position: Position): Promise<Graph> {
     const index = new hnswlib.HierarchicalNSW('ip', dimensions);
-    index.readIndexSync(file);
+    await index.readIndex(file);
     return new Graph(index, position);
   }
 
@@ -65,8 +65,13 @@ export class Graph {
     return this.nodes === 0 ? [] : this.index.searchKnn(Array.from(vector), Math.min(count, this.nodes)).neighbors;
   }
 
-  /** Fails silently, on a full disk too: read the file back to know. */
-  write(file: string): void {
-    this.index.writeIndexSync(file);
+  /** Fails silently, on a full disk too: read the file back to know. Change nothing meanwhile. */
+  async write(file: string): Promise<void> {
+    await this.index.writeIndex(file);
+  }
+
+  /** Gives the memory back now. The garbage collector does not see it, and would let many graphs pile up. */
+  free(): void {
+    this.index.initIndex(1);
   }
 }

@@ -32,12 +32,14 @@ export async function loadIndexFile(sql: Sql, file: string): Promise<Graph | nul
   try {
     const checked = identity();
     if ((await checksumOf(file)) !== record.file_checksum || identity() !== checked) return null;
-    const graph = Graph.read(file, record.dimensions, {
+    const graph = await Graph.read(file, record.dimensions, {
       generation: record.file_generation,
       lastSample: record.file_last_sample,
       lastRemoval: record.file_last_removal,
     });
-    return identity() === checked ? graph : null;
+    if (identity() === checked) return graph;
+    graph.free();
+    return null;
   } catch {
     return null;
   }
@@ -54,8 +56,8 @@ export async function saveIndexFile(tx: Sql, file: string, graph: Graph, dimensi
     rmSync(partial, { force: true });
     // Made here, since hnswlib would make it readable to all.
     writeFileSync(partial, '', { mode: OWNER_ONLY, flag: 'wx' });
-    graph.write(partial);
-    assertWhole(partial, graph, dimensions);
+    await graph.write(partial);
+    await assertWhole(partial, graph, dimensions);
     checksum = await checksumOf(partial);
     renameSync(partial, file);
   } catch {
@@ -73,9 +75,9 @@ export async function saveIndexFile(tx: Sql, file: string, graph: Graph, dimensi
 }
 
 /** A write that ran out of room leaves a sound beginning, which hnswlib refuses for its length. */
-function assertWhole(file: string, graph: Graph, dimensions: number): void {
+async function assertWhole(file: string, graph: Graph, dimensions: number): Promise<void> {
   if (statSync(file).size < graph.nodes * dimensions * Float32Array.BYTES_PER_ELEMENT + 1) throw new Error('cut short');
-  Graph.read(file, dimensions, graph.position);
+  (await Graph.read(file, dimensions, graph.position)).free();
 }
 
 export async function deleteIndexFile(tx: Sql, file: string): Promise<void> {

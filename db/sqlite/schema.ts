@@ -46,9 +46,9 @@ export const MIGRATIONS = [
    CREATE TABLE attempts (bucket BLOB PRIMARY KEY, count INTEGER NOT NULL, resets_at INTEGER NOT NULL) STRICT;
 
    -- What lets each process keep its own HNSW graph up to date, and trust the file that caches it.
-   CREATE TABLE removed_vectors (id INTEGER PRIMARY KEY, sample_id INTEGER NOT NULL) STRICT;
-   CREATE TRIGGER note_removed_vector AFTER DELETE ON vectors
-     BEGIN INSERT INTO removed_vectors (sample_id) VALUES (old.sample_id); END;
+   CREATE TABLE removed_samples (id INTEGER PRIMARY KEY, sample_id INTEGER NOT NULL) STRICT;
+   CREATE TRIGGER note_removed_sample AFTER DELETE ON samples
+     BEGIN INSERT INTO removed_samples (sample_id) VALUES (old.id); END;
    CREATE TABLE index_state (
      generation INTEGER NOT NULL, dimensions INTEGER NOT NULL,
      file_checksum TEXT, file_generation INTEGER, file_last_sample INTEGER, file_last_removal INTEGER,

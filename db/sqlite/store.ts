@@ -54,7 +54,8 @@ class SqliteStore implements Store {
       addVectors: (vectors) => addVectors(writer, vectors),
       replaceVectors: (dimensions, batches) => replaceVectors(writer, dimensions, batches),
     };
-    return this.turns.take(() => writer.transaction('IMMEDIATE', () => job(tx)));
+    const asked = performance.now();
+    return this.turns.take(() => writer.transaction('IMMEDIATE', () => job(tx), asked));
   }
 
   async snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T> {
@@ -89,7 +90,7 @@ class SqliteStore implements Store {
   /** Does nothing unless something was deleted since the last scrub that got to its end. */
   async scrubWithin(limitMs: number): Promise<boolean> {
     const [due] = await this.query<{ generation: number; removal: number }>(
-      `SELECT generation, removal FROM index_state, (SELECT coalesce(max(id), 0) AS removal FROM removed_vectors)
+      `SELECT generation, removal FROM index_state, (SELECT coalesce(max(id), 0) AS removal FROM removed_samples)
        WHERE (generation, removal) > (scrubbed_generation, scrubbed_removal)`,
     );
     if (!due) return true;

@@ -1,40 +1,19 @@
-import { setImmediate as breathe } from 'node:timers/promises';
-
-import { idRanges, type Sql } from '../store.js';
+import type { Sql } from '../store.js';
 import { Turns } from '../turns.js';
-import { Graph, type Position } from './graph.js';
+import { catchUp, type Head, readHead } from './catch-up.js';
+import { Graph } from './graph.js';
 import { deleteIndexFile, loadIndexFile, saveIndexFile } from './index-file.js';
-import { readVectors } from './vectors.js';
 
 type Writer = <T>(job: (tx: Sql) => Promise<T>) => Promise<T>;
-
-interface Head extends Position {
-  readonly dimensions: number;
-  readonly samples: number;
-  /** The last sample in the index file, or null if there is no file for these vectors. */
-  readonly saved: number | null;
-}
 
 /** The file is rewritten on closing once it lacks this many samples; fewer are quicker to add at each start. */
 const SAVE_BACKLOG = 100;
 /** A process that stays open saves when the file lacks this many and a tenth of all, in case it is killed. */
 const RUNNING_SAVE_BACKLOG = 1000;
-/** Vectors added between two turns of the event loop. */
-const VECTORS_A_STEP = 20;
 /** Erased nodes stay in the graph, as holes. With more nodes than this for each sample, it is built anew. */
 const MAX_NODES_A_SAMPLE = 1.25;
 /** Building a graph of this many vectors takes seconds, which a person should be told of. */
 const SLOW_BUILD = 5000;
-
-async function readHead(sql: Sql): Promise<Head> {
-  const [head] = await sql.query<Head>(
-    `SELECT generation, dimensions, CASE WHEN file_generation = generation THEN file_last_sample END AS saved,
-       (SELECT samples FROM gallery) AS samples, (SELECT coalesce(max(sample_id), 0) FROM vectors) AS lastSample,
-       (SELECT coalesce(max(id), 0) FROM removed_vectors) AS lastRemoval
-     FROM index_state`,
-  );
-  return head;
-}
 
 /** This process's HNSW graph: loaded at the first search, and brought up to the database before every search. */
 export class VectorIndex {
@@ -66,7 +45,7 @@ export class VectorIndex {
   scrub(): Promise<void> {
     return this.turns.take(async () => {
       await this.load(await readHead(this.reader));
-      if (this.graph) await this.catchUp(this.graph, this.reader).catch(() => (this.graph = null));
+      if (this.graph) await catchUp(this.graph, this.reader).catch(() => this.hold(null));
       await this.write(async (tx) => {
         if (!(await this.save(tx))) await deleteIndexFile(tx, this.file);
       });
@@ -80,9 +59,9 @@ export class VectorIndex {
     this.compacting = true;
     try {
       const graph = this.startGraph(head);
-      if (!(await this.catchUp(graph, this.reader))) return;
+      if (!(await catchUp(graph, this.reader))) return graph.free();
       await this.turns.take(async () => {
-        this.graph = graph;
+        this.hold(graph);
         await this.write((tx) => this.save(tx));
       });
     } finally {
@@ -93,7 +72,7 @@ export class VectorIndex {
   close(): Promise<void> {
     return this.turns.take(async () => {
       if (this.graph) await this.saveIfBehind(await readHead(this.reader), SAVE_BACKLOG);
-      this.graph = null;
+      this.hold(null);
     });
   }
 
@@ -106,8 +85,13 @@ export class VectorIndex {
         this.graph = this.startGraph(head);
         this.unsaved = true;
       }
-      if (await this.catchUp(this.graph, this.reader, head)) return head;
+      if (await catchUp(this.graph, this.reader, head)) return head;
     }
+  }
+
+  private hold(graph: Graph | null): void {
+    this.graph?.free();
+    this.graph = graph;
   }
 
   private startGraph(head: Head): Graph {
@@ -117,38 +101,12 @@ export class VectorIndex {
 
   private async load(head: Head): Promise<void> {
     if (this.graph?.position.generation === head.generation) return;
-    this.graph = null;
+    this.hold(null);
     this.unsaved = false;
     if (head.saved === null) return;
     // The first try fails if another process is just replacing the file; the second waits for it.
     this.graph =
       (await loadIndexFile(this.reader, this.file)) ?? (await this.write((tx) => loadIndexFile(tx, this.file)));
-  }
-
-  /** False if all vectors were replaced meanwhile, which makes the graph useless. */
-  private async catchUp(graph: Graph, sql: Sql, known?: Head): Promise<boolean> {
-    const head = known ?? (await readHead(sql));
-    const { generation, lastSample, lastRemoval } = graph.position;
-    if (head.generation !== generation) return false;
-    if (head.lastSample <= lastSample && head.lastRemoval <= lastRemoval) return true;
-
-    for (const [after, upTo] of idRanges(head.lastSample, VECTORS_A_STEP, lastSample)) {
-      const vectors = await readVectors(sql, after, upTo);
-      if ((await readHead(sql)).generation !== generation) return false;
-      for (const { sampleId, vector } of vectors) graph.add(sampleId, vector);
-      graph.position = { ...graph.position, lastSample: upTo };
-      await breathe();
-    }
-    const removed = await sql.query<{ id: number; sample_id: number }>(
-      'SELECT id, sample_id FROM removed_vectors, index_state WHERE id > $1 AND generation = $2 ORDER BY id',
-      lastRemoval,
-      generation,
-    );
-    for (const { id, sample_id } of removed) {
-      graph.erase(sample_id);
-      graph.position = { ...graph.position, lastRemoval: id };
-    }
-    return true;
   }
 
   private async saveIfBehind(head: Head, backlog: number): Promise<void> {
@@ -162,7 +120,7 @@ export class VectorIndex {
 
   private async save(tx: Sql): Promise<boolean> {
     const head = await readHead(tx);
-    if (!this.graph || !(await this.catchUp(this.graph, tx, head))) return false;
+    if (!this.graph || !(await catchUp(this.graph, tx, head))) return false;
     return saveIndexFile(tx, this.file, this.graph, head.dimensions);
   }
 }

@@ -18,7 +18,7 @@ export async function replaceVectors(
   ...[dimensions, batches]: Parameters<Transaction['replaceVectors']>
 ): Promise<void> {
   await sql.query('DELETE FROM vectors');
-  await sql.query('DELETE FROM removed_vectors');
+  await sql.query('DELETE FROM removed_samples');
   // The first model replaces nothing, so it leaves nothing to scrub.
   await sql.query('UPDATE index_state SET scrubbed_generation = generation + 1 WHERE dimensions = 0');
   await sql.query('UPDATE index_state SET generation = generation + 1, dimensions = $1', dimensions);

@@ -88,7 +88,7 @@ export function upkeep(newPlace) {
     await fill(gallery, range(250));
     const file = beside(place, 'backup.db');
     await expect(gallery.backup(file, { progress: cutOffAt('Copying templates') })).rejects.toThrow('cut off');
-    expect(existsSync(file)).toBe(false);
+    expect([file, `${file}.partial`].filter(existsSync)).toEqual([]);
 
     const meanwhile = [];
     const progress = () => meanwhile.push(gallery.enroll(`late-${meanwhile.length}`, image(1000 + meanwhile.length)));
@@ -115,12 +115,13 @@ export function upkeep(newPlace) {
     await source.remove('subject-5');
     await source.enroll('subject-5', image(500));
     expect(await copyGallery({ ...origin, to: place.db })).toMatchObject({ ok: true, samples: 250 });
-    await expect(copyGallery({ ...origin, to: place.db })).rejects.toThrow(/already holds a gallery/);
+    expect(await copyGallery({ ...origin, to: place.db })).toMatchObject({ ok: true });
 
     const copy = await open(place);
     expect(await copy.audit({ limit: 1000 })).toEqual(await source.audit({ limit: 1000 }));
     expect(await copy.identify(image(500, 1))).toEqual(await source.identify(image(500, 1)));
     await copy.enroll('newcomer', image(501));
+    await expect(copyGallery({ ...origin, to: place.db })).rejects.toThrow(/already holds a gallery/);
     await copy.apiKeys.add({ id: 'key-2', hash: 'hash-2', role: 'terminal' });
     expect(await copyGallery({ ...place, to: back.db })).toMatchObject({ ok: true, samples: 251 });
     const returned = await open(back);

@@ -75,8 +75,8 @@ test('searches on when the index file cannot be written whole', async () => {
   const gallery = await open(place);
   await fill(gallery, range(50));
   const { write } = Graph.prototype;
-  const written = spyOnGraph('write').mockImplementation(function (file) {
-    write.call(this, file);
+  const written = spyOnGraph('write').mockImplementation(async function (file) {
+    await write.call(this, file);
     truncateSync(file, statSync(file).size - 100);
   });
   expect([await whose(gallery, 1), await whose(gallery, 2)]).toEqual(['subject-1', 'subject-2']);

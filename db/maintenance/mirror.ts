@@ -86,10 +86,15 @@ class Mirror {
   private async *differences(
     stage: string,
   ): AsyncGenerator<{ table: string; where: string; range: number[]; rows: Row[]; copied: Row[] }> {
+    const tables = [];
     for (const [table, columns] of Object.entries(TABLES)) {
       const lastIn = async (sql: Sql): Promise<number> =>
         (await sql.query<{ last: number }>(`SELECT coalesce(max(${columns[0]}), 0) AS last FROM ${table}`))[0].last;
-      const last = Math.max(await lastIn(this.moment), await lastIn(this.to));
+      tables.push({ table, columns, last: Math.max(await lastIn(this.moment), await lastIn(this.to)) });
+    }
+    const total = tables.reduce((sum, { last }) => sum + last, 0);
+    let done = 0;
+    for (const { table, columns, last } of tables) {
       const where = `${columns[0]} > $1 AND ${columns[0]} <= $2`;
       const select = `SELECT ${columns.join(', ')} FROM ${table} WHERE ${where} ORDER BY 1, 2`;
       for (const range of idRanges(last)) {
@@ -99,7 +104,7 @@ class Mirror {
         ]);
         if (!isDeepStrictEqual(rows.map(Object.values), copied.map(Object.values)))
           yield { table, where, range, rows, copied };
-        this.progress?.(`${stage} ${table}`, range[1], last);
+        this.progress?.(stage, (done += range[1] - range[0]), total);
       }
     }
   }

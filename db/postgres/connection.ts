@@ -105,6 +105,9 @@ export class Pool {
   }
 
   private unavailable(error: unknown): Error {
-    return new StoreUnavailableError(`Cannot use ${this.label}: ${messageOf(error) || errorCode(error)}`);
+    const cause = messageOf(error).includes('password must be a')
+      ? 'it needs a password. Give one in PGPASSWORD or in the address.'
+      : messageOf(error) || errorCode(error);
+    return new StoreUnavailableError(`Cannot use ${this.label}: ${cause}`);
   }
 }

@@ -10,10 +10,12 @@ const secondModel = () => ({ recogniser: standIn({ id: 'b2', embeddingSize: 48 }
 
 const beside = ({ keyFile }, name) => path.join(path.dirname(keyFile), name);
 
-/** A progress callback that fails once a stage has begun. */
-const cutOffAt = (wanted) => (stage) => {
-  if (stage === wanted) throw new Error('cut off');
-};
+/** A progress callback that fails once a stage is past a share of its work. */
+const cutOffAt =
+  (wanted, share = 0) =>
+  (stage, done, total) => {
+    if (stage === wanted && done > share * total) throw new Error('cut off');
+  };
 
 export function upkeep(newPlace) {
   test('moves to a second model from the samples, resumably, while the first goes on serving', async () => {
@@ -87,7 +89,7 @@ export function upkeep(newPlace) {
     const gallery = await open(place);
     await fill(gallery, range(250));
     const file = beside(place, 'backup.db');
-    await expect(gallery.backup(file, { progress: cutOffAt('Copying templates') })).rejects.toThrow('cut off');
+    await expect(gallery.backup(file, { progress: cutOffAt('Copying', 0.6) })).rejects.toThrow('cut off');
     expect([file, `${file}.partial`].filter(existsSync)).toEqual([]);
 
     const meanwhile = [];
@@ -108,7 +110,7 @@ export function upkeep(newPlace) {
     await fill(source, range(250));
     await source.apiKeys.add({ id: 'key-1', hash: 'hash-1', role: 'admin' });
 
-    await expect(copyGallery({ ...origin, to: place.db, progress: cutOffAt('Copying templates') })).rejects.toThrow(
+    await expect(copyGallery({ ...origin, to: place.db, progress: cutOffAt('Copying', 0.6) })).rejects.toThrow(
       'cut off',
     );
     await expect(open(place)).rejects.toThrow(/unfinished copy/);

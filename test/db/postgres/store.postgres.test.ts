@@ -40,6 +40,7 @@ test('shows the password in no label and no error', async () => {
   expect((await open(place)).label).not.toContain(PASSWORD);
   const mistakes = [
     [place.db.replace(PASSWORD, `${PASSWORD}x`), /authentication failed/],
+    [place.db.replace(`:${PASSWORD}`, ''), /needs a password/],
     [`${place.db}_mistyped`, /does not exist/],
     [place.db.replace(PASSWORD, `12/${PASSWORD}`), /percent-encoded/],
     [place.db.replace(PASSWORD, `${PASSWORD}#`), /percent-encoded/],

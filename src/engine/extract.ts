@@ -1,8 +1,9 @@
 /** The whole way from pixels to a graph. Each stage is a file in `image/` or `graph/`. */
 import { UnusableCaptureError } from '../errors.js';
 import { buildGraph } from '../graph/build.js';
-import type { VeinGraph } from '../graph/vein-graph.js';
-import { cropHand, type HandCrop, type Placement } from '../image/hand-frame.js';
+import type { VeinPattern } from '../graph/pattern.js';
+import { finenessOf } from '../image/fineness.js';
+import { cropHand, type HandCrop } from '../image/hand-frame.js';
 import { type HandLocation, locateHand } from '../image/locate.js';
 import type { Plane } from '../image/plane.js';
 import { framingFault, measureVeins, qualityOf, veinFault } from '../image/quality.js';
@@ -11,14 +12,6 @@ import { veinMap } from '../image/vein-map.js';
 
 /** Fewer nodes than this cannot tell hands apart. */
 const LEAST_NODES = 8;
-
-/** A hand's veins, before any network has seen them. */
-export interface VeinPattern {
-  readonly veins: Int8Array;
-  readonly graph: VeinGraph;
-  readonly placement: Placement;
-  readonly quality: number;
-}
 
 export interface Stages {
   readonly hand: HandLocation;
@@ -29,7 +22,7 @@ export interface Stages {
 
 function patternOf({ placement }: HandCrop, ridges: Ridges, quality: number): VeinPattern {
   const veins = veinMap(ridges);
-  return { veins, graph: buildGraph(veins), placement, quality };
+  return { veins, graph: buildGraph(veins), placement, quality, fineness: finenessOf(veins) };
 }
 
 /** `name` is for the refusal's message alone. */

@@ -9,7 +9,7 @@ import { describeModel, type Model } from '../model/model-file.js';
 import { Network } from '../model/network.js';
 import { useWasm } from '../model/tf.js';
 import { EXAMPLE_INPUT, veinInput } from '../model/vein-input.js';
-import type { VeinPattern } from './extract.js';
+import type { VeinPattern } from '../graph/pattern.js';
 import type { Comparison, ModelInfo, Template } from './types.js';
 
 /** The dummies' scores are lowered by this logarithm, so that doubtful pairs still reach the geometric check. */

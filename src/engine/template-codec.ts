@@ -3,12 +3,13 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { bytesOf, pack, unpack } from '../container.js';
 import type { Template } from './types.js';
 
-type Header = Pick<Template, 'modelId' | 'quality' | 'placement'> & { lengths: number[] };
+type Header = Pick<Template, 'modelId' | 'quality' | 'placement' | 'fineness'> & { lengths: number[] };
 
 export function encodeTemplate({
   modelId,
   quality,
   placement,
+  fineness,
   embedding,
   graph,
   features,
@@ -16,7 +17,7 @@ export function encodeTemplate({
   veins,
 }: Template): Uint8Array {
   const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins];
-  const header: Header = { modelId, quality, placement, lengths: parts.map((part) => part.byteLength) };
+  const header: Header = { modelId, quality, placement, fineness, lengths: parts.map((part) => part.byteLength) };
   return deflateRawSync(pack(header, ...parts), { level: 1 });
 }
 

@@ -1,5 +1,4 @@
-import type { VeinGraph } from '../graph/vein-graph.js';
-import type { Placement } from '../image/hand-frame.js';
+import type { VeinPattern } from '../graph/pattern.js';
 
 /** An image: the path of a file, or its bytes. */
 export type ImageSource = string | Uint8Array;
@@ -16,20 +15,14 @@ export interface ModelInfo {
 }
 
 /** All that matching needs of one capture. Plain data, so it crosses threads as it is. */
-export interface Template {
+export interface Template extends VeinPattern {
   readonly modelId: string;
-  /** From 0 (barely usable) to 100. */
-  readonly quality: number;
   /** A unit vector: the nearer two are, the likelier they show one hand. */
   readonly embedding: Float32Array;
-  readonly graph: VeinGraph;
   /** One row of learned features a node. */
   readonly features: Int8Array;
   /** Average-pooled plus max-pooled image features, for channel attention (equation 4). */
   readonly pooled: Float32Array;
-  /** The vein map at half scale. */
-  readonly veins: Int8Array;
-  readonly placement: Placement;
 }
 
 export interface Extraction {

@@ -1,0 +1,43 @@
+import { describe, expect, it } from 'vitest';
+import { extractStages } from '../../../src/engine/extract.js';
+import { onSensor } from '../../../src/image/hand-frame.js';
+import { checkGeometry } from '../../../src/match/geometric-check.js';
+import { patchScores, plainPatches } from '../../../src/match/patch-scores.js';
+import { applyWarp, rotationOf, scaleOf, similarity, warpThrough } from '../../../src/match/warp.js';
+import { renderCapture } from '../../../src/synthetic/capture.js';
+
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+describe('warps', () => {
+  it('makes a similarity from one point, a turn and a scale', () => {
+    const warp = similarity([40, 90], [130, 60], 1.2 * Math.cos(2), 1.2 * Math.sin(2));
+    expect(distance(applyWarp(warp, 40, 90), [130, 60])).toBeLessThan(1e-9);
+    expect([rotationOf(warp), scaleOf(warp)]).toEqual([expect.closeTo(2), expect.closeTo(1.2)]);
+  });
+
+  it('recovers a quadratic map', () => {
+    const map = ([x, y]) => [7 + 0.9 * x + 0.2 * y + 4e-4 * x * y, -5 - 0.3 * x + y + 3e-4 * x * x - 2e-4 * y * y];
+    expect(distance(applyWarp(warpThrough(map), 57, 171), map([57, 171]))).toBeLessThan(0.01);
+  });
+});
+
+describe('the geometric check, with untrained patches', () => {
+  const capture = (hand, number) => {
+    const { image, toHand } = renderCapture(hand, number, 'fist');
+    const { pattern } = extractStages(image);
+    return { pattern, spot: (point) => toHand(onSensor(pattern.placement, point)) };
+  };
+  const check = ({ pattern: a }, { pattern: b }) =>
+    checkGeometry(a, b, patchScores(plainPatches(a.veins, a.graph), plainPatches(b.veins, b.graph)));
+
+  it.each([1, 2, 4])('finds the known correspondences of synthetic hand %i', (hand) => {
+    const [a, b] = [capture(hand, 0), capture(hand, 1)];
+    const { warp, pairs, evidence } = check(a, b);
+    const node = ({ pattern: { graph } }, k) => [graph.x[k], graph.y[k]];
+    // In half widths of the hand: a vein is about 0.08 wide, and nodes lie 0.14 apart.
+    expect(distance(a.spot([112, 112]), b.spot(applyWarp(warp, 112, 112)))).toBeLessThan(0.03);
+    expect(pairs.length).toBeGreaterThan(15);
+    for (const [i, j] of pairs) expect(distance(a.spot(node(a, i)), b.spot(node(b, j)))).toBeLessThan(0.2);
+    expect(evidence).toBeGreaterThan(2 * check(a, capture(hand + 10, 0)).evidence);
+  });
+});

@@ -1,5 +1,6 @@
 /** A model: a network's shape and weights, its calibration, and what they were fitted on. */
-import { readdirSync } from 'node:fs';
+import { constants, existsSync, readdirSync } from 'node:fs';
+import { access, mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
 import type { ModelInfo } from '../engine/types.js';
@@ -60,6 +61,13 @@ export async function loadModel(nameOrPath = DEFAULT_MODEL): Promise<Model> {
     const cause = error instanceof SyntaxError ? 'it is of another kind' : messageOf(error);
     throw new InputError(`${file}: cannot read the model: ${cause}`, { cause: error });
   }
+}
+
+/** Fails now, and not after the work, if a new model cannot be written there. */
+export async function prepareModelFile(file: string): Promise<void> {
+  if (existsSync(file)) throw new InputError(`${file} exists, and a gallery may depend on it. Choose another --out.`);
+  await mkdir(path.dirname(file), { recursive: true });
+  await access(path.dirname(file), constants.W_OK);
 }
 
 export async function saveModel(file: string, { weights, ...described }: Model): Promise<void> {

@@ -3,14 +3,17 @@ import { toImage } from '../image/decode.js';
 import { clamp, drawPlane, type Plane, type Point, ramp } from '../image/plane.js';
 import { Random } from '../random.js';
 import { bodyAt, makeBody, type Posture } from './body.js';
-import { expose, fixedPattern, type HandStyle, type Sensor, SENSORS } from './sensors.js';
+import { expose, fixedPattern, type Sensor, SENSORS } from './sensors.js';
 import { absorptionAt, makeSkin, type Skin } from './skin.js';
+import type { HandStyle } from './styles.js';
 import { drawHair, grain } from './texture.js';
 
 export interface SyntheticCapture {
   readonly image: Plane;
   /** Where a pixel lies on the hand, in half widths from its middle: equal for one spot of skin in any capture. */
   toHand(pixel: Point): Point;
+  /** Its inverse, to within a pixel on the back of the hand. */
+  toPixel(spot: Point): Point;
 }
 
 /** Departures from an ordinary capture, to test what must not earn a score. */
@@ -110,7 +113,7 @@ export function renderCapture(
     return Math.round(255 * clamp(level + sensor.noise * noise(), 0, 1)) / 255;
   });
   const unmirrored = ([x, y]: Point): Point => [mirror * x, y];
-  return { image, toHand: (pixel) => unmirrored(toHand(pixel)) };
+  return { image, toHand: (pixel) => unmirrored(toHand(pixel)), toPixel: (spot) => toPixel(unmirrored(spot)) };
 }
 
 export async function syntheticPng(

@@ -1,10 +1,8 @@
 /** The three made-up sensors. Each has flaws of its own, the same in every capture. */
 import { drawPlane, type Plane } from '../image/plane.js';
 import { Random } from '../random.js';
+import type { HandStyle } from './styles.js';
 import { grain, smoothNoise } from './texture.js';
-
-export const HAND_STYLES = ['fist', 'open', 'close-up'] as const;
-export type HandStyle = (typeof HAND_STYLES)[number];
 
 export interface Sensor {
   readonly width: number;

@@ -1,14 +1,14 @@
 /** Measures how far impostors get under a model, and fits its calibration to that. */
 import { identityOf } from '../datasets/labels.js';
 import type { DatasetRow } from '../datasets/types.js';
-import type { VeinPattern } from '../engine/extract.js';
+import type { VeinPattern } from '../graph/pattern.js';
 import { InputError } from '../errors.js';
 import { fitCalibration, type ImpostorPair } from '../match/calibration.js';
 import type { Model } from '../model/model-file.js';
 import { provenanceOf, seenInTraining } from '../model/provenance.js';
 import type { Progress } from '../progress.js';
 import { Random } from '../random.js';
-import { HAND_STYLES } from '../synthetic/sensors.js';
+import { HAND_STYLES } from '../synthetic/styles.js';
 import type { RealPatterns } from './impostors.js';
 import { inStage, type Jobs, upTo, withWorkers, workerCount } from './workers.js';
 
@@ -28,17 +28,21 @@ export interface Calibrated {
   readonly hands: number;
   /** People who were left out because the weights were fitted on them. */
   readonly fittedPeople: number;
-  readonly kinds: readonly { readonly kind: string; readonly pairs: number }[];
+  /** Of all kinds together. */
+  readonly pairs: number;
 }
 
 interface Member {
+  readonly person: string;
   readonly hand: string;
   readonly mirrored: boolean;
   readonly pattern: VeinPattern | undefined;
 }
 
-/** Two mirror images would only repeat the pair of their originals, and a hand is no stranger to its own. */
-const areStrangers = (a: Member, b: Member): boolean => a.hand !== b.hand && !(a.mirrored && b.mirrored);
+/** Two mirror images would only repeat the pair of their originals, and nobody can present a mirror of their own hands. */
+function areStrangers(a: Member, b: Member): boolean {
+  return a.mirrored || b.mirrored ? a.mirrored !== b.mirrored && a.person !== b.person : a.hand !== b.hand;
+}
 
 async function scoreStrangers(
   jobs: Jobs,
@@ -97,7 +101,12 @@ export function calibrateOn(
     }
     const real = (pick: (image: RealPatterns) => RealPatterns['clean']): Member[] =>
       unseen.flatMap((image) =>
-        pick(image).map((pattern, way) => ({ hand: identityOf(image.row), mirrored: way === 1, pattern })),
+        pick(image).map((pattern, way) => ({
+          person: image.row.subject,
+          hand: identityOf(image.row),
+          mirrored: way === 1,
+          pattern,
+        })),
       );
     const groups = new Map([['real', real(({ clean }) => clean)]]);
     if (plan.degraded)
@@ -107,6 +116,7 @@ export function calibrateOn(
       );
     for (const style of plan.syntheticHands > 0 ? HAND_STYLES : []) {
       const draw = async (number: number): Promise<Member> => ({
+        person: `${number}`,
         hand: `${number}`,
         mirrored: false,
         pattern: await jobs.syntheticPattern(number, style),
@@ -122,7 +132,7 @@ export function calibrateOn(
       model: { ...model, calibration: fitCalibration(scored), calibratedOn: provenanceOf(unseen) },
       hands,
       fittedPeople: fitted.size,
-      kinds: [...groups.keys()].map((kind, k) => ({ kind, pairs: scored[k].length })),
+      pairs: scored.flat().length,
     };
   });
 }

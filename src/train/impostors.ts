@@ -1,12 +1,13 @@
 /** Patterns to calibrate on. Mirror images double the number of different hands. */
-import { stagesIfUsable, type VeinPattern } from '../engine/extract.js';
+import { stagesIfUsable } from '../engine/extract.js';
+import type { VeinPattern } from '../graph/pattern.js';
 import { decodeImage } from '../image/decode.js';
 import { drawPlane, type Plane } from '../image/plane.js';
 import { fingerprintOf, type SeenImage } from '../model/provenance.js';
 import { Random } from '../random.js';
 import { renderCapture } from '../synthetic/capture.js';
 import { degrade } from '../synthetic/degrade.js';
-import type { HandStyle } from '../synthetic/sensors.js';
+import type { HandStyle } from '../synthetic/styles.js';
 
 /** Calibration's synthetic hands are numbered from here, clear of training's. */
 const FIRST_CALIBRATION_HAND = 2_000_000;

@@ -33,6 +33,8 @@ export function marginLoss(embeddings: Tensor, relation: Relation, settings: Mar
     const hardest = others('different')
       .sort((b, c) => known[a * count + b] - known[a * count + c])
       .slice(0, settings.negatives);
+    // Pulling with nothing to push against would draw all embeddings to one point.
+    if (hardest.length === 0) continue;
     for (const b of positives) pull[a * count + b] = 1 / positives.length / count;
     for (const b of hardest) push[a * count + b] = settings.negativeWeight / hardest.length / count;
   }

@@ -4,10 +4,11 @@ import { makeMasks } from '../model/masks.js';
 import { times } from '../model/ops.js';
 import { pairPass } from '../model/pair-pass.js';
 import type { Encoded, SoloResult } from '../model/solo-pass.js';
+import type { NetworkSpec } from '../model/spec.js';
 import { type Tensor, tf } from '../model/tf.js';
 import type { Parameter } from '../model/weights.js';
-import { type BatchPlan, related, type TrainingBatch } from './batches.js';
-import { ilpAttentionLoss, marginLoss, type Relation } from './losses.js';
+import { related, type TrainingBatch } from './batches.js';
+import { ilpAttentionLoss, marginLoss, type MarginSettings, type Relation } from './losses.js';
 
 /** Some graphs of a batch. Chosen by a matrix product, because `gather` has no gradient on wasm. */
 export function selectGraphs(
@@ -39,9 +40,13 @@ export function relationIn({ sources }: TrainingBatch): Relation {
   };
 }
 
+export interface LossSettings extends MarginSettings {
+  readonly nodeLossWeight: number;
+}
+
 export function objective(
   parameter: Parameter,
-  { network, training }: BatchPlan,
+  { network, training }: { network: NetworkSpec; training: LossSettings },
   batch: TrainingBatch,
   solo: SoloResult,
   nodeLoss = ilpAttentionLoss,

@@ -1,10 +1,9 @@
 /** From labelled images and a recipe to a calibrated model file. */
-import { existsSync } from 'node:fs';
 import { identityOf } from '../datasets/labels.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { InputError } from '../errors.js';
 import type { Backend, BackendChoice } from '../model/backends.js';
-import { describeModel, loadModel, type Model, saveModel } from '../model/model-file.js';
+import { describeModel, loadModel, type Model, prepareModelFile, saveModel } from '../model/model-file.js';
 import { initialWeights, Network } from '../model/network.js';
 import { provenanceOf } from '../model/provenance.js';
 import { useTrainingBackend } from '../model/tf.js';
@@ -16,6 +15,7 @@ import { holdOut, prepare, type Prepared } from './material.js';
 import { startTraining, type TrainingState } from './optimiser.js';
 import { loadRecipe } from './recipe.js';
 import { validate, type Validation, validationSet } from './validate.js';
+import { whitened } from './whiten.js';
 import { Workspace } from './workspace.js';
 
 export interface TrainOptions {
@@ -49,13 +49,9 @@ const UNCALIBRATED: Model['calibration'] = {
   measuredUpTo: 0,
 };
 
-export function refuseExisting(file: string): void {
-  if (existsSync(file)) throw new InputError(`${file} exists, and a gallery may depend on it. Choose another --out.`);
-}
-
 export async function train(rows: readonly DatasetRow[], options: TrainOptions): Promise<TrainResult> {
   const { out, seed = 1, progress, log } = options;
-  refuseExisting(out);
+  await prepareModelFile(out);
   const base = options.fromModel === undefined ? undefined : await loadModel(options.fromModel);
   const recipe = await loadRecipe(options.recipe ?? (base ? 'fine-tune' : 'gcan'));
   const network = base?.network ?? recipe.network;
@@ -91,8 +87,8 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
   if (state.step > 0) log?.(`Resuming at step ${state.step}`);
 
   const heldOut = validationSet(prepared.heldOut);
-  const validateNow = (): Validation => {
-    const current = new Network(network, state.weights);
+  const validateWith = (weights: Model['weights']): Validation => {
+    const current = new Network(network, weights);
     const figures = validate(current, heldOut);
     current.dispose();
     return figures;
@@ -103,18 +99,19 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
     progress?.('Training', state.step, plan.training.steps);
     if (state.step % plan.training.checkpointEvery !== 0 && state.step < plan.training.steps) return;
     await workspace.save('checkpoint', state);
-    const { embeddingEer, nodeF1 } = validateNow();
+    const { embeddingEer, nodeF1 } = validateWith(state.weights);
     const meanLoss = losses.reduce((sum, value) => sum + value) / losses.splice(0).length;
     log?.(
       `Step ${state.step}: loss ${meanLoss.toFixed(3)}; held out: embedding EER ${(100 * embeddingEer).toFixed(2)}%, node F1 ${nodeF1.toFixed(3)}`,
     );
   });
 
+  const weights = await whitened(state.weights, prepared.material, plan, progress);
   const fittedOn = provenanceOf(prepared.fittedOn, ...(base ? [base.fittedOn] : []));
   const fitted = {
     name: recipe.name,
     network,
-    weights: state.weights,
+    weights,
     fittedOn,
     calibration: UNCALIBRATED,
     calibratedOn: provenanceOf([]),
@@ -128,5 +125,5 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
   await saveModel(out, model);
   await workspace.remove();
   const { id, measuredUpTo } = describeModel(model);
-  return { model: out, id, backend, steps: state.step, measuredUpTo, ...validateNow() };
+  return { model: out, id, backend, steps: state.step, measuredUpTo, ...validateWith(weights) };
 }

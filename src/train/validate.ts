@@ -1,5 +1,6 @@
 /** Figures on people that the weights are not fitted on. */
 import { ErrorRates } from '../evaluate/rates.js';
+import { cosine } from '../evaluate/scoring.js';
 import { matchNodes, type NodePair } from '../match/assignment.js';
 import type { EncodedGraph, Network } from '../model/network.js';
 import { veinInput } from '../model/vein-input.js';
@@ -23,12 +24,6 @@ export type ValidationSet = readonly (readonly Example[])[];
 export function validationSet(hands: readonly (readonly View[])[]): ValidationSet {
   const random = new Random('validation');
   return hands.slice(0, MOST_HANDS).map((views) => random.shuffled(views).slice(0, VIEWS_A_HAND).map(plainExample));
-}
-
-export function cosine(a: Float32Array, b: Float32Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
 }
 
 /** Rates over all pairs of the items, which come in groups of one hand. */

@@ -1,5 +1,6 @@
 /** Training material: vein maps of one hand, each with the warp that takes it to the hand's own coordinates. */
-import { extractStages, type Stages, stagesIfUsable, type VeinPattern } from '../engine/extract.js';
+import { extractStages, type Stages, stagesIfUsable } from '../engine/extract.js';
+import type { VeinPattern } from '../graph/pattern.js';
 import { UnusableCaptureError } from '../errors.js';
 import { decodeImage } from '../image/decode.js';
 import { FRAME_CENTRE, HAND_RADIUS, onSensor } from '../image/hand-frame.js';
@@ -11,7 +12,7 @@ import { fingerprintOf, type SeenImage } from '../model/provenance.js';
 import { Random } from '../random.js';
 import { renderCapture } from '../synthetic/capture.js';
 import { degrade } from '../synthetic/degrade.js';
-import type { HandStyle } from '../synthetic/sensors.js';
+import type { HandStyle } from '../synthetic/styles.js';
 
 export interface View {
   readonly veins: Int8Array;
@@ -35,14 +36,14 @@ interface RealCapture extends Stages {
   readonly image: Plane;
 }
 
+/** The labels already say that it is one hand, so the anchor is put where a still hand is not suspect. */
+const ELSEWHERE = { x: 1e6, y: 1e6, scale: 1 };
+
 function register(pattern: VeinPattern, anchor: VeinPattern): Warp | undefined {
   const [own, other] = [pattern, anchor].map(({ veins, graph }) => plainPatches(veins, graph));
   const { correlation, warp } = checkGeometry(pattern, { ...anchor, placement: ELSEWHERE }, patchScores(own, other));
   return correlation >= VERIFIED_CORRELATION ? warp : undefined;
 }
-
-/** The labels already say that it is one hand, so a still one is not suspect. */
-const ELSEWHERE = { x: 1e6, y: 1e6, scale: 1 };
 
 function degradedViews({ image, hand, pattern }: RealCapture, toHand: Warp, copies: number, random: Random): View[] {
   const { x, y, scale } = pattern.placement;

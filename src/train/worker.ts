@@ -1,5 +1,5 @@
 import { Piscina } from 'piscina';
-import type { VeinPattern } from '../engine/extract.js';
+import type { VeinPattern } from '../graph/pattern.js';
 import type { Template } from '../engine/types.js';
 import type { Matcher } from '../engine/matcher.js';
 import type { Model } from '../model/model-file.js';

@@ -1,0 +1,3 @@
+export const HAND_STYLES = ['fist', 'open', 'close-up'] as const;
+
+export type HandStyle = (typeof HAND_STYLES)[number];

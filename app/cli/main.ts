@@ -2,6 +2,9 @@
 import { Command, CommanderError } from 'commander';
 import { messageOf, UnusableCaptureError } from '../../src/errors.js';
 import { VERSION } from '../../src/package.js';
+import { addDemoCommand } from './engine/demo.js';
+import { addCompareCommand, addInspectCommand, addSynthCommand } from './engine/images.js';
+import { addCalibrateCommand, addTrainCommand } from './engine/models.js';
 import { addGalleryCommands } from './gallery/index.js';
 import { EXIT, note, print } from './output.js';
 import { addReportCommands } from './reports/index.js';
@@ -13,9 +16,15 @@ const program = new Command('veingraph')
   .addHelpText('after', '\nExit codes: 0 match or success, 1 no match, 2 error, 3 unusable capture.')
   .exitOverride();
 
+addDemoCommand(program);
+addCompareCommand(program);
 addGalleryCommands(program);
-addReportCommands(program);
 addServiceCommands(program);
+addInspectCommand(program);
+addReportCommands(program);
+addTrainCommand(program);
+addCalibrateCommand(program);
+addSynthCommand(program);
 
 let json = false;
 program.hook('preAction', (_program, command) => {

@@ -1,4 +1,4 @@
-import { SingleBar } from 'cli-progress';
+import cliProgress from 'cli-progress';
 import type { Progress } from '../../src/progress.js';
 
 export const EXIT = { success: 0, noMatch: 1, error: 2, unusable: 3 } as const;
@@ -20,8 +20,10 @@ export function note(text: string): void {
 
 /** Runs a job that reports progress, with one bar on stderr for each of its stages. */
 export async function withProgress<T>(job: (progress: Progress) => Promise<T>): Promise<T> {
-  const bar = new SingleBar({
+  const bar = new cliProgress.SingleBar({
     format: '{stage} {bar} {value}/{total}, {eta_formatted} left',
+    formatTime: (seconds, ...style) =>
+      Number.isFinite(Number(seconds)) ? cliProgress.Format.TimeFormat(seconds, ...style) : '?',
     barsize: 24,
     noTTYOutput: true,
     notTTYSchedule: 15_000,

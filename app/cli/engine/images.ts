@@ -1,0 +1,66 @@
+/** Commands on images alone, with no gallery. */
+import { type Command, Option } from 'commander';
+import { HAND_STYLES } from '../../../src/synthetic/styles.js';
+import type { SynthOptions } from '../../../src/synthetic/write-set.js';
+import { addCommand, fmrOption, modelOption, seedOption, wholeNumber } from '../options.js';
+import { EXIT, print, withProgress } from '../output.js';
+
+const MOST_SYNTHETIC = { hands: 1_000_000, captures: 100 };
+
+export function addCompareCommand(program: Command): void {
+  addCommand(
+    program,
+    'compare <image> <other>',
+    'tell whether two images show the same hand',
+    'compare monday.png friday.png',
+  )
+    .addOption(modelOption())
+    .addOption(fmrOption())
+    .action(async (image: string, other: string, flags: { model: string; fmr: number; json?: boolean }) => {
+      const { openRecogniser } = await import('../../../src/engine/open.js');
+      const { compareImages } = await import('../../../verify/compare.js');
+      const result = await compareImages(await openRecogniser({ model: flags.model }), image, other, flags.fmr);
+      const scores = `score ${result.score.toFixed(1)}, threshold ${result.threshold.toFixed(1)}`;
+      print(flags, result, `${result.match ? 'Match' : 'No match'}: ${scores}`);
+      process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
+    });
+}
+
+export function addInspectCommand(program: Command): void {
+  addCommand(
+    program,
+    'inspect <image> [other]',
+    'draw each stage, and for two images their matched nodes',
+    'inspect monday.png friday.png --out stages',
+  )
+    .requiredOption('--out <dir>', 'folder for the pictures')
+    .addOption(modelOption())
+    .action(async (image: string, other: string | undefined, flags: { out: string; model: string; json?: boolean }) => {
+      const { inspect } = await import('../../../src/inspect/inspect.js');
+      const result = await inspect(other === undefined ? [image] : [image, other], flags);
+      const lines = result.images.map(
+        ({ quality, nodes, edges }, k) => `${[image, other][k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
+      );
+      if (result.score !== undefined)
+        lines.push(`Score ${result.score.toFixed(1)}, ${result.matchedNodes} nodes matched`);
+      print(flags, result, [...lines, ...result.pictures].join('\n'));
+    });
+}
+
+export function addSynthCommand(program: Command): void {
+  addCommand(program, 'synth', 'draw synthetic hands, with manifests', 'synth --out hands --hands 20 --style open')
+    .requiredOption('--out <dir>', 'a new or empty folder')
+    .option('--hands <count>', 'how many hands, two a subject', wholeNumber(1, MOST_SYNTHETIC.hands), 10)
+    .option('--captures <count>', 'captures of each hand', wholeNumber(2, MOST_SYNTHETIC.captures), 4)
+    .addOption(new Option('--style <style>', 'pose and sensor').choices(HAND_STYLES).default('fist'))
+    .addOption(seedOption())
+    .action(async (flags: SynthOptions & { json?: boolean }) => {
+      const { writeSyntheticSet } = await import('../../../src/synthetic/write-set.js');
+      const set = await withProgress((progress) => writeSyntheticSet({ ...flags, progress }));
+      print(
+        flags,
+        set,
+        `Drew ${set.images} synthetic images. Manifests: ${set.manifest}, ${set.references}, ${set.probes}`,
+      );
+    });
+}

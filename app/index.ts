@@ -1,0 +1,23 @@
+/** The library. `docs/api.md` describes it. */
+export * from '../db/errors.js';
+export type { Hand } from '../db/names.js';
+export type { Enrolment, EnrolOptions } from '../enroll/enroller.js';
+export * from '../enroll/errors.js';
+export { readDataset } from '../src/datasets/dataset.js';
+export type { Dataset, DatasetRow } from '../src/datasets/types.js';
+export { openRecogniser } from '../src/engine/open.js';
+export { sampleImage, samplePicture } from '../src/engine/sample.js';
+export type * from '../src/engine/types.js';
+export { InputError, type RefusalReason, UnusableCaptureError } from '../src/errors.js';
+export type { Metrics, SystemMetrics } from '../src/evaluate/metrics.js';
+export { inspect, type Inspection, type InspectOptions } from '../src/inspect/inspect.js';
+export { syntheticPng } from '../src/synthetic/capture.js';
+export type { HandStyle } from '../src/synthetic/styles.js';
+export { calibrate, type CalibrateOptions, type CalibrateResult } from '../src/train/recalibrate.js';
+export { train, type TrainOptions, type TrainResult } from '../src/train/train.js';
+export { compareImages, type CompareResult } from '../verify/compare.js';
+export type { Identification, IdentifyOptions } from '../verify/identify.js';
+export type { Verification, VerifyOptions } from '../verify/verify.js';
+export { evaluate, type EvaluateOptions } from './evaluate/evaluate.js';
+export { report, type ReportOptions } from './evaluate/report.js';
+export { type Gallery, type GalleryOptions, openGallery } from './gallery.js';

@@ -1,0 +1,36 @@
+/** Extraction and comparison on one core, beside the peer. Both sides are CPU time, on the same real images. */
+import { readDataset } from '../src/datasets/dataset.js';
+import { openRecogniser } from '../src/engine/open.js';
+import type { Template } from '../src/engine/types.js';
+import { sharedPath, timePeer } from './peer.js';
+
+const PROBES = 10;
+
+/** Untimed, while the compiler warms up. */
+const WARM_UP = 30;
+
+async function cpuMs(count: number, work: (k: number) => Promise<unknown>): Promise<number> {
+  const before = process.cpuUsage();
+  for (let k = 0; k < count; k++) await work(k);
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000 / count;
+}
+
+const { rows } = await readDataset(sharedPath('data/dorsal/test-references.csv'));
+const recogniser = await openRecogniser({ model: process.argv[2] });
+const templates: Template[] = [];
+const extract = async (k: number): Promise<Template> =>
+  (templates[k] = (await recogniser.extract(rows[k].path)).template);
+const compare = (k: number): Promise<unknown> => recogniser.compare(templates[k], templates);
+
+await cpuMs(WARM_UP, extract);
+await cpuMs(PROBES, compare);
+const imageMs = await cpuMs(rows.length, extract);
+const pairMs = (await cpuMs(PROBES, compare)) / templates.length;
+const peer = await timePeer();
+
+const row = (job: string, ours: number, theirs: number): string =>
+  `| ${job} | ${ours.toFixed(2)} | ${theirs.toFixed(2)} | ${(ours / theirs).toFixed(2)} |`;
+console.log('| CPU ms | veingraph | peer | ratio |\n| --- | --- | --- | --- |');
+console.log(row('an image, with its embedding', imageMs, peer.imageMs));
+console.log(row('a comparison at any rotation', pairMs, peer.anyRotationPairMs));

@@ -1,4 +1,4 @@
-import { destination, type DestinationStream, pino, stdTimeFunctions } from 'pino';
+import { type DestinationStream, pino, stdTimeFunctions } from 'pino';
 import type { Gallery } from '../gallery.js';
 import { createApp } from './app.js';
 import { AttemptLimits } from './attempt-limits.js';
@@ -19,6 +19,13 @@ export interface ServerExtras {
   readonly log?: DestinationStream;
 }
 
+/** Unlike pino's own destination, this never waits for its reader, not even at exit. */
+function standardError(): DestinationStream {
+  const { stderr } = process;
+  stderr.on('error', () => undefined);
+  return { write: (line) => stderr.writableLength < LOG_BUFFER_BYTES && stderr.write(line) };
+}
+
 /** Serves a gallery until `close`, which leaves the gallery open. */
 export async function startServer(
   gallery: Gallery,
@@ -30,7 +37,7 @@ export async function startServer(
   const recogniser = await gallery.recogniser();
   const logger = pino(
     { level: settings.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    extras.log ?? destination({ dest: process.stderr.fd, sync: false, maxLength: LOG_BUFFER_BYTES }),
+    extras.log ?? standardError(),
   );
   const queue = new WorkQueue(REQUESTS_A_WORKER * recogniser.threads, settings.queue);
   const limits = new AttemptLimits(gallery, settings);

@@ -154,6 +154,6 @@ export function serverProcesses() {
       child.kill('SIGTERM');
       return exited;
     };
-    return { ...printed, output, stop };
+    return { ...printed, child, output, stop };
   };
 }

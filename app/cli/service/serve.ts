@@ -11,6 +11,8 @@ const MAX_WORKERS = 256;
 /** The decoder's own limit. */
 const MAX_UPLOAD_MIB = 64;
 const DAY_SECONDS = 86_400;
+/** How long the last lines of the log may keep a stopped server's process alive. */
+const LOG_FLUSH_MS = 2000;
 
 /**
  * A request leaves a megabyte of dead buffers beside a heap so small that V8 would collect it in full every few
@@ -73,6 +75,7 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
     },
     { create: true, workers: flags.workers },
   );
+  setTimeout(() => process.exit(), LOG_FLUSH_MS).unref();
 }
 
 export function addServeCommand(program: Command): void {

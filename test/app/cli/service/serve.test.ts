@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
@@ -46,6 +47,15 @@ it('refuses an open host in the clear before it makes a gallery', async () => {
   const { code, stderr } = await veingraph(['serve', '--host', '192.0.2.1', '--db', path.join(folder, 'site.db')]);
   expect([code, readdirSync(folder)]).toEqual([2, []]);
   expect(stderr).toContain('--tls-cert');
+});
+
+it('goes on serving, and stops, when nothing reads its log', async () => {
+  const { url, child } = await serve(path.join(scratch(), 'site.db'));
+  child.stderr.pause();
+  // More lines than the pipe holds.
+  for (let line = 0; line < 1200; line++) expect((await clientOf(url).get('/v1/status')).status).toBe(401);
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual([0, null]);
 });
 
 it('fails one request when a worker dies, and replaces the worker', async () => {

@@ -61,8 +61,11 @@ export interface Store extends Sql {
 /** The most that `nearest` returns: pgvector's limit on `hnsw.ef_search`. */
 export const MAX_NEAREST = 1000;
 
-/** The shape of the HNSW graph in both stores: links a node, and candidates kept while building and searching. */
-export const HNSW = { links: 16, efConstruction: 128, efSearch: 256 } as const;
+/**
+ * The shape of the HNSW graph in both stores: links a node, and candidates kept while building and searching.
+ * A search that keeps 256 finds just under 99% of the exact shortlist among 100,000 hands.
+ */
+export const HNSW = { links: 16, efConstruction: 128, efSearch: 400 } as const;
 
 /** `$1, $2, …` for an `IN` list or a row of values. */
 export function placeholders(count: number, first = 1): string {

@@ -38,6 +38,11 @@ async function timed<T>(job: () => Promise<T>): Promise<{ ms: number; value: T }
   return { ms: performance.now() - start, value };
 }
 
+/** From Linux's own record: `resourceUsage().maxRSS` would start at the parent's size. */
+function peakBytes(): number {
+  return 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]);
+}
+
 const [job] = (await once(process, 'message')) as [Job];
 const indexStamp = (): number | undefined => statSync(`${job.db}.hnsw`, { throwIfNoEntry: false })?.ctimeMs;
 const stampBefore = indexStamp();
@@ -71,7 +76,7 @@ const timings: Timings = {
   enrolMs: enrolment.ms,
   removeMs: removal.ms,
   indexRewritten,
-  peakBytes: process.resourceUsage().maxRSS * 1024,
+  peakBytes: peakBytes(),
   shortlists: lookUps.map(({ value }) => value.map(identityOf)),
 };
 process.send?.(timings, () => process.disconnect());

@@ -30,6 +30,7 @@ export function standIn({ id = 'a1', embeddingSize = 32, bulk = 64 } = {}) {
     return {
       modelId: id,
       quality: 80.5,
+      fineness: 1,
       placement: { x: 0, y: 0, scale: 1 },
       embedding: direction.map((value) => value / length),
       graph: { x, y: x, tangent: x, edges: Uint8Array.of(0, 1) },

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
 import { Pool } from '../../../db/postgres/connection.js';
 import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
+import { HNSW } from '../../../db/store.js';
 import { SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
 import { PASSWORD, postgresPlaces, postgresQuery } from '../../support/postgres.js';
@@ -60,7 +61,7 @@ test('fills the shortlist through the index although more dead rows than ef_sear
   const gallery = await open({ ...place, db });
   await fill(gallery, range(40, 100));
   await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
-  const captures = await Promise.all(range(400).map((shot) => standIn().capture(image(1, shot))));
+  const captures = await Promise.all(range(HNSW.efSearch + 100).map((shot) => standIn().capture(image(1, shot))));
   await gallery.addUnchecked(captures.map((capture) => ({ subject: 'gone', capture })));
   await gallery.remove('gone');
   expect(await gallery.shortlist(captures[0].template)).toHaveLength(SHORTLIST_HANDS);

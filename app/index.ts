@@ -1,5 +1,7 @@
 /** The library. `docs/api.md` describes it. */
 export * from '../db/errors.js';
+export { copyGallery } from '../db/maintenance/copy.js';
+export { rekeyGallery } from '../db/maintenance/rekey.js';
 export type { Hand } from '../db/names.js';
 export type { Enrolment, EnrolOptions } from '../enroll/enroller.js';
 export * from '../enroll/errors.js';

@@ -3,6 +3,7 @@ import { readDataset } from '../src/datasets/dataset.js';
 import { openRecogniser } from '../src/engine/open.js';
 import type { Template } from '../src/engine/types.js';
 import { sharedPath, timePeer } from './peer.js';
+import { printTable } from './table.js';
 
 const PROBES = 10;
 
@@ -29,8 +30,14 @@ const imageMs = await cpuMs(rows.length, extract);
 const pairMs = (await cpuMs(PROBES, compare)) / templates.length;
 const peer = await timePeer();
 
-const row = (job: string, ours: number, theirs: number): string =>
-  `| ${job} | ${ours.toFixed(2)} | ${theirs.toFixed(2)} | ${(ours / theirs).toFixed(2)} |`;
-console.log('| CPU ms | veingraph | peer | ratio |\n| --- | --- | --- | --- |');
-console.log(row('an image, with its embedding', imageMs, peer.imageMs));
-console.log(row('a comparison at any rotation', pairMs, peer.anyRotationPairMs));
+const row = (job: string, ours: number, theirs: number): string[] => [
+  job,
+  ...[ours, theirs, ours / theirs].map((value) => value.toFixed(2)),
+];
+printTable(
+  ['CPU ms', 'veingraph', 'peer', 'ratio'],
+  [
+    row('an image, with its embedding', imageMs, peer.imageMs),
+    row('a comparison at any rotation', pairMs, peer.anyRotationPairMs),
+  ],
+);

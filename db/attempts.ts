@@ -10,8 +10,7 @@ export interface AttemptCount {
 const PRUNE_EVERY_MS = 60_000;
 
 /**
- * Counters of attempts in fixed windows, shared by all servers. To keep parallel attempts from outrunning a limit,
- * `add` before the attempt, refuse it if the count is over, and `refund` it if it did not fail.
+ * Counters of attempts in fixed windows, shared by all servers.
  * A bucket may hold a name: only its keyed hash is stored.
  */
 export class Attempts {
@@ -49,17 +48,6 @@ export class Attempts {
       ),
     );
     return row;
-  }
-
-  /** Takes back an attempt that `add` counted, unless its window has been replaced since. */
-  async refund(bucket: string, counted: AttemptCount): Promise<void> {
-    await this.vault.store.write((tx) =>
-      tx.query(
-        'UPDATE attempts SET count = count - 1 WHERE bucket = $1 AND resets_at = $2 AND count > 0',
-        this.tag(bucket),
-        counted.resetsAt,
-      ),
-    );
   }
 
   private tag(bucket: string): Buffer {

@@ -14,7 +14,8 @@ import { identityOf } from '../../src/datasets/labels.js';
 import type { DatasetRow } from '../../src/datasets/types.js';
 import type { Capture } from '../../src/engine/types.js';
 import { decodeImage, toImage } from '../../src/image/decode.js';
-import { exactShortlist, percent, printTable, recallOf, whole } from './figures.js';
+import { percent, printRecords, whole } from '../table.js';
+import { exactShortlist, recallOf } from './figures.js';
 import { captureAll, COMMON_OPTIONS, oneImageEach, openOnAllCores, rowsOf, syntheticHands } from './hands.js';
 
 const { values: options } = parseArgs({
@@ -99,4 +100,4 @@ try {
   rmSync(folder, { recursive: true });
   await recogniser.close();
 }
-printTable(table);
+printRecords(table);

@@ -18,14 +18,3 @@ export function exactShortlist(probe: Float32Array, enrolled: readonly Enrolled[
 export function recallOf(found: readonly string[][], exact: readonly string[][]): number {
   return mean(exact.flatMap((identities, i) => identities.map((identity) => Number(found[i].includes(identity)))));
 }
-
-export const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
-
-export const whole = (value: number): string => Math.round(value).toLocaleString('en');
-
-/** Prints rows that all have the same keys as a Markdown table. */
-export function printTable(rows: readonly Record<string, string | number>[]): void {
-  const headers = Object.keys(rows[0]);
-  const lines = [headers, headers.map(() => '---'), ...rows.map(Object.values)];
-  console.log(lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n'));
-}

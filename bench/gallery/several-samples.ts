@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { DEFAULT_FMR } from '../../src/match/score.js';
 import { scoreOfBest, thresholdFor } from '../../verify/hand-score.js';
-import { printTable, whole } from './figures.js';
+import { printRecords, whole } from '../table.js';
 
 /** The default, and a loose rate at which there are enough false matches to count. */
 const RATES = [DEFAULT_FMR, 1e-3];
@@ -24,7 +24,7 @@ for (const row of Papa.parse<Row>(readFileSync(process.argv[2], 'utf8'), { heade
 
 const all = [...attempts.values()];
 const mostSamples = all.reduce((least, { scores }) => Math.min(least, scores.length), Infinity);
-printTable(
+printRecords(
   RATES.flatMap((rate) =>
     Array.from({ length: mostSamples }, (_, index) => {
       const samples = index + 1;

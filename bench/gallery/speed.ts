@@ -15,7 +15,8 @@ import { identityOf } from '../../src/datasets/labels.js';
 import { Random } from '../../src/random.js';
 import { timePeer } from '../peer.js';
 import { crowdOf } from './crowd.js';
-import { exactShortlist, percent, printTable, recallOf, whole } from './figures.js';
+import { percent, printRecords, whole } from '../table.js';
+import { exactShortlist, recallOf } from './figures.js';
 import { captureAll, COMMON_OPTIONS, oneImageEach, openOnAllCores, rowsOf, syntheticHands } from './hands.js';
 import type { Job, Timings } from './time-gallery.js';
 
@@ -121,7 +122,7 @@ try {
   for (const filled of galleries) runs.push({ ...filled, ...(await time(filled)) });
   const { pairMs } = await timePeer();
   const [smallest] = runs;
-  printTable(
+  printRecords(
     runs.map((run) => ({
       store: run.store,
       hands: whole(run.size),
@@ -139,7 +140,7 @@ try {
     })),
   );
   console.log(`\nThe peer takes ${pairMs.toFixed(2)} ms a pair.\n`);
-  printTable(
+  printRecords(
     runs.map((run) => ({
       store: run.store,
       hands: whole(run.size),

@@ -5,6 +5,7 @@
 import { Command } from 'commander';
 import { median, quantile } from 'simple-statistics';
 import { modelOption, wholeNumber } from '../../app/cli/options.js';
+import { printTable } from '../table.js';
 import { type LoadResult, runLoad } from './run-load.js';
 import { renderImages, schedule } from './workload.js';
 
@@ -18,11 +19,6 @@ const { requests, clients, scalingRequests, model } = new Command()
   .addOption(modelOption())
   .parse()
   .opts<{ requests: number; clients: number; scalingRequests: number; model: string }>();
-
-function printTable(headings: string[], rows: (string | number)[][]): void {
-  const lines = [headings, headings.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
-  console.log(`${lines.join('\n')}\n`);
-}
 
 function timings(answers: readonly { status: number; ms: number }[]): (string | number)[] {
   const statuses = [...new Set(answers.map(({ status }) => status))].sort();

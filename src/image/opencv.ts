@@ -1,6 +1,6 @@
 /** The only module that touches OpenCV. Planes are copied in and out, and every `Mat` is freed. */
 import { createRequire } from 'node:module';
-import { withoutNewErrorHandlers } from '../process-handlers.js';
+import { watchErrorHandlers } from '../process-handlers.js';
 import type { Plane } from './plane.js';
 
 interface Owned {
@@ -28,8 +28,10 @@ type OpenCv = Record<Operation, (...parameters: unknown[]) => void> &
 
 type Own = <T extends Owned>(thing: T) => T;
 
+const removeNewHandlers = watchErrorHandlers();
 // `require`, because the module is a thenable that never settles under `await import`.
-const { cv } = withoutNewErrorHandlers(() => createRequire(import.meta.url)('opencv-wasm') as { cv: OpenCv });
+const { cv } = createRequire(import.meta.url)('opencv-wasm') as { cv: OpenCv };
+removeNewHandlers();
 
 function withMats<T>(plane: Plane, work: (source: Mat, target: Mat, own: Own) => T): T {
   const owned: Owned[] = [];

@@ -29,45 +29,58 @@ export interface ImpostorPair {
 
 const KNOT_SCORES = [0.5, 1.5, 3, 5, 7.5, 10, 12.5, 15, 17.5, 20, 25, 30, 35, 40, 45, 50, 60, 80, 100, 120];
 
-/** A rate counts as measured while this many pairs reach it (the rule of 30 in ISO/IEC 19795-1). */
+/** A rate counts as measured while this many different pairs of hands reach it (the rule of 30 in ISO/IEC 19795-1). */
 const LEAST_COUNT = 30;
 
-/** The tail is fitted to this share of the pairs, the highest. */
-const TAIL_SHARE = 0.01;
+/** The tail is fitted to this share of the pairs, the highest. On real hands it is exponential from about 10% on. */
+const TAIL_SHARE = 0.05;
 
 /** The fitted tail is widened by this many standard errors: a one-sided 95% bound. */
 const TAIL_CAUTION = 1.645;
 
-export const LEAST_PAIRS = 10 * LEAST_COUNT;
+const LEAST_PAIRS = 10 * LEAST_COUNT;
 
-/** The evidence that impostors reach at each score: counted while they are many, then on an exponential tail. */
-function evidenceCurve(pairs: readonly ImpostorPair[]): (score: number) => number {
+interface Curve {
+  /** The evidence that impostors reach at a score. */
+  at(score: number): number;
+  readonly measuredUpTo: number;
+}
+
+const distinctHands = (pairs: readonly ImpostorPair[]): number => new Set(pairs.map(({ hands }) => hands)).size;
+
+/** Counted while many pairs reach it, and from there on an exponential tail. */
+function evidenceCurve(pairs: readonly ImpostorPair[]): Curve {
+  if (pairs.length < LEAST_PAIRS || distinctHands(pairs) <= LEAST_COUNT) {
+    throw new InputError(
+      `Calibration needs at least ${LEAST_PAIRS} pairs of captures of different hands. Give more people.`,
+    );
+  }
   const ranked = pairs.toSorted((a, b) => b.evidence - a.evidence);
-  const counted = (score: number): number => ranked[Math.floor(fmrOfScore(score) * ranked.length)].evidence;
-  const tail = ranked.slice(0, Math.max(LEAST_COUNT, Math.round(TAIL_SHARE * ranked.length)));
-  const [start, startScore] = [ranked[tail.length].evidence, scoreOfFmr(tail.length / ranked.length)];
-  const meanExcess = tail.reduce((sum, { evidence }) => sum + evidence - start, 0) / tail.length;
-  const width = meanExcess * (1 + TAIL_CAUTION / Math.sqrt(new Set(tail.map(({ hands }) => hands)).size));
-  const lastCounted = scoreOfFmr(LEAST_COUNT / ranked.length);
-  const [evidenceAScore, lastEvidence] = [(width * Math.LN10) / 10, ranked[LEAST_COUNT].evidence];
-  return (score) =>
-    score <= lastCounted
-      ? counted(score)
-      : Math.max(start + (score - startScore) * evidenceAScore, lastEvidence + (score - lastCounted) * evidenceAScore);
+  const seen = new Set<string>();
+  const lastCounted = ranked.findIndex(({ hands }) => seen.add(hands).size > LEAST_COUNT);
+  const tail = ranked.slice(0, Math.max(lastCounted, Math.round(TAIL_SHARE * ranked.length)));
+  const meanExcess = tail.reduce((sum, { evidence }) => sum + evidence - ranked[tail.length].evidence, 0) / tail.length;
+  const evidenceAScore = (meanExcess * (1 + TAIL_CAUTION / Math.sqrt(distinctHands(tail))) * Math.LN10) / 10;
+  const scoreAt = (rank: number): number => scoreOfFmr(rank / ranked.length);
+  const onwardsFrom = (rank: number, score: number): number =>
+    ranked[rank].evidence + (score - scoreAt(rank)) * evidenceAScore;
+  return {
+    measuredUpTo: scoreAt(lastCounted),
+    at: (score) =>
+      score <= scoreAt(lastCounted)
+        ? ranked[Math.floor(fmrOfScore(score) * ranked.length)].evidence
+        : Math.max(onwardsFrom(tail.length, score), onwardsFrom(lastCounted, score)),
+  };
 }
 
 /** Each group holds the impostor pairs of one kind of capture. At every score, the worst kind sets the evidence. */
 export function fitCalibration(groups: readonly (readonly ImpostorPair[])[]): Calibration {
-  const fewest = Math.min(...groups.map(({ length }) => length));
-  if (groups.length === 0 || fewest < LEAST_PAIRS) {
-    throw new InputError(`Calibration needs at least ${LEAST_PAIRS} pairs of different hands. Give more people.`);
-  }
   const curves = groups.map(evidenceCurve);
   const knots: [number, number][] = [[0, 0]];
   for (const score of KNOT_SCORES) {
-    const evidence = Math.max(...curves.map((curve) => curve(score)));
+    const evidence = Math.max(...curves.map((curve) => curve.at(score)));
     if (evidence > knots[knots.length - 1][0]) knots.push([evidence, score]);
   }
   if (knots.length < 2) throw new InputError('No two hands could be aligned, so there is nothing to calibrate on.');
-  return { knots, measuredUpTo: Math.floor(scoreOfFmr(LEAST_COUNT / fewest)) };
+  return { knots, measuredUpTo: Math.floor(Math.min(...curves.map(({ measuredUpTo }) => measuredUpTo))) };
 }

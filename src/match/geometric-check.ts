@@ -23,19 +23,26 @@ const WARPS_TRIED = 3;
 /** No two captures correlate more; the bound keeps an image's evidence against itself finite. */
 const MAX_CORRELATION = 0.99;
 
-/** Beside Fisher's z of the correlation. Chosen on training people so that all kinds of impostor reach about as far. */
-const CROSSWISE_WEIGHT = 2;
+/** Chosen on training people, so that impostors of clean and of noisy sensors reach about equally far. */
 const SUPPORT_WEIGHT = 0.03;
+const FINE_POWER = 1.3;
+
+/** Clear captures of real hands have a fineness from this up, with no more chance agreement at one end than the other. */
+const COARSEST_USUAL = 0.8;
 
 /**
  * Suspicion of the sensor takes evidence down to this and no further: far short of a match, but above most
  * impostors, since a faint hand that lay still between two captures looks the same.
  */
-const SUSPECT_EVIDENCE = 0.6;
+const SUSPECT_EVIDENCE = 0.55;
 
 function assignedPairs(scores: NodeScores): WeightedPair[] {
   const weightOf = ([row, column]: NodePair): number => Math.exp(scores.logs[row * (scores.columns + 1) + column]);
   return matchNodes(scores).map((pair) => ({ pair, weight: weightOf(pair) }));
+}
+
+function worthOf(fineness: number): number {
+  return fineness > 1 ? fineness ** FINE_POWER : Math.min(1, fineness / COARSEST_USUAL);
 }
 
 function evidenceOf(
@@ -48,10 +55,12 @@ function evidenceOf(
   if (correlation <= 0) return 0;
   const beyond = (share: number): number => {
     const earned = clamp((correlation - share) / (1 - share), 0, MAX_CORRELATION);
-    const structure = (CROSSWISE_WEIGHT * crosswise + SUPPORT_WEIGHT * support) * (earned / correlation);
-    return (Math.atanh(earned) + structure) * Math.sqrt(a.fineness * b.fineness);
+    const agreement = Math.atanh(earned) + (crosswise * earned) / correlation;
+    return (
+      agreement * (1 + (SUPPORT_WEIGHT * support * earned) / correlation) * worthOf(Math.sqrt(a.fineness * b.fineness))
+    );
   };
-  return Math.max(beyond(sensorShare(a, b, warp)), Math.min(beyond(0), SUSPECT_EVIDENCE));
+  return Math.max(beyond(sensorShare(a, b, warp, { correlation, crosswise })), Math.min(beyond(0), SUSPECT_EVIDENCE));
 }
 
 export function checkGeometry(a: VeinPattern, b: VeinPattern, scores: NodeScores): Alignment {

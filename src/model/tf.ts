@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import util from 'node:util';
 import type * as Core from '@tensorflow/tfjs-core';
 import { InputError, messageOf } from '../errors.js';
-import { withoutNewErrorHandlers } from '../process-handlers.js';
+import { watchErrorHandlers } from '../process-handlers.js';
 import type { Backend, BackendChoice } from './backends.js';
 
 const require = createRequire(import.meta.url);
@@ -31,7 +31,11 @@ let wasmLoaded: Promise<void> | undefined;
 export async function useWasm(): Promise<void> {
   wasmLoaded ??= (async () => {
     require('@tensorflow/tfjs-backend-wasm');
-    await withoutNewErrorHandlers(() => tf.setBackend('wasm'));
+    const removeNewHandlers = watchErrorHandlers();
+    const starting = tf.setBackend('wasm');
+    // It adds them a few promises later. Waiting for all of its start would catch the host's own handlers too.
+    queueMicrotask(() => process.nextTick(removeNewHandlers));
+    await starting;
   })();
   await wasmLoaded;
   if (tf.getBackend() !== 'wasm' && !(await tf.setBackend('wasm'))) throw new Error('The wasm back end did not start.');

@@ -69,7 +69,7 @@ async function scoreStrangers(
     );
     return others.map((other, i) => ({
       evidence: evidence[i],
-      hands: JSON.stringify([probe.hand, other.hand].sort()),
+      hands: JSON.stringify([probe.mirrored || other.mirrored, ...[probe.hand, other.hand].sort()]),
     }));
   });
   return scored.flat();

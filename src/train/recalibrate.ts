@@ -3,7 +3,7 @@ import { describeModel, loadModel, prepareModelFile, saveModel } from '../model/
 import type { Progress } from '../progress.js';
 import { calibrateOn } from './calibrate.js';
 
-/** Enough to count a false match rate of 3 in 10,000, in about two minutes on two cores. */
+/** About two minutes on two cores. */
 const MOST_PAIRS = 100_000;
 
 export interface CalibrateOptions {

@@ -23,8 +23,7 @@ export function serverState(newPlace) {
     const servers = [await open(place), await open(place)];
     const counted = await Promise.all(range(30).map((n) => servers[n % 2].attempts.add('subject-1', 600_000)));
     expect(counted.map(({ count }) => count).sort((a, b) => a - b)).toEqual(range(30, 1));
-    await servers[0].attempts.refund('subject-1', counted[0]);
-    expect((await servers[1].attempts.read('subject-1')).count).toBe(29);
+    expect((await servers[1].attempts.read('subject-1')).count).toBe(30);
     expect((await servers[1].attempts.read('subject-2')).count).toBe(0);
   });
 
@@ -33,11 +32,10 @@ export function serverState(newPlace) {
     const { attempts } = await open(place);
     const clock = vi.spyOn(Date, 'now').mockReturnValue(1e12);
     onTestFinished(() => clock.mockRestore());
-    const first = await attempts.add('a', 1000);
+    await attempts.add('a', 1000);
     clock.mockReturnValue(1e12 + 1000);
     expect((await attempts.read('a')).count).toBe(0);
     expect(await attempts.add('a', 1000)).toEqual({ count: 1, resetsAt: 1e12 + 2000 });
-    await attempts.refund('a', first);
     expect((await attempts.read('a')).count).toBe(1);
     clock.mockReturnValue(2e12);
     await attempts.add('b', 1000);

@@ -28,8 +28,8 @@ describe('calibration', () => {
   });
 
   it('is more careful when the tail comes from few hands', () => {
-    const few = fitCalibration([impostors(30_000, exponential(0.1), (k) => `${k % 5}`)]);
-    expect(scoreOf(few, 1.2)).toBeLessThan(scoreOf(calibration, 1.2) - 5);
+    const few = fitCalibration([impostors(30_000, exponential(0.1), (k) => `${k % 40}`)]);
+    expect(scoreOf(few, 1.2)).toBeLessThan(scoreOf(calibration, 1.2) - 3);
   });
 
   it('follows the worst kind of capture', () => {

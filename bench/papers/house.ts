@@ -1,0 +1,125 @@
+/** Node matching between graphs of different size, on the CMU House landmarks, through `veingraph/graph`. */
+import { readFile } from 'node:fs/promises';
+import Papa from 'papaparse';
+import { type AttributedGraph, GraphModel, type GraphPair, type NetworkSpec, type NodePair } from '../../app/graph.js';
+import type { Point } from '../../src/image/plane.js';
+import { matchNodes } from '../../src/match/assignment.js';
+import { Random } from '../../src/random.js';
+import { nodeF1 } from '../../src/train/validate.js';
+import { sharedPath } from '../peer.js';
+import { hungarian } from './rivals.js';
+import { printTable, spread } from '../table.js';
+
+/** The house turns steadily, so the later frames, which are the test's, show it as training never does. */
+const TRAINING_FRAMES = 55;
+const MOST_DROPPED = 10;
+const TEST_PAIRS = 100;
+const PAIRS_A_STEP = 16;
+
+/** Coordinates are in units of this many pixels, and are given with waves of these lengths in each of four directions. */
+const UNIT = 100;
+const WAVELENGTHS = [0.6, 1.5, 4];
+const DIRECTIONS = [0, 1, 2, 3].map((k) => [Math.cos((k * Math.PI) / 4), Math.sin((k * Math.PI) / 4)]);
+
+/** Deviations of the affine map that both frames of a training pair share, so that places cannot be learnt by heart. */
+const SHARED_WARP = 0.12;
+const JITTER = 0.02;
+
+const SPEC: NetworkSpec = {
+  stem: 64,
+  width: 48,
+  reach: 1,
+  splines: [3, 3],
+  layers: [{ type: 'attention', heads: 2 }],
+  aggregator: 8,
+  embedding: 8,
+  pair: { width: 48, modules: 3, heads: 2, cross: true },
+};
+
+async function readFrames(): Promise<Point[][]> {
+  const text = await readFile(sharedPath('data/graphs/cmu-house.csv'), 'utf8');
+  const { data } = Papa.parse<Record<string, number>>(text, {
+    header: true,
+    dynamicTyping: true,
+    skipEmptyLines: true,
+  });
+  const frames: Point[][] = [];
+  for (const { frame, landmark, x, y } of data) (frames[frame - 1] ??= [])[landmark] = [x / UNIT, y / UNIT];
+  return frames;
+}
+
+function graphOf(points: readonly Point[]): AttributedGraph {
+  const mean = (axis: number): number => points.reduce((sum, point) => sum + point[axis], 0) / points.length;
+  const [centreX, centreY] = [mean(0), mean(1)];
+  const waves = ([x, y]: Point): number[] =>
+    WAVELENGTHS.flatMap((length) =>
+      DIRECTIONS.map(([cos, sin]) => (2 * Math.PI * (x * cos + y * sin)) / length),
+    ).flatMap((phase) => [Math.cos(phase), Math.sin(phase)]);
+  return {
+    features: points.map((point) => [point[0] - centreX, point[1] - centreY, ...waves(point)]),
+    positions: points,
+    edges: [],
+  };
+}
+
+/** Two frames, each in an order of its own and without `dropped` landmarks of its own. */
+function pairOf(
+  frames: readonly Point[][],
+  dropped: readonly number[],
+  random: Random,
+  move = (point: Point): Point => point,
+): GraphPair & { pairs: NodePair[] } {
+  const chosen = random.shuffled(frames).slice(0, 2);
+  const kept = chosen.map((frame, side) => random.shuffled([...frame.keys()]).slice(dropped[side]));
+  const [a, b] = kept.map((landmarks, side) => graphOf(landmarks.map((landmark) => move(chosen[side][landmark]))));
+  return {
+    a,
+    b,
+    pairs: kept[0]
+      .map((landmark, node): NodePair => [node, kept[1].indexOf(landmark)])
+      .filter(([, other]) => other >= 0),
+  };
+}
+
+function trainingPair(frames: readonly Point[][], random: Random): GraphPair {
+  const [a, b, c, d, e, f] = Array.from({ length: 6 }, () => random.normal(SHARED_WARP));
+  const move = ([x, y]: Point): Point => [
+    x + a * x + b * y + c + random.normal(JITTER),
+    y + d * x + e * y + f + random.normal(JITTER),
+  ];
+  return pairOf(frames, [random.below(MOST_DROPPED + 1), random.below(MOST_DROPPED + 1)], random, move);
+}
+
+export async function houseExperiment(seeds: readonly number[], steps: number): Promise<void> {
+  const frames = await readFrames();
+  const [training, test] = [frames.slice(0, TRAINING_FRAMES), frames.slice(TRAINING_FRAMES)];
+  const drops = [...Array(MOST_DROPPED + 1).keys()];
+  const results: number[][][] = [];
+  for (const seed of seeds) {
+    const random = new Random('house', seed);
+    const model = await GraphModel.create(SPEC, graphOf(frames[0]).features[0].length, { seed });
+    model.train({ steps, batch: () => Array.from({ length: PAIRS_A_STEP }, () => trainingPair(training, random)) });
+    results.push(
+      drops.map((dropped) => {
+        const pairs = Array.from({ length: TEST_PAIRS }, (_, k) =>
+          pairOf(test, [dropped, dropped], new Random('test', dropped, k)),
+        );
+        const scores = pairs.map(({ a, b }) => model.nodeScores(a, b));
+        return [matchNodes, hungarian].map((assign) =>
+          nodeF1(pairs.map((pair, k) => ({ truth: pair.pairs, found: assign(scores[k]) }))),
+        );
+      }),
+    );
+    model.dispose();
+  }
+  const rows = drops.map((dropped) => [
+    dropped,
+    ...[0, 1].map((method) =>
+      spread(
+        results.map((result) => result[dropped][method]),
+        3,
+      ),
+    ),
+  ]);
+  printTable(['dropped from each side', 'F1, ILP', 'F1, Hungarian'], rows);
+}

@@ -1,0 +1,109 @@
+/** Scores a trained variant on hands of people that it has not seen, clean and degraded. */
+import { cosine } from '../../src/evaluate/scoring.js';
+import { matchNodes, type NodePair } from '../../src/match/assignment.js';
+import { batchGraphs, type GraphBatch } from '../../src/model/batch.js';
+import { pairPass, readScores } from '../../src/model/pair-pass.js';
+import { type Encoded, soloPass } from '../../src/model/solo-pass.js';
+import { scoped, tf } from '../../src/model/tf.js';
+import { veinInput } from '../../src/model/vein-input.js';
+import { lookUp, type Parameter, toTensors, type Weights } from '../../src/model/weights.js';
+import { Random } from '../../src/random.js';
+import { counterparts } from '../../src/train/examples.js';
+import { selectGraphs } from '../../src/train/objective.js';
+import { nodeF1, type ValidationSet } from '../../src/train/validate.js';
+import { hungarian } from './rivals.js';
+import { BASE, pairEmbeddings, type Variant } from './variants.js';
+
+const IMPOSTOR_PAIRS = 4000;
+const PAIRS_AT_ONCE = 128;
+
+export class Judge {
+  /** The hand of each graph. */
+  readonly hands: number[];
+  /** Every pair of graphs of one hand, then a sample of the others. */
+  readonly pairs: NodePair[];
+  private readonly graphs: GraphBatch;
+  private readonly matchings: { pair: NodePair; truth: NodePair[] }[];
+
+  constructor(set: ValidationSet) {
+    const examples = set.flat();
+    this.hands = set.flatMap((group, hand) => group.map(() => hand));
+    this.graphs = batchGraphs(
+      examples.map(({ veins, graph }) => veinInput(veins, graph)),
+      BASE,
+    );
+    const all = examples.flatMap((_, a) => examples.slice(0, a).map((_other, b): NodePair => [a, b]));
+    const genuine = all.filter((pair) => this.isGenuine(pair));
+    this.pairs = [
+      ...genuine,
+      ...new Random('judge').shuffled(all.filter((pair) => !this.isGenuine(pair))).slice(0, IMPOSTOR_PAIRS),
+    ];
+    this.matchings = genuine
+      .filter(([a, b]) => a === b + 1)
+      .map((pair) => ({ pair, truth: counterparts(examples[pair[0]].spots, examples[pair[1]].spots) }));
+  }
+
+  isGenuine([a, b]: NodePair): boolean {
+    return this.hands[a] === this.hands[b];
+  }
+
+  /** The cosine of each of `pairs`. */
+  similarities(variant: Variant, weights: Weights): number[] {
+    if (variant.pairLoss === 'graphs') {
+      return this.overPairs(variant, weights, this.pairs, (parameter, a, b) => {
+        const [first, second] = pairEmbeddings(parameter, variant.spec, a, b);
+        return [...tf.sum(tf.mul(first, second), 1).dataSync()];
+      });
+    }
+    const rows = scoped(
+      () =>
+        soloPass(
+          lookUp(toTensors(weights)),
+          variant.spec,
+          this.graphs,
+          variant.layers,
+        ).embeddings.arraySync() as number[][],
+    );
+    const embeddings = rows.map((row) => Float32Array.from(row));
+    return this.pairs.map(([a, b]) => cosine(embeddings[a], embeddings[b]));
+  }
+
+  nodeF1(variant: Variant, weights: Weights): { ilp: number; hungarian: number } {
+    const { sizes } = this.graphs;
+    const scores = this.overPairs(
+      variant,
+      weights,
+      this.matchings.map(({ pair }) => pair),
+      (parameter, a, b, pairs) =>
+        readScores(
+          pairPass(parameter, variant.spec, a, b),
+          pairs.map(([i, j]) => [sizes[i], sizes[j]]),
+        ),
+    );
+    const by = (assign: typeof matchNodes): number =>
+      nodeF1(this.matchings.map(({ truth }, k) => ({ truth, found: assign(scores[k]) })));
+    return { ilp: by(matchNodes), hungarian: by(hungarian) };
+  }
+
+  private overPairs<T>(
+    { spec, layers }: Variant,
+    weights: Weights,
+    pairs: readonly NodePair[],
+    work: (parameter: Parameter, a: Encoded, b: Encoded, pairs: readonly NodePair[]) => T[],
+  ): T[] {
+    return scoped(() => {
+      const parameter = lookUp(toTensors(weights));
+      const solo = soloPass(parameter, spec, this.graphs, layers);
+      return Array.from({ length: Math.ceil(pairs.length / PAIRS_AT_ONCE) }).flatMap((_, k) => {
+        const some = pairs.slice(k * PAIRS_AT_ONCE, (k + 1) * PAIRS_AT_ONCE);
+        const side = (end: number): Encoded =>
+          selectGraphs(
+            solo,
+            this.graphs,
+            some.map((pair) => pair[end]),
+          );
+        return scoped(() => work(parameter, side(0), side(1), some));
+      });
+    });
+  }
+}

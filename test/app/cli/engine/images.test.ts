@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import sharp from 'sharp';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { veingraph } from '../../../support/cli.js';
+import { scratchFolders } from '../../../support/data.js';
+
+const cwd = scratchFolders()();
+const run = (...args) => veingraph(args, { cwd });
+const [first, second, stranger] = ['s001-right-1', 's001-right-2', 's001-left-1'].map(
+  (name) => `hands/images/${name}.png`,
+);
+
+beforeAll(() => run('synth', '--out', 'hands', '--hands', '2', '--captures', '2'));
+
+describe('synth', () => {
+  it('writes manifests and landmarks, and overwrites nothing', async () => {
+    expect(readFileSync(path.join(cwd, 'hands/probes.csv'), 'utf8')).toContain('images/s001-left-2.png,s001,left,2');
+    const landmarks = JSON.parse(readFileSync(path.join(cwd, 'hands/landmarks.json'), 'utf8'));
+    expect(Object.values(landmarks).map((spots) => spots.length)).toEqual([9, 9, 9, 9]);
+    expect(await run('synth', '--out', 'hands')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('not empty'),
+    });
+  });
+});
+
+describe('compare', () => {
+  it('exits with 0 for a match and 1 for none', async () => {
+    const [same, other] = [
+      await run('compare', first, second, '--json'),
+      await run('compare', first, stranger, '--json'),
+    ];
+    expect([same.code, same.json()]).toEqual([0, expect.objectContaining({ match: true, threshold: 50 })]);
+    expect([other.code, other.json().match]).toEqual([1, false]);
+    expect((await run('compare', first, second, '--fmr', '1e-60')).code).toBe(1);
+  });
+
+  it('exits with 2 for a bad file or option, and 3 for an unusable capture', async () => {
+    writeFileSync(path.join(cwd, 'empty.png'), '');
+    await sharp({ create: { width: 200, height: 200, channels: 3, background: 'black' } }).toFile(
+      path.join(cwd, 'dark.png'),
+    );
+    expect(await run('compare', first, 'empty.png')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/empty.png: .*empty/),
+    });
+    expect((await run('compare', first, second, '--fmr', '2')).code).toBe(2);
+    const dark = await run('compare', 'dark.png', first, '--json');
+    expect([dark.code, dark.json().reason, dark.stderr]).toEqual([
+      3,
+      'too-dark',
+      expect.stringMatching(/dark.png: .*infrared light/),
+    ]);
+  });
+});
+
+describe('inspect', () => {
+  it('draws each stage and the match, for the owner alone', async () => {
+    const { pictures, matchedNodes } = (await run('inspect', first, second, '--out', 'stages', '--json')).json();
+    expect(readdirSync(path.join(cwd, 'stages'))).toHaveLength(15);
+    expect(matchedNodes).toBeGreaterThan(10);
+    for (const file of pictures.map((picture) => path.join(cwd, picture))) {
+      expect(statSync(file).mode & 0o777).toBe(0o600);
+      expect((await sharp(file).stats()).channels[0].stdev).toBeGreaterThan(10);
+    }
+  });
+});
+
+describe('demo', () => {
+  it('identifies a returning hand and rejects a stranger', async () => {
+    const { returning, stranger: rejected, pictures } = (await run('demo', '--json')).json();
+    expect([returning.match, rejected.match]).toEqual([returning.subject, null]);
+    expect(statSync(path.join(cwd, pictures.at(-1))).size).toBeGreaterThan(0);
+  });
+});
+
+it('gives every command --json and an example', async () => {
+  const commandsIn = (help) =>
+    [...help.split('Commands:')[1].matchAll(/^ {2}([a-z]+)/gm)]
+      .map((found) => found[1])
+      .filter((name) => name !== 'help');
+  const top = commandsIn((await run('--help')).stdout).filter((name) => name !== 'keys');
+  const commands = [
+    ...top.map((name) => [name]),
+    ...commandsIn((await run('keys', '--help')).stdout).map((name) => ['keys', name]),
+  ];
+  expect(commands.length).toBeGreaterThan(20);
+  for (const command of commands) {
+    expect((await run(...command, '--help')).stdout).toMatch(
+      new RegExp(`--json[^]*Example:\\n.*veingraph ${command.join(' ')}`),
+    );
+  }
+});

@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { describeModel, loadModel } from '../../../../src/model/model-file.js';
+import { loadRecipe } from '../../../../src/train/recipe.js';
+import { CLI, veingraph } from '../../../support/cli.js';
+import { scratchFolders } from '../../../support/data.js';
+
+const cwd = scratchFolders()();
+const run = (...args) => veingraph(args, { cwd });
+const training = (out, ...more) => [
+  'train',
+  'hands/all.csv',
+  '--recipe',
+  'tiny.json',
+  '--backend',
+  'wasm',
+  '--out',
+  out,
+  '--json',
+  ...more,
+];
+
+let trained;
+
+beforeAll(async () => {
+  const shipped = await loadRecipe('gcan');
+  const tiny = {
+    name: 'tiny',
+    network: {
+      ...shipped.network,
+      stem: 32,
+      width: 16,
+      aggregator: 32,
+      embedding: 16,
+      pair: { ...shipped.network.pair, width: 16 },
+    },
+    data: { ...shipped.data, heldOut: 0.6, degradedCopies: 0, syntheticHands: 1 },
+    training: {
+      ...shipped.training,
+      steps: 30,
+      learningRate: 0.01,
+      hands: 4,
+      genuinePairs: 2,
+      impostorPairs: 1,
+      checkpointEvery: 10,
+    },
+    calibration: { pairs: 300, syntheticHands: 0 },
+  };
+  writeFileSync(path.join(cwd, 'tiny.json'), `\ufeff${JSON.stringify(tiny)}`);
+  await run('synth', '--out', 'hands', '--hands', '16', '--captures', '2');
+  trained = await run(...training('whole.safetensors'));
+});
+
+describe('train', () => {
+  it('names its back end, learns, and writes a model that matches', async () => {
+    expect(trained.stderr).toContain('Back end: wasm');
+    const figures = [...trained.stderr.matchAll(/Step \d+: loss ([\d.]+); held out: embedding EER/g)].map((found) =>
+      Number(found[1]),
+    );
+    expect(figures).toHaveLength(3);
+    expect(figures[2]).toBeLessThan(figures[0]);
+    expect(existsSync(path.join(cwd, 'whole.safetensors.training'))).toBe(false);
+    const score = async (other) =>
+      (
+        await run(
+          'compare',
+          'hands/images/s001-right-1.png',
+          `hands/images/${other}.png`,
+          '--model',
+          'whole.safetensors',
+          '--json',
+        )
+      ).json().score;
+    expect(await score('s001-right-2')).toBeGreaterThan((await score('s002-right-1')) + 10);
+  });
+
+  it('keeps the people that it calibrates on from the weights', async () => {
+    const { fittedOn, calibratedOn } = await loadModel(path.join(cwd, 'whole.safetensors'));
+    expect([fittedOn.pixels.length, calibratedOn.pixels.length]).toEqual([12, 20]);
+    expect(fittedOn.pixels.filter((mark) => calibratedOn.pixels.includes(mark))).toEqual([]);
+  });
+
+  it('resumes after a kill, to the very same weights', async () => {
+    const child = spawn(process.execPath, [CLI, ...training('resumed.safetensors')], { cwd });
+    child.stderr.on('data', (text) => String(text).includes('Step 10:') && child.kill('SIGKILL'));
+    await once(child, 'close');
+    expect(statSync(path.join(cwd, 'resumed.safetensors.training/material')).mode & 0o777).toBe(0o600);
+    expect(await run(...training('resumed.safetensors', '--steps', '31'))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('other data or settings'),
+    });
+    const resumed = await run(...training('resumed.safetensors'));
+    expect(resumed.stderr).toMatch(/Resuming at step [123]0/);
+    expect(resumed.json().id).toBe(trained.json().id);
+  });
+
+  it('fine-tunes from a model', async () => {
+    const tuned = (
+      await run(...training('tuned.safetensors', '--from-model', 'whole.safetensors', '--steps', '2'))
+    ).json();
+    expect(tuned.id).not.toBe(trained.json().id);
+    expect(tuned.nodeF1).toBeGreaterThan(0.8 * trained.json().nodeF1);
+  });
+
+  it('refuses to overwrite a model, a faulty recipe, and too few people', async () => {
+    writeFileSync(path.join(cwd, 'faulty.json'), JSON.stringify({ ...(await loadRecipe('gcan')), extra: 1 }));
+    for (const [args, cause] of [
+      [training('whole.safetensors'), 'whole.safetensors exists'],
+      [training('new', '--recipe', 'faulty.json'), /faulty.json: not a recipe: .*extra/],
+      [training('new', '--recipe', 'gcan'), 'Too few people'],
+    ]) {
+      expect(await run(...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(cause) });
+    }
+  });
+});
+
+describe('calibrate', () => {
+  it("changes a model's scores and not its id, and leaves out people that it was fitted on", async () => {
+    const result = (
+      await run('calibrate', 'hands/all.csv', '--model', 'whole.safetensors', '--out', 'site.safetensors', '--json')
+    ).json();
+    expect(result).toMatchObject({ id: trained.json().id, fittedPeople: 3, hands: 10 });
+    const [before, after] = await Promise.all(
+      ['whole', 'site'].map((name) => loadModel(path.join(cwd, `${name}.safetensors`))),
+    );
+    expect(describeModel(after).id).toBe(result.id);
+    expect(after.calibration.knots).not.toEqual(before.calibration.knots);
+  });
+});
+
+it.each(['gcan', 'kgcn'])('ships the model %s as its recipe describes it', async (name) => {
+  expect((await loadModel(name)).network).toEqual((await loadRecipe(name)).network);
+});

@@ -16,14 +16,19 @@ const MOST_DROPPED = 10;
 const TEST_PAIRS = 100;
 const PAIRS_A_STEP = 16;
 
-/** Coordinates are in units of this many pixels, and are given with waves of these lengths in each of four directions. */
+/** Coordinates are in units of this many pixels. */
 const UNIT = 100;
-const WAVELENGTHS = [0.6, 1.5, 4];
-const DIRECTIONS = [0, 1, 2, 3].map((k) => [Math.cos((k * Math.PI) / 4), Math.sin((k * Math.PI) / 4)]);
 
-/** Deviations of the affine map that both frames of a training pair share, so that places cannot be learnt by heart. */
+/** A node is described by how near the other nodes lie to these offsets from it: a soft shape context. */
+const OFFSETS = [0.2, 0.45, 0.9, 1.6, 2.6].flatMap((radius) =>
+  [...Array(8).keys()].map((k): Point => [radius * Math.cos((k * Math.PI) / 4), radius * Math.sin((k * Math.PI) / 4)]),
+);
+const BIN_WIDTH = 0.5;
+
+/** Deviations of the linear maps of a training pair, and of each landmark, so that places cannot be learnt by heart. */
 const SHARED_WARP = 0.12;
-const JITTER = 0.02;
+const OWN_WARP = 0.05;
+const JITTER = 0.03;
 
 const SPEC: NetworkSpec = {
   stem: 64,
@@ -51,15 +56,14 @@ async function readFrames(): Promise<Point[][]> {
 function graphOf(points: readonly Point[]): AttributedGraph {
   const mean = (axis: number): number => points.reduce((sum, point) => sum + point[axis], 0) / points.length;
   const [centreX, centreY] = [mean(0), mean(1)];
-  const waves = ([x, y]: Point): number[] =>
-    WAVELENGTHS.flatMap((length) =>
-      DIRECTIONS.map(([cos, sin]) => (2 * Math.PI * (x * cos + y * sin)) / length),
-    ).flatMap((phase) => [Math.cos(phase), Math.sin(phase)]);
-  return {
-    features: points.map((point) => [point[0] - centreX, point[1] - centreY, ...waves(point)]),
-    positions: points,
-    edges: [],
-  };
+  const context = ([x, y]: Point): number[] =>
+    OFFSETS.map(([dx, dy]) => {
+      const nearness = ([u, v]: Point): number =>
+        Math.exp(-((u - x - dx) ** 2 + (v - y - dy) ** 2) / (BIN_WIDTH ** 2 * (dx * dx + dy * dy)));
+      return Math.sqrt(points.reduce((sum, other) => sum + nearness(other), 0));
+    });
+  const features = points.map((point) => [point[0] - centreX, point[1] - centreY, ...context(point)]);
+  return { features, positions: points, edges: [] };
 }
 
 /** Two frames, each in an order of its own and without `dropped` landmarks of its own. */
@@ -67,11 +71,13 @@ function pairOf(
   frames: readonly Point[][],
   dropped: readonly number[],
   random: Random,
-  move = (point: Point): Point => point,
+  move: (point: Point, side: number) => Point = (point) => point,
 ): GraphPair & { pairs: NodePair[] } {
   const chosen = random.shuffled(frames).slice(0, 2);
   const kept = chosen.map((frame, side) => random.shuffled([...frame.keys()]).slice(dropped[side]));
-  const [a, b] = kept.map((landmarks, side) => graphOf(landmarks.map((landmark) => move(chosen[side][landmark]))));
+  const [a, b] = kept.map((landmarks, side) =>
+    graphOf(landmarks.map((landmark) => move(chosen[side][landmark], side))),
+  );
   return {
     a,
     b,
@@ -82,11 +88,12 @@ function pairOf(
 }
 
 function trainingPair(frames: readonly Point[][], random: Random): GraphPair {
-  const [a, b, c, d, e, f] = Array.from({ length: 6 }, () => random.normal(SHARED_WARP));
-  const move = ([x, y]: Point): Point => [
-    x + a * x + b * y + c + random.normal(JITTER),
-    y + d * x + e * y + f + random.normal(JITTER),
-  ];
+  const shared = Array.from({ length: 4 }, () => random.normal(SHARED_WARP));
+  const warps = [0, 1].map(() => shared.map((term) => term + random.normal(OWN_WARP)));
+  const move = ([x, y]: Point, side: number): Point => {
+    const [a, b, c, d] = warps[side];
+    return [x + a * x + b * y + random.normal(JITTER), y + c * x + d * y + random.normal(JITTER)];
+  };
   return pairOf(frames, [random.below(MOST_DROPPED + 1), random.below(MOST_DROPPED + 1)], random, move);
 }
 

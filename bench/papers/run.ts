@@ -7,7 +7,7 @@ import { sbuExperiment } from './sbu.js';
 import { veinExperiments } from './veins.js';
 
 /** Every network of one experiment takes this many steps. */
-const STEPS = { veins: 250, house: 600, sbu: 80 };
+const STEPS = { veins: 250, house: 300, sbu: 80 };
 
 const { only, seeds, steps, out } = new Command()
   .addOption(new Option('--only <data...>').choices(Object.keys(STEPS)).default(Object.keys(STEPS)))

@@ -41,7 +41,8 @@ function readSequence(line: string): Sequence {
       ),
     ),
   );
-  return { label, signals };
+  // Later chunks as movements since the first, or the joint's place would drown them in every kernel.
+  return { label, signals: signals.map((means) => means.map((value, k) => (k < 2 ? value : value - means[k % 2]))) };
 }
 
 function batchOf(sequences: readonly Sequence[], training: readonly Sequence[]): GraphBatch {

@@ -10,8 +10,8 @@ import { framingFault, measureVeins, qualityOf, veinFault } from '../image/quali
 import { findRidges, type Ridges } from '../image/ridges.js';
 import { veinMap } from '../image/vein-map.js';
 
-/** Fewer nodes than this cannot tell hands apart. */
-const LEAST_NODES = 8;
+/** Fewer nodes than this, one or two veins, could never reach a match. */
+const LEAST_NODES = 24;
 
 export interface Stages {
   readonly hand: HandLocation;

@@ -7,6 +7,7 @@ import { consensusWarps, inliersOf, totalWeight, type WeightedPair } from './con
 import { refineWarp } from './refine.js';
 import { sensorShare } from './sensor-flaws.js';
 import type { Warp } from './warp.js';
+import { sparsityFactor, worthOf } from './worth.js';
 
 export interface Alignment extends Agreement {
   /** 0 where the nodes agree on no warp. */
@@ -23,15 +24,11 @@ const WARPS_TRIED = 3;
 /** No two captures correlate more; the bound keeps an image's evidence against itself finite. */
 const MAX_CORRELATION = 0.99;
 
-/** Chosen on training people, so that impostors of clean and of noisy sensors reach about equally far. */
+/** What each sure node pair adds, as a share. On training people, more lifts impostors as much as genuine pairs. */
 const SUPPORT_WEIGHT = 0.03;
-const FINE_POWER = 1.3;
-
-/** Clear captures of real hands have a fineness from this up, with no more chance agreement at one end than the other. */
-const COARSEST_USUAL = 0.8;
 
 /**
- * Suspicion of the sensor takes evidence down to this and no further: far short of a match, but above most
+ * Suspicion of the sensor, or of sparse graphs, takes evidence down to this and no further: far short of a match, but above most
  * impostors, since a faint hand that lay still between two captures looks the same.
  */
 const SUSPECT_EVIDENCE = 0.55;
@@ -39,10 +36,6 @@ const SUSPECT_EVIDENCE = 0.55;
 function assignedPairs(scores: NodeScores): WeightedPair[] {
   const weightOf = ([row, column]: NodePair): number => Math.exp(scores.logs[row * (scores.columns + 1) + column]);
   return matchNodes(scores).map((pair) => ({ pair, weight: weightOf(pair) }));
-}
-
-function worthOf(fineness: number): number {
-  return fineness > 1 ? fineness ** FINE_POWER : Math.min(1, fineness / COARSEST_USUAL);
 }
 
 function evidenceOf(
@@ -56,11 +49,10 @@ function evidenceOf(
   const beyond = (share: number): number => {
     const earned = clamp((correlation - share) / (1 - share), 0, MAX_CORRELATION);
     const agreement = Math.atanh(earned) + (crosswise * earned) / correlation;
-    return (
-      agreement * (1 + (SUPPORT_WEIGHT * support * earned) / correlation) * worthOf(Math.sqrt(a.fineness * b.fineness))
-    );
+    return agreement * (1 + (SUPPORT_WEIGHT * support * earned) / correlation) * worthOf(a, b);
   };
-  return Math.max(beyond(sensorShare(a, b, warp, { correlation, crosswise })), Math.min(beyond(0), SUSPECT_EVIDENCE));
+  const sure = beyond(sensorShare(a, b, warp, { correlation, crosswise })) * sparsityFactor(a, b);
+  return Math.max(sure, Math.min(beyond(0), SUSPECT_EVIDENCE));
 }
 
 export function checkGeometry(a: VeinPattern, b: VeinPattern, scores: NodeScores): Alignment {

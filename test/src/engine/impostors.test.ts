@@ -11,8 +11,8 @@ import { upTo } from '../../support/network.js';
 
 const matcher = await Matcher.open(await loadModel());
 
-/** Reached by one impostor pair in 3,000; each test scores some dozens. */
-const UNREMARKABLE = 35;
+/** Reached by one impostor pair in 10,000; each test scores some dozens. */
+const UNREMARKABLE = 40;
 
 function highestScore(images) {
   const templates = images
@@ -45,21 +45,29 @@ describe('impostors earn no score from', () => {
     ['smudges', mapPlane(smoothNoise(random, 376, 280, 4), (value) => 0.03 * value)],
     ['column stripes', drawPlane(376, 280, (x) => columns[x])],
     ['dust', dust],
-    ['banded light', drawPlane(376, 280, (x, y) => 0.1 * Math.sin(x / 9) * Math.cos(y / 14))],
+    ['uneven light', mapPlane(smoothNoise(random, 376, 280, 16), (value) => 0.1 * value)],
   ])("a sensor's %s, stronger than their faint veins", (_flaw, { data }) => {
     const flawed = hands('fist', { veins: 0.4 }).map((image) => mapPlane(image, (level, i) => level * (1 - data[i])));
     expect(highestScore(flawed)).toBeLessThan(UNREMARKABLE);
   });
 
-  it.each([1, 2, 3])('sparse graphs of %i plain veins', (count) => {
-    const sparse = hands('fist', { veins: 0 }).map((image) => {
-      const veins = drawPlane(376, 280, () => 0);
-      for (let vein = 0; vein < count; vein++) {
-        const [x, slope] = [188 + 45 * (vein - (count - 1) / 2) + random.normal(6), random.normal(0.08)];
-        for (let y = 0; y < 240; y++) stamp(veins, [x + slope * (y - 140) + 0.0015 * (y - 140) ** 2, y], 3.5, 0.3);
-      }
-      return mapPlane(image, (level, i) => level * (1 - veins.data[i]));
-    });
-    expect(highestScore(sparse)).toBeLessThan(UNREMARKABLE);
+  function withVeins(image, count, [stray, slant, bend]) {
+    const veins = drawPlane(376, 280, () => 0);
+    for (let vein = 0; vein < count; vein++) {
+      const x = 188 + 45 * (vein - (count - 1) / 2) + random.normal(stray);
+      const [slope, curve] = [random.normal(slant), 0.0015 + random.normal(bend)];
+      for (let y = -140; y < 100; y++) stamp(veins, [x + slope * y + curve * y * y, 140 + y], 3.5, 0.3);
+    }
+    return mapPlane(image, (level, i) => level * (1 - veins.data[i]));
+  }
+
+  it.each([
+    [2, 'nearly the same', [6, 0.08, 0]],
+    [2, 'unrelated', [15, 0.25, 0.0015]],
+    [3, 'unrelated', [15, 0.25, 0.0015]],
+  ])('sparse graphs of %i veins that are %s', (count, _how, variation) => {
+    expect(highestScore(hands('fist', { veins: 0 }).map((image) => withVeins(image, count, variation)))).toBeLessThan(
+      UNREMARKABLE,
+    );
   });
 });

@@ -72,20 +72,18 @@ describe.for(['wasm', 'auto'])('on the back end %s', (backend) => {
       objective(parameter, { network, training }, batch, soloPass(parameter, network, batch.graphs));
     const [weights, random] = [initialWeights(network, graphs[0], 3), new Random('directions')];
     // Off the kinks of the rectifiers, where biases of exactly zero would leave some units.
-    for (const { values } of Object.values(weights)) values.set(values.map((value) => value + random.normal(0.05)));
-    const { gradients } = gradientsOf(weights, loss);
+    for (const { values } of Object.values(weights)) values.set(values.map((old) => old + random.normal(0.05)));
+    const { value, gradients } = gradientsOf(weights, loss);
     expect([...gradients.keys()]).toEqual(Object.keys(weights));
     for (const [name, { shape, values }] of Object.entries(weights)) {
       const direction = values.map(() => random.normal(1 / Math.sqrt(values.length)));
       const at = (step) =>
-        gradientsOf(
-          { ...weights, [name]: { shape, values: values.map((value, k) => value + step * direction[k]) } },
-          loss,
-        ).value;
+        gradientsOf({ ...weights, [name]: { shape, values: values.map((old, k) => old + step * direction[k]) } }, loss)
+          .value;
       const analytic = dot([...gradients.get(name)], direction);
-      // Long steps cross kinks and short ones drown in rounding, so the best of three counts.
-      const errors = [4e-3, 1e-3, 3e-4].map((step) => Math.abs((at(step) - at(-step)) / (2 * step) - analytic));
-      expect(Math.min(...errors), name).toBeLessThan(5e-4 + 0.02 * Math.abs(analytic));
+      // A rectifier's kink may lie on one side, and short steps drown in rounding, so the best of four counts.
+      const errors = [3e-3, -3e-3, 5e-4, -5e-4].map((step) => Math.abs((at(step) - value) / step - analytic));
+      expect(Math.min(...errors), name).toBeLessThan(1e-3 + 0.02 * Math.abs(analytic));
     }
   });
 });

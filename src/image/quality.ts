@@ -17,7 +17,8 @@ const SMALLEST_SHARE = 0.06;
 /** Real veins all run one way to at most about 0.9; stripes reach 1. */
 const MOST_ALIGNED = 0.97;
 
-const SATURATED = { level: 0.99, share: 0.9 };
+/** Nearly white skin can still show veins. Where it does not, and this much of it is white, the exposure is to blame. */
+const SATURATED = { level: 0.99, share: 0.5 };
 
 /** Pure noise has a clarity of 0.35. */
 const LEAST_CLARITY = 0.45;
@@ -26,7 +27,7 @@ const LEAST_CLARITY = 0.45;
  * Faint ridges count as veins only if dark lines outweigh bright ones. Noise evens the two out, so less is asked of a
  * noisy image than of one so smooth that its ridges can only be shading.
  */
-const FAINT = { strength: 2.5e-3, smoothNoise: 6e-4, lopsidedIfSmooth: 2.5, lopsidedIfNoisy: 1.4 };
+const FAINT = { strength: 2.5e-3, smoothNoise: 6e-4, lopsidedIfSmooth: 1.8, lopsidedIfNoisy: 1.3 };
 
 /** The clarity that takes quality 63% of the way to 100. */
 const CLARITY_SCALE = 2.5;
@@ -85,19 +86,16 @@ export function measureVeins({ image, core, curvature, hessian: { xx, yy, xy } }
   };
 }
 
-export function veinFault({
-  strength,
-  noise,
-  clarity,
-  lopsided,
-  alignment,
-  saturated,
-}: VeinMeasures): RefusalReason | undefined {
-  if (saturated > SATURATED.share) return 'overexposed';
+function patternFault({ strength, noise, clarity, lopsided, alignment }: VeinMeasures): RefusalReason | undefined {
   if (strength === undefined || alignment > MOST_ALIGNED) return 'no-hand';
   const leastLopsided = noise < FAINT.smoothNoise ? FAINT.lopsidedIfSmooth : FAINT.lopsidedIfNoisy;
   if (strength < FAINT.strength && !(lopsided >= leastLopsided)) return 'no-veins';
   return clarity >= LEAST_CLARITY ? undefined : 'too-noisy';
+}
+
+export function veinFault(measures: VeinMeasures): RefusalReason | undefined {
+  const fault = patternFault(measures);
+  return fault !== undefined && measures.saturated > SATURATED.share ? 'overexposed' : fault;
 }
 
 /** A whole number from 0 to 100. Shading without veins is clear but not lopsided, so the lesser of the two counts. */

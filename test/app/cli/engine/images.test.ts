@@ -77,7 +77,12 @@ describe('demo', () => {
 
 it('gives every command --json and an example', async () => {
   const commandsIn = (help) =>
-    [...help.split('Commands:')[1].matchAll(/^ {2}([a-z]+)/gm)]
+    [
+      ...help
+        .split('Commands:')[1]
+        .split('\n\n')[0]
+        .matchAll(/^ {2}([a-z]+)/gm),
+    ]
       .map((found) => found[1])
       .filter((name) => name !== 'help');
   const top = commandsIn((await run('--help')).stdout).filter((name) => name !== 'keys');

@@ -50,6 +50,8 @@ beforeAll(async () => {
     calibration: { pairs: 300, syntheticHands: 0 },
   };
   writeFileSync(path.join(cwd, 'tiny.json'), `\ufeff${JSON.stringify(tiny)}`);
+  const gentle = { ...tiny, network: undefined, training: { ...tiny.training, steps: 2, learningRate: 1e-4 } };
+  writeFileSync(path.join(cwd, 'gentle.json'), JSON.stringify(gentle));
   await run('synth', '--out', 'hands', '--hands', '16', '--captures', '2');
   trained = await run(...training('whole.safetensors'));
 });
@@ -99,7 +101,7 @@ describe('train', () => {
 
   it('fine-tunes from a model', async () => {
     const tuned = (
-      await run(...training('tuned.safetensors', '--from-model', 'whole.safetensors', '--steps', '2'))
+      await run(...training('tuned.safetensors', '--from-model', 'whole.safetensors', '--recipe', 'gentle.json'))
     ).json();
     expect(tuned.id).not.toBe(trained.json().id);
     expect(tuned.nodeF1).toBeGreaterThan(0.8 * trained.json().nodeF1);

@@ -4,7 +4,7 @@ import { findSubject, namesOf } from '../db/subjects.js';
 import type { GalleryState } from '../db/vault.js';
 import type { Capture } from '../src/engine/types.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
-import { bestOf, type Compared, compareWith, type Matcher, scoreOfBest, thresholdFor } from '../verify/hand-score.js';
+import { type Compared, compareWith, type Matcher, scoreOfSamples, thresholdFor } from '../verify/hand-score.js';
 import { SHORTLIST_HANDS } from '../verify/limits.js';
 import { search } from '../verify/search.js';
 import { DuplicateHandError } from './errors.js';
@@ -48,7 +48,7 @@ export class CaptureChecks {
       const compared = this.own.flatMap(
         (sample) => (sample.hand === hand && this.ownCompared.get(sample.sampleId)) || [],
       );
-      return { hand, samples: compared.length, ...scoreOfBest(bestOf(compared).comparison, compared.length) };
+      return { hand, samples: compared.length, ...scoreOfSamples(compared) };
     });
   }
 

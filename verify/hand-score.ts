@@ -33,11 +33,18 @@ export function bestOf(compared: readonly Compared[]): Compared {
 }
 
 /**
- * The score of the best of several samples. An impostor has that many chances, so by the union bound the false
- * match rate is at most that many times the best comparison's: 10·log10(samples) comes off its score.
+ * The score of several samples together: that of the harmonic mean of their false match rates. An impostor who gets
+ * lucky with one sample pays 10·log10(samples) for the chances, and a hand that agrees with all pays nothing. At small
+ * rates this keeps the promise however alike the samples are. Samples that were not compared add nothing.
  */
-export function scoreOfBest(best: Pick<Comparison, 'score'>, samples: number): { score: number; fmr: number } {
-  const score = Math.max(0, best.score - 10 * Math.log10(samples));
+export function scoreOfSamples(
+  compared: readonly { comparison: Pick<Comparison, 'score'> }[],
+  samples = compared.length,
+): { score: number; fmr: number } {
+  const scores = compared.map(({ comparison }) => comparison.score);
+  const best = Math.max(...scores);
+  const agreeing = scores.reduce((sum, score) => sum + fmrOfScore(best - score), 0);
+  const score = Math.max(0, best - scoreOfFmr(agreeing / samples));
   return { score, fmr: fmrOfScore(score) };
 }
 

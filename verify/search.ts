@@ -3,7 +3,7 @@ import { MAX_NEAREST } from '../db/store.js';
 import { handsOf } from '../db/subjects.js';
 import type { Template } from '../src/engine/types.js';
 import { InputError } from '../src/errors.js';
-import { bestOf, type Compared, compareWith, type Matcher, scoreOfBest } from './hand-score.js';
+import { bestOf, type Compared, compareWith, type Matcher, scoreOfSamples } from './hand-score.js';
 import { SHORTLIST_HANDS } from './limits.js';
 
 /** Of the shortlist, this many hands by score and this many by embedding have all their samples compared. */
@@ -64,8 +64,8 @@ export async function search(
           ? await referencesOfSubject(vault, recogniser.model, reference.subjectId)
           : [];
       const others = own.filter(({ hand, sampleId }) => hand === reference.hand && sampleId !== reference.sampleId);
-      const best = bestOf([nearest, ...(await compareWith(recogniser, probe, others))]);
-      return { ...best, ...scoreOfBest(best.comparison, Math.max(samples, others.length + 1)) };
+      const compared = [nearest, ...(await compareWith(recogniser, probe, others))];
+      return { ...bestOf(compared), ...scoreOfSamples(compared, Math.max(samples, compared.length)) };
     }),
   );
   return scored.sort((a, b) => b.score - a.score);

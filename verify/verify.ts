@@ -4,7 +4,7 @@ import { checkedHand, type Hand, normalName } from '../db/names.js';
 import { referencesOfSubject } from '../db/references.js';
 import { findSubject } from '../db/subjects.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
-import { bestOf, compareWith, type Matcher, scoreOfBest, thresholdFor } from './hand-score.js';
+import { bestOf, compareWith, type Matcher, scoreOfSamples, thresholdFor } from './hand-score.js';
 import { type DecisionOptions, explain, type Explanation, type Probe, templateOf } from './probe.js';
 
 export interface VerifyOptions extends DecisionOptions {
@@ -51,8 +51,9 @@ export async function verify(
     throw new UnknownSubjectError(subject, (enrolled.length > 0 && side) || undefined);
   }
 
-  const best = bestOf(await compareWith(recogniser, probe, references));
-  const { score, fmr } = scoreOfBest(best.comparison, references.length);
+  const compared = await compareWith(recogniser, probe, references);
+  const best = bestOf(compared);
+  const { score, fmr } = scoreOfSamples(compared);
   const match = score >= threshold;
   const { hand, sampleId } = best.reference;
   await recordEvent(vault, { ...attempt, outcome: match ? 'match' : 'no-match', pseudonym, hand, sampleId, score });

@@ -5,11 +5,11 @@
 import { readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { DEFAULT_FMR } from '../../src/match/score.js';
-import { scoreOfBest, thresholdFor } from '../../verify/hand-score.js';
+import { scoreOfSamples, thresholdFor } from '../../verify/hand-score.js';
 import { printRecords, whole } from '../table.js';
 
 /** The default, and a loose rate at which there are enough false matches to count. */
-const RATES = [DEFAULT_FMR, 1e-3];
+const RATES = [DEFAULT_FMR, 1e-2];
 
 type Row = Record<'probe_key' | 'probe_subject_id' | 'bio_ref_subject_id' | 'score', string>;
 
@@ -31,7 +31,8 @@ printRecords(
       const errors = (genuine: boolean): string => {
         const tried = all.filter((attempt) => attempt.genuine === genuine);
         const passes = (scores: number[]): boolean =>
-          scoreOfBest({ score: Math.max(...scores.slice(0, samples)) }, samples).score >= thresholdFor(rate);
+          scoreOfSamples(scores.slice(0, samples).map((score) => ({ comparison: { score } }))).score >=
+          thresholdFor(rate);
         return `${tried.filter(({ scores }) => passes(scores) !== genuine).length} of ${whole(tried.length)}`;
       };
       return {

@@ -32,12 +32,15 @@ export interface TrainOptions {
   readonly log?: (line: string) => void;
 }
 
-export interface TrainResult extends Validation {
+export interface TrainResult {
   readonly model: string;
   readonly id: string;
   readonly backend: Backend;
   readonly steps: number;
   readonly measuredUpTo: number;
+  /** On the held-out people. */
+  readonly embeddingEer: number;
+  readonly nodeF1: number;
 }
 
 /** Stands in while impostors are scored, where only their evidence is read. */

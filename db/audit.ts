@@ -44,7 +44,7 @@ export interface AuditPage {
   readonly next: number | null;
 }
 
-export const DEFAULT_AUDIT_PAGE = 100;
+const DEFAULT_AUDIT_PAGE = 100;
 
 export function recordEvents(sql: Sql, events: readonly AuditEvent[]): Promise<void> {
   return insertRows(

@@ -3,7 +3,7 @@ import { InputError } from '../src/errors.js';
 export type Hand = 'left' | 'right';
 
 /** In characters. Room for any name, address or identifier. */
-export const MAX_NAME_LENGTH = 256;
+const MAX_NAME_LENGTH = 256;
 
 /** The one form in which names are stored and compared: NFC, without white space at either end. */
 export function normalName(name: string): string {

@@ -11,7 +11,7 @@ import { scoresAsFourColumns } from '../../src/evaluate/score-writer.js';
 import { VERSION } from '../../src/package.js';
 
 /** As many as a plot can tell apart. */
-export const MAX_SYSTEMS = 12;
+const MAX_SYSTEMS = 12;
 
 /** What `evaluate` and `report` have in common. */
 export interface OutputOptions {

@@ -22,7 +22,7 @@ export type ProblemKind = keyof typeof PROBLEMS;
 
 export const PROBLEM_MEDIA_TYPE = 'application/problem+json';
 
-export const problemType = (kind: ProblemKind): string => `urn:veingraph:problem:${kind}`;
+const problemType = (kind: ProblemKind): string => `urn:veingraph:problem:${kind}`;
 
 interface ProblemExtras {
   /** Extension members of the body. */

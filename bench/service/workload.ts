@@ -21,7 +21,7 @@ const MIX = {
 export type Kind = keyof typeof MIX;
 
 /** People who are enrolled before the load begins. */
-export const RESIDENTS = 50;
+const RESIDENTS = 50;
 const STRANGERS = 10;
 
 export interface Keys {

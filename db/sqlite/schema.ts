@@ -2,7 +2,7 @@ import { InputError } from '../../src/errors.js';
 import type { Connection } from './connection.js';
 
 /** "Vein" in ASCII, in the file's header: what tells a gallery from any other SQLite database. */
-export const APPLICATION_ID = 0x5665696e;
+const APPLICATION_ID = 0x5665696e;
 
 /**
  * `secure_delete` zeroes a deleted row, but not the copies of it that SQLite left behind when it moved the row

@@ -3,7 +3,7 @@ import { InputError } from '../errors.js';
 import type { GraphInput } from '../model/batch.js';
 
 /** Attention and assignment are dense, so time and memory grow with the square of this or faster. */
-export const MAX_GRAPH_NODES = 1024;
+const MAX_GRAPH_NODES = 1024;
 
 export interface AttributedGraph {
   /** One row of equal length a node. */

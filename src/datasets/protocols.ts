@@ -28,7 +28,7 @@ export interface Pairing {
   referencesOf(probe: number): number[];
 }
 
-export function trainShareOf({ protocol, trainShare }: ProtocolOptions): number {
+function trainShareOf({ protocol, trainShare }: ProtocolOptions): number {
   if (!PROTOCOLS.includes(protocol)) throw new InputError(`The protocol must be one of ${PROTOCOLS.join(', ')}.`);
   const share = trainShare ?? TRAIN_SHARES[protocol];
   if (!(share >= 0 && share < 1)) throw new InputError('The share of people to train on must be from 0 up to 1.');

@@ -2,7 +2,7 @@ import { describeModel, loadModel, type Model } from '../model/model-file.js';
 import { startThreads } from '../threads.js';
 import type { Recogniser, RecogniserOptions } from './types.js';
 
-export function pooledRecogniser(model: Model, workers: number): Recogniser {
+function pooledRecogniser(model: Model, workers: number): Recogniser {
   const { jobs, close } = startThreads<Recogniser>('src/engine/worker', workers, model);
   const { extract, capture, restore, compare } = jobs;
   return {

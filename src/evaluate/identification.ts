@@ -9,7 +9,7 @@ import { supports } from './verification.js';
 
 export const REPORTED_FPIRS = [1e-1, 1e-2, 1e-3];
 
-export const MAX_RANK = 20;
+const MAX_RANK = 20;
 
 export interface Identification {
   /** `index`: through a real gallery. `exhaustive`: from the scores of all pairs. */

@@ -12,7 +12,7 @@ import { drawPage, type PageOptions } from './page/page.js';
 
 export const SCORES_FILE = 'scores.csv';
 export const METRICS_FILE = 'metrics.json';
-export const PAGE_FILE = 'report.html';
+const PAGE_FILE = 'report.html';
 
 /** Called before the long work, so that none is lost to a mistyped folder. */
 export async function prepareFolder(folder: string): Promise<void> {

@@ -4,7 +4,7 @@ import { InputError } from '../errors.js';
 /** At 16 bytes a pair and its sorted copy, this is about what a 4 GB machine holds. */
 export const MAX_PAIRS = 50_000_000;
 
-export const MAX_IMAGES = 1_000_000;
+const MAX_IMAGES = 1_000_000;
 
 export interface ScoredImage {
   readonly key: string;

@@ -43,7 +43,7 @@ function chooseRoles(set: ScoreSet): { isEnrolled: Uint8Array; isProbe: Uint8Arr
 }
 
 /** The image of a pair that is not `image`. */
-export const partnerIn = (set: ScoreSet, pair: number, image: number): number =>
+const partnerIn = (set: ScoreSet, pair: number, image: number): number =>
   set.probes[pair] === image ? set.references[pair] : set.probes[pair];
 
 /** Null unless there are several people and every probe has a score against every hand, which pair lists lack. */

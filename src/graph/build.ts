@@ -6,7 +6,7 @@ import { AROUND, isJunction, type Skeleton, skeletonise } from './skeleton.js';
 import type { VeinGraph } from './vein-graph.js';
 
 /** Covers a typical hand; the cost of attention grows with the square. */
-export const MAX_NODES = 64;
+const MAX_NODES = 64;
 
 /** In frame pixels: about two vein widths. */
 export const NODE_SPACING = 11;

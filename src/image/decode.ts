@@ -7,7 +7,7 @@ import { largest, mapPlane, type Plane } from './plane.js';
 
 /** Room for an uncompressed 20-megapixel colour image. */
 export const MAX_IMAGE_BYTES = 64 * 2 ** 20;
-export const MAX_IMAGE_PIXELS = 50_000_000;
+const MAX_IMAGE_PIXELS = 50_000_000;
 
 /** Larger images are reduced as they are read: a hand an eighth of this wide still has all the detail that we use. */
 const MAX_SIDE = 1280;

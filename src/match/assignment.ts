@@ -61,7 +61,7 @@ export function cheapestAssignment(costs: Float64Array, rows: number, columns: n
 }
 
 /** What pairing two nodes gains over sending both to the dummy. */
-export function gainOf({ rows, columns, logs }: NodeScores, row: number, column: number): number {
+function gainOf({ rows, columns, logs }: NodeScores, row: number, column: number): number {
   const stride = columns + 1;
   return logs[row * stride + column] - logs[row * stride + columns] - logs[rows * stride + column];
 }

@@ -83,7 +83,7 @@ function markSplines(
   }
 }
 
-export const knotsOf = ({ splines }: NetworkSpec): number => (splines === null ? 0 : splines[0] * splines[1]);
+const knotsOf = ({ splines }: NetworkSpec): number => (splines === null ? 0 : splines[0] * splines[1]);
 
 export function batchGraphs(graphs: readonly GraphInput[], spec: NetworkSpec): GraphBatch {
   const sizes = graphs.map((graph) => graph.x.length);

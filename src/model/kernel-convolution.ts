@@ -10,7 +10,7 @@ import type { Parameter } from './weights.js';
 const RESPONSE_GAIN = 10;
 
 /** [graphs, nodes, nodes]: a product with it is the mean over the nodes within `hops` edges, the node itself too. */
-export function hopMeans({ sizes, nodes, edges }: GraphBatch, hops: number): Tensor {
+function hopMeans({ sizes, nodes, edges }: GraphBatch, hops: number): Tensor {
   const means = new Float32Array(edges.length);
   for (let row = 0; row < sizes.length * nodes; row++) {
     const first = row - (row % nodes);

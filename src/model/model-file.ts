@@ -13,8 +13,8 @@ import { networkSpec } from './spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from './weight-file.js';
 import type { Weights } from './weights.js';
 
-export const DEFAULT_MODEL = 'gcan';
-export const MODEL_EXTENSION = '.safetensors';
+const DEFAULT_MODEL = 'gcan';
+const MODEL_EXTENSION = '.safetensors';
 
 const MODEL_FORMAT = 1;
 

@@ -20,7 +20,7 @@ export interface EncodedGraph {
 }
 
 /** Runs both passes on a graph with itself, which asks for every weight. */
-export function exercise(parameter: Parameter, spec: NetworkSpec, example: GraphInput): void {
+function exercise(parameter: Parameter, spec: NetworkSpec, example: GraphInput): void {
   const encoded = soloPass(parameter, spec, batchGraphs([example], spec));
   pairPass(parameter, spec, encoded, encoded);
 }

@@ -34,7 +34,7 @@ function nodeFeatures(parameter: Parameter, spec: NetworkSpec, { features, views
   return normalise(tf.sum(tf.reshape(byView, [views, sizes.length, nodes, spec.width]), 0));
 }
 
-export function layersOf(spec: NetworkSpec): GraphLayer[] {
+function layersOf(spec: NetworkSpec): GraphLayer[] {
   return spec.layers.map((layer) =>
     layer.type === 'kernel'
       ? (parameter, h, batch) => kernelLayer(parameter, h, batch, layer)

@@ -33,7 +33,7 @@ export function selectGraphs(
   };
 }
 
-export function relationIn({ sources }: TrainingBatch): Relation {
+function relationIn({ sources }: TrainingBatch): Relation {
   return (a, b) => {
     const [first, second] = [a % sources.length, b % sources.length];
     return first === second ? 'same' : related(sources[first], sources[second]) ? 'unknown' : 'different';

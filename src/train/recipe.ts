@@ -12,7 +12,7 @@ const MAX_RECIPE_BYTES = 2 ** 20;
 const count = (most: number): z.ZodInt => z.int().min(0).max(most);
 const share = z.number().min(0).max(1);
 
-export const recipeSchema = z
+const recipeSchema = z
   .strictObject({
     name: z.string().min(1),
     /** Left out in recipes that fine-tune, where the model brings its own. */

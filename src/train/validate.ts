@@ -27,7 +27,7 @@ export function validationSet(hands: readonly (readonly View[])[]): ValidationSe
 }
 
 /** Rates over all pairs of the items, which come in groups of one hand. */
-export function pairRates<Item>(hands: readonly (readonly Item[])[], score: (a: Item, b: Item) => number): ErrorRates {
+function pairRates<Item>(hands: readonly (readonly Item[])[], score: (a: Item, b: Item) => number): ErrorRates {
   const items = hands.flatMap((group, hand) => group.map((item) => ({ item, hand })));
   const [genuine, impostor]: number[][] = [[], []];
   items.forEach((a, k) =>

@@ -18,11 +18,7 @@ const RIDGE = 0.05;
 const BATCHES = 160;
 
 /** For each hand of a batch, the difference between the embeddings of its two captures. */
-export function captureDifferences(
-  weights: Weights,
-  spec: NetworkSpec,
-  { graphs, sources }: TrainingBatch,
-): number[][] {
+function captureDifferences(weights: Weights, spec: NetworkSpec, { graphs, sources }: TrainingBatch): number[][] {
   const rows = scoped(() => soloPass(lookUp(toTensors(weights)), spec, graphs).embeddings.arraySync() as number[][]);
   return sources.map((_, hand) => rows[hand].map((value, k) => value - rows[sources.length + hand][k]));
 }

@@ -51,7 +51,7 @@ export function galleryOptions({ db, keyFile, model }: GalleryFlags): GalleryOpt
   };
 }
 
-export async function openFromFlags(flags: GalleryFlags, more: Partial<GalleryOptions> = {}): Promise<Gallery> {
+async function openFromFlags(flags: GalleryFlags, more: Partial<GalleryOptions> = {}): Promise<Gallery> {
   const { openGallery } = await import('../../gallery.js');
   return openGallery({ ...galleryOptions(flags), ...more });
 }

@@ -15,6 +15,8 @@ export function print(options: { json?: boolean }, value: unknown, text: string)
 
 /** Prints to stderr what is not the result. */
 export function note(text: string): void {
+  // A progress bar may hold the line; it draws itself again below.
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
   console.error(printable(text));
 }
 

@@ -11,6 +11,12 @@ export const MAX_SAMPLES_A_HAND = MAX_NEAREST / SHORTLIST_HANDS;
 /** A sample belongs to a hand if it would be verified against it. */
 const SAME_HAND = thresholdFor(DEFAULT_FMR);
 
+/**
+ * Less is asked where the operator has named that hand, since captures in another pose are the ones worth adding.
+ * One wrongly labelled capture in 1,000 gets this far.
+ */
+const NO_DISAGREEMENT = thresholdFor(1e-3);
+
 /** One of the subject's enrolled hands, and how well the new capture agrees with it. */
 export interface OwnHand {
   readonly hand: Hand | null;
@@ -41,6 +47,8 @@ export function place(subject: string, stated: Hand | null, own: readonly OwnHan
 
   if (matched && (stated === null || matched === claimed)) return to(matched.hand, matched);
   if (matched?.hand === null && !claimed) return to(stated, matched);
+  const meant = stated === null ? best : claimed;
+  if (!matched && meant && meant.score >= NO_DISAGREEMENT) return to(meant.hand, meant);
   if (force || own.length === 0) return to(stated, claimed);
   if (matched) throw new DuplicateHandError('wrong-hand', { subject, hand: matched.hand }, matched.score);
 

@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
 import { place } from '../../enroll/place.js';
 
-/** "left* null" is a subject with a left hand that the capture matches, and an unstated one that it does not. */
+/** "left* null" is a subject with a left hand that the capture matches, and an unstated one that it does not; ~ is between. */
 const ownHands = (text) =>
   text
     .split(' ')
     .filter(Boolean)
     .map((word) => ({
-      hand: word.startsWith('null') ? null : word.replace('*', ''),
+      hand: word.startsWith('null') ? null : word.replace(/[*~]/, ''),
       samples: 1,
-      score: word.endsWith('*') ? 90 : 10,
+      score: word.endsWith('*') ? 90 : word.endsWith('~') ? 35 : 10,
     }));
 
 function outcome(own, stated, force) {
@@ -32,6 +32,11 @@ test.each([
   ['left', null, 'disagrees', null],
   ['left', 'left', 'disagrees', 'left'],
   ['left', 'right', 'right', 'right'],
+  ['left~', 'left', 'left', 'left'],
+  ['left~', null, 'left', 'left'],
+  ['left~', 'right', 'right', 'right'],
+  ['left~ right*', 'left', 'wrong-hand', 'left'],
+  ['left right~', 'left', 'disagrees', 'left'],
   ['left*', 'right', 'wrong-hand', 'right'],
   ['left right*', null, 'right', 'right'],
   ['left right*', 'left', 'wrong-hand', 'left'],

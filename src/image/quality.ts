@@ -20,6 +20,9 @@ const MOST_ALIGNED = 0.97;
 /** Nearly white skin can still show veins. Where it does not, and this much of it is white, the exposure is to blame. */
 const SATURATED = { level: 0.99, share: 0.5 };
 
+/** Half that of the faintest usable veins. Below it, ridges are only the rounding of a smooth image. */
+const LEAST_STRENGTH = 4e-4;
+
 /** Pure noise has a clarity of 0.35. */
 const LEAST_CLARITY = 0.45;
 
@@ -88,6 +91,7 @@ export function measureVeins({ image, core, curvature, hessian: { xx, yy, xy } }
 
 function patternFault({ strength, noise, clarity, lopsided, alignment }: VeinMeasures): RefusalReason | undefined {
   if (strength === undefined || alignment > MOST_ALIGNED) return 'no-hand';
+  if (strength < LEAST_STRENGTH) return 'no-veins';
   const leastLopsided = noise < FAINT.smoothNoise ? FAINT.lopsidedIfSmooth : FAINT.lopsidedIfNoisy;
   if (strength < FAINT.strength && !(lopsided >= leastLopsided)) return 'no-veins';
   return clarity >= LEAST_CLARITY ? undefined : 'too-noisy';

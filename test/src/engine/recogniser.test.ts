@@ -111,6 +111,7 @@ describe('the recogniser', () => {
     ['too-dark', mapPlane(image, (level) => level / 60)],
     ['overexposed', mapPlane(image, (level) => (level > 0.15 ? 1 : 0))],
     ['too-small', drawPlane(47, 35, (x, y) => image.data[8 * (y * 376 + x)])],
+    ['no-veins', drawPlane(300, 300, () => 0.5)],
     ['too-noisy', drawPlane(300, 300, () => random.next())],
     ['no-hand', drawPlane(300, 300, (x, y) => 0.6 + 0.1 * Math.sin((x + y / 2) / 4))],
     [

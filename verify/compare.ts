@@ -1,4 +1,4 @@
-import type { ImageSource, Recogniser } from '../src/engine/types.js';
+import type { ImageSource, Recogniser, Template } from '../src/engine/types.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
 import { thresholdFor } from './hand-score.js';
 
@@ -12,6 +12,16 @@ export interface CompareResult {
   readonly quality: readonly [number, number];
 }
 
+export async function compareTemplates(
+  recogniser: Recogniser,
+  a: Template,
+  b: Template,
+  threshold: number,
+): Promise<Omit<CompareResult, 'quality'>> {
+  const [{ score, fmr }] = await recogniser.compare(a, [b]);
+  return { match: score >= threshold, score, fmr, threshold };
+}
+
 /** Whether two images show one hand, with no gallery. */
 export async function compareImages(
   recogniser: Recogniser,
@@ -21,7 +31,8 @@ export async function compareImages(
 ): Promise<CompareResult> {
   const threshold = thresholdFor(fmr);
   const [first, second] = [(await recogniser.extract(a)).template, (await recogniser.extract(b)).template];
-  const [comparison] = await recogniser.compare(first, [second]);
-  const { score } = comparison;
-  return { match: score >= threshold, score, fmr: comparison.fmr, threshold, quality: [first.quality, second.quality] };
+  return {
+    ...(await compareTemplates(recogniser, first, second, threshold)),
+    quality: [first.quality, second.quality],
+  };
 }

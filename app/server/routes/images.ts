@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Recogniser, Template } from '../../../src/engine/types.js';
 import { InputError, UnusableCaptureError } from '../../../src/errors.js';
+import { compareTemplates } from '../../../verify/compare.js';
 import { thresholdFor } from '../../../verify/hand-score.js';
 import { defineRoute, type Route } from '../route.js';
 import { rate } from '../schemas/inputs.js';
@@ -33,9 +34,7 @@ export function compareRoute({ recogniser, settings }: Service): Route {
       queued(async () => {
         const probe = await templateOf(recogniser, images[0], 'probe');
         const reference = await templateOf(recogniser, images[1], 'reference');
-        const [{ score, fmr }] = await recogniser.compare(probe, [reference]);
-        const threshold = thresholdFor(input.fmr ?? settings.fmr);
-        return { match: score >= threshold, score, fmr, threshold };
+        return compareTemplates(recogniser, probe, reference, thresholdFor(input.fmr ?? settings.fmr));
       }),
   });
 }

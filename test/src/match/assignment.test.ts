@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { matchNodes } from '../../../src/match/assignment.js';
 import { Random } from '../../../src/random.js';
+import { upTo } from '../../support/network.js';
 
 const highs = await createRequire(import.meta.url)('highs')();
-const upTo = (count) => [...Array(count).keys()];
 
 /** Equations 12 to 14 as they stand, solved by branch and bound. */
 function optimumByHighs({ rows, columns, logs }) {

@@ -2,14 +2,23 @@ import js from '@eslint/js';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** Imports point only downwards: each folder is barred from the ones listed for it. */
-const LAYERS_ABOVE = {
-  src: ['db', 'enroll', 'verify', 'app', 'bench'],
-  db: ['enroll', 'verify', 'app', 'bench'],
-  verify: ['app', 'bench'],
-  enroll: ['app', 'bench'],
-  app: ['bench'],
-};
+/** Each list runs from the top layer down. A folder imports only from those after it. */
+const LAYERS = ['bench', 'app', 'research', 'gallery', 'enroll', 'verify', 'db', 'src'];
+const ENGINE_LAYERS = ['engine', 'network', 'match', 'graph', 'image', 'util'];
+
+const above = (layers, layer) => layers.slice(0, layers.indexOf(layer));
+
+function barring(folder, barred) {
+  const pattern = `^(\\.\\.\\u002F)+(${barred.join('|')})\\u002F`;
+  const message = 'Imports point only downwards: see docs/architecture.md.';
+  return {
+    files: [`${folder}/**/*.ts`],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: [{ regex: pattern, message }] }],
+      'no-restricted-syntax': ['error', { selector: `ImportExpression[source.value=/${pattern}/]`, message }],
+    },
+  };
+}
 
 export default tseslint.config(
   { ignores: ['dist', 'runs', '.libtf', '.pg'] },
@@ -18,19 +27,12 @@ export default tseslint.config(
   { languageOptions: { globals: globals.node } },
   { files: ['app/console/**'], languageOptions: { globals: globals.browser } },
   {
-    files: ['{app,bench,db,enroll,src,verify}/**/*.ts'],
+    files: [`{${LAYERS.join()}}/**/*.ts`],
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
-  Object.entries(LAYERS_ABOVE).map(([layer, above]) => ({
-    files: [`${layer}/**/*.ts`],
-    rules: {
-      'no-restricted-imports': [
-        'error',
-        { patterns: [{ regex: `^(\\.\\./)+(${above.join('|')})/`, message: 'Imports point only downwards.' }] },
-      ],
-    },
-  })),
+  LAYERS.slice(1).map((layer) => barring(layer, above(LAYERS, layer))),
+  ENGINE_LAYERS.map((layer) => barring(`src/${layer}`, [...above(LAYERS, 'src'), ...above(ENGINE_LAYERS, layer)])),
 );

@@ -3,19 +3,19 @@
  *   node dist/bench/matcher.js references.csv probes.csv [severity]
  * With a severity, the images of both manifests are degraded first, as training degrades its own.
  */
-import { readDataset } from '../src/datasets/dataset.js';
-import { identityOf } from '../src/datasets/labels.js';
+import { readDataset } from '../research/datasets/dataset.js';
+import { identityOf } from '../research/datasets/labels.js';
 import { stagesIfUsable } from '../src/engine/extract.js';
 import { Matcher } from '../src/engine/matcher.js';
 import type { Template } from '../src/engine/types.js';
-import { ErrorRates } from '../src/evaluate/rates.js';
+import { ErrorRates } from '../research/evaluation/rates.js';
 import { decodeImage } from '../src/image/decode.js';
 import { checkGeometry } from '../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../src/match/patch-scores.js';
 import { DEFAULT_FMR, scoreOfFmr } from '../src/match/score.js';
-import { loadModel } from '../src/model/model-file.js';
-import { Random } from '../src/random.js';
-import { degrade } from '../src/synthetic/degrade.js';
+import { loadModel } from '../src/engine/model-file.js';
+import { Random } from '../src/util/random.js';
+import { degrade } from '../research/synthetic/degrade.js';
 import { percent, printTable } from './table.js';
 
 /** Every genuine pair is scored, and a seeded sample of this many of the others. */

@@ -1,8 +1,8 @@
 /** Resident memory over 2,000 extractions in one thread, of images in all three synthetic sizes. */
 import { median } from 'simple-statistics';
 import { openRecogniser } from '../src/engine/open.js';
-import { syntheticPng } from '../src/synthetic/capture.js';
-import { HAND_STYLES } from '../src/synthetic/styles.js';
+import { syntheticPng } from '../research/synthetic/capture.js';
+import { HAND_STYLES } from '../research/synthetic/styles.js';
 import { printTable } from './table.js';
 
 const [ROUNDS, EXTRACTIONS] = [5, 400];

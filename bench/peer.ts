@@ -4,9 +4,9 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { readDataset } from '../src/datasets/dataset.js';
-import { writeManifest } from '../src/datasets/manifest.js';
-import { packagePath } from '../src/package.js';
+import { readDataset } from '../research/datasets/dataset.js';
+import { writeManifest } from '../research/datasets/manifest.js';
+import { packagePath } from '../src/util/package.js';
 
 export const sharedPath = (...parts: string[]): string => packagePath('..', 'shared', ...parts);
 

@@ -1,5 +1,5 @@
 /** Extraction and comparison on one core, beside the peer. Both sides are CPU time, on the same real images. */
-import { readDataset } from '../src/datasets/dataset.js';
+import { readDataset } from '../research/datasets/dataset.js';
 import { openRecogniser } from '../src/engine/open.js';
 import type { Template } from '../src/engine/types.js';
 import { sharedPath, timePeer } from './peer.js';

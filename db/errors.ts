@@ -1,4 +1,4 @@
-import { InputError } from '../src/errors.js';
+import { InputError } from '../src/util/errors.js';
 
 export class UnknownSubjectError extends InputError {
   override readonly name = 'UnknownSubjectError';

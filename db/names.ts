@@ -1,4 +1,4 @@
-import { InputError } from '../src/errors.js';
+import { InputError } from '../src/util/errors.js';
 
 export type Hand = 'left' | 'right';
 

@@ -1,4 +1,4 @@
-import { InputError } from '../src/errors.js';
+import { InputError } from '../src/util/errors.js';
 import type { Store, StoreOptions } from './store.js';
 
 /** Also true of a mistyped address, which may hold a password and so must not be echoed or become a file's name. */

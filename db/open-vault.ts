@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { InputError } from '../src/errors.js';
+import { InputError } from '../src/util/errors.js';
 import { GalleryKeyError } from './errors.js';
-import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from './key-file.js';
-import { Keyring } from './keyring.js';
+import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from './crypto/key-file.js';
+import { Keyring } from './crypto/keyring.js';
 import { openStore } from './open-store.js';
 import type { Store, StoreOptions } from './store.js';
 import { type GalleryState, readState, Vault } from './vault.js';

@@ -1,6 +1,6 @@
 import type { ModelInfo } from '../src/engine/types.js';
 import { DamagedGalleryError, GalleryKeyError, ModelMismatchError } from './errors.js';
-import type { Keyring } from './keyring.js';
+import type { Keyring } from './crypto/keyring.js';
 import type { Sql, Store, Transaction } from './store.js';
 
 /** The one row of the table `gallery`. */

@@ -1,8 +1,8 @@
 import { pMapIterable } from 'p-map';
 import type { Hand } from '../db/names.js';
 import type { Capture, ImageSource } from '../src/engine/types.js';
-import { InputError, type RefusalReason, UnusableCaptureError } from '../src/errors.js';
-import type { Progress } from '../src/progress.js';
+import { InputError, type RefusalReason, UnusableCaptureError } from '../src/util/errors.js';
+import type { Progress } from '../src/util/progress.js';
 import type { Enroller, Enrolment, EnrolOptions } from './enroller.js';
 import { type ConflictReason, EnrolmentConflictError } from './errors.js';
 

@@ -1,10 +1,16 @@
 import type { Hand } from '../db/names.js';
-import { type Reference, referencesBetween, referencesOfSubject } from '../db/references.js';
-import { findSubject, namesOf } from '../db/subjects.js';
+import { type Reference, referencesBetween, referencesOfSubject } from '../db/tables/references.js';
+import { findSubject, namesOf } from '../db/tables/subjects.js';
 import type { GalleryState } from '../db/vault.js';
 import type { Capture } from '../src/engine/types.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
-import { type Compared, compareWith, type Matcher, scoreOfSamples, thresholdFor } from '../verify/hand-score.js';
+import {
+  type Compared,
+  compareWith,
+  type DecisionContext,
+  scoreOfSamples,
+  thresholdFor,
+} from '../verify/hand-score.js';
 import { SHORTLIST_HANDS } from '../verify/limits.js';
 import { search } from '../verify/search.js';
 import { DuplicateHandError } from './errors.js';
@@ -26,7 +32,7 @@ export class CaptureChecks {
   private searchedUpTo: number | undefined;
 
   constructor(
-    private readonly matcher: Matcher,
+    private readonly matcher: DecisionContext,
     private readonly subject: string,
     private readonly capture: Capture,
   ) {}

@@ -1,11 +1,11 @@
-import { addSamples } from '../db/add-samples.js';
-import { recordEvent } from '../db/audit.js';
+import { addSamples } from '../db/tables/add-samples.js';
+import { recordEvent } from '../db/tables/audit.js';
 import { checkedHand, type Hand, normalName } from '../db/names.js';
-import type { Reference } from '../db/references.js';
+import type { Reference } from '../db/tables/references.js';
 import { Turns } from '../db/turns.js';
 import type { GalleryState } from '../db/vault.js';
 import type { Capture, ImageSource } from '../src/engine/types.js';
-import type { Matcher } from '../verify/hand-score.js';
+import type { DecisionContext } from '../verify/hand-score.js';
 import { isImage } from '../verify/probe.js';
 import { CaptureChecks } from './checks.js';
 import { DuplicateHandError, EnrolmentConflictError } from './errors.js';
@@ -37,7 +37,7 @@ export interface Enrolment {
 export class Enroller {
   private readonly turns = new Turns();
 
-  constructor(private readonly matcher: Matcher) {}
+  constructor(private readonly matcher: DecisionContext) {}
 
   async prepare(name: string, image: ImageSource | Capture, options: EnrolOptions): Promise<() => Promise<Enrolment>> {
     const { vault, recogniser } = this.matcher;

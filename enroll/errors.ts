@@ -1,5 +1,5 @@
 import { type Hand, handWords } from '../db/names.js';
-import { InputError } from '../src/errors.js';
+import { InputError } from '../src/util/errors.js';
 
 export type ConflictReason = 'duplicate' | 'wrong-hand' | 'disagrees' | 'too-many-samples';
 

@@ -1,7 +1,7 @@
-import { addSamples } from '../db/add-samples.js';
+import { addSamples } from '../db/tables/add-samples.js';
 import { checkedHand, type Hand, normalName } from '../db/names.js';
 import type { Capture } from '../src/engine/types.js';
-import type { Matcher } from '../verify/hand-score.js';
+import type { DecisionContext } from '../verify/hand-score.js';
 
 export interface UncheckedItem {
   readonly subject: string;
@@ -13,7 +13,7 @@ export interface UncheckedItem {
 const SAMPLES_A_COMMIT = 1000;
 
 export async function addUnchecked(
-  { vault, recogniser: { model } }: Matcher,
+  { vault, recogniser: { model } }: DecisionContext,
   items: readonly UncheckedItem[],
 ): Promise<number[]> {
   const samples = items.map(({ subject, hand, capture }) => ({

@@ -1,11 +1,11 @@
-import type { Reference } from '../db/references.js';
+import type { Reference } from '../db/tables/references.js';
 import type { Vault } from '../db/vault.js';
 import type { Comparison, Recogniser, Template } from '../src/engine/types.js';
-import { InputError } from '../src/errors.js';
+import { InputError } from '../src/util/errors.js';
 import { fmrOfScore, scoreOfFmr } from '../src/match/score.js';
 
 /** What every decision works with. */
-export interface Matcher {
+export interface DecisionContext {
   readonly vault: Vault;
   readonly recogniser: Recogniser;
 }

@@ -1,9 +1,9 @@
-import { recordEvent } from '../db/audit.js';
+import { recordEvent } from '../db/tables/audit.js';
 import type { Hand } from '../db/names.js';
-import { namesOf } from '../db/subjects.js';
-import { InputError } from '../src/errors.js';
+import { namesOf } from '../db/tables/subjects.js';
+import { InputError } from '../src/util/errors.js';
 import { DEFAULT_FPIR } from '../src/match/score.js';
-import { type Matcher, thresholdFor } from './hand-score.js';
+import { type DecisionContext, thresholdFor } from './hand-score.js';
 import { DEFAULT_TOP, MAX_TOP, SHORTLIST_HANDS } from './limits.js';
 import { type DecisionOptions, explain, type Explanation, type Probe, templateOf } from './probe.js';
 import { search } from './search.js';
@@ -37,7 +37,11 @@ export interface Identification {
 }
 
 /** 1:N: whose hand is this? */
-export async function identify(matcher: Matcher, image: Probe, options: IdentifyOptions = {}): Promise<Identification> {
+export async function identify(
+  matcher: DecisionContext,
+  image: Probe,
+  options: IdentifyOptions = {},
+): Promise<Identification> {
   const { vault, recogniser } = matcher;
   const { top = DEFAULT_TOP, fpir = DEFAULT_FPIR } = options;
   if (!Number.isInteger(top) || top < 1 || top > MAX_TOP) {

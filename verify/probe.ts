@@ -1,7 +1,7 @@
-import { type AuditEvent, recordEvent } from '../db/audit.js';
+import { type AuditEvent, recordEvent } from '../db/tables/audit.js';
 import type { Comparison, Extraction, ImageSource, Template } from '../src/engine/types.js';
-import { UnusableCaptureError } from '../src/errors.js';
-import type { Compared, Matcher } from './hand-score.js';
+import { UnusableCaptureError } from '../src/util/errors.js';
+import type { Compared, DecisionContext } from './hand-score.js';
 
 /** An image, or what the recogniser has already made of one. */
 export type Probe = ImageSource | Pick<Extraction, 'template'>;
@@ -28,7 +28,7 @@ export function isImage(probe: Probe): probe is ImageSource {
 
 /** The probe's template. A capture that is refused goes into the audit trail as an attempt. */
 export async function templateOf(
-  { vault, recogniser }: Matcher,
+  { vault, recogniser }: DecisionContext,
   probe: Probe,
   attempt: Pick<AuditEvent, 'action' | 'actor'>,
 ): Promise<Template> {

@@ -1,9 +1,9 @@
-import { handKey, type Owner, ownersOf, referencesById, referencesOfSubject } from '../db/references.js';
+import { handKey, type Owner, ownersOf, referencesById, referencesOfSubject } from '../db/tables/references.js';
 import { MAX_NEAREST } from '../db/store.js';
-import { handsOf } from '../db/subjects.js';
+import { handsOf } from '../db/tables/subjects.js';
 import type { Template } from '../src/engine/types.js';
-import { InputError } from '../src/errors.js';
-import { bestOf, type Compared, compareWith, type Matcher, scoreOfSamples } from './hand-score.js';
+import { InputError } from '../src/util/errors.js';
+import { bestOf, type Compared, compareWith, type DecisionContext, scoreOfSamples } from './hand-score.js';
 import { SHORTLIST_HANDS } from './limits.js';
 
 /** Of the shortlist, this many hands by score and this many by embedding have all their samples compared. */
@@ -18,7 +18,11 @@ export interface ScoredHand extends Compared {
 }
 
 /** The nearest sample of each of the nearest hands, however many samples one hand has near the probe. */
-export async function shortlist({ vault, recogniser }: Matcher, probe: Template, hands: number): Promise<Owner[]> {
+export async function shortlist(
+  { vault, recogniser }: DecisionContext,
+  probe: Template,
+  hands: number,
+): Promise<Owner[]> {
   if (probe.modelId !== recogniser.model.id) throw new InputError('The probe was made by another model.');
   if ((await vault.state(recogniser.model)).samples === 0) return [];
   const vector = vault.keys.rotate(probe.modelId, probe.embedding);
@@ -34,7 +38,7 @@ export async function shortlist({ vault, recogniser }: Matcher, probe: Template,
 
 /** Scores the shortlist, best first. `exceptSubject` is left out. */
 export async function search(
-  matcher: Matcher,
+  matcher: DecisionContext,
   probe: Template,
   hands = SHORTLIST_HANDS,
   exceptSubject?: number,

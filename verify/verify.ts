@@ -1,10 +1,10 @@
-import { recordEvent } from '../db/audit.js';
+import { recordEvent } from '../db/tables/audit.js';
 import { UnknownSubjectError } from '../db/errors.js';
 import { checkedHand, type Hand, normalName } from '../db/names.js';
-import { referencesOfSubject } from '../db/references.js';
-import { findSubject } from '../db/subjects.js';
+import { referencesOfSubject } from '../db/tables/references.js';
+import { findSubject } from '../db/tables/subjects.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
-import { bestOf, compareWith, type Matcher, scoreOfSamples, thresholdFor } from './hand-score.js';
+import { bestOf, compareWith, type DecisionContext, scoreOfSamples, thresholdFor } from './hand-score.js';
 import { type DecisionOptions, explain, type Explanation, type Probe, templateOf } from './probe.js';
 
 export interface VerifyOptions extends DecisionOptions {
@@ -29,7 +29,7 @@ export interface Verification {
 
 /** 1:1: is this a hand of that subject? */
 export async function verify(
-  matcher: Matcher,
+  matcher: DecisionContext,
   name: string,
   image: Probe,
   options: VerifyOptions = {},

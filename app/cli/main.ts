@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { messageOf, UnusableCaptureError } from '../../src/errors.js';
-import { VERSION } from '../../src/package.js';
+import { messageOf, UnusableCaptureError } from '../../src/util/errors.js';
+import { VERSION } from '../../src/util/package.js';
 import { addDemoCommand } from './engine/demo.js';
 import { addCompareCommand, addInspectCommand, addSynthCommand } from './engine/images.js';
 import { addCalibrateCommand, addTrainCommand } from './engine/models.js';

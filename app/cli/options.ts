@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_MODEL } from '../../src/engine/default-model.js';
 import { DEFAULT_FMR, DEFAULT_FPIR } from '../../src/match/score.js';
 
 /** Adds a command with what they all have: a description, `--json` and an example in its help. */
@@ -26,7 +27,9 @@ function rate(text: string): number {
 }
 
 export function modelOption(): Option {
-  return new Option('--model <name|path>', 'a shipped model or a model file').default('gcan').env('VEINGRAPH_MODEL');
+  return new Option('--model <name|path>', 'a shipped model or a model file')
+    .default(DEFAULT_MODEL)
+    .env('VEINGRAPH_MODEL');
 }
 
 export function fmrOption(): Option {

@@ -1,5 +1,5 @@
 import cliProgress from 'cli-progress';
-import type { Progress } from '../../src/progress.js';
+import type { Progress } from '../../src/util/progress.js';
 
 export const EXIT = { success: 0, noMatch: 1, error: 2, unusable: 3 } as const;
 

@@ -1,8 +1,8 @@
 // An API key is `vg_<id>_<secret>`. The gallery keeps its id and its hash, so a copy of the gallery opens no door.
 import { createHash, randomBytes } from 'node:crypto';
-import type { ApiKey, NewApiKey } from '../../db/api-keys.js';
-import { InputError } from '../../src/errors.js';
-import type { Gallery } from '../gallery.js';
+import type { ApiKey, NewApiKey } from '../../db/tables/api-keys.js';
+import { InputError } from '../../src/util/errors.js';
+import type { Gallery } from '../../gallery/gallery.js';
 import { type Role, ROLES } from './roles.js';
 import type { Caller } from './route.js';
 

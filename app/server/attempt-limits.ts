@@ -1,6 +1,6 @@
-import type { AttemptCount } from '../../db/attempts.js';
+import type { AttemptCount } from '../../db/tables/attempts.js';
 import { normalName } from '../../db/names.js';
-import type { Gallery } from '../gallery.js';
+import type { Gallery } from '../../gallery/gallery.js';
 import { passingProblem, type Problem } from './problems.js';
 import type { ServerSettings } from './settings.js';
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import express, { type RequestHandler, type Router } from 'express';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/util/package.js';
 
 /** Serves the files of one folder that have one of `extensions`, and so none of the sources beside them. */
 function filesOf(folder: string, extensions: string[]): RequestHandler {

@@ -1,7 +1,7 @@
 import type { ErrorRequestHandler } from 'express';
 import { StoreUnavailableError, UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
 import { DuplicateHandError, EnrolmentConflictError } from '../../enroll/errors.js';
-import { InputError, UnusableCaptureError } from '../../src/errors.js';
+import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { passingProblem, Problem, sendProblem } from './problems.js';
 import { describeError } from './request-log.js';
 import type { Caller } from './route.js';

@@ -1,6 +1,6 @@
 import { ModelMismatchError, StoreUnavailableError } from '../../db/errors.js';
 import type { ModelInfo } from '../../src/engine/types.js';
-import type { Gallery } from '../gallery.js';
+import type { Gallery } from '../../gallery/gallery.js';
 
 /** A store that hangs must not make the check hang too. */
 const PATIENCE_MS = 2000;

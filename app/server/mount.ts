@@ -1,7 +1,7 @@
 // The way of a request: key, role, upload, input, work, answer. Nothing is read from a caller that may not ask.
 import type { Request, RequestHandler, Response, Router } from 'express';
 import type { z } from 'zod';
-import type { Gallery } from '../gallery.js';
+import type { Gallery } from '../../gallery/gallery.js';
 import { authenticate } from './api-keys.js';
 import { Problem } from './problems.js';
 import type { WorkQueue } from './queue.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { VERSION } from '../../src/package.js';
+import { VERSION } from '../../src/util/package.js';
 import { PROBLEM_MEDIA_TYPE, type ProblemKind, PROBLEMS } from './problems.js';
 import type { Route } from './route.js';
 import { problemDetails } from './schemas/results.js';

@@ -1,5 +1,5 @@
 import { type DestinationStream, pino, stdTimeFunctions } from 'pino';
-import type { Gallery } from '../gallery.js';
+import type { Gallery } from '../../gallery/gallery.js';
 import { createApp } from './app.js';
 import { AttemptLimits } from './attempt-limits.js';
 import { Metrics } from './metrics.js';

@@ -1,5 +1,5 @@
 import type { Recogniser } from '../../src/engine/types.js';
-import type { Gallery } from '../gallery.js';
+import type { Gallery } from '../../gallery/gallery.js';
 import type { AttemptLimits } from './attempt-limits.js';
 import type { Metrics } from './metrics.js';
 import type { DemoCapture } from './schemas/results.js';

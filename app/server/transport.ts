@@ -6,7 +6,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { type AddressInfo, BlockList, isIPv6, type Socket } from 'node:net';
 import { createSecureContext } from 'node:tls';
-import { InputError, messageOf } from '../../src/errors.js';
+import { InputError, messageOf } from '../../src/util/errors.js';
 import type { ServerSettings } from './settings.js';
 
 /** For the TLS handshake, and again for the headers: no honest client needs longer. */

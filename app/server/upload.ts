@@ -2,7 +2,7 @@
 import { promisify } from 'node:util';
 import type { Request, Response } from 'express';
 import multer from 'multer';
-import { messageOf } from '../../src/errors.js';
+import { messageOf } from '../../src/util/errors.js';
 import { Problem } from './problems.js';
 
 export const MEBIBYTE = 2 ** 20;

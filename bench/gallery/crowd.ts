@@ -1,5 +1,5 @@
 import type { UncheckedItem } from '../../enroll/unchecked.js';
-import { Random } from '../../src/random.js';
+import { Random } from '../../src/util/random.js';
 
 /**
  * Lengthens a list of hands to `count` with perturbed copies. A copy has one hand's sample and graph, and a new

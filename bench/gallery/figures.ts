@@ -1,5 +1,5 @@
 import { mean } from 'simple-statistics';
-import { cosine } from '../../src/evaluate/scoring.js';
+import { cosine } from '../../research/evaluation/scoring.js';
 import { SHORTLIST_HANDS } from '../../verify/limits.js';
 
 export interface Enrolled {

@@ -7,14 +7,14 @@ import pMap from 'p-map';
 import writeFileAtomic from 'write-file-atomic';
 import { CALLS_A_THREAD } from '../../enroll/batch.js';
 import type { UncheckedItem } from '../../enroll/unchecked.js';
-import { readDataset } from '../../src/datasets/dataset.js';
-import { identityOf } from '../../src/datasets/labels.js';
-import type { DatasetRow } from '../../src/datasets/types.js';
+import { readDataset } from '../../research/datasets/dataset.js';
+import { identityOf } from '../../research/datasets/labels.js';
+import type { DatasetRow } from '../../research/datasets/types.js';
 import { openRecogniser } from '../../src/engine/open.js';
 import type { Capture, ImageSource, Recogniser } from '../../src/engine/types.js';
-import { UnusableCaptureError } from '../../src/errors.js';
-import { packagePath } from '../../src/package.js';
-import { syntheticPng } from '../../src/synthetic/capture.js';
+import { UnusableCaptureError } from '../../src/util/errors.js';
+import { packagePath } from '../../src/util/package.js';
+import { syntheticPng } from '../../research/synthetic/capture.js';
 
 /** Clear of the hands that models are trained and calibrated on. */
 const FIRST_DISTRACTOR_HAND = 3_000_000;

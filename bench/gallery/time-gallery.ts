@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { median, quantile } from 'simple-statistics';
-import { openGallery } from '../../app/gallery.js';
-import { identityOf } from '../../src/datasets/labels.js';
+import { openGallery } from '../../gallery/gallery.js';
+import { identityOf } from '../../research/datasets/labels.js';
 import { openRecogniser } from '../../src/engine/open.js';
 
 export interface Job {

@@ -1,16 +1,16 @@
 /** Scores a trained variant on hands of people that it has not seen, clean and degraded. */
-import { cosine } from '../../src/evaluate/scoring.js';
+import { cosine } from '../../research/evaluation/scoring.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
-import { batchGraphs, type GraphBatch } from '../../src/model/batch.js';
-import { pairPass, readScores } from '../../src/model/pair-pass.js';
-import { type Encoded, soloPass } from '../../src/model/solo-pass.js';
-import { scoped, tf } from '../../src/model/tf.js';
-import { veinInput } from '../../src/model/vein-input.js';
-import { lookUp, type Parameter, toTensors, type Weights } from '../../src/model/weights.js';
-import { Random } from '../../src/random.js';
-import { counterparts } from '../../src/train/examples.js';
-import { selectGraphs } from '../../src/train/objective.js';
-import { nodeF1, type ValidationSet } from '../../src/train/validate.js';
+import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
+import { crossMatch, readScores } from '../../src/network/cross-matcher.js';
+import { type Encoded, encodeGraphs } from '../../src/network/encoder.js';
+import { scoped, tf } from '../../src/network/tf.js';
+import { veinInput } from '../../src/engine/vein-input.js';
+import { lookUp, type Parameter, toTensors, type Weights } from '../../src/network/weights.js';
+import { Random } from '../../src/util/random.js';
+import { counterparts } from '../../research/training/examples.js';
+import { selectGraphs } from '../../research/training/objective.js';
+import { nodeF1, type ValidationSet } from '../../research/training/validate.js';
 import { hungarian } from './rivals.js';
 import { BASE, pairEmbeddings, type Variant } from './variants.js';
 
@@ -57,7 +57,7 @@ export class Judge {
     }
     const rows = scoped(
       () =>
-        soloPass(
+        encodeGraphs(
           lookUp(toTensors(weights)),
           variant.spec,
           this.graphs,
@@ -76,7 +76,7 @@ export class Judge {
       this.matchings.map(({ pair }) => pair),
       (parameter, a, b, pairs) =>
         readScores(
-          pairPass(parameter, variant.spec, a, b),
+          crossMatch(parameter, variant.spec, a, b),
           pairs.map(([i, j]) => [sizes[i], sizes[j]]),
         ),
     );
@@ -93,7 +93,7 @@ export class Judge {
   ): T[] {
     return scoped(() => {
       const parameter = lookUp(toTensors(weights));
-      const solo = soloPass(parameter, spec, this.graphs, layers);
+      const solo = encodeGraphs(parameter, spec, this.graphs, layers);
       return Array.from({ length: Math.ceil(pairs.length / PAIRS_AT_ONCE) }).flatMap((_, k) => {
         const some = pairs.slice(k * PAIRS_AT_ONCE, (k + 1) * PAIRS_AT_ONCE);
         const side = (end: number): Encoded =>

@@ -1,10 +1,10 @@
 /** What the GCAN paper compares itself with. */
 import { cheapestAssignment, type NodePair, type NodeScores } from '../../src/match/assignment.js';
-import { channelsOf, dense, EXCLUDED, product, project, rectify } from '../../src/model/ops.js';
-import type { SoftAssignment } from '../../src/model/sinkhorn.js';
-import type { GraphLayer } from '../../src/model/solo-pass.js';
-import { type Tensor, tf } from '../../src/model/tf.js';
-import { type Correspondence, crossEntropy, indicators, nodeCount } from '../../src/train/losses.js';
+import { channelsOf, dense, EXCLUDED, product, project, rectify } from '../../src/network/ops.js';
+import type { SoftAssignment } from '../../src/network/sinkhorn.js';
+import type { GraphLayer } from '../../src/network/encoder.js';
+import { type Tensor, tf } from '../../src/network/tf.js';
+import { type Correspondence, crossEntropy, indicators, nodeCount } from '../../research/training/losses.js';
 
 /** As in Veličković et al. and in Lin et al. */
 const LEAKY_SLOPE = 0.2;

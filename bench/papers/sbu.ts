@@ -1,14 +1,14 @@
 /** KGCN on the SBU Kinect interactions: one kernel layer on the joints, a rectifier, mean pooling and a softmax. */
 import { readFile } from 'node:fs/promises';
 import { mean, standardDeviation } from 'simple-statistics';
-import { batchGraphs, type GraphBatch } from '../../src/model/batch.js';
-import { kernelResponses } from '../../src/model/kernel-convolution.js';
-import { dense, rectify } from '../../src/model/ops.js';
-import { KERNEL_NAMES, type KernelName } from '../../src/model/spec.js';
-import { scoped, type Tensor, tf } from '../../src/model/tf.js';
-import { createWeights, lookUp, type Parameter, toTensors } from '../../src/model/weights.js';
-import { Random } from '../../src/random.js';
-import { descend, startTraining } from '../../src/train/optimiser.js';
+import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
+import { kernelResponses } from '../../src/network/kernel-convolution.js';
+import { dense, rectify } from '../../src/network/ops.js';
+import { KERNEL_NAMES, type KernelName } from '../../src/network/spec.js';
+import { scoped, type Tensor, tf } from '../../src/network/tf.js';
+import { createWeights, lookUp, type Parameter, toTensors } from '../../src/network/weights.js';
+import { Random } from '../../src/util/random.js';
+import { descend, startTraining } from '../../research/training/optimiser.js';
 import { sharedPath } from '../peer.js';
 import { printTable, spread } from '../table.js';
 import { BASE, withFixedSupports } from './variants.js';

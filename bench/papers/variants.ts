@@ -1,12 +1,12 @@
 /** The networks that are compared on veins. All share one size, one stream of batches and one schedule. */
-import { pairPass } from '../../src/model/pair-pass.js';
-import { aggregate, type Encoded, type GraphLayer, soloPass } from '../../src/model/solo-pass.js';
-import { KERNEL_NAMES, type KernelName, type NetworkSpec } from '../../src/model/spec.js';
-import { type Tensor, tf } from '../../src/model/tf.js';
-import { type Parameter, within } from '../../src/model/weights.js';
-import { type BatchPlan, related, type TrainingBatch } from '../../src/train/batches.js';
-import type { ilpAttentionLoss } from '../../src/train/losses.js';
-import { objective, selectGraphs } from '../../src/train/objective.js';
+import { crossMatch } from '../../src/network/cross-matcher.js';
+import { aggregate, type Encoded, type GraphLayer, encodeGraphs } from '../../src/network/encoder.js';
+import { KERNEL_NAMES, type KernelName, type NetworkSpec } from '../../src/network/spec.js';
+import { type Tensor, tf } from '../../src/network/tf.js';
+import { type Parameter, within } from '../../src/network/weights.js';
+import { type BatchPlan, related, type TrainingBatch } from '../../research/training/batches.js';
+import type { ilpAttentionLoss } from '../../research/training/losses.js';
+import { objective, selectGraphs } from '../../research/training/objective.js';
 import { crossEntropyLoss, focalLoss, gatLayer, gcnLayer } from './rivals.js';
 
 export const BASE: NetworkSpec = {
@@ -67,7 +67,7 @@ export function withFixedSupports(parameter: Parameter): Parameter {
 
 /** The paper's graph-level representations: equation 9 on each graph after the GCA modules have seen both. */
 export function pairEmbeddings(parameter: Parameter, spec: NetworkSpec, a: Encoded, b: Encoded): Tensor[] {
-  return pairPass(parameter, spec, a, b).graphs.map(({ nodes, masks }) =>
+  return crossMatch(parameter, spec, a, b).graphs.map(({ nodes, masks }) =>
     aggregate(within(parameter, 'pair.aggregator'), spec, nodes, masks),
   );
 }
@@ -78,7 +78,7 @@ function pairMarginLoss(
   spec: NetworkSpec,
   plan: BatchPlan,
   batch: TrainingBatch,
-  solo: ReturnType<typeof soloPass>,
+  solo: ReturnType<typeof encodeGraphs>,
 ): Tensor {
   const { sources, graphs } = batch;
   const cosines = tf.matMul(solo.embeddings, solo.embeddings, false, true).arraySync() as number[][];
@@ -103,7 +103,7 @@ function pairMarginLoss(
 export function lossOf(variant: Variant, plan: BatchPlan, batch: TrainingBatch, weights: Parameter): Tensor {
   const { spec, layers, pairLoss, nodeLoss, fixedSupports } = variant;
   const parameter = fixedSupports ? withFixedSupports(weights) : weights;
-  const solo = soloPass(parameter, spec, batch.graphs, layers);
+  const solo = encodeGraphs(parameter, spec, batch.graphs, layers);
   const pairs = pairLoss === 'nodes' ? batch.pairs : [];
   const loss = objective(parameter, { ...plan, network: spec }, { ...batch, pairs }, solo, nodeLoss);
   return pairLoss === 'graphs' ? tf.add(loss, pairMarginLoss(parameter, spec, plan, batch, solo)) : loss;

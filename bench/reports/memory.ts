@@ -2,10 +2,10 @@
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { report } from '../../app/evaluate/report.js';
-import { writePrivate } from '../../src/evaluate/output.js';
+import { report } from '../../research/evaluation/report.js';
+import { writePrivate } from '../../research/evaluation/output.js';
 import { scoreOfFmr } from '../../src/match/score.js';
-import { Random } from '../../src/random.js';
+import { Random } from '../../src/util/random.js';
 
 const side = Math.ceil(Math.sqrt(Number(process.argv[2] ?? 10_000_000)));
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import { type Gallery, openGallery } from '../../app/gallery.js';
+import { type Gallery, openGallery } from '../../gallery/gallery.js';
 import { createKey } from '../../app/server/api-keys.js';
 import { type ServerProcess, startServerProcess } from './server-process.js';
 import { type Images, type Keys, type Kind, schedule, Workload } from './workload.js';

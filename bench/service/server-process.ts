@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/util/package.js';
 
 /** So high that the limits are counted, as in service, but never reached. */
 const FAILURES_ALLOWED = '1000000000';

@@ -1,7 +1,7 @@
 // A seeded mix of requests, as a site with doors and an enrolment desk would send, made of synthetic hands.
 import sharp from 'sharp';
-import { Random } from '../../src/random.js';
-import { syntheticPng } from '../../src/synthetic/capture.js';
+import { Random } from '../../src/util/random.js';
+import { syntheticPng } from '../../research/synthetic/capture.js';
 import type { Answer, Sending, ServerProcess } from './server-process.js';
 
 /** How many of every hundred requests are of each kind. */

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { InputError, messageOf } from '../../src/errors.js';
+import { InputError, messageOf } from '../../src/util/errors.js';
 import { DamagedGalleryError, StoreUnavailableError } from '../errors.js';
 import { errorCode } from '../files.js';
 import type { SqlValue } from '../store.js';

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../src/errors.js';
+import { InputError, messageOf } from '../../src/util/errors.js';
 import type { Pool, Session } from './connection.js';
 
 /** "Vein" in ASCII: the advisory lock that migrations and changes of the gallery take turns on. */

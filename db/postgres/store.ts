@@ -1,5 +1,5 @@
 import { fromSql, toSql } from 'pgvector';
-import { InputError } from '../../src/errors.js';
+import { InputError } from '../../src/util/errors.js';
 import {
   HNSW,
   type IndexedVector,

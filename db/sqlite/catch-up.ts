@@ -1,7 +1,7 @@
 /** Brings an HNSW graph up to what the database holds. */
 import { setImmediate as breathe } from 'node:timers/promises';
 import { idRanges, type Sql } from '../store.js';
-import type { Graph, Position } from './graph.js';
+import type { Graph, Position } from './hnsw.js';
 import { readVectors } from './vectors.js';
 
 /** Where the database stands. */

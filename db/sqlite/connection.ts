@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { InputError, messageOf } from '../../src/errors.js';
+import { InputError, messageOf } from '../../src/util/errors.js';
 import { DamagedGalleryError, StoreUnavailableError } from '../errors.js';
 import { errorCode } from '../files.js';
 import type { Sql, SqlValue } from '../store.js';

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { OWNER_ONLY } from '../files.js';
 import type { Sql } from '../store.js';
-import { Graph } from './graph.js';
+import { Graph } from './hnsw.js';
 
 interface FileRecord {
   readonly dimensions: number;

@@ -1,4 +1,4 @@
-import { InputError } from '../../src/errors.js';
+import { InputError } from '../../src/util/errors.js';
 import type { Connection } from './connection.js';
 
 /** "Vein" in ASCII, in the file's header: what tells a gallery from any other SQLite database. */

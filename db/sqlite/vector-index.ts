@@ -1,7 +1,7 @@
 import type { Sql } from '../store.js';
 import { Turns } from '../turns.js';
 import { catchUp, type Head, readHead } from './catch-up.js';
-import { Graph } from './graph.js';
+import { Graph } from './hnsw.js';
 import { deleteIndexFile, loadIndexFile, saveIndexFile } from './index-file.js';
 
 type Writer = <T>(job: (tx: Sql) => Promise<T>) => Promise<T>;

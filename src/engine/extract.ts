@@ -1,5 +1,5 @@
 /** The whole way from pixels to a graph. Each stage is a file in `image/` or `graph/`. */
-import { UnusableCaptureError } from '../errors.js';
+import { UnusableCaptureError } from '../util/errors.js';
 import { buildGraph } from '../graph/build.js';
 import type { VeinPattern } from '../graph/pattern.js';
 import { finenessOf } from '../image/fineness.js';

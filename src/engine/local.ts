@@ -1,8 +1,8 @@
 import { decodeImage } from '../image/decode.js';
 import type { HandCrop } from '../image/hand-frame.js';
-import type { Model } from '../model/model-file.js';
-import { fingerprintOf } from '../model/provenance.js';
-import { useWasm } from '../model/tf.js';
+import type { Model } from './model-file.js';
+import { fingerprintOf } from './provenance.js';
+import { useWasm } from '../network/tf.js';
 import { extractStages, reextract } from './extract.js';
 import { Matcher } from './matcher.js';
 import { decodeSample, encodeSample } from './sample.js';

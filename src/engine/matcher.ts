@@ -1,14 +1,14 @@
 /** A model at work: patterns to templates, and templates to comparisons. */
-import { InputError, messageOf } from '../errors.js';
+import { InputError, messageOf } from '../util/errors.js';
 import type { NodeScores } from '../match/assignment.js';
 import { scoreOf } from '../match/calibration.js';
 import { checkGeometry } from '../match/geometric-check.js';
 import { fmrOfScore } from '../match/score.js';
 import { rotationOf } from '../match/warp.js';
-import { describeModel, type Model } from '../model/model-file.js';
-import { Network } from '../model/network.js';
-import { useWasm } from '../model/tf.js';
-import { EXAMPLE_INPUT, veinInput } from '../model/vein-input.js';
+import { describeModel, type Model } from './model-file.js';
+import { Network } from '../network/network.js';
+import { useWasm } from '../network/tf.js';
+import { EXAMPLE_INPUT, veinInput } from './vein-input.js';
 import type { VeinPattern } from '../graph/pattern.js';
 import type { Comparison, ModelInfo, Template } from './types.js';
 

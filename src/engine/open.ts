@@ -1,5 +1,5 @@
-import { describeModel, loadModel, type Model } from '../model/model-file.js';
-import { startThreads } from '../threads.js';
+import { describeModel, loadModel, type Model } from './model-file.js';
+import { startThreads } from '../util/threads.js';
 import type { Recogniser, RecogniserOptions } from './types.js';
 
 function pooledRecogniser(model: Model, workers: number): Recogniser {

@@ -1,7 +1,7 @@
 /** A sample is the cropped hand as a JPEG file, with where the hand lies in it. It outlives models and extractors. */
 import { z } from 'zod';
-import { pack, unpack } from '../container.js';
-import { InputError } from '../errors.js';
+import { pack, unpack } from '../util/container.js';
+import { InputError } from '../util/errors.js';
 import { decodeImage, toImage } from '../image/decode.js';
 import { framePixels, type HandCrop } from '../image/hand-frame.js';
 import { largest, mapPlane } from '../image/plane.js';

@@ -1,6 +1,6 @@
 /** Templates as bytes. They are derived data, tagged with their model, so their layout may change with its id. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { bytesOf, pack, unpack } from '../container.js';
+import { bytesOf, pack, unpack } from '../util/container.js';
 import type { Template } from './types.js';
 
 type Header = Pick<Template, 'modelId' | 'quality' | 'placement' | 'fineness'> & { lengths: number[] };

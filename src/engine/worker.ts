@@ -1,6 +1,6 @@
 import { Piscina } from 'piscina';
-import type { Model } from '../model/model-file.js';
-import { answer, type Call, outcomeOf } from '../threads.js';
+import type { Model } from './model-file.js';
+import { answer, type Call, outcomeOf } from '../util/threads.js';
 import { localRecogniser } from './local.js';
 
 const opening = localRecogniser(Piscina.workerData as Model);

@@ -1,8 +1,8 @@
 /** From a file's bytes to grey levels between 0 and 1. */
 import * as bmp from 'bmp-ts';
 import sharp, { type Sharp } from 'sharp';
-import { InputError, messageOf } from '../errors.js';
-import { readLimited } from '../files.js';
+import { InputError, messageOf } from '../util/errors.js';
+import { readLimited } from '../util/files.js';
 import { largest, mapPlane, type Plane } from './plane.js';
 
 /** Room for an uncompressed 20-megapixel colour image. */

@@ -1,6 +1,6 @@
 /** The only module that touches OpenCV. Planes are copied in and out, and every `Mat` is freed. */
 import { createRequire } from 'node:module';
-import { watchErrorHandlers } from '../process-handlers.js';
+import { watchErrorHandlers } from '../util/process-handlers.js';
 import type { Plane } from './plane.js';
 
 interface Owned {

@@ -1,5 +1,5 @@
 /** Whether a capture is usable, and how good it is. */
-import type { RefusalReason } from '../errors.js';
+import type { RefusalReason } from '../util/errors.js';
 import type { HandLocation } from './locate.js';
 import { MAP_SIDE } from './map-grid.js';
 import { largest, type Plane, quantiles } from './plane.js';

@@ -1,6 +1,6 @@
 /** From a comparison's evidence to a score: −10·log10 of the share of impostor pairs that reach it. */
 import { z } from 'zod';
-import { InputError } from '../errors.js';
+import { InputError } from '../util/errors.js';
 import { fmrOfScore, scoreOfFmr } from './score.js';
 
 export const calibrationSchema = z.object({

@@ -3,9 +3,9 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { compareImages, openGallery, openRecogniser, readDataset } from '../../app/index.js';
-import { identityOf } from '../../src/datasets/labels.js';
-import { ErrorRates } from '../../src/evaluate/rates.js';
-import { cosine } from '../../src/evaluate/scoring.js';
+import { identityOf } from '../../research/datasets/labels.js';
+import { ErrorRates } from '../../research/evaluation/rates.js';
+import { cosine } from '../../research/evaluation/scoring.js';
 import { dataPath, hasRealData, scratchFolders } from '../support/data.js';
 
 const scratch = scratchFolders();

@@ -3,9 +3,9 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DamagedGalleryError } from '../../db/errors.js';
-import { readKeyFile } from '../../db/key-file.js';
-import { Keyring } from '../../db/keyring.js';
-import { keyedRotation } from '../../db/rotation.js';
+import { readKeyFile } from '../../db/crypto/key-file.js';
+import { Keyring } from '../../db/crypto/keyring.js';
+import { keyedRotation } from '../../db/crypto/rotation.js';
 import { scratchFolders } from '../support/data.js';
 import { range } from '../support/gallery.js';
 

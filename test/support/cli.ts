@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/util/package.js';
 
 export const CLI = packagePath('dist/app/cli/main.js');
 

@@ -3,8 +3,8 @@
  * loaded, and then a line for each change that it begins or that was acknowledged.
  */
 import { writeSync } from 'node:fs';
-import { openGallery } from '../../dist/app/gallery.js';
-import { rekeyGallery } from '../../dist/db/maintenance/rekey.js';
+import { openGallery } from '../../dist/gallery/gallery.js';
+import { rekeyGallery } from '../../dist/gallery/maintenance/rekey.js';
 import { image, standIn } from './stand-in.js';
 
 const [options, job, first] = [JSON.parse(process.argv[2]), process.argv[3], Number(process.argv[4])];

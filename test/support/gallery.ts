@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openGallery } from '../../app/gallery.js';
+import { openGallery } from '../../gallery/gallery.js';
 import { openVault } from '../../db/open-vault.js';
 import { scratchFolders } from './data.js';
 import { image, standIn } from './stand-in.js';

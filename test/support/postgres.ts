@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/util/package.js';
 import { scratchFolders } from './data.js';
 
 const SERVER = process.env.VEINGRAPH_TEST_POSTGRES;

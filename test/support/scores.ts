@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { ScoreSetBuilder } from '../../src/evaluate/score-set.js';
-import { Random } from '../../src/random.js';
+import { ScoreSetBuilder } from '../../research/evaluation/score-set.js';
+import { Random } from '../../src/util/random.js';
 
 /** Writes files, given by their paths inside `folder`, and returns the folder. A list gives empty files. */
 export function writeTree(folder, files) {

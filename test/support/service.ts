@@ -5,12 +5,12 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import sharp from 'sharp';
 import { afterAll, afterEach } from 'vitest';
-import { openGallery } from '../../app/gallery.js';
+import { openGallery } from '../../gallery/gallery.js';
 import { createKey } from '../../app/server/api-keys.js';
 import { startServer } from '../../app/server/server.js';
 import { DEFAULT_SETTINGS } from '../../app/server/settings.js';
 import { openRecogniser } from '../../src/engine/open.js';
-import { syntheticPng } from '../../src/synthetic/capture.js';
+import { syntheticPng } from '../../research/synthetic/capture.js';
 import { CLI } from './cli.js';
 import { scratchFolders } from './data.js';
 

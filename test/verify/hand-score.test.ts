@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { scoreOfFmr } from '../../src/match/score.js';
-import { Random } from '../../src/random.js';
+import { Random } from '../../src/util/random.js';
 import { scoreOfSamples } from '../../verify/hand-score.js';
 
 const together = (scores, samples) =>

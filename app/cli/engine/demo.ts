@@ -25,7 +25,7 @@ export function addDemoCommand(program: Command): void {
     .addOption(modelOption())
     .action(async (flags: DemoFlags) => {
       if (flags.serve) return serveDemo(flags);
-      const { runDemo } = await import('../../demo.js');
+      const { runDemo } = await import('../../demo/demo.js');
       const result = await runDemo(flags);
       const lines = [
         `Enrolled ${result.enrolled.length} synthetic hands: ${result.enrolled.join(', ')}`,

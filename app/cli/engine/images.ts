@@ -1,7 +1,7 @@
 /** Commands on images alone, with no gallery. */
 import { type Command, Option } from 'commander';
-import { HAND_STYLES } from '../../../src/synthetic/styles.js';
-import type { SynthOptions } from '../../../src/synthetic/write-set.js';
+import { HAND_STYLES } from '../../../research/synthetic/styles.js';
+import type { SynthOptions } from '../../../research/synthetic/write-set.js';
 import { addCommand, fmrOption, modelOption, seedOption, wholeNumber } from '../options.js';
 import { EXIT, print, withProgress } from '../output.js';
 
@@ -36,7 +36,7 @@ export function addInspectCommand(program: Command): void {
     .requiredOption('--out <dir>', 'folder for the pictures')
     .addOption(modelOption())
     .action(async (image: string, other: string | undefined, flags: { out: string; model: string; json?: boolean }) => {
-      const { inspect } = await import('../../../src/inspect/inspect.js');
+      const { inspect } = await import('../../../research/inspect/inspect.js');
       const result = await inspect(other === undefined ? [image] : [image, other], flags);
       const lines = result.images.map(
         ({ quality, nodes, edges }, k) => `${[image, other][k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
@@ -55,7 +55,7 @@ export function addSynthCommand(program: Command): void {
     .addOption(new Option('--style <style>', 'pose and sensor').choices(HAND_STYLES).default('fist'))
     .addOption(seedOption())
     .action(async (flags: SynthOptions & { json?: boolean }) => {
-      const { writeSyntheticSet } = await import('../../../src/synthetic/write-set.js');
+      const { writeSyntheticSet } = await import('../../../research/synthetic/write-set.js');
       const set = await withProgress((progress) => writeSyntheticSet({ ...flags, progress }));
       print(
         flags,

@@ -1,10 +1,10 @@
 /** Commands that make a model. */
 import { type Command, Option } from 'commander';
-import { type ProtocolOptions, trainingRows } from '../../../src/datasets/protocols.js';
-import type { DatasetOptions, DatasetRow } from '../../../src/datasets/types.js';
-import { InputError } from '../../../src/errors.js';
-import { BACKEND_CHOICES } from '../../../src/model/backends.js';
-import type { TrainOptions } from '../../../src/train/train.js';
+import { type ProtocolOptions, trainingRows } from '../../../research/datasets/protocols.js';
+import type { DatasetOptions, DatasetRow } from '../../../research/datasets/types.js';
+import { InputError } from '../../../src/util/errors.js';
+import { BACKEND_CHOICES } from '../../../src/network/backends.js';
+import type { TrainOptions } from '../../../research/training/train.js';
 import { addCommand, modelOption, seedOption, wholeNumber } from '../options.js';
 import { note, print, withProgress } from '../output.js';
 import { addDatasetOptions, addProtocolOptions, openDataset } from '../reports/dataset-options.js';
@@ -12,7 +12,7 @@ import { addDatasetOptions, addProtocolOptions, openDataset } from '../reports/d
 type DatasetFlags = DatasetOptions & { json?: boolean };
 
 async function goodRows(source: string, flags: DatasetOptions): Promise<readonly DatasetRow[]> {
-  const { refuseBadRows } = await import('../../../src/datasets/dataset.js');
+  const { refuseBadRows } = await import('../../../research/datasets/dataset.js');
   return refuseBadRows(await openDataset(source, flags)).rows;
 }
 
@@ -44,7 +44,7 @@ export function addTrainCommand(program: Command): void {
         throw new InputError('--train-share needs --protocol.');
       const all = await goodRows(source, flags);
       const rows = protocol === undefined ? all : trainingRows(all, { ...flags, protocol });
-      const { train } = await import('../../../src/train/train.js');
+      const { train } = await import('../../../research/training/train.js');
       const result = await withProgress((progress) => train(rows, { ...flags, progress, log: note }));
       print(flags, result, `Wrote ${result.model}. ${measuredNote(result.measuredUpTo)}`);
     },
@@ -62,7 +62,7 @@ export function addCalibrateCommand(program: Command): void {
     .addOption(modelOption());
   addDatasetOptions(command).action(async (source: string, flags: DatasetFlags & { out: string; model: string }) => {
     const rows = await goodRows(source, flags);
-    const { calibrate } = await import('../../../src/train/recalibrate.js');
+    const { calibrate } = await import('../../../research/training/recalibrate.js');
     const result = await withProgress((progress) => calibrate(rows, { ...flags, progress }));
     if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
     const basis = `${result.pairs} impostor pairs of ${result.hands} hands`;

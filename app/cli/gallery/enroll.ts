@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { type Hand, normalName } from '../../../db/names.js';
 import type { BatchOutcome } from '../../../enroll/batch.js';
-import type { DatasetOptions, LeftOut } from '../../../src/datasets/types.js';
-import { InputError } from '../../../src/errors.js';
+import type { DatasetOptions, LeftOut } from '../../../research/datasets/types.js';
+import { InputError } from '../../../src/util/errors.js';
 import { addCommand, modelOption } from '../options.js';
 import { EXIT, print, withProgress } from '../output.js';
 import { addDatasetOptions, openDataset } from '../reports/dataset-options.js';

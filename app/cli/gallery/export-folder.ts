@@ -1,10 +1,10 @@
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import type { SubjectExport } from '../../../db/export.js';
+import type { SubjectExport } from '../../../gallery/export.js';
 import { OWNER_ONLY } from '../../../db/files.js';
 import { sampleImage } from '../../../src/engine/sample.js';
 import { encodeTemplate } from '../../../src/engine/template-codec.js';
-import { InputError } from '../../../src/errors.js';
+import { InputError } from '../../../src/util/errors.js';
 
 const OWNER_ONLY_FOLDER = 0o700;
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { CheckReport } from '../../../db/maintenance/check.js';
+import type { CheckReport } from '../../../gallery/maintenance/check.js';
 import { addCommand, modelOption } from '../options.js';
 import { EXIT, print, withProgress } from '../output.js';
 import {
@@ -58,7 +58,7 @@ async function reindex(flags: GalleryFlags): Promise<void> {
 }
 
 async function rekey(flags: GalleryFlags & { newKeyFile?: string }): Promise<void> {
-  const { rekeyGallery } = await import('../../../db/maintenance/rekey.js');
+  const { rekeyGallery } = await import('../../../gallery/maintenance/rekey.js');
   const result = await withProgress((progress) =>
     rekeyGallery({ ...galleryOptions(flags), newKeyFile: flags.newKeyFile, actor: ACTOR, progress }),
   );
@@ -71,7 +71,7 @@ async function rekey(flags: GalleryFlags & { newKeyFile?: string }): Promise<voi
 }
 
 async function copy(from: string, to: string, flags: Omit<GalleryFlags, 'db'>): Promise<void> {
-  const { copyGallery } = await import('../../../db/maintenance/copy.js');
+  const { copyGallery } = await import('../../../gallery/maintenance/copy.js');
   const report = await withProgress((progress) =>
     copyGallery({ ...galleryOptions({ ...flags, db: from }), to, actor: ACTOR, progress }),
   );

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { type Command, Option } from 'commander';
-import type { Gallery, GalleryOptions } from '../../gallery.js';
+import type { Gallery, GalleryOptions } from '../../../gallery/gallery.js';
 import { note } from '../output.js';
 
 /** What `addGalleryOptions`, and `modelOption` where a command has it, put among a command's options. */
@@ -52,7 +52,7 @@ export function galleryOptions({ db, keyFile, model }: GalleryFlags): GalleryOpt
 }
 
 async function openFromFlags(flags: GalleryFlags, more: Partial<GalleryOptions> = {}): Promise<Gallery> {
-  const { openGallery } = await import('../../gallery.js');
+  const { openGallery } = await import('../../../gallery/gallery.js');
   return openGallery({ ...galleryOptions(flags), ...more });
 }
 

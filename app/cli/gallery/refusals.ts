@@ -1,5 +1,5 @@
 import type { Refusal } from '../../../enroll/batch.js';
-import { UnusableCaptureError } from '../../../src/errors.js';
+import { UnusableCaptureError } from '../../../src/util/errors.js';
 import { EXIT } from '../output.js';
 
 /** The fields that a refused image has in JSON, as those of a failed command. */

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { AuditEntry } from '../../../db/audit.js';
-import { naturalOrder } from '../../../src/datasets/labels.js';
+import type { AuditEntry } from '../../../db/tables/audit.js';
+import { naturalOrder } from '../../../research/datasets/labels.js';
 import { addCommand, wholeNumber } from '../options.js';
 import { note, print } from '../output.js';
 import { ACTOR, addGalleryOptions, type GalleryFlags, withGallery } from './options.js';

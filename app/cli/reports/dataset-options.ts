@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { PROTOCOLS } from '../../../src/datasets/protocols.js';
-import { describeDataset } from '../../../src/datasets/summary.js';
-import type { Dataset, DatasetOptions } from '../../../src/datasets/types.js';
+import { PROTOCOLS } from '../../../research/datasets/protocols.js';
+import { describeDataset } from '../../../research/datasets/summary.js';
+import type { Dataset, DatasetOptions } from '../../../research/datasets/types.js';
 import { note } from '../output.js';
 
 /** Adds `--layout` and `--pattern`, which `openDataset` takes. */
@@ -38,7 +38,7 @@ export function noteDataset(dataset: Dataset): void {
 }
 
 export async function openDataset(source: string, { layout, pattern }: DatasetOptions): Promise<Dataset> {
-  const { readDataset } = await import('../../../src/datasets/dataset.js');
+  const { readDataset } = await import('../../../research/datasets/dataset.js');
   const dataset = await readDataset(source, { layout, pattern });
   noteDataset(dataset);
   return dataset;

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { METHODS } from '../../../src/evaluate/metrics.js';
-import type { EvaluateOptions } from '../../evaluate/evaluate.js';
+import { METHODS } from '../../../research/evaluation/metrics.js';
+import type { EvaluateOptions } from '../../../research/evaluation/evaluate.js';
 import { addCommand, modelOption, wholeNumber } from '../options.js';
 import { withProgress } from '../output.js';
 import { addDatasetOptions, addProtocolOptions, noteDataset } from './dataset-options.js';
@@ -26,7 +26,7 @@ export function addEvaluate(program: Command): void {
     .option('--workers <number>', 'threads to compare on (default: one a core)', wholeNumber(1, 256));
   addOutputOptions(command).action(
     async (dataset: string | undefined, options: EvaluateOptions & { json?: boolean }) => {
-      const { evaluate } = await import('../../evaluate/evaluate.js');
+      const { evaluate } = await import('../../../research/evaluation/evaluate.js');
       printResults(
         options,
         await withProgress((progress) => evaluate({ ...options, dataset, progress, onDataset: noteDataset })),

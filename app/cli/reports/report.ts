@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ReportOptions } from '../../evaluate/report.js';
+import type { ReportOptions } from '../../../research/evaluation/report.js';
 import { addCommand } from '../options.js';
 import { addOutputOptions, printResults } from './results.js';
 
@@ -18,7 +18,7 @@ export function addReport(program: Command): void {
   addOutputOptions(command)
     .option('--image-root <folder>', 'for --with-images: the folder that the keys are relative to', '.')
     .action(async (scores: string[], options: Options) => {
-      const { report } = await import('../../evaluate/report.js');
+      const { report } = await import('../../../research/evaluation/report.js');
       printResults(options, await report({ ...options, scores, names: options.name }));
     });
 }

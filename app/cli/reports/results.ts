@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { counted } from '../../../src/datasets/summary.js';
-import { area, countText, percent, rangeText } from '../../../src/evaluate/format.js';
-import type { Metrics, SystemMetrics } from '../../../src/evaluate/metrics.js';
-import { warningsOf } from '../../../src/evaluate/warnings.js';
+import { counted } from '../../../research/datasets/summary.js';
+import { area, countText, percent, rangeText } from '../../../research/evaluation/format.js';
+import type { Metrics, SystemMetrics } from '../../../research/evaluation/metrics.js';
+import { warningsOf } from '../../../research/evaluation/warnings.js';
 import { seedOption } from '../options.js';
 import { note, print } from '../output.js';
 

@@ -23,8 +23,8 @@ const DEMO_SETTINGS = { workers: 1, logLevel: 'error', subjectFailures: Infinity
 export async function serveDemo(options: DemoOptions = {}): Promise<void> {
   const { port = DEFAULT_SETTINGS.port, host = DEFAULT_SETTINGS.host, model } = options;
   const settings: ServerSettings = { ...DEFAULT_SETTINGS, ...DEMO_SETTINGS, port, host };
-  const { openGallery } = await import('../../gallery.js');
-  const { enrolDemoHands } = await import('../../server/demo-hands.js');
+  const { openGallery } = await import('../../../gallery/gallery.js');
+  const { enrolDemoHands } = await import('../../demo/hands.js');
   const { startServer } = await import('../../server/server.js');
 
   const stopped = stopSignal();

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { ApiKey } from '../../../db/api-keys.js';
+import type { ApiKey } from '../../../db/tables/api-keys.js';
 import { createKey, revokeKey } from '../../server/api-keys.js';
 import { type Role, ROLES } from '../../server/roles.js';
 import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';

@@ -53,7 +53,7 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
   const { createFirstKey } = await import('../../server/api-keys.js');
   const { startServer } = await import('../../server/server.js');
   const { planTransport } = await import('../../server/transport.js');
-  const { loadModel } = await import('../../../src/model/model-file.js');
+  const { loadModel } = await import('../../../src/engine/model-file.js');
   // Settings that will be refused must not leave a new gallery behind.
   await planTransport(flags);
   await loadModel(flags.model);

@@ -1,7 +1,7 @@
 // Routes that work on the images sent, and neither read nor change the gallery.
 import { z } from 'zod';
 import type { Recogniser, Template } from '../../../src/engine/types.js';
-import { InputError, UnusableCaptureError } from '../../../src/errors.js';
+import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { compareTemplates } from '../../../verify/compare.js';
 import { thresholdFor } from '../../../verify/hand-score.js';
 import { defineRoute, type Route } from '../route.js';

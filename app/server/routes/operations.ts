@@ -1,6 +1,6 @@
 // Routes for those who run the service.
 import { z } from 'zod';
-import { VERSION } from '../../../src/package.js';
+import { VERSION } from '../../../src/util/package.js';
 import { healthCheck } from '../health.js';
 import { defineRoute, type Route } from '../route.js';
 import { cursor, flag, pageSize } from '../schemas/inputs.js';

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import path from 'node:path';
 import sharp from 'sharp';
 import { beforeAll, expect, test } from 'vitest';
-import { syntheticPng } from '../../../src/synthetic/capture.js';
+import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { veingraph } from '../../support/cli.js';
 import { scratchFolders } from '../../support/data.js';
 import { derivedModel } from '../../support/model.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { CAPTURE_ADVICE } from '../../../src/errors.js';
+import { CAPTURE_ADVICE } from '../../../src/util/errors.js';
 import { darkImage, formOf, hand, scratchServers } from '../../support/service.js';
 
 const start = scratchServers();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { UnknownSubjectError } from '../../../db/errors.js';
-import { InputError } from '../../../src/errors.js';
+import { InputError } from '../../../src/util/errors.js';
 import { SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
 import { GENUINE, image, standIn } from '../../support/stand-in.js';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
 import { DisagreeingSampleError, DuplicateHandError } from '../../../enroll/errors.js';
 import { MAX_SAMPLES_A_HAND } from '../../../enroll/place.js';
-import { InputError, UnusableCaptureError } from '../../../src/errors.js';
+import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { fill, names, open, range } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 

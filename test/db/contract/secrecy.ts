@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { DamagedGalleryError, GalleryKeyError } from '../../../db/errors.js';
-import { rekeyGallery } from '../../../db/maintenance/rekey.js';
+import { rekeyGallery } from '../../../gallery/maintenance/rekey.js';
 import { openVault } from '../../../db/open-vault.js';
 import { fill, names, open, range, sql, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';

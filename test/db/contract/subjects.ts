@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openGallery } from '../../../app/gallery.js';
+import { openGallery } from '../../../gallery/gallery.js';
 import { UnknownSampleError, UnknownSubjectError } from '../../../db/errors.js';
 import { fill, names, open, range, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import pMap from 'p-map';
 import { expect, onTestFinished, test } from 'vitest';
-import { readDataset } from '../../../src/datasets/dataset.js';
+import { readDataset } from '../../../research/datasets/dataset.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { dataPath, hasRealData } from '../../support/data.js';
 import { open, sqlitePlaces } from '../../support/gallery.js';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
-import { syntheticPng } from '../../../src/synthetic/capture.js';
+import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { CLI } from '../../support/cli.js';
 import { names, open, range } from '../../support/gallery.js';
 import { ownServer, postgresPlaces } from '../../support/postgres.js';

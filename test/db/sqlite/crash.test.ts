@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../../src/package.js';
-import { Random } from '../../../src/random.js';
+import { packagePath } from '../../../src/util/package.js';
+import { Random } from '../../../src/util/random.js';
 import { fill, names, open, range, sqlitePlaces, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 

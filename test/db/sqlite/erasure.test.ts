@@ -2,8 +2,8 @@ import { chmodSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { rekeyGallery } from '../../../db/maintenance/rekey.js';
-import { Random } from '../../../src/random.js';
+import { rekeyGallery } from '../../../gallery/maintenance/rekey.js';
+import { Random } from '../../../src/util/random.js';
 import { filesOf, fill, open, range, sql, sqlitePlaces, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 

@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Graph } from '../../../db/sqlite/graph.js';
+import { Graph } from '../../../db/sqlite/hnsw.js';
 import { fill, open, range, sqlitePlaces, whose } from '../../support/gallery.js';
 import { image } from '../../support/stand-in.js';
 

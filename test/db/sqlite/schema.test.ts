@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs'
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { openGallery } from '../../../app/gallery.js';
+import { openGallery } from '../../../gallery/gallery.js';
 import { Connection } from '../../../db/sqlite/connection.js';
 import { migrate, MIGRATIONS, PAGE_BYTES } from '../../../db/sqlite/schema.js';
 import { filesOf, fill, open, range, sqlitePlaces, whose } from '../../support/gallery.js';

@@ -3,10 +3,10 @@ import { describe, expect, it } from 'vitest';
 import { stagesIfUsable } from '../../../src/engine/extract.js';
 import { Matcher } from '../../../src/engine/matcher.js';
 import { drawPlane, mapPlane } from '../../../src/image/plane.js';
-import { loadModel } from '../../../src/model/model-file.js';
-import { Random } from '../../../src/random.js';
-import { renderCapture } from '../../../src/synthetic/capture.js';
-import { smoothNoise, stamp } from '../../../src/synthetic/texture.js';
+import { loadModel } from '../../../src/engine/model-file.js';
+import { Random } from '../../../src/util/random.js';
+import { renderCapture } from '../../../research/synthetic/capture.js';
+import { smoothNoise, stamp } from '../../../research/synthetic/texture.js';
 import { upTo } from '../../support/network.js';
 
 const matcher = await Matcher.open(await loadModel());

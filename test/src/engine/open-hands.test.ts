@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { openRecogniser } from '../../../src/engine/open.js';
-import { ErrorRates } from '../../../src/evaluate/rates.js';
-import { syntheticPng } from '../../../src/synthetic/capture.js';
+import { ErrorRates } from '../../../research/evaluation/rates.js';
+import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { upTo } from '../../support/network.js';
 
 it('tells synthetic open hands apart despite sleeves, hair and faint veins', async () => {

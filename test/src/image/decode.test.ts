@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as bmp from 'bmp-ts';
 import sharp from 'sharp';
 import { describe, expect, it } from 'vitest';
-import { InputError } from '../../../src/errors.js';
+import { InputError } from '../../../src/util/errors.js';
 import { decodeImage, MAX_IMAGE_BYTES, toImage } from '../../../src/image/decode.js';
 import { drawPlane } from '../../../src/image/plane.js';
 import { scratchFolders } from '../../support/data.js';

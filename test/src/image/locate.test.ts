@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { locateHand } from '../../../src/image/locate.js';
 import { drawPlane } from '../../../src/image/plane.js';
-import { renderCapture } from '../../../src/synthetic/capture.js';
-import { SENSORS } from '../../../src/synthetic/sensors.js';
+import { renderCapture } from '../../../research/synthetic/capture.js';
+import { SENSORS } from '../../../research/synthetic/sensors.js';
 
 const sleeve = (halfWidth, cuff, brightness) => ({ halfWidth, cuff, brightness });
 

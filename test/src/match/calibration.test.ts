@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { calibrationSchema, fitCalibration, scoreOf } from '../../../src/match/calibration.js';
-import { Random } from '../../../src/random.js';
+import { Random } from '../../../src/util/random.js';
 
 function impostors(count, draw, hands = (k) => `${k}`) {
   const random = new Random('impostors', count);

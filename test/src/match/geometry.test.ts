@@ -4,7 +4,7 @@ import { onSensor } from '../../../src/image/hand-frame.js';
 import { checkGeometry } from '../../../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../../../src/match/patch-scores.js';
 import { applyWarp, rotationOf, scaleOf, similarity, warpThrough } from '../../../src/match/warp.js';
-import { renderCapture } from '../../../src/synthetic/capture.js';
+import { renderCapture } from '../../../research/synthetic/capture.js';
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { describeModel, loadModel } from '../../../../src/model/model-file.js';
-import { loadRecipe } from '../../../../src/train/recipe.js';
+import { describeModel, loadModel } from '../../../../src/engine/model-file.js';
+import { loadRecipe } from '../../../../research/training/recipe.js';
 import { CLI, veingraph } from '../../../support/cli.js';
 import { scratchFolders } from '../../../support/data.js';
 

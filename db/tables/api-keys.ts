@@ -1,0 +1,81 @@
+import { insertRows, type Sql, type SqlValue, type Store } from '../store.js';
+import { updateState } from '../vault.js';
+
+export interface NewApiKey {
+  /** Public: shown in lists and in the audit trail. */
+  readonly id: string;
+  /** A hash of the secret, which itself is never stored. */
+  readonly hash: string;
+  readonly role: string;
+  readonly label?: string | null;
+}
+
+export interface ApiKey {
+  readonly id: string;
+  readonly role: string;
+  readonly label: string | null;
+  /** In ISO 8601. */
+  readonly createdAt: string;
+  readonly revokedAt: string | null;
+}
+
+type KeyRow = Pick<ApiKey, 'id' | 'role' | 'label'> & { created_at: number; revoked_at: number | null };
+
+async function select(sql: Sql, where: string, ...values: SqlValue[]): Promise<ApiKey[]> {
+  const rows = await sql.query<KeyRow>(
+    `SELECT key_id AS id, role, label, created_at, revoked_at FROM api_keys WHERE ${where} ORDER BY api_keys.id`,
+    ...values,
+  );
+  return rows.map(({ created_at, revoked_at, ...key }) => ({
+    ...key,
+    createdAt: new Date(created_at).toISOString(),
+    revokedAt: revoked_at === null ? null : new Date(revoked_at).toISOString(),
+  }));
+}
+
+async function insert(sql: Sql, { id, hash, role, label = null }: NewApiKey): Promise<ApiKey> {
+  await insertRows(sql, 'api_keys', [{ key_id: id, hash, role, label, created_at: Date.now() }]);
+  return (await select(sql, 'key_id = $1', id))[0];
+}
+
+/** The keys of the HTTP service, kept in the gallery so that every server on it knows them at once. */
+export class ApiKeys {
+  constructor(private readonly store: Store) {}
+
+  add(key: NewApiKey): Promise<ApiKey> {
+    return this.change((tx) => insert(tx, key));
+  }
+
+  /** Adds the key only if there has never been one, and else returns null. Of two at once, one succeeds. */
+  addFirst(key: NewApiKey): Promise<ApiKey | null> {
+    return this.change(async (tx) => {
+      return (await tx.query('SELECT id FROM api_keys LIMIT 1')).length > 0 ? null : insert(tx, key);
+    });
+  }
+
+  /** Finds revoked keys too: see `revokedAt`. */
+  async findByHash(hash: string): Promise<ApiKey | null> {
+    return (await select(this.store, 'hash = $1', hash))[0] ?? null;
+  }
+
+  list(): Promise<ApiKey[]> {
+    return select(this.store, 'TRUE');
+  }
+
+  /** Null if there is no such key. Revoking one twice keeps the first time. */
+  revoke(id: string): Promise<ApiKey | null> {
+    return this.change(async (tx) => {
+      await tx.query('UPDATE api_keys SET revoked_at = $2 WHERE key_id = $1 AND revoked_at IS NULL', id, Date.now());
+      return (await select(tx, 'key_id = $1', id))[0] ?? null;
+    });
+  }
+
+  /** A new revision, so that a copy under way cannot finish without it. */
+  private change<T>(job: (tx: Sql) => Promise<T>): Promise<T> {
+    return this.store.write(async (tx) => {
+      await tx.lock();
+      await updateState(tx, {});
+      return job(tx);
+    });
+  }
+}

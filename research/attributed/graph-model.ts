@@ -1,0 +1,153 @@
+/** The encoders and the node matcher for any attributed graphs. */
+import { z } from 'zod';
+import { InputError, messageOf } from '../../src/util/errors.js';
+import { readLimited } from '../../src/util/files.js';
+import { matchNodes, type NodePair, type NodeScores } from '../../src/match/assignment.js';
+import type { BackendChoice } from '../../src/network/backends.js';
+import { batchGraphs } from '../../src/network/batch.js';
+import { type EncodedGraph, initialWeights, Network } from '../../src/network/network.js';
+import { encodeGraphs } from '../../src/network/encoder.js';
+import { type NetworkSpec, networkSpec } from '../../src/network/spec.js';
+import { useTrainingBackend } from '../../src/network/tf.js';
+import { MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../../src/network/weight-file.js';
+import type { Weights } from '../../src/network/weights.js';
+import type { TrainingBatch } from '../training/batches.js';
+import { objective } from '../training/objective.js';
+import { descend, startTraining } from '../training/optimiser.js';
+import { type AttributedGraph, toInput } from './graph.js';
+
+const description = z.object({ graphFormat: z.literal(1), network: networkSpec, inputs: z.int().min(1) });
+
+/** Two graphs of one thing. */
+export interface GraphPair {
+  readonly a: AttributedGraph;
+  readonly b: AttributedGraph;
+  /** Pairs with different labels are pushed apart. With none in a batch, only the node matcher is trained. */
+  readonly label?: string;
+  /** The true [node of a, node of b]; it trains the node matcher. */
+  readonly pairs?: readonly NodePair[];
+}
+
+export interface GraphTraining {
+  readonly steps: number;
+  readonly batch: (step: number) => readonly GraphPair[];
+  readonly learningRate?: number;
+}
+
+/** The settings that trained the vein model. */
+const TRAINING = {
+  learningRate: 0.003,
+  weightDecay: 0.05,
+  margin: 1.4,
+  negatives: 3,
+  negativeWeight: 1.5,
+  nodeLossWeight: 1,
+};
+
+export class GraphModel {
+  private network: Network;
+
+  private constructor(
+    readonly spec: NetworkSpec,
+    readonly inputs: number,
+    private weights: Weights,
+  ) {
+    this.network = new Network(spec, weights);
+  }
+
+  /** An untrained model for graphs with `inputs` features a node. */
+  static async create(
+    spec: NetworkSpec,
+    inputs: number,
+    options: { seed?: number; backend?: BackendChoice } = {},
+  ): Promise<GraphModel> {
+    const checked = description.safeParse({ graphFormat: 1, network: spec, inputs });
+    if (!checked.success) throw new InputError(`Not a network: ${z.prettifyError(checked.error)}`);
+    await useTrainingBackend(options.backend);
+    const example = toInput({ features: [Array<number>(inputs).fill(0)], edges: [] }, inputs);
+    return new GraphModel(spec, inputs, initialWeights(spec, example, options.seed ?? 1));
+  }
+
+  static async load(file: string, options: { backend?: BackendChoice } = {}): Promise<GraphModel> {
+    const bytes = await readLimited(file, MAX_WEIGHT_FILE_BYTES);
+    await useTrainingBackend(options.backend);
+    try {
+      const stored = parseWeightFile(bytes);
+      const described = description.safeParse(stored.description);
+      if (!described.success) throw new Error('it does not describe a graph model');
+      return new GraphModel(described.data.network, described.data.inputs, stored.weights);
+    } catch (error) {
+      throw new InputError(`${file}: cannot read the model: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  save(file: string): Promise<void> {
+    return writeWeightFile(file, { graphFormat: 1, network: this.spec, inputs: this.inputs }, this.weights);
+  }
+
+  /** A unit vector, whatever the order of the nodes. */
+  embed(graph: AttributedGraph): Float32Array {
+    return this.encode(graph).embedding;
+  }
+
+  nodeScores(a: AttributedGraph, b: AttributedGraph): NodeScores {
+    return this.network.nodeScores(this.encode(a), this.encode(b));
+  }
+
+  /** As [node of a, node of b]. Nodes with no counterpart are left out. */
+  match(a: AttributedGraph, b: AttributedGraph): NodePair[] {
+    return matchNodes(this.nodeScores(a, b));
+  }
+
+  /** Returns the loss of each step. */
+  train({ steps, batch, learningRate = TRAINING.learningRate }: GraphTraining): number[] {
+    const state = startTraining(this.weights);
+    const losses = Array.from({ length: steps }, (_, step) => {
+      const examples = batch(step);
+      if (!examples.some(({ label, pairs }) => label !== undefined || pairs !== undefined)) {
+        throw new InputError('A batch needs labels or node pairs.');
+      }
+      const ready = this.batchOf(examples);
+      return descend(state, { ...TRAINING, steps, learningRate }, (parameter) =>
+        objective(
+          parameter,
+          { network: this.spec, training: TRAINING },
+          ready,
+          encodeGraphs(parameter, this.spec, ready.graphs),
+        ),
+      );
+    });
+    this.dispose();
+    this.network = new Network(this.spec, (this.weights = state.weights));
+    return losses;
+  }
+
+  dispose(): void {
+    this.network.dispose();
+  }
+
+  private encode(graph: AttributedGraph): EncodedGraph {
+    const input = toInput(graph, this.inputs);
+    return { graph: input, ...this.network.encode(input) };
+  }
+
+  private batchOf(examples: readonly GraphPair[]): TrainingBatch {
+    const graphs = [...examples.map(({ a }) => a), ...examples.map(({ b }) => b)].map((graph) =>
+      toInput(graph, this.inputs),
+    );
+    const pairs = examples.flatMap(({ a, b, pairs: known }, k) => {
+      const stray = known?.find(([row, column]) => !(row in a.features && column in b.features));
+      if (stray) throw new InputError(`The pair [${stray.join(', ')}] does not join nodes of its two graphs.`);
+      return known
+        ? [
+            {
+              graphs: [k, examples.length + k] as const,
+              sizes: [a.features.length, b.features.length] as const,
+              pairs: known,
+            },
+          ]
+        : [];
+    });
+    return { graphs: batchGraphs(graphs, this.spec), sources: examples.map(({ label }) => [label ?? '']), pairs };
+  }
+}

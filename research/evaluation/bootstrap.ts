@@ -1,0 +1,123 @@
+// Confidence intervals by resampling people, since the pairs of one person are not independent trials.
+// A person drawn k times counts k times in their own pairs, and k·m times against a person drawn m times.
+import { quantile } from 'simple-statistics';
+import { Random } from '../../src/util/random.js';
+import { Distribution, ranked } from './distribution.js';
+import { ErrorRates } from './rates.js';
+import type { Trials } from './trials.js';
+
+export const CONFIDENCE = 0.95;
+export const RESAMPLES = 1000;
+
+/** Fewer people give too few distinct resamples to tell anything. */
+export const MIN_PEOPLE = 5;
+
+/** Of each kind of trial, this many of the worst are resampled exactly, and a random as many stand for the rest. */
+const KEPT_TRIALS = 50_000;
+
+export type Interval = readonly [low: number, high: number];
+
+export interface Estimate {
+  readonly value: number;
+  /** Null where there are too few people. */
+  readonly interval: Interval | null;
+}
+
+export type Statistic = (rates: ErrorRates) => number;
+
+interface Kept {
+  readonly score: number;
+  readonly person: number;
+  readonly other: number;
+  readonly isWorst: boolean;
+}
+
+/** The trials of one kind, and how to weigh them by the number of times that each person was drawn. */
+function keep(
+  trials: Trials,
+  all: Distribution,
+  genuine: boolean,
+  random: Random,
+): (draws: Uint32Array) => Distribution {
+  const cut = genuine ? (all.scores[KEPT_TRIALS] ?? Infinity) : (all.scores.at(-1 - KEPT_TRIALS) ?? -Infinity);
+  const others = genuine ? all.total - all.below(cut) : all.upTo(cut);
+  const kept: Kept[] = [];
+  trials((raw, isGenuine, person, other) => {
+    if (isGenuine !== genuine) return;
+    const score = ranked(raw);
+    const isWorst = genuine ? score < cut : score > cut;
+    if (isWorst || random.chance(KEPT_TRIALS / others)) kept.push({ score, person, other, isWorst });
+  });
+  kept.sort((a, b) => a.score - b.score || 0);
+
+  const standsFor = others / kept.filter((trial) => !trial.isWorst).length;
+  const weights = Float64Array.from(kept, (trial) => (trial.isWorst ? 1 : standsFor));
+  const people = Uint32Array.from(kept, (trial) => trial.person);
+  const partners = Uint32Array.from(kept, (trial) => trial.other);
+  const cumulative = new Float64Array(kept.length + 1);
+  const distribution = new Distribution(
+    Float64Array.from(kept, (trial) => trial.score),
+    cumulative,
+  );
+  return (draws) => {
+    for (let at = 0, sum = 0; at < weights.length; at++) {
+      const times = people[at] === partners[at] ? draws[people[at]] : draws[people[at]] * draws[partners[at]];
+      cumulative[at + 1] = sum += weights[at] * times;
+    }
+    return distribution;
+  };
+}
+
+function peopleIn(trials: Trials): number[] {
+  const seen: boolean[] = [];
+  trials((_score, _genuine, person, other) => (seen[person] = seen[other] = true));
+  return Object.keys(seen).map(Number);
+}
+
+/** Each statistic of `rates`, which are those of `trials`, with its percentile interval. All lie from 0 to 1. */
+export function estimate<Name extends string>(
+  trials: Trials,
+  rates: ErrorRates,
+  statistics: Record<Name, Statistic>,
+  seed: number,
+): Record<Name, Estimate> {
+  const people = peopleIn(trials);
+  const thinning = new Random('bootstrap trials', seed);
+  const genuine = keep(trials, rates.genuine, true, thinning);
+  const impostor = keep(trials, rates.impostor, false, thinning);
+  const entries = Object.entries<Statistic>(statistics);
+  const draws = new Uint32Array((people.at(-1) ?? 0) + 1);
+  const measure = (): number[] => {
+    const resampled = new ErrorRates(genuine(draws), impostor(draws));
+    return entries.map(([, statistic]) => statistic(resampled));
+  };
+
+  draws.fill(1);
+  const unsampled = measure();
+  const random = new Random('bootstrap people', seed);
+  const resamples = Array.from({ length: people.length < MIN_PEOPLE ? 0 : RESAMPLES }, () => {
+    draws.fill(0);
+    people.forEach(() => draws[random.pick(people)]++);
+    return measure();
+  });
+
+  const estimates = entries.map(([name, statistic], at) => {
+    const value = statistic(rates);
+    const values = resamples.map((resample) => resample[at]).filter(Number.isFinite);
+    // The shift is zero unless trials were thinned, and then takes out the error of that.
+    const bound = (share: number): number =>
+      Math.min(1, Math.max(0, quantile(values, share) + (value - unsampled[at])));
+    const interval = values.length === 0 ? null : [bound((1 - CONFIDENCE) / 2), bound((1 + CONFIDENCE) / 2)];
+    return [name, { value, interval }];
+  });
+  return Object.fromEntries(estimates) as Record<Name, Estimate>;
+}
+
+/** With no error in n independent trials, the rate is under 3/n with 95% confidence. */
+export const RULE_OF_THREE = 3;
+
+/** The interval of an error rate. Resampling finds no error where there was none, so then the rule of three bounds it. */
+export function errorInterval({ value, interval }: Estimate, trials: number): Interval | null {
+  if (value !== 0 || interval === null) return interval;
+  return [0, Math.min(1, Math.max(interval[1], RULE_OF_THREE / trials))];
+}

@@ -1,0 +1,95 @@
+// From what the user asked for to the pairs to score.
+import { readDataset, refuseBadRows } from '../datasets/dataset.js';
+import { distinct, identityOf } from '../datasets/labels.js';
+import { readPairList } from '../datasets/pair-list.js';
+import { pairAcross, pairByProtocol, type Pairing, type ProtocolName, splitByPerson } from '../datasets/protocols.js';
+import type { Dataset, DatasetOptions, DatasetRow } from '../datasets/types.js';
+import { InputError } from '../../src/util/errors.js';
+import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder } from './score-set.js';
+
+/** Give `references` and `probes`; or a `dataset`; or `pairs`, with the `dataset` folder that its paths are in. */
+export interface ExperimentOptions extends DatasetOptions {
+  /** Each a manifest or a folder. */
+  readonly references?: string;
+  readonly probes?: string;
+  readonly dataset?: string;
+  /** For a `dataset`; `all-pairs` by default. */
+  readonly protocol?: ProtocolName;
+  readonly trainShare?: number;
+  readonly pairs?: string;
+}
+
+export interface Experiment {
+  readonly protocol: string;
+  readonly datasets: readonly Dataset[];
+  readonly peopleSetAside: number;
+  readonly skippedSelfPairs: number;
+  /** The pairs, probe by probe, with NaN for every score. */
+  readonly set: ScoreSet;
+}
+
+type Choice = Omit<Experiment, 'set' | 'skippedSelfPairs'> & { readonly pairing: Pairing };
+
+async function choosePairs(options: ExperimentOptions, seed: number): Promise<Choice> {
+  const { references, probes, dataset, pairs, trainShare, layout, pattern } = options;
+  const read = async (source: string): Promise<Dataset> =>
+    refuseBadRows(await readDataset(source, { layout, pattern }));
+  const hasProtocol = options.protocol !== undefined || trainShare !== undefined;
+
+  if (references && probes && !dataset && !pairs && !hasProtocol) {
+    const datasets = [await read(references), await read(probes)];
+    const pairing = pairAcross(datasets[0].rows, datasets[1].rows);
+    return { protocol: 'references-probes', datasets, peopleSetAside: 0, pairing };
+  }
+  if (pairs && !references && !probes && !hasProtocol) {
+    const list = await readPairList(pairs, dataset, { layout, pattern });
+    return { protocol: 'pair-list', datasets: [list.dataset], peopleSetAside: 0, pairing: list.pairing };
+  }
+  if (dataset && !references && !probes && !pairs) {
+    const whole = await read(dataset);
+    const split = { protocol: options.protocol ?? 'all-pairs', seed, trainShare };
+    const peopleSetAside = distinct(splitByPerson(whole.rows, split).train.map((row) => row.subject)).length;
+    return { protocol: split.protocol, datasets: [whole], peopleSetAside, pairing: pairByProtocol(whole.rows, split) };
+  }
+  throw new InputError('Give one of these: --references with --probes; a dataset, with any --protocol; or --pairs.');
+}
+
+/** An image of no stated hand would count as an impostor against the very hand that it shows. */
+function checkHands(rows: readonly DatasetRow[]): void {
+  const withHand = new Set(rows.filter((row) => row.hand !== null).map((row) => row.subject));
+  const without = rows.find((row) => row.hand === null && withHand.has(row.subject));
+  if (without) throw new InputError(`${without.key} has no hand, but other images of ${without.subject} have one.`);
+}
+
+function listPairs({ references, probes, referencesOf }: Pairing): ScoreSet {
+  let count = 0;
+  for (const probe of probes.keys()) {
+    if ((count += referencesOf(probe).length) <= MAX_PAIRS) continue;
+    throw new InputError(`There are more pairs than the limit of ${MAX_PAIRS.toLocaleString('en')}.`);
+  }
+  if (count === 0) throw new InputError('There are no pairs to compare.');
+
+  const builder = new ScoreSetBuilder();
+  const known = new Map<string, number>();
+  const placeOf = (row: DatasetRow): number => {
+    const { key, path, condition } = row;
+    const name = `${path}\0${identityOf(row)}\0${key}`;
+    const place = known.get(name) ?? builder.addImage({ key, id: identityOf(row), path, condition });
+    known.set(name, place);
+    return place;
+  };
+  const [referencePlaces, probePlaces] = [references.map(placeOf), probes.map(placeOf)];
+  for (const [probe, place] of probePlaces.entries()) {
+    for (const reference of referencesOf(probe)) builder.addPair(place, referencePlaces[reference], NaN);
+  }
+  return builder.build();
+}
+
+export async function planExperiment(options: ExperimentOptions, seed: number): Promise<Experiment> {
+  const { pairing, ...choice } = await choosePairs(options, seed);
+  const { references, probes } = pairing;
+  checkHands([...references, ...probes]);
+  const set = listPairs(pairing);
+  const isAcross = choice.protocol === 'references-probes';
+  return { ...choice, set, skippedSelfPairs: isAcross ? references.length * probes.length - set.length : 0 };
+}

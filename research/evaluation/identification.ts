@@ -1,0 +1,83 @@
+// The figures of 1:N search.
+import { DEFAULT_FPIR } from '../../src/match/score.js';
+import { errorInterval, estimate, type Interval, type Statistic } from './bootstrap.js';
+import { type Point, tradeOff } from './curves.js';
+import type { ScoreSet } from './score-set.js';
+import type { SearchOutcome, SearchPlan } from './searches.js';
+import { ratesOf, type Trials } from './trials.js';
+import { supports } from './verification.js';
+
+export const REPORTED_FPIRS = [1e-1, 1e-2, 1e-3];
+
+const MAX_RANK = 20;
+
+export interface Identification {
+  /** `index`: through a real gallery. `exhaustive`: from the scores of all pairs. */
+  readonly search: 'index' | 'exhaustive';
+  readonly gallery: { readonly hands: number; readonly images: number };
+  readonly searches: { readonly mated: number; readonly nonMated: number };
+  readonly rank1: number;
+  readonly intervals: { readonly rank1: Interval | null };
+  /** The share of mated searches whose hand came within rank 1, 2, … */
+  readonly cmc: readonly number[];
+  readonly fnirAtFpir: readonly { readonly fpir: number; readonly fnir: number; readonly interval: Interval | null }[];
+  /** The share of mated searches in which the index passed the right hand on to the matcher. */
+  readonly shortlistRecall: number | null;
+  /** The gallery's own decisions; null without a gallery or a calibrated score. */
+  readonly atDefaultThreshold: {
+    readonly promisedFpir: number;
+    readonly falsePositives: number;
+    readonly misses: number;
+    readonly fpir: number;
+    readonly fnir: number;
+  } | null;
+  /** [FPIR, FNIR] */
+  readonly curve: readonly Point[];
+}
+
+export function analyseSearches(
+  set: ScoreSet,
+  plan: SearchPlan,
+  outcomes: readonly SearchOutcome[],
+  { seed, calibrated }: { seed: number; calibrated: boolean },
+): Identification {
+  // A mated search fails at every threshold unless its hand comes first, just as a refused pair does.
+  const trials: Trials = (visit) => {
+    for (const { person, mate, strangerScore } of outcomes) {
+      if (mate) visit(mate.rank === 1 ? mate.score : NaN, true, person, person);
+      visit(strangerScore, false, person, person);
+    }
+  };
+  const rates = ratesOf(trials);
+  const mated = outcomes.filter((outcome) => outcome.mate !== null);
+  const supported = REPORTED_FPIRS.filter((fpir) => mated.length > 0 && supports(outcomes.length, fpir));
+  const statistics = [1, ...supported].map((fpir): [string, Statistic] => [`${fpir}`, (drawn) => drawn.fnmrAt(fpir)]);
+  const fnirs = estimate(trials, rates, Object.fromEntries(statistics), seed);
+  const notFirst = errorInterval(fnirs[1], mated.length);
+
+  const hands = new Set(plan.enrolled.map((image) => set.handOf[image])).size;
+  const shareOfMated = (test: (outcome: SearchOutcome) => unknown): number => mated.filter(test).length / mated.length;
+  const cmc = Array.from({ length: Math.min(hands, MAX_RANK) }, (_, at) =>
+    shareOfMated(({ mate }) => mate && mate.rank <= at + 1),
+  );
+  const isReal = outcomes.every((outcome) => outcome.decided);
+  const falsePositives = outcomes.filter(({ decided }) => decided?.strangerNamed).length;
+  const misses = mated.filter(({ decided }) => !decided?.named).length;
+  const decisions = { falsePositives, misses, fpir: falsePositives / outcomes.length, fnir: misses / mated.length };
+  return {
+    search: isReal ? 'index' : 'exhaustive',
+    gallery: { hands, images: plan.enrolled.length },
+    searches: { mated: mated.length, nonMated: outcomes.length },
+    rank1: cmc[0],
+    intervals: { rank1: notFirst && [1 - notFirst[1], 1 - notFirst[0]] },
+    cmc,
+    fnirAtFpir: supported.map((fpir) => ({
+      fpir,
+      fnir: fnirs[fpir].value,
+      interval: errorInterval(fnirs[fpir], mated.length),
+    })),
+    shortlistRecall: isReal ? shareOfMated(({ decided }) => decided?.shortlisted) : null,
+    atDefaultThreshold: isReal && calibrated ? { promisedFpir: DEFAULT_FPIR, ...decisions } : null,
+    curve: tradeOff(rates),
+  };
+}

@@ -1,0 +1,130 @@
+// Reads score files: CSV with bob.bio.base's column names, or bob's four-column text.
+import { unescape } from 'node:querystring';
+import { counted } from '../datasets/summary.js';
+import { atLine, columnsOf, scanTable, type TableFormat } from '../datasets/table.js';
+import { InputError } from '../../src/util/errors.js';
+import { type ScoreSet, ScoreSetBuilder } from './score-set.js';
+
+/** Each column's names, best first. Without a key, a reference goes by its id. */
+const COLUMNS = {
+  probeKey: ['probe_key', 'probe_template_id'],
+  probeId: ['probe_subject_id'],
+  referenceKey: ['bio_ref_key', 'bio_ref_template_id', 'bio_ref_subject_id'],
+  referenceId: ['bio_ref_subject_id'],
+  score: ['score'],
+};
+
+type Columns = Record<keyof typeof COLUMNS, number>;
+
+/** `claimed_id real_id test_label score` */
+const FOUR_COLUMNS: Columns = { referenceKey: 0, referenceId: 0, probeId: 1, probeKey: 2, score: 3 };
+
+const NUMBER = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
+const NO_SCORE = /^([+-]?nan|-inf(inity)?|#?n\/?a|none|null|)$/i;
+const MAYBE_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
+
+function headerColumns(cells: readonly string[]): Columns | null {
+  const found = Object.entries(COLUMNS).map(([column, names]) => [
+    column,
+    columnsOf(cells, names).find((at) => at >= 0),
+  ]);
+  return found.every(([, at]) => at !== undefined) ? (Object.fromEntries(found) as Columns) : null;
+}
+
+const SCORE_FILE: TableFormat = {
+  expected:
+    'header with the columns probe_key, probe_subject_id, bio_ref_subject_id and score, ' +
+    'and no row of four columns (claimed_id real_id test_label score)',
+  maxBytes: 2 ** 33,
+  starts: [(cells) => headerColumns(cells) !== null, isFourColumns],
+};
+
+function isFourColumns(cells: readonly string[], delimiter: string): boolean {
+  return (
+    /\s/.test(delimiter) &&
+    cells.length === 4 &&
+    !isComment(cells) &&
+    (NUMBER.test(cells[3]) || /^nan$/i.test(cells[3]))
+  );
+}
+
+function isComment(cells: readonly string[]): boolean {
+  return cells[0] === '#' || (cells[0].startsWith('#') && !cells.slice(1).some(Boolean));
+}
+
+/** Reads one file's scores, with a decimal point or a decimal comma but never both. */
+class ScoreParser {
+  private mark: string | undefined;
+  /** A score such as 1,234, until another shows that the comma is a decimal one. */
+  doubtful: string | undefined;
+
+  parse(text: string): number {
+    if (!NUMBER.test(text)) {
+      if (NO_SCORE.test(text)) return NaN;
+      throw new InputError(`the score "${text}" is not a number`);
+    }
+    const mark = text.includes('.') ? '.' : text.includes(',') ? ',' : undefined;
+    if (mark && this.mark && mark !== this.mark) {
+      throw new InputError(`the score ${text} has "${mark}" where earlier ones have "${this.mark}"`);
+    }
+    if (mark === ',') this.doubtful = MAYBE_THOUSANDS.test(text) && (!this.mark || this.doubtful) ? text : undefined;
+    this.mark ??= mark;
+    const score = Number(mark === ',' ? text.replace(',', '.') : text);
+    if (!Number.isFinite(score)) throw new InputError(`the score ${text} is too large`);
+    return score;
+  }
+}
+
+export async function readScores(file: string): Promise<ScoreSet> {
+  const builder = new ScoreSetBuilder();
+  const parser = new ScoreParser();
+  const known = new Map<string, number>();
+  let columns: Columns | undefined;
+  let width = 4;
+
+  function imageAt(key: string, id: string): number {
+    if (id === '') throw new InputError('an id is empty');
+    let place = known.get(`${id}\0${key}`);
+    if (place === undefined) {
+      // A cell is a slice of the file's text, all of which it would keep in memory.
+      const name = Buffer.from(`${id}\0${key}`).toString();
+      const [ownId, ownKey] = name.split('\0').map((text) => (columns === FOUR_COLUMNS ? unescape(text) : text));
+      known.set(name, (place = builder.addImage({ key: ownKey, id: ownId })));
+    }
+    return place;
+  }
+
+  function addRow(cells: readonly string[], { probeKey, probeId, referenceKey, referenceId, score }: Columns): void {
+    if (cells.length <= score || (cells.length > width && cells.slice(width).some(Boolean))) {
+      throw new InputError(`the row has ${counted(cells.length, 'cell')}, not ${width}`);
+    }
+    const reference = imageAt(cells[referenceKey] ?? '', cells[referenceId] ?? '');
+    builder.addPair(imageAt(cells[probeKey] ?? '', cells[probeId] ?? ''), reference, parser.parse(cells[score]));
+  }
+
+  const above = await scanTable(file, SCORE_FILE, (cells, line) => {
+    if (isComment(cells)) return;
+    // Files that were joined end to end repeat their header.
+    const header = columns && NUMBER.test(cells[columns.score]) ? null : headerColumns(cells);
+    const current = (columns = header ?? columns ?? FOUR_COLUMNS);
+    if (header) width = cells.length;
+    else atLine(file, line, () => addRow(cells, current));
+  });
+  // With no header to say where the table starts, a line above it may be a damaged row.
+  const lost = columns === FOUR_COLUMNS ? above.findIndex((line) => !/^\s*(#|claimed|$)/i.test(line)) : -1;
+  if (lost >= 0) throw new InputError(`${file}, line ${lost + 1}: not claimed_id real_id test_label score.`);
+  if (parser.doubtful) throw new InputError(`${file}: is ${parser.doubtful} above a thousand? Write a decimal point.`);
+  const set = builder.build();
+  if (set.length === 0) throw new InputError(`${file} holds no scores.`);
+  markRefusals(set);
+  return set;
+}
+
+/** A score file does not say which capture of a pair was refused, but a refused one has no score at all. */
+function markRefusals({ images, probes, references, scores }: ScoreSet): void {
+  const scored = new Uint8Array(images.length);
+  for (let pair = 0; pair < scores.length; pair++) {
+    if (!Number.isNaN(scores[pair])) scored[probes[pair]] = scored[references[pair]] = 1;
+  }
+  for (const [at, image] of images.entries()) if (!scored[at]) image.refusal = 'None of its pairs has a score.';
+}

@@ -1,0 +1,68 @@
+/** Graphs drawn over pictures, as PNG files. */
+import sharp from 'sharp';
+import type { VeinGraph } from '../../src/graph/vein-graph.js';
+import { toImage } from '../../src/image/decode.js';
+import { HAND_FRAME } from '../../src/image/hand-frame.js';
+import type { Circle } from '../../src/image/locate.js';
+import type { Plane } from '../../src/image/plane.js';
+import type { NodePair } from '../../src/match/assignment.js';
+
+/** Pictures of the frame are enlarged by this, so that single nodes can be told apart. */
+const ZOOM = 3;
+
+/** Distinct from grey, and from each other under colour blindness. */
+const COLOURS = { graph: '#0a84d6', match: '#f5a000' };
+
+async function picture(plane: Plane, width: number, height: number): Promise<string> {
+  const png = await toImage(plane).png().toBuffer();
+  return `<image x="-.5" y="-.5" width="${width}" height="${height}" href="data:image/png;base64,${png.toString('base64')}"/>`;
+}
+
+function render(width: number, height: number, zoom: number, content: string): Promise<Buffer> {
+  const size = `width="${zoom * width}" height="${zoom * height}" viewBox="-.5 -.5 ${width} ${height}"`;
+  return sharp(Buffer.from(`<svg xmlns="http://www.w3.org/2000/svg" ${size}>${content}</svg>`))
+    .png()
+    .toBuffer();
+}
+
+function graphMarks({ x, y, edges }: VeinGraph): string {
+  const lines = Array.from(edges, (node, k) => `${k % 2 === 0 ? 'M' : 'L'}${x[node]} ${y[node]}`).join('');
+  const dots = Array.from(x, (_, node) => `<circle cx="${x[node]}" cy="${y[node]}" r="1.6"/>`).join('');
+  return `<path d="${lines}" stroke="${COLOURS.graph}" stroke-width=".8"/><g fill="${COLOURS.graph}">${dots}</g>`;
+}
+
+export async function drawCircle(image: Plane, { x, y, radius }: Circle): Promise<Buffer> {
+  const circle = `<circle cx="${x}" cy="${y}" r="${radius}" fill="none" stroke="${COLOURS.match}" stroke-width="${radius / 40}"/>`;
+  return render(image.width, image.height, 1, (await picture(image, image.width, image.height)) + circle);
+}
+
+/** A plane that covers the hand frame, at any resolution, with a graph over it if one is given. */
+export async function drawFrame(plane: Plane, graph?: VeinGraph): Promise<Buffer> {
+  return render(
+    HAND_FRAME,
+    HAND_FRAME,
+    ZOOM,
+    (await picture(plane, HAND_FRAME, HAND_FRAME)) + (graph ? graphMarks(graph) : ''),
+  );
+}
+
+export interface DrawnHand {
+  readonly frame: Plane;
+  readonly graph: VeinGraph;
+}
+
+export async function drawMatch(a: DrawnHand, b: DrawnHand, pairs: readonly NodePair[]): Promise<Buffer> {
+  const [left, right] = await Promise.all(
+    [a, b].map(async ({ frame, graph }) => (await picture(frame, HAND_FRAME, HAND_FRAME)) + graphMarks(graph)),
+  );
+  const joins = pairs
+    .map(([i, j]) => `M${a.graph.x[i]} ${a.graph.y[i]}L${HAND_FRAME + b.graph.x[j]} ${b.graph.y[j]}`)
+    .join('');
+  const lines = `<path d="${joins}" stroke="${COLOURS.match}" stroke-width=".5"/>`;
+  return render(
+    2 * HAND_FRAME,
+    HAND_FRAME,
+    ZOOM,
+    `${left}<g transform="translate(${HAND_FRAME})">${right}</g>${lines}`,
+  );
+}

@@ -1,0 +1,148 @@
+// Draws one plot as an SVG document that stands alone: white background, legend inside, no outside resource.
+import * as Plot from '@observablehq/plot';
+import { parseHTML } from 'linkedom';
+import type { Point } from '../evaluation/curves.js';
+import type { Axis } from './axes.js';
+import { html } from './html.js';
+
+const [WIDTH, PLOT_HEIGHT, LEGEND_ROW] = [500, 380, 19];
+const MARGINS = { marginLeft: 70, marginRight: 18, marginBottom: 52 };
+const MAX_LABEL = 56;
+const INK = '#1c2530';
+
+/** Okabe and Ito's colours, which colour-blind readers tell apart; the dashes do that in print. */
+const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#000000'];
+const DASHES = ['none', '7 3', '2 3', '9 3 2 3'];
+
+export interface Pen {
+  readonly colour: string;
+  readonly dash: string;
+}
+
+export const pen = (at: number): Pen => ({ colour: COLOURS[at % COLOURS.length], dash: DASHES[at % DASHES.length] });
+
+export const GUIDE_PEN: Pen = { colour: '#7b8794', dash: '4 4' };
+
+export interface Series {
+  readonly label: string;
+  readonly pen: Pen;
+  readonly line?: readonly Point[];
+  readonly dots?: readonly Point[];
+  /** [x, low, high] */
+  readonly band?: readonly (readonly [number, number, number])[];
+  /** [from, to, height] */
+  readonly bars?: readonly (readonly [number, number, number])[];
+}
+
+export interface Chart {
+  readonly title: string;
+  readonly x: Axis;
+  readonly y: Axis;
+  readonly series: readonly Series[];
+}
+
+function marksOf(
+  { x, y }: Chart,
+  { pen: { colour, dash }, line = [], dots = [], band = [], bars = [] }: Series,
+): Plot.Markish[] {
+  const placed = (points: readonly Point[]): number[][] =>
+    points.map((point) => [x.place(point[0]), y.place(point[1])]);
+  const isGuide = colour === GUIDE_PEN.colour;
+  return [
+    Plot.areaY(band, {
+      x: (at) => x.place(at[0]),
+      y1: (at) => y.place(at[1]),
+      y2: (at) => y.place(at[2]),
+      fill: colour,
+      fillOpacity: 0.13,
+      clip: true,
+    }),
+    Plot.rect(bars, {
+      x1: (bar) => bar[0],
+      x2: (bar) => bar[1],
+      y1: y.domain[0],
+      y2: (bar) => y.place(bar[2]),
+      fill: colour,
+      fillOpacity: 0.65,
+    }),
+    Plot.line(placed(line), {
+      stroke: colour,
+      strokeWidth: isGuide ? 1.2 : 2.2,
+      strokeDasharray: dash,
+      strokeLinecap: 'butt',
+      clip: true,
+    }),
+    Plot.dot(placed(dots), { fill: colour, stroke: 'white', strokeWidth: 1, r: 4 }),
+  ];
+}
+
+/** Plot's own legend is HTML beside the SVG, which a file of its own would lose. */
+function legendOf(series: readonly Series[]): string {
+  const entries = series.map(({ label, pen: { colour, dash }, bars }, at) => {
+    const letters = [...label];
+    const text =
+      letters.length > MAX_LABEL ? `${letters.slice(0, 30).join('')}…${letters.slice(31 - MAX_LABEL).join('')}` : label;
+    return html`<g transform="translate(${MARGINS.marginLeft},${LEGEND_ROW * (at + 0.8)})">
+      <path
+        d="M0,0h26"
+        stroke="${colour}"
+        stroke-width="${bars ? 10 : 2.2}"
+        stroke-opacity="${bars ? 0.65 : 1}"
+        stroke-dasharray="${bars ? 'none' : dash}"
+      ></path>
+      <text x="34" dy="0.32em" text-anchor="start">${text}</text>
+    </g>`;
+  });
+  return html`<g aria-label="legend">${entries}</g>`.text;
+}
+
+function axisOf(draw: typeof Plot.axisX, { label, ticks }: Axis, labelOffset: number): Plot.Markish {
+  const fixed = ticks && { ticks: [...ticks.keys()], tickFormat: (place: number) => ticks.get(place) };
+  return draw({
+    label,
+    labelAnchor: 'center',
+    labelArrow: 'none',
+    labelOffset,
+    tickSize: 4,
+    ...(fixed ?? { ticks: 6 }),
+  });
+}
+
+export function drawChart(chart: Chart): string {
+  const { title, x, y, series } = chart;
+  const marginTop = LEGEND_ROW * (series.length + 1);
+  const grid = (axis: Axis): Plot.GridXOptions => ({
+    ticks: axis.ticks ? [...axis.ticks.keys()] : 6,
+    strokeOpacity: 0.09,
+  });
+  const svg = Plot.plot({
+    document: parseHTML('<html></html>').document,
+    className: 'chart',
+    width: WIDTH,
+    height: PLOT_HEIGHT + marginTop,
+    ...MARGINS,
+    marginTop,
+    inset: 7,
+    x: { type: 'linear', domain: x.domain },
+    y: { type: 'linear', domain: y.domain },
+    marks: [
+      Plot.gridX(grid(x)),
+      Plot.gridY(grid(y)),
+      Plot.frame({ strokeOpacity: 0.45 }),
+      axisOf(Plot.axisX, x, MARGINS.marginBottom - 12),
+      axisOf(Plot.axisY, y, MARGINS.marginLeft - 6),
+      // The first system is drawn last, over the others.
+      series.toReversed().map((one) => marksOf(chart, one)),
+    ],
+  });
+  const attributes = {
+    xmlns: 'http://www.w3.org/2000/svg',
+    role: 'img',
+    color: INK,
+    'font-size': '13',
+    'font-family': 'Helvetica, Arial, sans-serif',
+  };
+  for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
+  const backdrop = html`<title>${title}</title><rect width="100%" height="100%" fill="white"></rect>`.text;
+  return svg.outerHTML.replace('>', () => `>${backdrop}`).replace(/<\/svg>$/, () => `${legendOf(series)}</svg>`);
+}

@@ -1,0 +1,57 @@
+// report.html: one page with no script and no outside resource.
+import type { Analysis } from '../evaluation/analysis.js';
+import { prefixOf } from '../evaluation/warnings.js';
+import { errorsOf, type Pictures } from './errors.js';
+import { Figures } from './figures.js';
+import { header } from './header.js';
+import { html } from './html.js';
+import { DEFINITIONS, reproduction } from './provenance.js';
+import { conditions, identification, section, verification } from './sections.js';
+import { STYLE } from './style.js';
+
+export interface PageOptions {
+  readonly title?: string;
+  readonly seed: number;
+  /** Each system's pictures, if they were asked for. */
+  readonly pictures?: readonly Pictures[];
+}
+
+/** The page, and its plots by file name. */
+export function drawPage(
+  analyses: readonly Analysis[],
+  options: PageOptions,
+): { page: string; plots: Map<string, string> } {
+  const { title = 'Hand-vein recognition performance', seed, pictures } = options;
+  const systems = analyses.map(({ metrics }) => metrics);
+  const figures = new Figures();
+  const errors = systems.map((system, at) =>
+    errorsOf(system, pictures?.[at] ?? (() => undefined), prefixOf(systems, system)),
+  );
+  const page = html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta
+          http-equiv="Content-Security-Policy"
+          content="default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+        />
+        <title>${title}</title>
+        ${STYLE}
+      </head>
+      <body>
+        ${header(title, systems, pictures !== undefined)}
+        <main>
+          ${[
+            verification(analyses, figures),
+            conditions(systems, figures),
+            identification(analyses, figures),
+            section('Errors and labels', errors),
+            section('Reproduction', reproduction(systems, seed)),
+            section('Definitions', DEFINITIONS),
+          ]}
+        </main>
+      </body>
+    </html>`;
+  return { page: `${page.text}\n`, plots: figures.files };
+}

@@ -1,0 +1,128 @@
+/** Renders captures of made-up hands. The same numbers always give the same picture. */
+import { toImage } from '../../src/image/decode.js';
+import { clamp, drawPlane, type Plane, type Point, ramp } from '../../src/image/plane.js';
+import { Random } from '../../src/util/random.js';
+import { bodyAt, makeBody, type Posture } from './body.js';
+import { expose, fixedPattern, type Sensor, SENSORS } from './sensors.js';
+import { absorptionAt, makeSkin, type Skin } from './skin.js';
+import type { HandStyle } from './styles.js';
+import { drawHair, grain } from './texture.js';
+
+export interface SyntheticCapture {
+  readonly image: Plane;
+  /** Where a pixel lies on the hand, in half widths from its middle: equal for one spot of skin in any capture. */
+  toHand(pixel: Point): Point;
+  /** Its inverse, to within a pixel on the back of the hand. */
+  toPixel(spot: Point): Point;
+}
+
+/** Departures from an ordinary capture, to test what must not earn a score. */
+export interface Alterations {
+  /** The hand whose veins to draw inside this one's outline. */
+  readonly veinsOf?: number;
+  /** Factors on the usual vein contrast and on the sensor's fixed pattern. */
+  readonly veins?: number;
+  readonly pattern?: number;
+  readonly posture?: Posture;
+}
+
+const BLACK_LEVEL = 0.025;
+
+function randomPosture(random: Random, style: HandStyle): Posture {
+  if (style !== 'open') return {};
+  const spread = random.chance(0.85) ? random.between(0.12, 0.3) : random.between(0.02, 0.12);
+  const sleeve = {
+    halfWidth: random.between(0.85, 1.8),
+    cuff: random.between(-2.3, -1.3),
+    brightness: random.between(0.25, 1.1),
+  };
+  return { spread, sleeve: random.chance(0.7) ? sleeve : undefined };
+}
+
+/** Tilt, and skin that slides over the bones, on top of a turn, a shift and a change of distance. */
+function randomPose(
+  random: Random,
+  sensor: Sensor,
+  mirror: number,
+): { toHand(pixel: Point): Point; toPixel(spot: Point): Point } {
+  const [turn, unit] = [sensor.turn + random.normal(sensor.wobble), sensor.unit * Math.exp(random.normal(0.05))];
+  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  const centreX = sensor.centre[0] * sensor.width + random.normal(sensor.stray) * unit;
+  const centreY = sensor.centre[1] * sensor.height + random.normal(sensor.stray) * unit;
+  const [squeeze, shear] = [random.normal(0.03), random.normal(0.025)];
+  const [bulge, sway, pull, twist] = [0.025, 0.018, 0.018, 0.012].map((deviation) => random.normal(deviation));
+  const slide = (x: number, y: number): Point => {
+    const [u, v] = [clamp(x, -1.3, 1.3), clamp(y, -1.5, 1.5)];
+    return [squeeze * u + shear * v + bulge * u * u + sway * v * v + twist * u * v * v, pull * u * v + twist * u * u];
+  };
+  return {
+    toHand([pixelX, pixelY]) {
+      const x = (mirror * (cos * (pixelX - centreX) + sin * (pixelY - centreY))) / unit;
+      const y = (cos * (pixelY - centreY) - sin * (pixelX - centreX)) / unit;
+      const shift = slide(x, y);
+      return [x + shift[0], y + shift[1]];
+    },
+    toPixel([spotX, spotY]) {
+      const shift = slide(spotX, spotY);
+      const [x, y] = [mirror * (spotX - shift[0]) * unit, (spotY - shift[1]) * unit];
+      return [centreX + cos * x - sin * y, centreY + sin * x + cos * y];
+    },
+  };
+}
+
+function hairShade(random: Random, sensor: Sensor, skin: Skin, toPixel: (spot: Point) => Point): Float32Array {
+  const shade = drawPlane(sensor.width, sensor.height, () => 0);
+  const lie = sensor.turn + random.normal(0.4);
+  for (const root of skin.hairRoots) drawHair(shade, random, toPixel(root), lie, sensor.unit);
+  return shade.data;
+}
+
+/** Even-numbered hands are mirror images, as left hands are of right ones, with veins of their own. */
+export function renderCapture(
+  hand: number,
+  capture: number,
+  style: HandStyle,
+  altered: Alterations = {},
+): SyntheticCapture {
+  const sensor = SENSORS[style];
+  const random = new Random('capture', style, hand, capture);
+  const mirror = hand % 2 === 0 ? -1 : 1;
+  const { toHand, toPixel } = randomPose(random, sensor, mirror);
+  const body = makeBody(hand, random, { ...randomPosture(random, style), ...altered.posture });
+  const skin = makeSkin(altered.veinsOf ?? hand);
+  const contrast = sensor.veinContrast * skin.visibility * random.between(0.75, 1.2) * (altered.veins ?? 1);
+  const exposure = sensor.exposure * random.between(0.9, 1.1);
+  const [lightX, lightY] = [random.normal(0.12), random.normal(0.12)];
+  const hair = hairShade(random, sensor, skin, toPixel);
+  const [pattern, patternGain, noise] = [fixedPattern(style).data, altered.pattern ?? 1, grain(random)];
+
+  const reflected = (pixelX: number, pixelY: number, index: number): number => {
+    const spot = toHand([pixelX, pixelY]);
+    const [x, y] = [spot[0], spot[1]];
+    const cloth = bodyAt(body.cloth, x, y);
+    if (cloth > BLACK_LEVEL) return cloth;
+    const depth = bodyAt(body.depth, x, y);
+    if (depth <= 0) return 0;
+    const facing = Math.sqrt(ramp(depth, -0.1 * sensor.falloff, sensor.falloff)) * ramp(depth, 0, 0.03);
+    return facing * bodyAt(body.relief, x, y) * (1 - contrast * absorptionAt(skin, x, y)) * (1 - hair[index]);
+  };
+  const image = drawPlane(sensor.width, sensor.height, (x, y) => {
+    const [index, u, v] = [y * sensor.width + x, x / sensor.width - 0.5, y / sensor.height - 0.5];
+    const light = exposure * (1 + lightX * u + lightY * v - 0.45 * (u * u + v * v));
+    const level = expose(BLACK_LEVEL + light * reflected(x, y, index)) * (1 + patternGain * pattern[index]);
+    return Math.round(255 * clamp(level + sensor.noise * noise(), 0, 1)) / 255;
+  });
+  const unmirrored = ([x, y]: Point): Point => [mirror * x, y];
+  return { image, toHand: (pixel) => unmirrored(toHand(pixel)), toPixel: (spot) => toPixel(unmirrored(spot)) };
+}
+
+export async function syntheticPng(
+  hand: number,
+  capture: number,
+  style: HandStyle = 'fist',
+  altered?: Alterations,
+): Promise<Buffer> {
+  return toImage(renderCapture(hand, capture, style, altered).image)
+    .png({ compressionLevel: 1 })
+    .toBuffer();
+}

@@ -1,0 +1,80 @@
+/** AdamW on plain arrays, whose whole state is therefore a set of weights that a checkpoint can hold. */
+import { scoped, type Tensor, tf } from '../../src/network/tf.js';
+import { lookUp, type Parameter, toTensors, type Weights } from '../../src/network/weights.js';
+
+const MOMENTUM = 0.9;
+const VARIANCE_MEMORY = 0.99;
+const EPSILON = 1e-8;
+
+/** Longer gradients, from a rare odd batch, are cut to this length. */
+const MAX_GRADIENT = 2;
+
+/** The share of the steps over which the rate rises, before it falls to zero in a straight line. */
+const WARM_UP = 0.03;
+
+export interface Schedule {
+  readonly steps: number;
+  readonly learningRate: number;
+  readonly weightDecay: number;
+}
+
+export interface TrainingState {
+  step: number;
+  readonly weights: Weights;
+  readonly momentum: Weights;
+  readonly variance: Weights;
+}
+
+function mapWeights(weights: Weights, values: (old: Float32Array) => Float32Array): Weights {
+  return Object.fromEntries(
+    Object.entries(weights).map(([name, weight]) => [name, { ...weight, values: values(weight.values) }]),
+  );
+}
+
+export function startTraining(weights: Weights): TrainingState {
+  const zeros = (): Weights => mapWeights(weights, ({ length }) => new Float32Array(length));
+  return { step: 0, weights: mapWeights(weights, (values) => values.slice()), momentum: zeros(), variance: zeros() };
+}
+
+export type Loss = (parameter: Parameter) => Tensor;
+
+/** The loss, and its gradient for each weight that it depends on. */
+export function gradientsOf(weights: Weights, loss: Loss): { value: number; gradients: Map<string, Float32Array> } {
+  return scoped(() => {
+    const tensors = toTensors(weights);
+    const { value, grads } = tf.engine().gradients(() => loss(lookUp(tensors)), [...tensors.values()], undefined, true);
+    const found = [...tensors.keys()].flatMap((name, k) =>
+      grads[k] ? [[name, grads[k].dataSync() as Float32Array] as const] : [],
+    );
+    return { value: value.dataSync()[0], gradients: new Map(found) };
+  });
+}
+
+/** Takes one step down the loss, in place, and returns the loss before it. */
+export function descend(state: TrainingState, schedule: Schedule, loss: Loss): number {
+  const { value, gradients } = gradientsOf(state.weights, loss);
+  let squares = 0;
+  for (const gradient of gradients.values())
+    for (let i = 0; i < gradient.length; i++) squares += gradient[i] * gradient[i];
+  if (!Number.isFinite(squares + value))
+    throw new Error(`Training diverged at step ${state.step}. Lower the learning rate.`);
+  const clip = Math.min(1, MAX_GRADIENT / Math.sqrt(squares));
+  const step = ++state.step;
+  const rate = schedule.learningRate * Math.min(step / (WARM_UP * schedule.steps), 1 - (step - 1) / schedule.steps);
+  const stride = (rate * Math.sqrt(1 - VARIANCE_MEMORY ** step)) / (1 - MOMENTUM ** step);
+  for (const [name, gradient] of gradients) {
+    const [{ values, shape }, momentum, variance] = [
+      state.weights[name],
+      state.momentum[name].values,
+      state.variance[name].values,
+    ];
+    const kept = shape.length > 1 ? 1 - rate * schedule.weightDecay : 1;
+    for (let i = 0; i < values.length; i++) {
+      const slope = clip * gradient[i];
+      momentum[i] += (1 - MOMENTUM) * (slope - momentum[i]);
+      variance[i] += (1 - VARIANCE_MEMORY) * (slope * slope - variance[i]);
+      values[i] = kept * values[i] - (stride * momentum[i]) / (Math.sqrt(variance[i]) + EPSILON);
+    }
+  }
+  return value;
+}

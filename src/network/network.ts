@@ -1,0 +1,78 @@
+/** A network with fixed weights, from plain arrays to plain arrays. A back end must be in use. */
+import type { NodeScores } from '../match/assignment.js';
+import { Random } from '../util/random.js';
+import { batchGraphs, type GraphInput, type GraphShape, markNeighbours } from './batch.js';
+import { makeMasks } from './masks.js';
+import { crossMatch, readScores } from './cross-matcher.js';
+import { type Encoded, encodeGraphs } from './encoder.js';
+import type { NetworkSpec } from './spec.js';
+import { scoped, type Tensor, tf } from './tf.js';
+import { createWeights, lookUp, type Parameter, toTensors, type Weights } from './weights.js';
+
+/** Node features are kept as bytes, with this many steps to their root mean square. */
+const FEATURE_STEPS = 28;
+
+export interface EncodedGraph {
+  readonly graph: GraphShape;
+  readonly embedding: Float32Array;
+  readonly features: Int8Array;
+  readonly pooled: Float32Array;
+}
+
+/** Runs both passes on a graph with itself, which asks for every weight. */
+function exercise(parameter: Parameter, spec: NetworkSpec, example: GraphInput): void {
+  const encoded = encodeGraphs(parameter, spec, batchGraphs([example], spec));
+  crossMatch(parameter, spec, encoded, encoded);
+}
+
+/** Untrained weights for graphs whose nodes have as many inputs as the example's. */
+export function initialWeights(spec: NetworkSpec, example: GraphInput, seed: number): Weights {
+  return createWeights(new Random('weights', seed), (parameter) => exercise(parameter, spec, example));
+}
+
+export class Network {
+  private readonly tensors: Map<string, Tensor>;
+  private readonly parameter: Parameter;
+
+  constructor(
+    readonly spec: NetworkSpec,
+    weights: Weights,
+  ) {
+    this.tensors = toTensors(weights);
+    this.parameter = lookUp(this.tensors);
+  }
+
+  encode(input: GraphInput): Omit<EncodedGraph, 'graph'> {
+    return scoped(() => {
+      const { embeddings, nodes, pooled } = encodeGraphs(this.parameter, this.spec, batchGraphs([input], this.spec));
+      const steps = tf.clipByValue(tf.round(tf.mul(nodes, FEATURE_STEPS)), -127, 127);
+      return {
+        embedding: new Float32Array(embeddings.dataSync()),
+        features: new Int8Array(steps.dataSync()),
+        pooled: new Float32Array(pooled.dataSync()),
+      };
+    });
+  }
+
+  nodeScores(a: EncodedGraph, b: EncodedGraph): NodeScores {
+    return scoped(() => {
+      const soft = crossMatch(this.parameter, this.spec, this.load(a), this.load(b));
+      return readScores(soft, [[a.graph.x.length, b.graph.x.length]])[0];
+    });
+  }
+
+  dispose(): void {
+    for (const tensor of this.tensors.values()) tensor.dispose();
+  }
+
+  private load({ graph, features, pooled }: EncodedGraph): Encoded {
+    const nodes = graph.x.length;
+    const values = new Float32Array(features.length);
+    for (let i = 0; i < values.length; i++) values[i] = features[i] / FEATURE_STEPS;
+    return {
+      nodes: tf.tensor(values, [1, nodes, this.spec.pair.width]),
+      pooled: tf.tensor(pooled, [1, 1, this.spec.width]),
+      masks: makeMasks([nodes], nodes, markNeighbours(graph, this.spec.reach, nodes, new Float32Array(nodes * nodes))),
+    };
+  }
+}

@@ -1,0 +1,49 @@
+import type { Random } from '../util/random.js';
+import { scoped, type Tensor, tf } from './tf.js';
+
+export interface Weight {
+  readonly shape: readonly number[];
+  readonly values: Float32Array;
+}
+
+export type Weights = Record<string, Weight>;
+
+/** How a weight starts: normally distributed. */
+export interface Start {
+  readonly mean?: number;
+  readonly deviation?: number;
+}
+
+/** Layers ask for each weight where they use it, so that one description serves to create, check and run a network. */
+export type Parameter = (name: string, shape: readonly number[], start?: Start) => Tensor;
+
+export function within(parameter: Parameter, scope: string): Parameter {
+  return (name, shape, start) => parameter(`${scope}.${name}`, shape, start);
+}
+
+/** Runs a network once and creates each weight that it asks for. */
+export function createWeights(random: Random, run: (parameter: Parameter) => unknown): Weights {
+  const weights: Weights = {};
+  scoped(() => {
+    run((name, shape, { mean = 0, deviation = 0 } = {}) => {
+      const length = shape.reduce((product, size) => product * size, 1);
+      weights[name] ??= { shape, values: Float32Array.from({ length }, () => mean + random.normal(deviation)) };
+      return tf.tensor(weights[name].values, [...shape]);
+    });
+  });
+  return weights;
+}
+
+export function toTensors(weights: Weights): Map<string, Tensor> {
+  return new Map(Object.entries(weights).map(([name, { values, shape }]) => [name, tf.tensor(values, [...shape])]));
+}
+
+export function lookUp(tensors: ReadonlyMap<string, Tensor>): Parameter {
+  return (name, shape) => {
+    const tensor = tensors.get(name);
+    if (tensor === undefined || !tf.util.arraysEqual(tensor.shape, [...shape])) {
+      throw new Error(`it has no weight "${name}" of shape ${shape.join('×')}`);
+    }
+    return tensor;
+  };
+}

@@ -1,0 +1,222 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import * as bmp from 'bmp-ts';
+import { parseHTML } from 'linkedom';
+import sharp from 'sharp';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { evaluate } from '../../../research/evaluation/evaluate.js';
+import { report } from '../../../research/evaluation/report.js';
+import { readDataset } from '../../../research/datasets/dataset.js';
+import { writeManifest } from '../../../research/datasets/manifest.js';
+import { trainingRows } from '../../../research/datasets/protocols.js';
+import { openRecogniser } from '../../../src/engine/open.js';
+import { provenanceOf } from '../../../src/engine/provenance.js';
+import { syntheticPng } from '../../../research/synthetic/capture.js';
+import { veingraph } from '../../support/cli.js';
+import { dataPath, hasRealData, scratchFolders } from '../../support/data.js';
+import { writeTree } from '../../support/scores.js';
+
+const scratch = scratchFolders();
+const PEOPLE = [1, 2, 3, 4, 5];
+let recogniser, folder, manifests;
+
+const lines = (out) =>
+  readFileSync(path.join(out, 'scores.csv'), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => line.split(','));
+const pageIn = (out) => parseHTML(readFileSync(path.join(out, 'report.html'), 'utf8')).document;
+const templateOf = async (key) => (await recogniser.extract(path.join(folder, key))).template;
+
+/** The real recogniser with some of its members replaced. */
+const altered = (members) =>
+  new Proxy(recogniser, { get: (real, name) => members[name] ?? real[name]?.bind?.(real) ?? real[name] });
+
+async function run(options) {
+  const out = path.join(scratch(), 'out');
+  return { out, metrics: await evaluate({ recogniser, out, ...options }) };
+}
+
+beforeAll(async () => {
+  recogniser = await openRecogniser();
+  const black = await sharp({ create: { width: 300, height: 240, channels: 3, background: 'black' } })
+    .png()
+    .toBuffer();
+  const files = { 'black.png': black, 'cut.png': black.subarray(0, 40) };
+  for (const n of PEOPLE) for (const shot of [1, 2]) files[`${n}-${shot}.png`] = await syntheticPng(n, shot, 'fist');
+  const manifest = (shot) => `path,subject,hand\n${PEOPLE.map((n) => `${n}-${shot}.png,subject-${n},left\n`).join('')}`;
+  const refused = 'black.png,subject-1,left\ncut.png,subject-2,left\n';
+  folder = writeTree(scratch(), { ...files, 'references.csv': manifest(1), 'probes.csv': manifest(2) + refused });
+  manifests = { references: path.join(folder, 'references.csv'), probes: path.join(folder, 'probes.csv') };
+});
+afterAll(() => recogniser.close());
+
+describe('evaluate', () => {
+  it('scores every pair as compare does, counts refusals as misses, and erases its gallery', async () => {
+    const [out, temporary] = [scratch(), scratch()];
+    const flags = ['--references', manifests.references, '--probes', manifests.probes, '--out', out, '--json'];
+    const result = await veingraph(['evaluate', ...flags], { env: { ...process.env, TMPDIR: temporary } });
+    expect(result.code, result.stderr).toBe(0);
+    expect(result.stderr).toContain('7 images, 5 people, 5 hands');
+    expect(readdirSync(temporary)).toEqual([]);
+
+    const [header, ...rows] = lines(out);
+    expect(header.join()).toBe('probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score');
+    expect(rows).toHaveLength(35);
+    expect(rows[1].slice(0, 4)).toEqual(['1-2.png', 'subject-1/left', '2-1.png', 'subject-2/left']);
+    const references = await Promise.all(PEOPLE.map((n) => templateOf(`${n}-1.png`)));
+    const compared = await recogniser.compare(await templateOf('3-2.png'), references);
+    expect(rows.slice(10, 15).map((row) => Number(row[4]))).toEqual(compared.map(({ score }) => score));
+    expect(rows.slice(25).map((row) => row[4])).toEqual(Array(10).fill('NaN'));
+
+    const metrics = result.json();
+    expect(JSON.parse(readFileSync(path.join(out, 'metrics.json'), 'utf8'))).toEqual(metrics);
+    const passing = (genuine) => rows.filter((row) => (row[1] === row[3]) === genuine && Number(row[4]) >= 50).length;
+    expect(metrics).toMatchObject({
+      warnings: [],
+      pairs: { genuine: 7, impostor: 28 },
+      atDefaultThreshold: { threshold: 50, falseMatches: passing(false), misses: 7 - passing(true) },
+      identification: {
+        search: 'index',
+        rank1: 5 / 7,
+        shortlistRecall: 5 / 7,
+        atDefaultThreshold: { falsePositives: 0 },
+      },
+      run: { model: { id: recogniser.model.id }, protocol: 'references-probes', seed: 1 },
+    });
+    expect(metrics.failureToAcquire.refused).toEqual([
+      { key: 'black.png', reason: expect.stringContaining('too dark') },
+      { key: 'cut.png', reason: expect.not.stringContaining(folder) },
+    ]);
+    expect(readdirSync(out)).toContain('promised-fmr.svg');
+    expect(pageIn(out).querySelectorAll('img')).toHaveLength(0);
+  });
+
+  it('compares no pair twice for the searches', async () => {
+    const compare = vi.fn((probe, references) => recogniser.compare(probe, references));
+    await run({ ...manifests, recogniser: altered({ compare }) });
+    expect(compare.mock.calls.flatMap(([, references]) => references)).toHaveLength(25);
+  });
+
+  it('scores embeddings by their cosine, promises no FMR for them, and shows pictures if asked', async () => {
+    const { out, metrics } = await run({ ...manifests, method: 'embedding', withImages: true });
+    const [probe, reference] = [(await templateOf('1-2.png')).embedding, (await templateOf('2-1.png')).embedding];
+    expect(Number(lines(out)[2][4])).toBeCloseTo(
+      probe.reduce((sum, value, at) => sum + value * reference[at], 0),
+      9,
+    );
+    expect(metrics).toMatchObject({
+      atDefaultThreshold: null,
+      promisedFmr: [],
+      identification: { search: 'index', atDefaultThreshold: null },
+    });
+    expect(pageIn(out).querySelectorAll('img').length).toBeGreaterThan(10);
+  });
+
+  it('states at the top that the model was trained on the images, and report keeps saying so', async () => {
+    const file = path.join(folder, '2-1.png');
+    const trainedOn = provenanceOf([{ path: file, fingerprint: (await recogniser.extract(file)).fingerprint }]);
+    const { out, metrics } = await run({
+      ...manifests,
+      recogniser: altered({ model: { ...recogniser.model, trainedOn } }),
+    });
+    const topOf = (where) => pageIn(where).querySelector('header + .warning')?.textContent;
+    expect(topOf(out)).toContain('The model was trained on 1 of these 12 images');
+
+    const again = scratch();
+    const redrawn = await report({ scores: [path.join(out, 'scores.csv')], out: again });
+    expect(redrawn.systems[0]).toEqual({ ...metrics, formatVersion: undefined, version: undefined, seed: undefined });
+    expect(topOf(again)).toBe(topOf(out));
+
+    const other = path.join(writeTree(scratch(), { 'other.txt': 'a a p 1' }), 'other.txt');
+    await expect(report({ scores: [other], out })).rejects.toThrow(/holds the figures of another evaluation/);
+
+    writeTree(out, { 'scores.csv': lines(out).slice(0, -1).join('\n') });
+    expect((await report({ scores: [path.join(out, 'scores.csv')], out: again })).run).toBeNull();
+  });
+
+  it('scores just the listed pairs, and says where one is a picture against itself', async () => {
+    const pairs = path.join(
+      writeTree(scratch(), { pairs: '1-2.png 1-1.png 1\n1-2.png 2-1.png 0\n3-1.png 3-1.png 1' }),
+      'pairs',
+    );
+    const { out, metrics } = await run({ pairs, dataset: folder });
+    expect(
+      lines(out)
+        .slice(1)
+        .map((row) => [row[0], row[2], row[1] === row[3]]),
+    ).toEqual([
+      ['1-2.png', '1-1.png', true],
+      ['1-2.png', '2-1.png', false],
+      ['3-1.png', '3-1.png', true],
+    ]);
+    expect(metrics).toMatchObject({ auc: 1, identification: null, warnings: [expect.stringContaining('one picture')] });
+  });
+
+  it("runs the paper's protocol on a stand-in for Bosphorus, on people that training leaves alone", async () => {
+    const files = { 'left/Thumbs.db': '' };
+    for (const n of [1, 2, 3, 4]) {
+      for (const [capture, shot] of ['norm_1', 'norm_2', 'bag_1', 'act_1', 'ice_1'].entries()) {
+        const grey = await sharp(await syntheticPng(n, capture, 'fist'))
+          .resize(300, 240)
+          .toColourspace('b-w')
+          .raw()
+          .toBuffer();
+        const data = Buffer.from([...grey].flatMap((level) => [255, level, level, level]));
+        files[`left/p${n}/p${n}_left_${shot}.bmp`] = bmp.encode({ data, width: 300, height: 240, bitPP: 24 }).data;
+      }
+    }
+    const dataset = writeTree(scratch(), files);
+    const { out, metrics } = await run({ dataset, protocol: 'bosphorus', seed: 7 });
+    const trained = trainingRows((await readDataset(dataset)).rows, { protocol: 'bosphorus', seed: 7 });
+    const tested = new Set(lines(out).flatMap((row) => [row[0], row[2]]));
+    expect(trained.map(({ key }) => tested.has(key))).toEqual(Array(10).fill(false));
+    expect(metrics).toMatchObject({
+      pairs: { genuine: 20, impostor: 25 },
+      failureToAcquire: { count: 0 },
+      run: { peopleSetAside: 2 },
+    });
+    expect(metrics.auc).toBeGreaterThan(0.9);
+    expect(metrics.conditions.map(({ condition, pairs }) => `${condition} ${pairs.genuine}`)).toEqual([
+      'normal 2',
+      'activity 4',
+      'bag 4',
+      'ice 4',
+    ]);
+    expect(metrics.run.command).toContain('--protocol bosphorus --method full --seed 7');
+    expect(readdirSync(out)).toContain('conditions.svg');
+  });
+
+  it('refuses a doubtful experiment before any work', async () => {
+    const probes = (row) =>
+      path.join(writeTree(scratch(), { 'm.csv': `path,subject,hand\n${folder}/${row}` }), 'm.csv');
+    const { references } = manifests;
+    await expect(run({ references })).rejects.toThrow(/--references with --probes/);
+    await expect(run({ ...manifests, protocol: 'all-pairs' })).rejects.toThrow(/Give one of these/);
+    await expect(run({ references, probes: probes('gone.png,a,') })).rejects.toThrow(/has a bad row:\n {2}line 2/);
+    await expect(run({ references, probes: probes('1-2.png,subject-1,') })).rejects.toThrow(
+      /has no hand, but other images/,
+    );
+    await expect(run({ ...manifests, out: references })).rejects.toThrow(/Cannot write to the folder/);
+  });
+});
+
+describe.skipIf(!hasRealData)('evaluate on real hands', () => {
+  it('finds hands that were swapped in one session, as in the Wilches source, and nothing else', async () => {
+    const read = async (name) => (await readDataset(dataPath('dorsal', name))).rows;
+    const [references, probes] = [
+      (await read('test-references.csv')).slice(0, 24),
+      (await read('test-probes.csv')).slice(0, 18),
+    ];
+    const { subject } = probes.at(-1);
+    const swapped = probes.map((row) =>
+      row.subject === subject ? { ...row, hand: row.hand === 'left' ? 'right' : 'left' } : row,
+    );
+    const dataset = path.join(scratch(), 'all.csv');
+    await writeManifest(dataset, [...references, ...swapped]);
+    const { metrics } = await run({ dataset, protocol: 'cross-session' });
+    expect(metrics.suspectLabels).toMatchObject([
+      { kind: 'swapped-hands', ids: [`${subject}/left`, `${subject}/right`] },
+    ]);
+  });
+});

@@ -9,7 +9,8 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      project('core', ['test/**/*.test.ts', '!test/**/*.{browser,postgres}.test.ts']),
+      project('core', ['test/**/*.test.ts', '!test/**/*.{slow,browser,postgres}.test.ts']),
+      project('slow', ['test/**/*.slow.test.ts']),
       project('browser', ['test/**/*.browser.test.ts']),
       project('postgres', ['test/**/*.postgres.test.ts']),
     ],

@@ -1,38 +1,73 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { messageOf, UnusableCaptureError } from '../../src/util/errors.js';
+import { InputError, messageOf, UnusableCaptureError } from '../../src/util/errors.js';
 import { VERSION } from '../../src/util/package.js';
-import { addDemoCommand } from './engine/demo.js';
-import { addCompareCommand, addInspectCommand, addSynthCommand } from './engine/images.js';
-import { addCalibrateCommand, addTrainCommand } from './engine/models.js';
-import { addGalleryCommands } from './gallery/index.js';
+import { oneLine, printable } from '../shared/display.js';
 import { EXIT, note, print } from './output.js';
-import { addReportCommands } from './reports/index.js';
-import { addServiceCommands } from './service/index.js';
 
-const program = new Command('veingraph')
-  .description('Hand-vein recognition from near-infrared images of the back of the hand.')
-  .version(VERSION)
-  .addHelpText('after', '\nExit codes: 0 match or success, 1 no match, 2 error, 3 unusable capture.')
-  .exitOverride();
+/** Each adds some commands. They are loaded in turn until the one asked for is there, so a door's come first. */
+const COMMAND_GROUPS: (() => Promise<(program: Command) => void>)[] = [
+  async () => (await import('./gallery/index.js')).addGalleryCommands,
+  async () => (await import('./service/index.js')).addServiceCommands,
+  async () => (await import('./engine/images.js')).addImageCommands,
+  async () => (await import('./engine/demo.js')).addDemoCommand,
+  async () => (await import('./reports/index.js')).addReportCommands,
+  async () => (await import('./engine/models.js')).addTrainCommand,
+  async () => (await import('./engine/models.js')).addCalibrateCommand,
+];
 
-addDemoCommand(program);
-addCompareCommand(program);
-addGalleryCommands(program);
-addServiceCommands(program);
-addInspectCommand(program);
-addReportCommands(program);
-addTrainCommand(program);
-addCalibrateCommand(program);
-addSynthCommand(program);
+/** A script opens a door when one of these exits with 0. */
+const DECISIONS = ['verify', 'identify', 'compare'];
+const HELP_FLAGS = ['-h', '--help'];
 
+const args = process.argv.slice(2);
+const commandName = args.find((arg) => !arg.startsWith('-')) ?? '';
+const asksOnlyForHelp = args.length === 2 && args.some((arg) => HELP_FLAGS.includes(arg));
+const mustDecide = DECISIONS.includes(commandName) && !asksOnlyForHelp;
 let json = false;
-program.hook('preAction', (_program, command) => {
-  json = command.opts().json === true;
-});
+
+/**
+ * Node has turned bytes that are not UTF-8 into U+FFFD, which would make one name of two. `rename` is let through to
+ * repair a name that was stored so; the gallery refuses such a new name itself.
+ */
+function refuseBrokenText(): void {
+  const broken = args.find((arg) => arg.includes('\ufffd'));
+  if (broken === undefined || commandName === 'rename') return;
+  throw new InputError(`The argument "${oneLine(broken)}" is not UTF-8. Set the terminal or the script to UTF-8.`);
+}
+
+async function buildProgram(): Promise<Command> {
+  const program = new Command('veingraph')
+    .description('Hand-vein recognition from near-infrared images of the back of the hand.')
+    .version(VERSION)
+    .addHelpText('after', '\nExit codes: 0 match or success, 1 no match, 2 error, 3 unusable capture.')
+    .enablePositionalOptions()
+    .configureOutput({
+      writeOut: (text) => mustDecide || process.stdout.write(text),
+      writeErr: (text) => process.stderr.write(printable(text)),
+    })
+    .exitOverride()
+    .hook('preAction', (_program, command) => {
+      json = command.opts().json === true;
+      refuseBrokenText();
+    });
+  for (const load of COMMAND_GROUPS) {
+    (await load())(program);
+    if (program.commands.some((command) => command.name() === args[0])) break;
+  }
+  return program;
+}
 
 function fail(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.error;
+  if (error instanceof CommanderError) {
+    if (error.exitCode !== 0) return EXIT.error;
+    if (!mustDecide) return EXIT.success;
+    note(
+      `veingraph: No decision was made. For help, run "veingraph ${commandName} --help" alone. ` +
+        'Put "--" before names and files that begin with "-".',
+    );
+    return EXIT.error;
+  }
   const unusable = error instanceof UnusableCaptureError;
   note(`veingraph: ${messageOf(error)}`);
   if (json)
@@ -44,7 +79,9 @@ function fail(error: unknown): number {
 process.on('uncaughtException', (error) => process.exit(fail(error)));
 
 try {
-  await program.parseAsync();
+  // Only the decision itself may set 0.
+  if (mustDecide) process.exitCode = EXIT.error;
+  await (await buildProgram()).parseAsync();
 } catch (error) {
   process.exitCode = fail(error);
 }

@@ -37,9 +37,13 @@ export function fmrOption(): Option {
 }
 
 export function fpirOption(): Option {
-  return new Option('--fpir <rate>', 'chance that a stranger matches anyone in one search')
+  return new Option('--fpir <rate>', 'chance that someone who is not enrolled matches in one search')
     .argParser(rate)
     .default(DEFAULT_FPIR);
+}
+
+export function roiOption(): Option {
+  return new Option('--roi', 'the images are crops of skin already: skip the hand finder');
 }
 
 export function seedOption(): Option {

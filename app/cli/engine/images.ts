@@ -3,11 +3,11 @@ import { type Command, Option } from 'commander';
 import { HAND_STYLES } from '../../../research/synthetic/styles.js';
 import type { SynthOptions } from '../../../research/synthetic/write-set.js';
 import { addCommand, fmrOption, modelOption, seedOption, wholeNumber } from '../options.js';
-import { EXIT, print, withProgress } from '../output.js';
+import { EXIT, print, scoreAndThreshold, withProgress } from '../output.js';
 
 const MOST_SYNTHETIC = { hands: 1_000_000, captures: 100 };
 
-export function addCompareCommand(program: Command): void {
+function addCompareCommand(program: Command): void {
   addCommand(
     program,
     'compare <image> <other>',
@@ -20,13 +20,16 @@ export function addCompareCommand(program: Command): void {
       const { openRecogniser } = await import('../../../src/engine/open.js');
       const { compareImages } = await import('../../../verify/compare.js');
       const result = await compareImages(await openRecogniser({ model: flags.model }), image, other, flags.fmr);
-      const scores = `score ${result.score.toFixed(1)}, threshold ${result.threshold.toFixed(1)}`;
-      print(flags, result, `${result.match ? 'Match' : 'No match'}: ${scores}`);
+      print(
+        flags,
+        result,
+        `${result.match ? 'Match' : 'No match'}: ${scoreAndThreshold(result.score, result.threshold)}`,
+      );
       process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
     });
 }
 
-export function addInspectCommand(program: Command): void {
+function addInspectCommand(program: Command): void {
   addCommand(
     program,
     'inspect <image> [other]',
@@ -47,7 +50,7 @@ export function addInspectCommand(program: Command): void {
     });
 }
 
-export function addSynthCommand(program: Command): void {
+function addSynthCommand(program: Command): void {
   addCommand(program, 'synth', 'draw synthetic hands, with manifests', 'synth --out hands --hands 20 --style open')
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option('--hands <count>', 'how many hands, two a subject', wholeNumber(1, MOST_SYNTHETIC.hands), 10)
@@ -63,4 +66,10 @@ export function addSynthCommand(program: Command): void {
         `Drew ${set.images} synthetic images. Manifests: ${set.manifest}, ${set.references}, ${set.probes}`,
       );
     });
+}
+
+export function addImageCommands(program: Command): void {
+  addCompareCommand(program);
+  addInspectCommand(program);
+  addSynthCommand(program);
 }

@@ -32,11 +32,7 @@ export function recalling({ set, plan, extractions, recogniser }: Scored): Recog
   const names = extractions.map((extraction) => extraction && nameOf(extraction.template));
   const probes = new Map(plan.probes.map((probe) => [names[probe], probe]));
   return {
-    model: recogniser.model,
-    threads: recogniser.threads,
-    extract: (image) => recogniser.extract(image),
-    capture: (image) => recogniser.capture(image),
-    restore: (sample) => recogniser.restore(sample),
+    ...recogniser,
     close: async () => {},
     async compare(template, references) {
       const probe = probes.get(nameOf(template));

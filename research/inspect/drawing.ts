@@ -3,7 +3,7 @@ import sharp from 'sharp';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
 import { toImage } from '../../src/image/decode.js';
 import { HAND_FRAME } from '../../src/image/hand-frame.js';
-import type { Circle } from '../../src/image/locate.js';
+import type { Circle } from '../../src/image/plane.js';
 import type { Plane } from '../../src/image/plane.js';
 import type { NodePair } from '../../src/match/assignment.js';
 

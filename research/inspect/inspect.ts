@@ -7,7 +7,8 @@ import { Matcher } from '../../src/engine/matcher.js';
 import type { ImageSource } from '../../src/engine/types.js';
 import { InputError } from '../../src/util/errors.js';
 import { skeletonise } from '../../src/graph/skeleton.js';
-import { decodeImage, toImage } from '../../src/image/decode.js';
+import { readImage } from '../../src/engine/local.js';
+import { toImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { mapPlane, type Plane } from '../../src/image/plane.js';
 import { MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
@@ -51,7 +52,7 @@ export async function inspect(sources: readonly ImageSource[], { out, model }: I
   }
   const hands: Stages[] = [];
   for (const [k, source] of sources.entries()) {
-    const image = await decodeImage(source);
+    const image = await readImage(source);
     hands.push(extractStages(image, typeof source === 'string' ? source : undefined));
     const prefix = sources.length === 1 ? '' : `${'ab'[k]}-`;
     for (const [name, png] of Object.entries(stagePictures(image, hands[k]))) await write(prefix + name, png);

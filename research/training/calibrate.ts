@@ -10,7 +10,7 @@ import type { Progress } from '../../src/util/progress.js';
 import { Random } from '../../src/util/random.js';
 import { HAND_STYLES } from '../synthetic/styles.js';
 import type { RealPatterns } from './impostors.js';
-import { inStage, type Jobs, upTo, withWorkers, workerCount } from './workers.js';
+import { inStage, type Run, upTo, withWorkers, workerCount } from './workers.js';
 
 /** Fewer hands say too little about how alike two strangers can be. */
 export const LEAST_HANDS = 10;
@@ -45,7 +45,7 @@ function areStrangers(a: Member, b: Member): boolean {
 }
 
 async function scoreStrangers(
-  jobs: Jobs,
+  run: Run,
   kind: string,
   group: readonly Member[],
   most: number,
@@ -53,7 +53,7 @@ async function scoreStrangers(
 ): Promise<ImpostorPair[]> {
   const members = await Promise.all(
     group.flatMap(({ pattern, ...member }) =>
-      pattern === undefined ? [] : [jobs.template(pattern).then((template) => ({ ...member, pattern, template }))],
+      pattern === undefined ? [] : [run('template', pattern).then((template) => ({ ...member, pattern, template }))],
     ),
   );
   const strangersOf = (k: number): typeof members =>
@@ -63,7 +63,8 @@ async function scoreStrangers(
     const random = new Random('impostors', kind, k);
     const strangers = strangersOf(k);
     const others = random.shuffled(strangers).slice(0, Math.ceil(share * strangers.length));
-    const evidence = await jobs.evidence(
+    const evidence = await run(
+      'evidence',
       probe.template,
       others.map(({ template }) => template),
     );
@@ -82,10 +83,10 @@ export function calibrateOn(
   plan: CalibrationPlan,
   progress?: Progress,
 ): Promise<Calibrated> {
-  return withWorkers({ model }, workerCount(), async (jobs) => {
+  return withWorkers({ model }, workerCount(), async (run) => {
     const read = await inStage('Reading captures', progress, rows, async (row) => ({
       row,
-      ...(await jobs.realPatterns(row.path, plan.degraded)),
+      ...(await run('realPatterns', row.path, plan.degraded)),
     }));
     const fitted = new Set(
       read
@@ -119,7 +120,7 @@ export function calibrateOn(
         person: `${number}`,
         hand: `${number}`,
         mirrored: false,
-        pattern: await jobs.syntheticPattern(number, style),
+        pattern: await run('syntheticPattern', number, style),
       });
       groups.set(
         `synthetic ${style}`,
@@ -127,7 +128,7 @@ export function calibrateOn(
       );
     }
     const scored: ImpostorPair[][] = [];
-    for (const [kind, group] of groups) scored.push(await scoreStrangers(jobs, kind, group, plan.pairs, progress));
+    for (const [kind, group] of groups) scored.push(await scoreStrangers(run, kind, group, plan.pairs, progress));
     return {
       model: { ...model, calibration: fitCalibration(scored), calibratedOn: provenanceOf(unseen) },
       hands,

@@ -15,11 +15,11 @@ export function fit(
 ): Promise<void> {
   const { steps } = plan.training;
   const threads = workerCount(1);
-  return withWorkers({ material }, threads, async (jobs) => {
+  return withWorkers({ material }, threads, async (run) => {
     const ahead: Promise<TrainingBatch>[] = [];
     while (state.step < steps) {
       while (ahead.length <= 2 * threads && state.step + ahead.length < steps) {
-        ahead.push(jobs.batch(plan, state.step + ahead.length));
+        ahead.push(run('batch', plan, state.step + ahead.length));
         // Each is awaited in its turn; those left when an earlier step fails must not crash the program.
         ahead[ahead.length - 1].catch(() => undefined);
       }

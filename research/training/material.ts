@@ -44,13 +44,13 @@ function filesByHand(rows: readonly DatasetRow[]): string[][] {
 }
 
 export function prepare(split: Split, { data }: Recipe, seed: number, progress?: Progress): Promise<Prepared> {
-  return withWorkers({}, workerCount(), async (jobs) => {
+  return withWorkers({}, workerCount(), async (run) => {
     const read = (stage: string, rows: readonly DatasetRow[], copies: number): Promise<RealViews[]> =>
-      inStage(stage, progress, filesByHand(rows), (files) => jobs.realViews(files, copies, seed));
+      inStage(stage, progress, filesByHand(rows), (files) => run('realViews', files, copies, seed));
     const fitted = await read('Reading hands', split.fitted, data.degradedCopies);
     const heldOut = await read('Reading held-out hands', split.heldOut, Math.min(1, data.degradedCopies));
     const synthetic = await inStage('Drawing synthetic hands', progress, upTo(data.syntheticHands), (number) =>
-      jobs.syntheticViews(number),
+      run('syntheticViews', number),
     );
     const usable = (hands: readonly View[][]): View[][] => hands.filter((views) => views.length > 0);
     const real = usable(fitted.map(({ views }) => views));

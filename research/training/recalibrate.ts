@@ -29,7 +29,7 @@ export async function calibrate(rows: readonly DatasetRow[], options: CalibrateO
   await prepareModelFile(options.out);
   const plan = { pairs: MOST_PAIRS, degraded: false, syntheticHands: 0 };
   const { model, ...basis } = await calibrateOn(original, rows, plan, options.progress);
-  await saveModel(options.out, model);
+  await saveModel(options.out, { ...model, recalibrated: true });
   const { id, measuredUpTo } = describeModel(model);
   return { model: options.out, id, ...basis, measuredUpTo };
 }

@@ -47,9 +47,9 @@ export async function whitened(
   progress?: Progress,
 ): Promise<Weights> {
   const { steps } = plan.training;
-  const differences = await withWorkers({ material }, workerCount(1), (jobs) =>
+  const differences = await withWorkers({ material }, workerCount(1), (run) =>
     inStage('Whitening', progress, upTo(Math.min(BATCHES, steps)), async (k) =>
-      captureDifferences(weights, plan.network, await jobs.batch(plan, steps + k)),
+      captureDifferences(weights, plan.network, await run('batch', plan, steps + k)),
     ),
   );
   return whiten(weights, differences.flat());

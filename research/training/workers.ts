@@ -1,10 +1,11 @@
 import { availableParallelism } from 'node:os';
 import pMap from 'p-map';
 import type { Progress } from '../../src/util/progress.js';
-import { type Remote, startThreads } from '../../src/util/threads.js';
-import type { TrainingJobs, WorkerSetting } from './worker.js';
+import { type RunTask, startThreads } from '../../src/util/threads.js';
+import type { WorkerSetting } from './worker.js';
 
-export type Jobs = Remote<TrainingJobs>;
+type Tasks = typeof import('./worker.js');
+export type Run = RunTask<Tasks>;
 
 /** Each thread holds a copy of its setting, and more than this many outrun any back end. */
 const MOST_THREADS = 8;
@@ -14,11 +15,11 @@ export const workerCount = (spare = 0): number => Math.max(1, Math.min(MOST_THRE
 export async function withWorkers<T>(
   setting: Partial<WorkerSetting>,
   count: number,
-  work: (jobs: Jobs) => Promise<T>,
+  work: (run: Run) => Promise<T>,
 ): Promise<T> {
-  const threads = startThreads<TrainingJobs>('research/training/worker', count, setting);
+  const threads = startThreads<Tasks>('research/training/worker', count, setting);
   try {
-    return await work(threads.jobs);
+    return await work(threads.run);
   } finally {
     await threads.close();
   }

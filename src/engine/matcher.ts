@@ -3,6 +3,8 @@ import { InputError, messageOf } from '../util/errors.js';
 import type { NodeScores } from '../match/assignment.js';
 import { scoreOf } from '../match/calibration.js';
 import { checkGeometry } from '../match/geometric-check.js';
+import { fusePatterns, type Registered } from '../match/fusion.js';
+import { rigidAgreement, unpackSketch } from '../match/sketch.js';
 import { fmrOfScore } from '../match/score.js';
 import { rotationOf } from '../match/warp.js';
 import { describeModel, type Model } from './model-file.js';
@@ -14,6 +16,9 @@ import type { Comparison, ModelInfo, Template } from './types.js';
 
 /** The dummies' scores are lowered by this logarithm, so that doubtful pairs still reach the geometric check. */
 const DUMMY_HANDICAP = 4;
+
+/** Captures said to show one hand are fused from this score, which one impostor pair in 1,000 reaches. */
+const FUSION_SCORE = 30;
 
 function handicapDummies(scores: NodeScores): NodeScores {
   const { rows, columns, logs } = scores;
@@ -55,11 +60,39 @@ export class Matcher {
     return handicapDummies(this.network.nodeScores(a, b));
   }
 
-  compare(probe: Template, reference: Template): Comparison {
-    for (const { modelId } of [probe, reference]) {
+  rank(probe: Template, sketches: readonly Uint8Array[]): number[] {
+    this.checkOwn(probe);
+    const unpacked = sketches.map((sketch) => unpackSketch(sketch, this.model.network.pair.width));
+    return this.network
+      .nearestNodes(
+        probe.features,
+        unpacked.map(({ features }) => features),
+      )
+      .map((nearest, k) => rigidAgreement(probe.graph, unpacked[k], nearest));
+  }
+
+  /** Registers each template to the clearest. `strays` are those that do not match it, and are left out. */
+  fuse(templates: readonly Template[]): { template: Template; strays: Template[] } {
+    this.checkOwn(...templates);
+    const [anchor, ...others] = templates.toSorted((a, b) => (leads(a, b) ? -1 : 1));
+    const [registered, strays]: [Registered[], Template[]] = [[], []];
+    for (const other of others) {
+      const { evidence, warp } = checkGeometry(anchor, other, this.nodeScores(anchor, other));
+      if (warp && scoreOf(this.model.calibration, evidence) >= FUSION_SCORE) registered.push({ pattern: other, warp });
+      else strays.push(other);
+    }
+    return { template: registered.length === 0 ? anchor : this.template(fusePatterns(anchor, registered)), strays };
+  }
+
+  private checkOwn(...templates: Template[]): void {
+    for (const { modelId } of templates) {
       if (modelId !== this.info.id)
         throw new InputError(`A template of model ${modelId} cannot be compared by model ${this.info.id}.`);
     }
+  }
+
+  compare(probe: Template, reference: Template): Comparison {
+    this.checkOwn(probe, reference);
     const forwards = leads(probe, reference);
     const [a, b] = forwards ? [probe, reference] : [reference, probe];
     const { evidence, pairs, warp } = checkGeometry(a, b, this.nodeScores(a, b));

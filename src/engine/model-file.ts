@@ -32,6 +32,7 @@ const description = z.object({
   calibration: calibrationSchema,
   fittedOn: provenance,
   calibratedOn: provenance,
+  recalibrated: z.boolean().optional(),
 });
 
 export interface Model extends Omit<z.infer<typeof description>, 'format'> {
@@ -74,10 +75,13 @@ export async function saveModel(file: string, { weights, ...described }: Model):
   await writeWeightFile(file, { ...described, format: MODEL_FORMAT }, weights);
 }
 
-export function describeModel({ name, network, weights, calibration, fittedOn, calibratedOn }: Model): ModelInfo {
+export function describeModel(model: Model): ModelInfo {
+  const { name, network, weights, calibration, fittedOn, calibratedOn, recalibrated = false } = model;
   return {
     name,
     id: digestOf(JSON.stringify([EXTRACTOR_VERSION, networkSpec.parse(network)]), weights).slice(0, ID_DIGITS),
+    calibrationId: digestOf(JSON.stringify(calibration), {}).slice(0, ID_DIGITS),
+    recalibrated,
     embeddingSize: network.embedding,
     measuredUpTo: calibration.measuredUpTo,
     trainedOn: provenanceOf([], fittedOn, calibratedOn),

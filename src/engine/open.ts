@@ -3,16 +3,17 @@ import { startThreads } from '../util/threads.js';
 import type { Recogniser, RecogniserOptions } from './types.js';
 
 function pooledRecogniser(model: Model, workers: number): Recogniser {
-  const { jobs, close } = startThreads<Recogniser>('src/engine/worker', workers, model);
-  const { extract, capture, restore, compare } = jobs;
+  const { run, close } = startThreads<typeof import('./worker.js')>('src/engine/worker', workers, model);
   return {
     model: describeModel(model),
     threads: workers,
-    // Callers such as `map` pass more arguments, which need not survive the way to a thread.
-    extract: (image) => extract(image),
-    capture: (image) => capture(image),
-    restore: (sample) => restore(sample),
-    compare,
+    extract: (presentation, options) => run('extract', presentation, options),
+    capture: (presentation, options) => run('capture', presentation, options),
+    guide: (image, options) => run('guide', image, options),
+    restore: (sample) => run('restore', sample),
+    fuse: (templates) => run('fuse', templates),
+    rank: (probe, sketches) => run('rank', probe, sketches),
+    compare: (probe, references) => run('compare', probe, references),
     close,
   };
 }

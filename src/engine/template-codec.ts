@@ -1,6 +1,7 @@
 /** Templates as bytes. They are derived data, tagged with their model, so their layout may change with its id. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { bytesOf, pack, unpack } from '../util/container.js';
+import { packSketch } from '../match/sketch.js';
 import type { Template } from './types.js';
 
 type Header = Pick<Template, 'modelId' | 'quality' | 'placement' | 'fineness'> & { lengths: number[] };
@@ -36,4 +37,9 @@ export function decodeTemplate(bytes: Uint8Array): Template {
     pooled,
     veins: new Int8Array(veins),
   };
+}
+
+/** The small part of a template that the cheap stage of a search reads. Biometric data too. */
+export function sketchOf({ graph, features }: Template): Uint8Array {
+  return packSketch(graph, features);
 }

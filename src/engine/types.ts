@@ -1,12 +1,43 @@
 import type { VeinPattern } from '../graph/pattern.js';
+import type { Circle } from '../image/plane.js';
+import type { RefusalReason } from '../util/errors.js';
 
-/** An image: the path of a file, or its bytes. */
-export type ImageSource = string | Uint8Array;
+/** Grey levels as a camera gives them, row after row. */
+export interface RawFrame {
+  readonly data: Uint8Array | Uint8ClampedArray | Uint16Array;
+  readonly width: number;
+  readonly height: number;
+}
+
+/** An image: the path of a file, its bytes, or its pixels. */
+export type ImageSource = string | Uint8Array | RawFrame;
+
+/** One arrival of one hand: an image, or a burst of up to `MAX_FRAMES`. */
+export type Presentation = ImageSource | readonly ImageSource[];
+
+export interface ExtractOptions {
+  /** The image is already a crop of skin, so no hand is looked for. */
+  readonly roi?: boolean;
+}
+
+/** What a live view should show and say. */
+export interface Guidance {
+  /** Null if the image is usable. */
+  readonly reason: RefusalReason | null;
+  readonly advice: string | null;
+  readonly quality: number | null;
+  /** The back of the hand, in shares of the image's width (`x`, `radius`) and height (`y`). */
+  readonly hand: Circle | null;
+}
 
 export interface ModelInfo {
   readonly name: string;
   /** Changes with the weights or the extractor, and not with the calibration. */
   readonly id: string;
+  /** Changes with the calibration. */
+  readonly calibrationId: string;
+  /** Whether `calibrate` has replaced the calibration that the model was trained with. */
+  readonly recalibrated: boolean;
   readonly embeddingSize: number;
   /** Scores up to this one rest on counted impostor pairs; higher ones on the fitted tail. */
   readonly measuredUpTo: number;
@@ -29,6 +60,11 @@ export interface Extraction {
   readonly template: Template;
   /** SHA-256 of the decoded pixels in hex: equal for one picture in two lossless formats. */
   readonly fingerprint: string;
+}
+
+/** How many frames a presentation had, and how many of them its template was made from. */
+export interface Presented {
+  readonly frames: { readonly given: number; readonly used: number };
 }
 
 export interface Capture extends Extraction {
@@ -57,10 +93,16 @@ export interface Recogniser {
   readonly model: ModelInfo;
   /** How many calls run at once. */
   readonly threads: number;
-  extract(image: ImageSource): Promise<Extraction>;
-  /** `extract`, and the sample to store. */
-  capture(image: ImageSource): Promise<Capture>;
+  /** Of a burst, the unusable frames are dropped and the best are fused. The fingerprint is the clearest frame's. */
+  extract(presentation: Presentation, options?: ExtractOptions): Promise<Extraction & Presented>;
+  /** With the sample to store. A burst is checked as by `extract`, and its clearest frame is kept. */
+  capture(presentation: Presentation, options?: ExtractOptions): Promise<Capture & Presented>;
+  guide(image: ImageSource, options?: ExtractOptions): Promise<Guidance>;
   restore(sample: Uint8Array): Promise<Template>;
+  /** Templates of one hand as one. Those that do not match the clearest are left out. */
+  fuse(templates: readonly Template[]): Promise<Template>;
+  /** The cheap stage of a search: one uncalibrated score per sketch (see `sketchOf`), higher if more alike. */
+  rank(probe: Template, sketches: readonly Uint8Array[]): Promise<number[]>;
   /** One comparison a reference, in order. Templates of another model are an error. */
   compare(probe: Template, references: readonly Template[]): Promise<Comparison[]>;
   close(): Promise<void>;

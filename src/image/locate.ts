@@ -1,13 +1,7 @@
 /** Finds the back of the hand as a circle inscribed in the mask: the one next to the fingers or knuckles. */
 import { depthInside, maskAbove, skinThreshold } from './mask.js';
 import { blur, resize } from './opencv.js';
-import { largest, type Plane, type Point, sampleAt } from './plane.js';
-
-export interface Circle {
-  readonly x: number;
-  readonly y: number;
-  readonly radius: number;
-}
+import { type Circle, largest, type Plane, type Point, sampleAt } from './plane.js';
 
 export interface HandLocation extends Circle {
   /** The grey level that tells skin from background. */

@@ -7,6 +7,12 @@ export interface Plane<Values extends ArrayLike<number> = Float32Array> {
 
 export type Point = readonly [x: number, y: number];
 
+export interface Circle {
+  readonly x: number;
+  readonly y: number;
+  readonly radius: number;
+}
+
 export function mapPlane(plane: Plane<ArrayLike<number>>, value: (old: number, index: number) => number): Plane {
   const data = new Float32Array(plane.data.length);
   for (let i = 0; i < data.length; i++) data[i] = value(plane.data[i], i);

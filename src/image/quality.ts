@@ -38,6 +38,9 @@ const CLARITY_SCALE = 2.5;
 /** Below this quality, genuine pairs begin to be missed. */
 const DOUBTFUL_QUALITY = 25;
 
+/** A reference is used for years, so enrolment asks for more than a probe does. */
+export const ENROLMENT_QUALITY = 10;
+
 export function framingFault(image: Plane, hand: HandLocation | undefined): RefusalReason | undefined {
   if (largest(image.data) < DARKEST_PEAK) return 'too-dark';
   if (Math.min(image.width, image.height) < 2 * SMALLEST_RADIUS) return 'too-small';

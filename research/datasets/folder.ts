@@ -5,7 +5,7 @@ import { naturalOrder } from './labels.js';
 import { type Layout, loadLayout, patternLayout, shippedLayouts } from './layout.js';
 import type { Dataset, DatasetOptions, DatasetRow, LeftOut } from './types.js';
 
-export const IMAGE_NAME = /\.(bmp|png|tiff?|jpe?g|webp)$/i;
+export const IMAGE_NAME = /\.(bmp|png|pgm|tiff?|jpe?g|webp)$/i;
 
 /** What operating systems, archivers and file servers leave behind, some of it named like images. */
 const SYSTEM_FILE = /(^|\/)(\.|__MACOSX\/|@eaDir\/|\$RECYCLE\.BIN\/|(thumbs\.db|desktop\.ini)$)/i;
@@ -50,7 +50,7 @@ export async function listImages(folder: string): Promise<string[]> {
 export async function readFolder(folder: string, options: DatasetOptions): Promise<Dataset> {
   const keys = await listFiles(folder);
   const images = keys.filter((key) => strayReason(key) === null);
-  if (images.length === 0) throw new InputError(`${folder} holds no BMP, PNG, TIFF, JPEG or WebP images.`);
+  if (images.length === 0) throw new InputError(`${folder} holds no BMP, PNG, PGM, TIFF, JPEG or WebP images.`);
   const layout = await chooseLayout(folder, images, options);
   const described = layout.name === 'pattern' ? 'the pattern' : `the layout ${layout.name}`;
   if (!images.some(layout.fits)) throw new InputError(`${folder}: no image fits ${described}; one is ${images[0]}.`);

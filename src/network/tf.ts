@@ -41,34 +41,31 @@ export async function useWasm(): Promise<void> {
   if (tf.getBackend() !== 'wasm' && !(await tf.setBackend('wasm'))) throw new Error('The wasm back end did not start.');
 }
 
-function isInstalled(name: string): boolean {
-  try {
-    return Boolean(require.resolve(name));
-  } catch {
-    return false;
-  }
-}
-
-async function useNative(backend: keyof typeof NATIVE_PACKAGES): Promise<void> {
+/** Names the device that TensorFlow took: the GPU package too runs on the processor where it finds no usable card. */
+async function useNative(choice: keyof typeof NATIVE_PACKAGES): Promise<Backend> {
   // tfjs-node still calls these two, which Node 23 removed.
   const legacy = util as unknown as Record<string, unknown>;
   legacy.isNullOrUndefined ??= (value: unknown): boolean => value === null || value === undefined;
   legacy.isArray ??= Array.isArray;
   try {
-    require(NATIVE_PACKAGES[backend]);
+    require(NATIVE_PACKAGES[choice]);
+    if (!(await tf.setBackend('tensorflow'))) throw new Error('TensorFlow did not start');
   } catch (error) {
     const cause = messageOf(error).split('\n')[0];
-    throw new InputError(`The back end "${backend}" needs ${NATIVE_PACKAGES[backend]}, which did not load: ${cause}`);
+    throw new InputError(`The back end "${choice}" needs ${NATIVE_PACKAGES[choice]}, which did not load: ${cause}`);
   }
-  await tf.setBackend('tensorflow');
+  return (tf.backend() as { isUsingGpuDevice?: boolean }).isUsingGpuDevice ? 'gpu' : 'native';
 }
 
-/** Switches to a back end with gradients and names it. `auto` takes the fastest that is installed. */
+/** Switches to a back end with gradients, and names the one really in use. `auto` takes the fastest that loads. */
 export async function useTrainingBackend(choice: BackendChoice = 'auto'): Promise<Backend> {
-  // The core's Node build holds no gradients; loading the layers package registers them.
+  // The core ships its gradients only as source for bundlers, which Node cannot import. The layers package has them built.
   require('@tensorflow/tfjs-layers');
-  const fastest = (['gpu', 'native'] as const).find((native) => isInstalled(NATIVE_PACKAGES[native])) ?? 'wasm';
-  const backend = choice === 'auto' ? fastest : choice;
-  await (backend === 'wasm' ? useWasm() : useNative(backend));
-  return backend;
+  if (choice === 'gpu' || choice === 'native') return useNative(choice);
+  for (const native of choice === 'auto' ? (['gpu', 'native'] as const) : []) {
+    const backend = await useNative(native).catch(() => undefined);
+    if (backend) return backend;
+  }
+  await useWasm();
+  return 'wasm';
 }

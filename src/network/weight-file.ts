@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { bytesOf, pack, unpack } from '../util/container.js';
-import type { Weights } from './weights.js';
+import type { Weight, Weights } from './weights.js';
 
 /** A checkpoint of the largest network that a recipe can sensibly ask for fits. */
 export const MAX_WEIGHT_FILE_BYTES = 512 * 2 ** 20;
@@ -17,21 +17,32 @@ const fileHeader = z
   .object({ __metadata__: z.object({ veingraph: z.string(), sha256: z.string() }) })
   .catchall(tensorEntry);
 
-export function digestOf(description: string, weights: Weights): string {
+const byName = <T>(record: Record<string, T>): [string, T][] =>
+  Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
+
+function hashInOrder(description: string, weights: readonly [string, Weight][]): string {
   const hash = createHash('sha256').update(description);
-  for (const [name, { shape, values }] of Object.entries(weights))
-    hash.update(`${name}:${shape.join()};`).update(values);
+  for (const [name, { shape, values }] of weights) hash.update(`${name}:${shape.join()};`).update(values);
   return hash.digest('hex');
 }
 
+/** The same in whatever order the weights come: other safetensors tools sort them. */
+export const digestOf = (description: string, weights: Weights): string => hashInOrder(description, byName(weights));
+
+const withSortedKeys = (description: unknown): string =>
+  JSON.stringify(description, (_key, value) =>
+    value?.constructor === Object ? Object.fromEntries(byName(value)) : value,
+  );
+
 export async function writeWeightFile(file: string, description: unknown, weights: Weights): Promise<void> {
   const veingraph = JSON.stringify(description);
+  const sha256 = digestOf(withSortedKeys(description), weights);
   let end = 0;
   const entries = Object.entries(weights).map(([name, { shape, values }]) => [
     name,
     { dtype: 'F32', shape, data_offsets: [end, (end += values.byteLength)] },
   ]);
-  const header = { __metadata__: { veingraph, sha256: digestOf(veingraph, weights) }, ...Object.fromEntries(entries) };
+  const header = { __metadata__: { veingraph, sha256 }, ...Object.fromEntries(entries) };
   await writeFileAtomic(file, pack(header, ...Object.values(weights).map(({ values }) => values)));
 }
 
@@ -41,10 +52,15 @@ export function parseWeightFile(bytes: Uint8Array): { description: unknown; weig
   if (!parsed.success) throw new Error('it was not written by veingraph');
   const { __metadata__: metadata, ...entries } = parsed.data;
   const weights: Weights = {};
-  for (const [name, { shape, data_offsets: offsets }] of Object.entries(entries)) {
+  const stored = Object.entries(entries).sort(([, a], [, b]) => a.data_offsets[0] - b.data_offsets[0]);
+  for (const [name, { shape, data_offsets: offsets }] of stored) {
     weights[name] = { shape, values: new Float32Array(bytesOf(body, ...offsets)) };
   }
-  if (digestOf(metadata.veingraph, weights) !== metadata.sha256)
-    throw new Error('it is damaged: its checksum is wrong');
-  return { description: JSON.parse(metadata.veingraph), weights };
+  const description: unknown = JSON.parse(metadata.veingraph);
+  const isWhole =
+    metadata.sha256 === digestOf(withSortedKeys(description), weights) ||
+    // Files of release 0.1.0 hashed the description's text, and the weights in the order of their data.
+    metadata.sha256 === hashInOrder(metadata.veingraph, Object.entries(weights));
+  if (!isWhole) throw new Error('it is damaged: its checksum is wrong');
+  return { description, weights };
 }

@@ -12,10 +12,11 @@ function filesOf(folder: string, extensions: string[]): RequestHandler {
 /** The console holds no data, so its files need no key. */
 export function mountConsole(router: Router): void {
   const root = packagePath('app', 'console');
-  router.get(['/', '/console/*file'], (_request, response, next) => {
+  router.get(['/', '/console/*file', '/shared/*file'], (_request, response, next) => {
     response.locals.route = 'console';
     next();
   });
   router.get('/', (_request, response) => response.sendFile('index.html', { root, cacheControl: false }));
   router.use('/console', filesOf(root, ['.css', '.svg']), filesOf(packagePath('dist', 'app', 'console'), ['.js']));
+  router.use('/shared', filesOf(packagePath('dist', 'app', 'shared'), ['.js']));
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attempt } from './attempt-limits.js';
 import { Problem } from './problems.js';
-import type { Call, Caller } from './route.js';
+import type { RouteRequest, Caller } from './route.js';
 import type { Service } from './service.js';
 
 /**
@@ -31,7 +31,7 @@ function restrict({ settings }: Service, caller: Caller, input: DecisionInput): 
 
 export async function decide<Decision extends { match: boolean | string | null }>(
   service: Service,
-  { caller, input, queued }: Call<DecisionInput>,
+  { caller, input, queued }: RouteRequest<DecisionInput>,
   claim: Omit<Attempt, 'actor'>,
   work: () => Promise<Decision>,
 ): Promise<Decision> {

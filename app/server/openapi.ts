@@ -8,7 +8,10 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const KEY_PROBLEMS: ProblemKind[] = ['unauthorised', 'forbidden', 'unavailable'];
 const IMAGE_PROBLEMS: ProblemKind[] = ['too-large', 'unsupported-encoding', 'unusable-capture', 'busy'];
-const FILE = { type: 'string', format: 'binary' };
+/** OpenAPI 3.1 gives raw bytes a media type and no JSON type. */
+const FILE = { contentMediaType: 'application/octet-stream' };
+const RETRY_STATUSES = [429, 503];
+const RETRY_HEADERS = { 'Retry-After': { description: 'Seconds to wait.', schema: { type: 'integer', minimum: 1 } } };
 
 function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
   // The document as a whole names the dialect.
@@ -30,7 +33,7 @@ function requestBody(names: readonly string[]): object {
     required: true,
     description: 'BMP, PNG, TIFF, JPEG or WebP. In a form, the query parameters may come as fields instead.',
     content: {
-      ...(names.length === 1 && { 'application/octet-stream': { schema: FILE } }),
+      ...(names.length === 1 && { 'application/octet-stream': {} }),
       'multipart/form-data': { schema: form },
     },
   };
@@ -38,7 +41,7 @@ function requestBody(names: readonly string[]): object {
 
 function success({ status, mediaType, result, terminalResult }: Route): object {
   if (status === 204) return { description: 'Done' };
-  if (mediaType) return { description: 'Success', content: { [mediaType]: { schema: { type: 'string' } } } };
+  if (mediaType) return { description: 'Success', content: { [mediaType]: {} } };
   const schema = jsonSchema(terminalResult ? z.union([result, terminalResult]) : result, 'output');
   return { description: 'Success', content: { 'application/json': { schema } } };
 }
@@ -46,6 +49,7 @@ function success({ status, mediaType, result, terminalResult }: Route): object {
 function failures(route: Route): Record<number, object> {
   const kinds = new Set<ProblemKind>([
     'bad-request',
+    'internal',
     ...(route.roles === 'anyone' ? [] : KEY_PROBLEMS),
     ...(route.images ? IMAGE_PROBLEMS : []),
     ...(route.problems ?? []),
@@ -53,7 +57,12 @@ function failures(route: Route): Record<number, object> {
   const problems = [...kinds].map((kind) => PROBLEMS[kind]);
   const content = { [PROBLEM_MEDIA_TYPE]: { schema: { $ref: '#/components/schemas/Problem' } } };
   const titles = (wanted: number): string[] => problems.flatMap(([status, title]) => (status === wanted ? title : []));
-  return Object.fromEntries(problems.map(([status]) => [status, { description: titles(status).join('. '), content }]));
+  const response = (status: number): object => ({
+    description: titles(status).join('. '),
+    headers: RETRY_STATUSES.includes(status) ? RETRY_HEADERS : undefined,
+    content,
+  });
+  return Object.fromEntries(problems.map(([status]) => [status, response(status)]));
 }
 
 function operation(route: Route): object {

@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { passingProblem, type Problem } from './problems.js';
 
 /** The queue drains in about this many seconds. */
@@ -10,28 +11,29 @@ const busy = (detail: string): Problem => passingProblem('busy', detail, RETRY_S
  * arrived in full, so a slow upload keeps nobody else waiting.
  */
 export class WorkQueue {
-  private active = 0;
-  private readonly line: (() => void)[] = [];
+  private readonly limit: LimitFunction;
   private readonly uploads = new Map<string, number>();
 
   constructor(
-    private readonly concurrency: number,
+    concurrency: number,
     private readonly capacity: number,
-  ) {}
+  ) {
+    this.limit = pLimit(concurrency);
+  }
 
   get running(): number {
-    return this.active;
+    return this.limit.activeCount;
   }
 
   get waiting(): number {
-    return this.line.length;
+    return this.limit.pendingCount;
   }
 
   /** Lets `sender` upload, unless the result could not be queued or it has a queue's worth under way already. */
   async receive<T>(sender: string, upload: () => Promise<T>): Promise<T> {
     this.refuseIfFull();
     const underWay = this.uploads.get(sender) ?? 0;
-    if (underWay >= this.concurrency + this.capacity) throw busy('This key has too many uploads under way.');
+    if (underWay >= this.places) throw busy('This key has too many uploads under way.');
     this.uploads.set(sender, underWay + 1);
     try {
       return await upload();
@@ -45,18 +47,14 @@ export class WorkQueue {
   /** Runs jobs in the order of their arrival. */
   async run<T>(job: () => Promise<T>): Promise<T> {
     this.refuseIfFull();
-    if (this.active < this.concurrency) this.active++;
-    else await new Promise<void>((start) => this.line.push(start));
-    try {
-      return await job();
-    } finally {
-      const next = this.line.shift();
-      if (next) next();
-      else this.active--;
-    }
+    return this.limit(job);
+  }
+
+  private get places(): number {
+    return this.limit.concurrency + this.capacity;
   }
 
   private refuseIfFull(): void {
-    if (this.active + this.line.length >= this.concurrency + this.capacity) throw busy('The queue is full.');
+    if (this.running + this.waiting >= this.places) throw busy('The queue is full.');
   }
 }

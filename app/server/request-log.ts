@@ -1,10 +1,10 @@
-// One line a request. URLs, headers, bodies and error messages may all hold names or keys, so none of them is logged.
+// One line per request. URLs, headers, bodies and error messages may all hold names or keys, so none of them is logged.
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { RequestHandler } from 'express';
 import type { Logger } from 'pino';
 import { DamagedGalleryError, StoreUnavailableError } from '../../db/errors.js';
-import type { Metrics } from './metrics.js';
+import type { ServerMetrics } from './metrics.js';
 
 /** nginx's code for a request whose connection closed before the answer. */
 const CLIENT_LEFT = 499;
@@ -24,7 +24,7 @@ export function describeError(error: unknown, depth = 3): object {
   };
 }
 
-export function observeRequests(logger: Logger, metrics: Metrics): RequestHandler {
+export function observeRequests(logger: Logger, metrics: ServerMetrics): RequestHandler {
   return (request, response, next) => {
     const started = performance.now();
     const id = randomUUID();

@@ -11,7 +11,7 @@ export interface Caller {
   readonly label: string | null;
 }
 
-export interface Call<Input> {
+export interface RouteRequest<Input> {
   readonly caller: Caller;
   readonly input: Input;
   readonly images: readonly Uint8Array[];
@@ -46,7 +46,7 @@ export interface Route<
   readonly terminalResult?: Terminal;
   /** Those that do not already follow from `roles` and `images`. */
   readonly problems?: readonly ProblemKind[];
-  handle(call: Call<z.output<Input>>): Promise<z.input<Result> | z.input<Terminal>>;
+  handle(call: RouteRequest<z.output<Input>>): Promise<z.input<Result> | z.input<Terminal>>;
 }
 
 /** Checks `handle` against the route's schemas. */

@@ -2,14 +2,14 @@ import { type DestinationStream, pino, stdTimeFunctions } from 'pino';
 import type { Gallery } from '../../gallery/gallery.js';
 import { createApp } from './app.js';
 import { AttemptLimits } from './attempt-limits.js';
-import { Metrics } from './metrics.js';
+import { ServerMetrics } from './metrics.js';
 import { WorkQueue } from './queue.js';
 import type { DemoHand } from './service.js';
 import type { ServerSettings } from './settings.js';
 import { listen, type Listener, planTransport } from './transport.js';
 
 /** While one request waits for the store, another keeps its worker busy. */
-const REQUESTS_A_WORKER = 2;
+const REQUESTS_PER_WORKER = 2;
 /** Past this much unread log, lines are dropped: a stalled reader of the log must not stop the doors. */
 const LOG_BUFFER_BYTES = 2 ** 22;
 
@@ -39,9 +39,9 @@ export async function startServer(
     { level: settings.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     extras.log ?? standardError(),
   );
-  const queue = new WorkQueue(REQUESTS_A_WORKER * recogniser.threads, settings.queue);
+  const queue = new WorkQueue(REQUESTS_PER_WORKER * recogniser.threads, settings.queue);
   const limits = new AttemptLimits(gallery, settings);
-  const service = { gallery, recogniser, settings, limits, metrics: new Metrics(queue), demo: extras.demo };
+  const service = { gallery, recogniser, settings, limits, metrics: new ServerMetrics(queue), demo: extras.demo };
   const { app, settled } = createApp(service, queue, logger);
   const listener = await listen(transport, app);
   return {

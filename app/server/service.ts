@@ -1,7 +1,7 @@
 import type { Recogniser } from '../../src/engine/types.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import type { AttemptLimits } from './attempt-limits.js';
-import type { Metrics } from './metrics.js';
+import type { ServerMetrics } from './metrics.js';
 import type { DemoCapture } from './schemas/results.js';
 import type { ServerSettings } from './settings.js';
 
@@ -17,6 +17,6 @@ export interface Service {
   readonly recogniser: Recogniser;
   readonly settings: ServerSettings;
   readonly limits: AttemptLimits;
-  readonly metrics: Metrics;
+  readonly metrics: ServerMetrics;
   readonly demo?: readonly DemoHand[];
 }

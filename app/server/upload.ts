@@ -57,6 +57,9 @@ async function parseForm(
   } catch (error) {
     throw new Problem('bad-request', `The multipart form cannot be read: ${messageOf(error)}. Send images as files.`);
   }
+  // The parser makes U+FFFD of bytes that are not UTF-8, and nothing of a character set that it does not know.
+  const broken = Object.entries(request.body).find(([, value]) => value === undefined || /\ufffd/.test(String(value)));
+  if (broken) throw new Problem('bad-request', `${broken[0]}: the field is not UTF-8 text.`);
   // Parts under our names are put in our order; under any other names they count as they came.
   const files = (request.files as Express.Multer.File[]).toSorted((a, b) =>
     names.includes(a.fieldname) && names.includes(b.fieldname)

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
@@ -154,6 +155,7 @@ export function serverProcesses() {
       child.kill('SIGTERM');
       return exited;
     };
-    return { ...printed, child, output, stop };
+    const key = printed.keyFile ? readFileSync(printed.keyFile, 'utf8').trim() : printed.key;
+    return { ...printed, printed, key, child, output, stop };
   };
 }

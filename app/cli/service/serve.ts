@@ -1,5 +1,10 @@
+import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
+import { writeNewFile } from '../../../db/files.js';
+import { isAddress } from '../../../db/open-store.js';
+import { messageOf } from '../../../src/util/errors.js';
+import type { IssuedKey } from '../../server/api-keys.js';
 import { DEFAULT_SETTINGS, type ServerSettings } from '../../server/settings.js';
 import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
 import { addCommand, fmrOption, fpirOption, modelOption, wholeNumber } from '../options.js';
@@ -48,6 +53,19 @@ function serveOptions(): Option[] {
   ];
 }
 
+/** Output that is not a terminal ends up in a journal, so there the key goes into a file. */
+function handOver({ id, key }: IssuedKey, db: string): { key?: string; keyFile?: string } {
+  if (process.stdout.isTTY) return { key };
+  const keyFile = path.resolve(isAddress(db) ? '.' : path.dirname(db), `first-admin-${id}.key`);
+  try {
+    writeNewFile(keyFile, `${key}\n`);
+    return { keyFile };
+  } catch (error) {
+    note(`The first admin key could not be saved: ${messageOf(error)}. Make one with "veingraph keys create".`);
+    return {};
+  }
+}
+
 async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
   setFlagsFromString(FEWER_COLLECTIONS);
   const { createFirstKey } = await import('../../server/api-keys.js');
@@ -68,8 +86,13 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
         if (!first && (await gallery.apiKeys.list()).every(({ revokedAt }) => revokedAt !== null)) {
           note('Every API key is revoked. Make one with "veingraph keys create".');
         }
-        const keyLine = first ? `\nThe first admin key, shown only this once: ${first.key}` : '';
-        print(flags, { url: server.url, key: first?.key }, `Listening on ${server.url}${keyLine}`);
+        const { key, keyFile } = first ? handOver(first, flags.db) : {};
+        const lines = [
+          `Listening on ${server.url}`,
+          key && `The first admin key, shown only this once: ${key}`,
+          keyFile && `The first admin key is in ${keyFile}. Put it somewhere safe, and delete that file.`,
+        ];
+        print(flags, { url: server.url, key, keyFile }, lines.filter(Boolean).join('\n'));
         await stopped;
       } finally {
         await server.close();

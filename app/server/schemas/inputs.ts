@@ -24,11 +24,11 @@ export const cursor = positiveInteger.optional().describe('`next` of the page be
 /** Clients and proxies rewrite some paths, such as those with the segment "..", but leave a query alone. */
 export const subjectFields = {
   id: z.string().describe(`The subject's name, percent-encoded, or "${NAME_IN_QUERY}" if \`subject\` gives it.`),
-  subject: z.string().optional().describe('The name, where a path cannot carry it, as with "." and "..".'),
+  subject: z.string().optional().describe('The name, where a path cannot carry it, as with ".", ".." and "-".'),
 };
 
 export function subjectOf({ id, subject }: { id: string; subject?: string }): string {
-  if (subject === undefined) return id;
-  if (id === NAME_IN_QUERY) return subject;
+  // Clients drop an empty option, and the placeholder must not then become somebody's name.
+  if ((id === NAME_IN_QUERY) === (subject !== undefined)) return subject ?? id;
   throw new Problem('bad-request', `Name the subject in the path, or put "${NAME_IN_QUERY}" there and use "subject".`);
 }

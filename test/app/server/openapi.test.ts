@@ -23,6 +23,14 @@ it('declares each parameter of a path, and each operation once', () => {
   }
 });
 
+it('writes binary bodies as OpenAPI 3.1 does, and lists 500 and Retry-After', () => {
+  expect(JSON.stringify(spec)).not.toContain('"binary"');
+  const { requestBody, responses } = spec.paths['/v1/identify'].post;
+  expect(requestBody.content['application/octet-stream']).toEqual({});
+  expect(responses).toHaveProperty('500');
+  for (const status of [429, 503]) expect(responses[status].headers).toHaveProperty('Retry-After');
+});
+
 it('states the bounds that requests are held to', async () => {
   const { schema } = spec.paths['/v1/subjects'].get.parameters.find(({ name }) => name === 'limit');
   expect(schema.type).toBe('integer');

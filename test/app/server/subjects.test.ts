@@ -51,7 +51,6 @@ describe('names', () => {
       '100%',
       '%2F',
       'a b+c?d#e',
-      '-',
       '<img src=x>',
       '山田 🖐',
       "'; DROP TABLE subjects; --",
@@ -59,7 +58,7 @@ describe('names', () => {
     ];
     const routes = [
       ...inPath.map((name) => [name, (rest) => `/v1/subjects/${encodeURIComponent(name)}${rest}?`]),
-      ...['..', '.', 'a/b'].map((name) => [
+      ...['..', '.', '-', 'a/b'].map((name) => [
         name,
         (rest) => `/v1/subjects/-${rest}?${new URLSearchParams({ subject: name })}`,
       ]),
@@ -70,6 +69,24 @@ describe('names', () => {
       expect((await admin.get(route(''))).body.subject).toBe(subject);
       expect((await admin.delete(route(''))).status).toBe(204);
     }
+  });
+
+  it('enrols nobody from a form whose name is missing, blank or not UTF-8', async () => {
+    const { admin, gallery } = await start();
+    const image = await hand(1);
+    const enrol = async (name, type = '') => {
+      const field = `--x\r\nContent-Disposition: form-data; name="subject"\r\n${type}\r\n${name}\r\n`;
+      const file = '--x\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n';
+      const body = Buffer.concat([Buffer.from(field + file, 'latin1'), image, Buffer.from('\r\n--x--')]);
+      return (await admin.post('/v1/subjects/-/samples', body, { 'content-type': 'multipart/form-data; boundary=x' }))
+        .body;
+    };
+    expect((await admin.post('/v1/subjects/-/samples', image)).status).toBe(400);
+    expect((await enrol(' ')).status).toBe(400);
+    expect((await enrol('Jos\xe9')).detail).toContain('not UTF-8');
+    expect((await enrol('Jos\xe9', 'Content-Type: text/plain; charset=unheard-of\r\n')).detail).toContain('not UTF-8');
+    expect((await gallery.stats()).subjects).toBe(0);
+    expect((await enrol('Jos\xc3\xa9')).subject).toBe('José');
   });
 
   it('finds a name in any normal form', async () => {
@@ -87,6 +104,7 @@ describe('names', () => {
     'one?subject=other',
     'one?id=other',
     '-?subject=',
+    '-',
   ])('answers 400 for /v1/subjects/%.20s', async (name) => {
     const { admin } = await start();
     expect((await admin.get(`/v1/subjects/${name}`)).body).toMatchObject({ status: 400 });

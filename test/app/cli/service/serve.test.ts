@@ -1,8 +1,9 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { veingraph } from '../../../support/cli.js';
+import { CLI, veingraph } from '../../../support/cli.js';
 import { scratchFolders } from '../../../support/data.js';
 import { clientOf, hand, rawRequest, serverProcesses } from '../../../support/service.js';
 
@@ -15,6 +16,8 @@ it('makes one key on the first start, finishes an upload on SIGTERM, and honours
   const db = path.join(scratch(), 'site.db');
   const first = await serve(db);
   expect(first.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  expect(first.printed).toEqual({ url: first.url, keyFile: expect.stringContaining(path.dirname(db)) });
+  expect(statSync(first.keyFile).mode & 0o777).toBe(0o600);
   const image = await hand(1);
   const headers = { Authorization: `Bearer ${first.key}`, 'Content-Length': image.length, Expect: '100-continue' };
   const enrolment = await rawRequest(first.url, 'POST /v1/subjects/subject-1/samples', headers);
@@ -40,6 +43,19 @@ it('makes one key on the first start, finishes an upload on SIGTERM, and honours
   await third.stop();
   expect(third.key).toBeUndefined();
   expect(third.output.stderr).toContain('Every API key is revoked');
+});
+
+// `script` of util-linux gives the server a terminal.
+it.runIf(process.platform === 'linux')('shows the first key to a terminal, and writes no file then', async () => {
+  const cwd = scratch();
+  const command = `exec "${process.execPath}" "${CLI}" serve --port 0 --workers 1`;
+  const terminal = spawn('script', ['-qc', command, '/dev/null'], { cwd });
+  let shown = '';
+  terminal.stdout.on('data', (data) => (shown += data));
+  await eventually(() => shown).toMatch(/only this once: vg_\w{77}/);
+  terminal.stdin.write('\x03');
+  await once(terminal, 'exit');
+  expect(readdirSync(cwd).join()).not.toContain('admin');
 });
 
 it('refuses an open host in the clear before it makes a gallery', async () => {

@@ -47,11 +47,19 @@ export function shippedModels(): string[] {
 
 /** A shipped model's name, or else a path. */
 export async function loadModel(nameOrPath = DEFAULT_MODEL): Promise<Model> {
+  return parseModel(await readModelFile(nameOrPath), nameOrPath);
+}
+
+export function readModelFile(nameOrPath: string): Promise<Buffer> {
   const shipped = shippedModels();
   const file = shipped.includes(nameOrPath) ? packagePath('models', nameOrPath + MODEL_EXTENSION) : nameOrPath;
-  const bytes = await readLimited(file, MAX_WEIGHT_FILE_BYTES).catch((error: unknown) => {
+  return readLimited(file, MAX_WEIGHT_FILE_BYTES).catch((error: unknown) => {
     throw new InputError(`${messageOf(error)}. Give a model file, or one of: ${shipped.join(', ')}.`);
   });
+}
+
+/** `file` names the bytes in messages. */
+export function parseModel(bytes: Buffer, file: string): Model {
   try {
     const stored = parseWeightFile(bytes);
     if (Number(Object(stored.description).format) > MODEL_FORMAT) throw new Error('it needs a newer veingraph');

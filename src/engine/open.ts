@@ -19,7 +19,10 @@ function pooledRecogniser(model: Model, workers: number): Recogniser {
 }
 
 export async function openRecogniser({ model, workers = 0 }: RecogniserOptions = {}): Promise<Recogniser> {
-  const loaded = await loadModel(model);
+  return recogniserOf(await loadModel(model), workers);
+}
+
+export async function recogniserOf(loaded: Model, workers: number): Promise<Recogniser> {
   if (workers > 0) return pooledRecogniser(loaded, workers);
   // Imported late, so that a program that works through threads never loads OpenCV or TensorFlow.js itself.
   return (await import('./local.js')).localRecogniser(loaded);

@@ -1,5 +1,6 @@
 /** BMP files, which libvips does not read, with the checks that their decoder lacks. */
 import * as bmp from 'bmp-ts';
+import { InputError } from '../util/errors.js';
 import { checkImageSize } from './levels.js';
 import type { Plane } from './plane.js';
 
@@ -32,13 +33,13 @@ function hasAllRuns(runs: Buffer, statedSize: number): boolean {
 
 /** Red, green, blue and a fourth byte that is only padding. */
 export function decodeBmp(bytes: Buffer): Plane<Buffer> {
-  if (bytes.length < MASKS_AT + 4) throw new Error('it is cut short');
+  if (bytes.length < MASKS_AT + 4) throw new InputError('it is cut short');
   const field = (name: keyof typeof AT): number => bytes.readUInt32LE(AT[name]);
-  if (field('headerSize') < PLAIN_HEADER_SIZE) throw new Error('it is an OS/2 BMP; save it as PNG');
+  if (field('headerSize') < PLAIN_HEADER_SIZE) throw new InputError('it is an OS/2 BMP; save it as PNG');
   checkImageSize({ width: field('width'), height: Math.abs(bytes.readInt32LE(AT.height)) });
-  if (field('colours') > MAX_COLOURS) throw new Error(`its palette has more than ${MAX_COLOURS} colours`);
+  if (field('colours') > MAX_COLOURS) throw new InputError(`its palette has more than ${MAX_COLOURS} colours`);
   const compression = field('compression');
   const hasRuns = compression === COMPRESSION.runLength8 || compression === COMPRESSION.runLength4;
-  if (hasRuns && !hasAllRuns(bytes.subarray(field('pixels')), field('size'))) throw new Error('it is cut short');
+  if (hasRuns && !hasAllRuns(bytes.subarray(field('pixels')), field('size'))) throw new InputError('it is cut short');
   return bmp.decode(compression === COMPRESSION.none ? withStandardMasks(bytes) : bytes, { toRGBA: true });
 }

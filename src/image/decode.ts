@@ -14,9 +14,12 @@ export const IMAGE_FORMATS = 'BMP, PNG, PGM, TIFF, JPEG or WebP';
 
 /** Checked here, so that no other parser of libvips (SVG, PDF, HEIF) ever sees the bytes. */
 const SIGNATURES = {
-  bmp: /^424d/,
-  pgm: /^503[25]/,
-  libvips: /^(89504e47|ffd8ff|49492[ab]00|4d4d002[ab]|52494646.{8}57454250)/,
+  BMP: /^424d/,
+  PNG: /^89504e47/,
+  PGM: /^503[25]/,
+  TIFF: /^(49492[ab]00|4d4d002[ab])/,
+  JPEG: /^ffd8ff/,
+  WebP: /^52494646.{8}57454250/,
 };
 
 /** A TIFF may follow its image with a thumbnail, or with a pyramid of at most this many halvings. */
@@ -31,7 +34,7 @@ const open = (bytes: Buffer, page = 0): Sharp =>
 async function checkPages(bytes: Buffer, pages: number, width: number): Promise<void> {
   for (let page = 1; page < pages; page++) {
     if (page <= MAX_PREVIEWS && (await open(bytes, page).metadata()).width <= Math.ceil(width / 2)) continue;
-    throw new Error(`it has ${pages} pages; save each in a file of its own`);
+    throw new InputError(`it has ${pages} pages; save each in a file of its own`);
   }
 }
 
@@ -42,7 +45,8 @@ async function libvipsLevels(bytes: Buffer): Promise<Levels> {
   await checkPages(bytes, found.pages ?? 1, found.width);
   const depth = found.depth === 'uchar' || found.depth === 'ushort' ? found.depth : 'float';
   // libvips takes floating-point colour for linear light, and would put a gamma curve on it.
-  if (depth === 'float' && found.channels > 1) throw new Error(`it has colour in ${found.depth} samples; save it grey`);
+  if (depth === 'float' && found.channels > 1)
+    throw new InputError(`it has colour in ${found.depth} samples; save it grey`);
   if (found.hasAlpha) image.flatten();
   const levels = await levelsOf(isLarge(found) ? reduced(image) : image, depth);
   // A fourth channel that hides the whole image is padding.
@@ -65,14 +69,20 @@ async function bmpLevels(bytes: Buffer): Promise<Levels> {
 }
 
 async function decodeBytes(bytes: Buffer): Promise<Plane> {
-  if (bytes.length === 0) throw new Error('it is empty');
+  if (bytes.length === 0) throw new InputError('it is empty');
   if (bytes.length > MAX_IMAGE_BYTES)
-    throw new Error(`it is larger than the limit of ${MAX_IMAGE_BYTES / 2 ** 20} MiB`);
+    throw new InputError(`it is larger than the limit of ${MAX_IMAGE_BYTES / 2 ** 20} MiB`);
   const start = bytes.toString('hex', 0, 12);
-  if (SIGNATURES.libvips.test(start)) return planeOfLevels(await libvipsLevels(bytes));
-  if (SIGNATURES.bmp.test(start)) return planeOfLevels(await bmpLevels(bytes));
-  if (SIGNATURES.pgm.test(start)) return planeOfLevels(...decodePgm(bytes));
-  throw new Error(`it is not a ${IMAGE_FORMATS} image`);
+  const format = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+  if (format === undefined) throw new InputError(`it is not a ${IMAGE_FORMATS} image`);
+  try {
+    if (format === 'PGM') return await planeOfLevels(...decodePgm(bytes));
+    return await planeOfLevels(await (format === 'BMP' ? bmpLevels(bytes) : libvipsLevels(bytes)));
+  } catch (error) {
+    // The decoders' own messages, such as "vipspng: libpng read error", tell an operator nothing.
+    if (error instanceof InputError) throw error;
+    throw new InputError(`the ${format} file is damaged, cut short or of a rare kind`, { cause: error });
+  }
 }
 
 /** Reads a file, or bytes, by content and never by name. */
@@ -82,7 +92,7 @@ export async function decodeImage(source: string | Uint8Array): Promise<Plane> {
   try {
     return await decodeBytes(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   } catch (error) {
-    const cause = messageOf(error).trim().split('\n')[0];
+    const cause = messageOf(error);
     throw new InputError(`${named ? `${source}: cannot` : 'Cannot'} read the image: ${cause}`, { cause: error });
   }
 }

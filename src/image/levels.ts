@@ -1,5 +1,6 @@
 /** From a sensor's grey levels, of any depth, to a plane between 0 and 1 of a size that later stages can afford. */
 import sharp, { type Sharp } from 'sharp';
+import { InputError } from '../util/errors.js';
 import type { Plane } from './plane.js';
 
 export type Levels = Plane<Uint8Array | Uint8ClampedArray | Uint16Array | Float32Array>;
@@ -18,8 +19,8 @@ const HOT_SHARE = 0.001;
 /** Throws the cause, for the caller to put into its own message. */
 export function checkImageSize({ width, height }: { width: number; height: number }): void {
   const found = `it has ${width}×${height} pixels, more than the limit of`;
-  if (width * height > MAX_IMAGE_PIXELS) throw new Error(`${found} ${MAX_IMAGE_PIXELS / 1e6} million`);
-  if (Math.max(width, height) > MAX_IMAGE_SIDE) throw new Error(`${found} ${MAX_IMAGE_SIDE} on each side`);
+  if (width * height > MAX_IMAGE_PIXELS) throw new InputError(`${found} ${MAX_IMAGE_PIXELS / 1e6} million`);
+  if (Math.max(width, height) > MAX_IMAGE_SIDE) throw new InputError(`${found} ${MAX_IMAGE_SIDE} on each side`);
 }
 
 export const isLarge = ({ width, height }: { width: number; height: number }): boolean =>

@@ -1,4 +1,5 @@
 /** Netpbm's grey format, which cameras and ISO/IEC 39794-9 use and sharp's libvips lacks: binary (P5) or text (P2). */
+import { InputError } from '../util/errors.js';
 import { checkImageSize, type Levels } from './levels.js';
 
 /** Room for any comments. */
@@ -11,8 +12,8 @@ const SEVERAL = 'it holds several images; save each in a file of its own';
 
 function binaryLevels(body: Buffer, pixels: number, isDeep: boolean): Levels['data'] {
   const length = isDeep ? 2 * pixels : pixels;
-  if (body.length < length) throw new Error('it is cut short');
-  if (/^\s*P[25]\s/.test(body.toString('latin1', length, length + 8))) throw new Error(SEVERAL);
+  if (body.length < length) throw new InputError('it is cut short');
+  if (/^\s*P[25]\s/.test(body.toString('latin1', length, length + 8))) throw new InputError(SEVERAL);
   if (!isDeep) return body.subarray(0, length);
   const levels = new Uint16Array(pixels);
   for (let i = 0; i < pixels; i++) levels[i] = (body[2 * i] << 8) | body[2 * i + 1];
@@ -24,11 +25,11 @@ function textLevels(body: Buffer, pixels: number, isDeep: boolean): Levels['data
   let count = 0;
   for (const [word] of body.toString('latin1').matchAll(/#.*|\S+/g)) {
     if (word.startsWith('#')) continue;
-    if (count === pixels) throw new Error(word.startsWith('P') ? SEVERAL : 'it has more levels than pixels');
-    if (!/^\d+$/.test(word)) throw new Error('a level is not a whole number');
+    if (count === pixels) throw new InputError(word.startsWith('P') ? SEVERAL : 'it has more levels than pixels');
+    if (!/^\d+$/.test(word)) throw new InputError('a level is not a whole number');
     levels[count++] = Number(word);
   }
-  if (count < pixels) throw new Error('it is cut short');
+  if (count < pixels) throw new InputError('it is cut short');
   return levels;
 }
 
@@ -36,7 +37,8 @@ function textLevels(body: Buffer, pixels: number, isDeep: boolean): Levels['data
 export function decodePgm(bytes: Buffer): [levels: Levels, highest: number] {
   const header = HEADER.exec(bytes.toString('latin1', 0, MAX_HEADER_BYTES));
   const [kind, width, height, highest] = header?.slice(1).map(Number) ?? [];
-  if (!header || width * height * highest === 0 || highest >= 2 ** 16) throw new Error('its PGM header is damaged');
+  if (!header || width * height * highest === 0 || highest >= 2 ** 16)
+    throw new InputError('its PGM header is damaged');
   checkImageSize({ width, height });
   const read = kind === 5 ? binaryLevels : textLevels;
   return [{ width, height, data: read(bytes.subarray(header[0].length), width * height, highest > 255) }, highest];

@@ -3,7 +3,6 @@ import path from 'node:path';
 import * as bmp from 'bmp-ts';
 import sharp from 'sharp';
 import { describe, expect, it } from 'vitest';
-import { InputError } from '../../../src/util/errors.js';
 import { decodeImage, MAX_IMAGE_BYTES, toImage } from '../../../src/image/decode.js';
 import { drawPlane } from '../../../src/image/plane.js';
 import { planeOfLevels } from '../../../src/image/levels.js';
@@ -104,7 +103,9 @@ describe('decoding', () => {
 
   it.each(Object.keys(FILES))('refuses a truncated %s', async (kind) => {
     const bytes = await FILES[kind]();
-    await expect(decodeImage(bytes.subarray(0, Math.floor(0.85 * bytes.length) - 20))).rejects.toThrow(InputError);
+    await expect(decodeImage(bytes.subarray(0, Math.floor(0.85 * bytes.length) - 20))).rejects.toThrow(
+      /^Cannot read the image: (it is|the \w+ file is damaged,) cut short/,
+    );
   });
 
   it('goes by content, and names the file and the cause', async () => {

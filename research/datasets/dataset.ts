@@ -1,17 +1,32 @@
 import { stat } from 'node:fs/promises';
+import { z } from 'zod';
+import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import { readFolder } from './folder.js';
 import { readManifest } from './manifest.js';
 import { describeLeftOut } from './summary.js';
-import type { Dataset, DatasetOptions } from './types.js';
+import { type Dataset, type DatasetOptions, MANIFEST_COLUMNS } from './types.js';
+
+/** A path, a name or a pattern. Anything longer is a mistake, and must not be quoted in a message. */
+export const shortText = z.string().min(1).max(4096);
+
+export const datasetOptions = z.strictObject({
+  layout: shortText.optional(),
+  pattern: shortText.optional(),
+  columns: z.partialRecord(z.enum(MANIFEST_COLUMNS), shortText.optional()).optional(),
+});
 
 /** Reads a manifest or a folder. Bad rows do not stop it: they are in `leftOut`. No image is opened. */
 export async function readDataset(source: string, options: DatasetOptions = {}): Promise<Dataset> {
+  checked('The source of readDataset', shortText, source);
+  checked('The options of readDataset', datasetOptions, options);
   if (options.layout !== undefined && options.pattern !== undefined) {
     throw new InputError('Give a layout or a pattern, not both.');
   }
   const isFolder = (await stat(source).catch(() => null))?.isDirectory();
-  const dataset = await (isFolder ? readFolder(source, options) : readManifest(source));
+  if (isFolder && Object.keys(options.columns ?? {}).length > 0)
+    throw new InputError(`${source} is a folder, which has no columns.`);
+  const dataset = await (isFolder ? readFolder(source, options) : readManifest(source, options.columns));
   if (dataset.rows.length + dataset.leftOut.length === 0) throw new InputError(`${source} lists no images.`);
   return dataset;
 }

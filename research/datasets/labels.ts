@@ -1,5 +1,6 @@
+import type { Hand } from '../../db/names.js';
 import { InputError } from '../../src/util/errors.js';
-import type { DatasetRow, Hand } from './types.js';
+import type { DatasetRow } from './types.js';
 
 export const LABELS = ['subject', 'hand', 'session', 'condition'] as const;
 

@@ -2,22 +2,18 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../src/util/errors.js';
-import { identityOf, LABELS, type Labels, readLabels } from './labels.js';
-import { columnsOf, formatRow, scanTable, type TableFormat } from './table.js';
-import type { Dataset, DatasetRow, LeftOut } from './types.js';
-
-const COLUMNS = ['path', ...LABELS] as const;
+import { identityOf, type Labels, readLabels } from './labels.js';
+import { atLine, columnsOf, formatRow, scanTable } from './table.js';
+import {
+  type Dataset,
+  type DatasetOptions,
+  type DatasetRow,
+  type LeftOut,
+  MANIFEST_COLUMNS as COLUMNS,
+} from './types.js';
 
 /** Room for a few million rows, which are all held in memory. */
 export const MAX_LIST_BYTES = 256 * 2 ** 20;
-
-const isHeader = (cells: readonly string[]): boolean => !columnsOf(cells, ['path', 'subject']).includes(-1);
-
-const MANIFEST: TableFormat = {
-  expected: 'header with the columns path and subject',
-  maxBytes: MAX_LIST_BYTES,
-  starts: [isHeader],
-};
 
 export function isFile(file: string): boolean {
   try {
@@ -35,27 +31,42 @@ export function locateImage(folder: string, key: string): string {
   return found;
 }
 
-function readHeader(file: string, cells: readonly string[], line: number): number[] {
-  const columns = columnsOf(cells, COLUMNS);
-  const others = cells.filter((_, column) => !columns.includes(column));
-  const twice = COLUMNS.find((name) => columnsOf(others, [name])[0] >= 0);
-  if (twice) throw new InputError(`${file}, line ${line}: there are two columns named ${twice}.`);
-  return columns;
+interface Header {
+  readonly width: number;
+  /** Where each of `COLUMNS` stands, or −1. */
+  readonly columns: readonly number[];
+  readonly others: readonly (readonly [heading: string, column: number])[];
 }
 
-export async function readManifest(file: string): Promise<Dataset> {
+function readHeader(cells: readonly string[], headings: readonly string[]): Header {
+  const columns = columnsOf(cells, headings);
+  const missing = headings.find((heading, at) => columns[at] < 0 && heading !== COLUMNS[at]);
+  if (missing) throw new InputError(`there is no column named "${missing}"`);
+  const others = cells.flatMap((cell, at) => (cell === '' || columns.includes(at) ? [] : [[cell, at] as const]));
+  const otherHeadings = others.map(([heading]) => heading);
+  const twice = headings.find((heading) => columnsOf(otherHeadings, [heading])[0] >= 0);
+  if (twice) throw new InputError(`there are two columns named ${twice}`);
+  return { width: cells.length, columns, others };
+}
+
+export async function readManifest(file: string, ownHeadings: DatasetOptions['columns'] = {}): Promise<Dataset> {
+  const headings = COLUMNS.map((name) => ownHeadings[name] ?? name);
+  const required = headings.slice(0, 2);
+  const isHeader = (cells: readonly string[]): boolean => !columnsOf(cells, required).includes(-1);
+  const expected = `header with the columns ${required.join(' and ')}`;
   const rows: DatasetRow[] = [];
   const leftOut: LeftOut[] = [];
   const firstLines = new Map<string, number>();
-  let columns: number[] = [];
-  let width = 0;
+  const otherColumns = new Set<string>();
+  let header: Header;
 
-  await scanTable(file, MANIFEST, (cells, line) => {
+  await scanTable(file, { expected, maxBytes: MAX_LIST_BYTES, starts: [isHeader] }, (cells, line) => {
     if (isHeader(cells)) {
-      columns = readHeader(file, cells, line);
-      width = cells.length;
+      header = atLine(file, line, () => readHeader(cells, headings));
+      for (const [heading] of header.others) otherColumns.add(heading);
       return;
     }
+    const { width, columns, others } = header;
     if (cells[0].startsWith('#') && !cells.slice(1).some(Boolean)) return;
     const [key, subject, hand, session, condition] = columns.map((column) => cells[column] ?? '');
     try {
@@ -70,13 +81,20 @@ export async function readManifest(file: string): Promise<Dataset> {
       const first = firstLines.get(content);
       if (first !== undefined) return void leftOut.push({ key, line, reason: `repeats line ${first}`, bad: false });
       firstLines.set(content, line);
-      rows.push(row);
+      const otherCells = Object.fromEntries(others.map(([heading, column]) => [heading, cells[column] ?? '']));
+      rows.push(others.length > 0 ? { ...row, others: otherCells } : row);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       leftOut.push({ key, line, reason: error.message, bad: true });
     }
   });
-  return { source: file, layout: 'manifest', rows, leftOut };
+  return {
+    source: file,
+    layout: 'manifest',
+    rows,
+    leftOut,
+    ...(otherColumns.size > 0 && { otherColumns: [...otherColumns] }),
+  };
 }
 
 export type ManifestEntry = Pick<DatasetRow, 'path' | 'subject'> & Partial<Labels>;

@@ -26,10 +26,16 @@ export interface TableFormat {
   readonly starts: readonly ((cells: readonly string[], delimiter: string) => boolean)[];
 }
 
+/** How a zip archive (.xlsx, .ods) and an Office compound file (.xls) begin. */
+const WORKBOOK = /^(504b0304|d0cf11e0)/;
+
 async function* textOf(file: string): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   let held = '';
   for await (const bytes of createReadStream(file, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>) {
+    if (!decoder && WORKBOOK.test(bytes.toString('hex', 0, 4))) {
+      throw new InputError(`${file} is a workbook or an archive. In a spreadsheet, save it as "CSV UTF-8".`);
+    }
     decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8');
     const text = held + decoder.decode(bytes, { stream: true });
     // Guessing at a code page could merge two people's names.

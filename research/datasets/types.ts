@@ -1,4 +1,4 @@
-export type Hand = 'left' | 'right';
+import type { Hand } from '../../db/names.js';
 
 /** One labelled image. */
 export interface DatasetRow {
@@ -12,13 +12,15 @@ export interface DatasetRow {
   readonly condition: string | null;
   /** The manifest's line, from 1; null in a folder. */
   readonly line: number | null;
+  /** The cells of the manifest's other columns by their headings, where it has any. */
+  readonly others?: Readonly<Record<string, string>>;
 }
 
 export interface LeftOut {
   readonly key: string;
   readonly line: number | null;
   readonly reason: string;
-  /** True for a row that its author must mend; false for stray files and repeats, which lose nothing. */
+  /** True for a row that its author must correct; false for stray files and repeats, which lose nothing. */
   readonly bad: boolean;
 }
 
@@ -29,12 +31,18 @@ export interface Dataset {
   readonly layout: string;
   readonly rows: readonly DatasetRow[];
   readonly leftOut: readonly LeftOut[];
+  /** The headings of a manifest's columns that gave no label, where it has any. */
+  readonly otherColumns?: readonly string[];
 }
 
-/** How to label the files of a folder. With neither, the layout is recognised from the file names. */
+export const MANIFEST_COLUMNS = ['path', 'subject', 'hand', 'session', 'condition'] as const;
+
+/** Where the labels are. A folder with no `layout` or `pattern` is recognised from its file names. */
 export interface DatasetOptions {
   /** The name of a shipped layout, or the path of a layout file. */
   readonly layout?: string;
   /** A regular expression with the named group `subject`, and any of `hand`, `session` and `condition`. */
   readonly pattern?: string;
+  /** A manifest's own headings, such as `{ subject: 'Employee No' }`. */
+  readonly columns?: Partial<Record<(typeof MANIFEST_COLUMNS)[number], string>>;
 }

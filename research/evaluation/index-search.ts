@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { handOf } from '../datasets/labels.js';
-import type { Hand } from '../datasets/types.js';
+import type { Hand } from '../../db/names.js';
 import type { Recogniser, Template } from '../../src/engine/types.js';
 import { bestScore, type Candidate, mateAmong, scoresOf, type SearchOutcome } from './searches.js';
 import type { Progress } from '../../src/util/progress.js';

@@ -37,9 +37,9 @@ export function noteDataset(dataset: Dataset): void {
   note(describeDataset(dataset));
 }
 
-export async function openDataset(source: string, { layout, pattern }: DatasetOptions): Promise<Dataset> {
+export async function openDataset(source: string, { layout, pattern, columns }: DatasetOptions): Promise<Dataset> {
   const { readDataset } = await import('../../../research/datasets/dataset.js');
-  const dataset = await readDataset(source, { layout, pattern });
+  const dataset = await readDataset(source, { layout, pattern, columns });
   noteDataset(dataset);
   return dataset;
 }

@@ -98,3 +98,25 @@ describe('a manifest', () => {
     expect(readFileSync(file, 'utf8')).not.toMatch(/,"?[=@-]/);
   });
 });
+
+describe('a sheet with its own headings', () => {
+  const sheet = (text) => path.join(writeTree(scratch(), { 'a.png': '', 'staff.csv': text }), 'staff.csv');
+  const columns = { path: 'Picture', subject: 'Employee No' };
+
+  it('is read by them, and keeps its other columns', async () => {
+    const { rows, otherColumns } = await readDataset(sheet('employee no;Team;picture;hand\n17;North;a.png;L'), {
+      columns,
+    });
+    expect(rows).toMatchObject([{ key: 'a.png', subject: '17', hand: 'left', others: { Team: 'North' } }]);
+    expect(otherColumns).toEqual(['Team']);
+  });
+
+  it.each([
+    ['path,subject\na.png,17', { columns }, /no header with the columns Picture and Employee No/],
+    ['path,subject\na.png,17', { columns: { hand: 'Side' } }, /line 1: there is no column named "Side"/],
+    ['path,subject\na.png,17', { colums: {} }, /there is no option "colums"/],
+    ['PK\u0003\u0004\u0000', {}, /is a workbook.*save it as "CSV UTF-8"/],
+  ])('is refused as %j with %j', async (text, options, cause) => {
+    await expect(readDataset(sheet(text), options)).rejects.toThrow(cause);
+  });
+});

@@ -1,5 +1,14 @@
 /** The library. `docs/api.md` describes it. */
-export * from '../db/errors.js';
+export {
+  DamagedGalleryError,
+  GalleryInUseError,
+  GalleryKeyError,
+  ModelMismatchError,
+  StoreUnavailableError,
+  UnknownSampleError,
+  UnknownSubjectError,
+} from '../db/errors.js';
+export { restoreGallery } from '../gallery/maintenance/restore.js';
 export { copyGallery } from '../gallery/maintenance/copy.js';
 export { rekeyGallery } from '../gallery/maintenance/rekey.js';
 export type { Hand } from '../db/names.js';

@@ -29,6 +29,11 @@ export class ModelMismatchError extends StoreUnavailableError {
   override readonly name = 'ModelMismatchError';
 }
 
+/** Another process has the gallery open, or is restoring it. */
+export class GalleryInUseError extends StoreUnavailableError {
+  override readonly name = 'GalleryInUseError';
+}
+
 /** The key is missing, malformed or not this gallery's. */
 export class GalleryKeyError extends StoreUnavailableError {
   override readonly name = 'GalleryKeyError';
@@ -42,4 +47,14 @@ export class DamagedGalleryError extends Error {
 /** For `catch`, after a step that the caller can do without when the store is busy or full. */
 export function unlessUnavailable(error: unknown): void {
   if (!(error instanceof StoreUnavailableError)) throw error;
+}
+
+/** Runs a job that reads stored bytes, and gives undefined where they are damaged. */
+export async function unlessDamaged<T>(job: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await job();
+  } catch (error) {
+    if (error instanceof DamagedGalleryError) return undefined;
+    throw error;
+  }
 }

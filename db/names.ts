@@ -1,12 +1,20 @@
 import { InputError } from '../src/util/errors.js';
 
-export type Hand = 'left' | 'right';
+export const HANDS = ['left', 'right'] as const;
+
+export type Hand = (typeof HANDS)[number];
 
 /** In characters. Room for any name, address or identifier. */
 const MAX_NAME_LENGTH = 256;
 
+const UNSEEN = /[\p{White_Space}\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}]/gu;
+
+/** Letters that people type plainly, and that Unicode does not take apart into a letter and an accent. */
+const PLAIN_LETTERS: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ð: 'd', ħ: 'h', æ: 'ae', œ: 'oe', þ: 'th' };
+
 /** The one form in which names are stored and compared: NFC, without white space at either end. */
 export function normalName(name: string): string {
+  if (typeof name !== 'string') throw new InputError("The subject's name must be a string.");
   const normal = name.trim().normalize('NFC');
   if (normal === '') throw new InputError("The subject's name is empty.");
   if (normal.length > 2 * MAX_NAME_LENGTH || [...normal].length > MAX_NAME_LENGTH) {
@@ -17,9 +25,29 @@ export function normalName(name: string): string {
   return normal;
 }
 
-export function checkedHand(hand: Hand | null | undefined): Hand | null {
-  if (hand === undefined || hand === null || hand === 'left' || hand === 'right') return hand ?? null;
-  throw new InputError(`The hand must be "left" or "right", not "${String(hand)}".`);
+/** A name to enrol or decide under. Looking one up asks less, so that a bad name can still be renamed or erased. */
+export function soundName(name: string): string {
+  const normal = normalName(name);
+  // Decoders put U+FFFD for any bytes that are not UTF-8, so it may stand for several people's names.
+  if (normal.includes('\uFFFD')) throw new InputError("The subject's name is not valid UTF-8.");
+  if (likenessOf(normal) === '') throw new InputError("The subject's name has no visible character.");
+  return normal;
+}
+
+/** Through upper case, so that ß and SS, or σ and ς, come out the same. */
+const caseless = (text: string): string => text.toLowerCase().toUpperCase().toLowerCase().replaceAll('ς', 'σ');
+
+/** Equal for names that differ only in letter case, white space or invisible characters. */
+export function likenessOf(name: string): string {
+  return caseless(name.replace(UNSEEN, '')).normalize('NFC');
+}
+
+/** The form in which a search compares texts: without letter case, accents, white space or invisible characters. */
+export function searchForm(text: string): string {
+  return likenessOf(text.normalize('NFKD').replace(/(?=\p{M})\p{Diacritic}/gu, '')).replace(
+    /[øłđðħæœþ]/g,
+    (letter) => PLAIN_LETTERS[letter],
+  );
 }
 
 /** "left hand", "right hand", or plain "hand" where the side was never stated. */

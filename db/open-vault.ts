@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../src/util/errors.js';
 import { GalleryKeyError } from './errors.js';
-import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from './crypto/key-file.js';
+import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile, throughLink } from './crypto/key-file.js';
 import { Keyring } from './crypto/keyring.js';
 import { openStore } from './open-store.js';
 import type { Store, StoreOptions } from './store.js';
 import { type GalleryState, readState, Vault } from './vault.js';
 
-export interface VaultOptions extends StoreOptions {
+/** Where a gallery and its key are. */
+export interface GalleryPlace extends Pick<StoreOptions, 'notify'> {
   /** A SQLite file, or a `postgres://` address. */
   readonly db: string;
   /** The file that holds the key. For SQLite it is `<db>.key` unless given. */
@@ -16,11 +17,13 @@ export interface VaultOptions extends StoreOptions {
   readonly key?: string;
 }
 
+export type VaultOptions = GalleryPlace & StoreOptions;
+
 /** The file that the key is read from, or undefined where the key is given directly. */
-export function keyFileOf(store: Store, options: VaultOptions): string | undefined {
+export function keyFileOf(store: Pick<Store, 'label' | 'defaultKeyFile'>, options: VaultOptions): string | undefined {
   if (options.keyFile === undefined && options.key !== undefined) return undefined;
   const file = options.keyFile ?? store.defaultKeyFile;
-  if (file) return file;
+  if (file) return throughLink(file);
   throw new GalleryKeyError(`${store.label} needs its key: give --key-file, VEINGRAPH_KEY_FILE or VEINGRAPH_KEY.`);
 }
 

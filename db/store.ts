@@ -1,6 +1,6 @@
 /**
  * What differs between SQLite and PostgreSQL. Both have the same tables, so everything else is written once, in the
- * SQL that they share. A store never sees the key: it holds sealed bytes and vectors that are already transformed.
+ * SQL that they share. A store never sees the key: it holds encrypted bytes and vectors that are already transformed.
  */
 
 export type SqlValue = string | number | Uint8Array | null;
@@ -11,20 +11,22 @@ export interface Sql {
 }
 
 export interface IndexedVector {
-  readonly sampleId: number;
+  readonly referenceId: number;
   readonly vector: Float32Array;
 }
 
 export interface Transaction extends Sql {
   /** Waits for every other transaction that has called this, in any process, and holds them off until the end. */
   lock(): Promise<void>;
-  /** Indexes stored samples. A vector goes when its sample is deleted. */
+  /** Indexes stored references. A vector goes when its reference is deleted. */
   addVectors(vectors: readonly IndexedVector[]): Promise<void>;
   /** Puts these in the place of all vectors. */
   replaceVectors(
     dimensions: number,
     batches: AsyncIterable<IndexedVector[]> | Iterable<IndexedVector[]>,
   ): Promise<void>;
+  /** Call before adding to the audit trail: see `Store.settledAuditId`. */
+  enterAudit(): Promise<void>;
   /** Makes a table number its next row after the highest, once rows were inserted with their own ids. */
   continueIds(table: string): Promise<void>;
 }
@@ -32,6 +34,10 @@ export interface Transaction extends Sql {
 export interface StoreOptions {
   /** Make the gallery, and its key file, if there is no gallery yet. */
   readonly create?: boolean;
+  /** Commit in a thread of its own, so that this one never waits for the disk. */
+  readonly threaded?: boolean;
+  /** Fail if any other process has the gallery open, and keep others out until it is closed. */
+  readonly exclusive?: boolean;
   /** Told what a person should know: that a key was made, or that a long wait begins. */
   readonly notify?: (message: string) => void;
 }
@@ -45,9 +51,11 @@ export interface Store extends Sql {
   write<T>(job: (tx: Transaction) => Promise<T>): Promise<T>;
   /** Reads the store as it was at one moment, without holding up writers. */
   snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T>;
-  /** The samples with the nearest vectors, nearest first, among all that any process has committed. */
-  nearest(vector: Float32Array, count: number): Promise<number[]>;
-  /** The stored vectors of the samples after `after`, up to and with `upTo`. */
+  /** The references with the nearest vectors, nearest first, `among` some or all that any process has committed. */
+  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): Promise<number[]>;
+  /** An id in the audit trail at or below which no further event can be committed. */
+  settledAuditId(): Promise<number>;
+  /** The stored vectors of the references after `after`, up to and with `upTo`. */
   vectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]>;
   /** Brings the index up to date now, so that the next search need not. */
   prepareIndex(): Promise<void>;
@@ -58,26 +66,41 @@ export interface Store extends Sql {
   close(): Promise<void>;
 }
 
-/** The most that `nearest` returns: pgvector's limit on `hnsw.ef_search`. */
-export const MAX_NEAREST = 1000;
+/** The shape of the HNSW graph in both stores: links per node, and candidates kept while building and searching. */
+export const HNSW = { links: 16, efConstruction: 128, efSearch: 600 } as const;
 
-/**
- * The shape of the HNSW graph in both stores: links a node, and candidates kept while building and searching.
- * A search that keeps 256 finds just under 99% of the exact shortlist among 100,000 hands.
- */
-export const HNSW = { links: 16, efConstruction: 128, efSearch: 400 } as const;
+/** The index finds a small part of a gallery only by visiting most of it, so up to this many are compared exactly. */
+export const EXACT_SEARCH_UP_TO = 2000;
 
 /** `$1, $2, …` for an `IN` list or a row of values. */
-export function placeholders(count: number, first = 1): string {
+function placeholders(count: number, first = 1): string {
   return Array.from({ length: count }, (_, index) => `$${first + index}`).join(', ');
 }
 
 /** Keeps a statement's values well under both stores' limits. */
-const ROWS_A_STATEMENT = 200;
+const ROWS_PER_STATEMENT = 200;
+
+export function* chunksOf<T>(items: readonly T[], size = ROWS_PER_STATEMENT): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+/** Runs a statement whose `IN (…)` stands for a list of any length. The list's values come after the others. */
+export async function queryIn<Row = never>(
+  sql: Sql,
+  text: string,
+  list: readonly SqlValue[],
+  ...values: SqlValue[]
+): Promise<Row[]> {
+  const rows: Row[][] = [];
+  for (const some of chunksOf(list, 2 * ROWS_PER_STATEMENT)) {
+    const statement = text.replace('…', () => placeholders(some.length, values.length + 1));
+    rows.push(await sql.query<Row>(statement, ...values, ...some));
+  }
+  return rows.flat();
+}
 
 export async function insertRows(sql: Sql, table: string, rows: readonly Record<string, SqlValue>[]): Promise<void> {
-  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
-    const batch = rows.slice(start, start + ROWS_A_STATEMENT);
+  for (const batch of chunksOf(rows)) {
     const columns = Object.keys(batch[0]);
     const tuples = batch.map((_, row) => `(${placeholders(columns.length, row * columns.length + 1)})`);
     const values = batch.flatMap((row) => columns.map((column) => row[column]));
@@ -85,7 +108,10 @@ export async function insertRows(sql: Sql, table: string, rows: readonly Record<
   }
 }
 
+/** The ids after the first, up to and with the second. */
+export type IdRange = [after: number, upTo: number];
+
 /** Cuts the ids after `start`, up to and with `last`, into ranges whose samples fit in a few megabytes. */
-export function* idRanges(last: number, size = ROWS_A_STATEMENT, start = 0): Generator<[after: number, upTo: number]> {
+export function* idRanges(last: number, size = ROWS_PER_STATEMENT, start = 0): Generator<IdRange> {
   for (let after = start; after < last; after += size) yield [after, Math.min(last, after + size)];
 }

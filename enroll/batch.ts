@@ -1,18 +1,19 @@
 import { pMapIterable } from 'p-map';
 import type { Hand } from '../db/names.js';
-import type { Capture, ImageSource } from '../src/engine/types.js';
+import type { Capture, Presentation } from '../src/engine/types.js';
 import { InputError, type RefusalReason, UnusableCaptureError } from '../src/util/errors.js';
 import type { Progress } from '../src/util/progress.js';
-import type { Enroller, Enrolment, EnrolOptions } from './enroller.js';
+import type { Enrolment, EnrolOptions } from './enroller.js';
 import { type ConflictReason, EnrolmentConflictError } from './errors.js';
 
 export interface BatchItem {
   readonly subject: string;
   readonly hand?: Hand | null;
-  readonly image: ImageSource | Capture;
+  readonly image: Presentation | Capture;
+  readonly details?: EnrolOptions['details'];
 }
 
-export interface BatchOptions extends Omit<EnrolOptions, 'hand'> {
+export interface BatchOptions extends Omit<EnrolOptions, 'hand' | 'details'> {
   readonly progress?: Progress;
 }
 
@@ -25,7 +26,7 @@ export interface Refusal {
 export type BatchOutcome<Item> = { readonly item: Item } & ({ readonly enrolment: Enrolment } | Refusal);
 
 /** Calls under way for each thread, so that none waits for the store. */
-export const CALLS_A_THREAD = 2;
+export const CALLS_PER_THREAD = 2;
 
 /** What is wrong with one image. Anything else, such as a full disk, is thrown on and ends the batch. */
 export function refusalOf(error: unknown): Refusal {
@@ -37,25 +38,23 @@ export function refusalOf(error: unknown): Refusal {
 
 /** Works on all threads but stores in the order given, so that of two rows in conflict the first always wins. */
 export async function enrolBatch<Item extends BatchItem>(
-  enroller: Enroller,
+  prepare: (item: Item) => Promise<() => Promise<Enrolment>>,
   threads: number,
   items: readonly Item[],
-  options: BatchOptions,
+  progress?: Progress,
 ): Promise<BatchOutcome<Item>[]> {
   const outcomes: BatchOutcome<Item>[] = [];
   const prepared = pMapIterable(
     items,
     async (item) => ({
       item,
-      commit: await enroller
-        .prepare(item.subject, item.image, { ...options, hand: item.hand })
-        .catch((error: unknown) => () => Promise.reject(error)),
+      commit: await prepare(item).catch((error: unknown) => () => Promise.reject(error)),
     }),
-    { concurrency: threads * CALLS_A_THREAD },
+    { concurrency: threads * CALLS_PER_THREAD },
   );
   for await (const { item, commit } of prepared) {
     outcomes.push({ item, ...(await commit().then((enrolment) => ({ enrolment }), refusalOf)) });
-    options.progress?.('Enrolling', outcomes.length, items.length);
+    progress?.('Enrolling', outcomes.length, items.length);
   }
   return outcomes;
 }

@@ -1,9 +1,19 @@
 import { type Hand, handWords } from '../db/names.js';
 import { InputError } from '../src/util/errors.js';
 
-export type ConflictReason = 'duplicate' | 'wrong-hand' | 'disagrees' | 'too-many-samples';
+export const CONFLICT_REASONS = [
+  'duplicate',
+  'wrong-hand',
+  'disagrees',
+  'too-many-samples',
+  'similar-name',
+  'conflicting-details',
+  'name-taken',
+] as const;
 
-/** A usable capture that does not fit what is enrolled. */
+export type ConflictReason = (typeof CONFLICT_REASONS)[number];
+
+/** A usable capture, or a name, that does not fit what is enrolled. */
 export class EnrolmentConflictError extends InputError {
   override readonly name: string = 'EnrolmentConflictError';
 
@@ -25,6 +35,22 @@ export class DuplicateHandError extends EnrolmentConflictError {
     readonly score: number,
   ) {
     super(reason, `This hand is already enrolled as the ${handWords(owner.hand)} of "${owner.subject}".`);
+  }
+}
+
+/** A new name that a reader would take for an enrolled one. */
+export class SimilarNameError extends EnrolmentConflictError {
+  override readonly name = 'SimilarNameError';
+
+  constructor(
+    name: string,
+    readonly existing: string,
+  ) {
+    super(
+      'similar-name',
+      `"${name}" differs from the enrolled "${existing}" only in letter case, white space or invisible characters. ` +
+        'Use that name if this is the same person.',
+    );
   }
 }
 

@@ -1,21 +1,9 @@
 import type { Hand } from '../db/names.js';
-import { MAX_NEAREST } from '../db/store.js';
-import { DEFAULT_FMR } from '../src/match/score.js';
-import { thresholdFor } from '../verify/hand-score.js';
-import { SHORTLIST_HANDS } from '../verify/limits.js';
+import { SAME_HAND } from '../verify/hand-score.js';
 import { DisagreeingSampleError, DuplicateHandError, EnrolmentConflictError } from './errors.js';
 
-/** So that even hands with the most samples cannot crowd one another out of a shortlist. */
-export const MAX_SAMPLES_A_HAND = MAX_NEAREST / SHORTLIST_HANDS;
-
-/** A sample belongs to a hand if it would be verified against it. */
-const SAME_HAND = thresholdFor(DEFAULT_FMR);
-
-/**
- * Less is asked where the operator has named that hand, since captures in another pose are the ones worth adding.
- * One wrongly labelled capture in 1,000 gets this far.
- */
-const NO_DISAGREEMENT = thresholdFor(1e-3);
+/** Every further sample is compared with all of its hand's, so their number needs a bound. */
+export const MAX_SAMPLES_PER_HAND = 50;
 
 /** One of the subject's enrolled hands, and how well the new capture agrees with it. */
 export interface OwnHand {
@@ -24,22 +12,22 @@ export interface OwnHand {
   readonly score: number;
 }
 
-export interface Placement {
+export interface Destination {
   readonly hand: Hand | null;
   /** The capture shows the hand whose side was never stated, which now gets this side. */
   readonly statesSide: boolean;
 }
 
 /** Decides which of a subject's hands a capture goes to, or throws the reason why it fits none. */
-export function place(subject: string, stated: Hand | null, own: readonly OwnHand[], force: boolean): Placement {
+export function place(subject: string, stated: Hand | null, own: readonly OwnHand[], force: boolean): Destination {
   const [best] = own.toSorted((a, b) => b.score - a.score);
   const matched = best && best.score >= SAME_HAND ? best : undefined;
   const claimed = own.find(({ hand }) => hand === stated);
-  const to = (hand: Hand | null, joins?: OwnHand): Placement => {
-    if (joins && joins.samples >= MAX_SAMPLES_A_HAND) {
+  const to = (hand: Hand | null, joins?: OwnHand): Destination => {
+    if (joins && joins.samples >= MAX_SAMPLES_PER_HAND) {
       throw new EnrolmentConflictError(
         'too-many-samples',
-        `A hand can have ${MAX_SAMPLES_A_HAND} samples, and this one of "${subject}" has them. Remove one first.`,
+        `A hand can have ${MAX_SAMPLES_PER_HAND} samples, and this one of "${subject}" has them. Remove one first.`,
       );
     }
     return { hand, statesSide: joins !== undefined && joins.hand !== hand };
@@ -47,8 +35,6 @@ export function place(subject: string, stated: Hand | null, own: readonly OwnHan
 
   if (matched && (stated === null || matched === claimed)) return to(matched.hand, matched);
   if (matched?.hand === null && !claimed) return to(stated, matched);
-  const meant = stated === null ? best : claimed;
-  if (!matched && meant && meant.score >= NO_DISAGREEMENT) return to(meant.hand, meant);
   if (force || own.length === 0) return to(stated, claimed);
   if (matched) throw new DuplicateHandError('wrong-hand', { subject, hand: matched.hand }, matched.score);
 

@@ -1,7 +1,9 @@
-import { addSamples } from '../db/tables/add-samples.js';
-import { checkedHand, type Hand, normalName } from '../db/names.js';
+import { type Hand, normalName } from '../db/names.js';
+import { chunksOf } from '../db/store.js';
 import type { Capture } from '../src/engine/types.js';
 import type { DecisionContext } from '../verify/hand-score.js';
+import { requireModel } from '../verify/probe.js';
+import { planAddition } from './addition.js';
 
 export interface UncheckedItem {
   readonly subject: string;
@@ -9,27 +11,22 @@ export interface UncheckedItem {
   readonly capture: Capture;
 }
 
-/** Keeps a transaction to some tens of megabytes, and its lists of ids short. */
-const SAMPLES_A_COMMIT = 1000;
+/** Keeps a transaction to some tens of megabytes. */
+const SAMPLES_PER_COMMIT = 1000;
 
-export async function addUnchecked(
-  { vault, recogniser: { model } }: DecisionContext,
-  items: readonly UncheckedItem[],
-): Promise<number[]> {
-  const samples = items.map(({ subject, hand, capture }) => ({
-    subject: normalName(subject),
-    hand: checkedHand(hand),
-    capture,
-  }));
+export async function addUnchecked(context: DecisionContext, items: readonly UncheckedItem[]): Promise<number[]> {
+  for (const { capture } of items) requireModel(context, capture.template);
+  const samples = items.map(({ subject, hand = null, capture }) => ({ subject: normalName(subject), hand, capture }));
   const ids: number[] = [];
-  for (let start = 0; start < samples.length; start += SAMPLES_A_COMMIT) {
-    const batch = samples.slice(start, start + SAMPLES_A_COMMIT);
-    ids.push(
-      ...(await vault.change(
-        (tx, state) => addSamples(vault, tx, state, model, batch, { outcome: 'unchecked' }),
-        model,
-      )),
-    );
+  for (const batch of chunksOf(samples, SAMPLES_PER_COMMIT)) {
+    const added = await context.vault.planChange<number[]>(context.model, async (state) => {
+      const addition = await planAddition(context, state, batch);
+      return async (tx) => {
+        await addition.write(tx, { outcome: 'unchecked' });
+        return addition.samples.map(({ sampleId }) => sampleId);
+      };
+    });
+    ids.push(...added);
   }
   return ids;
 }

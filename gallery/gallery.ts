@@ -1,18 +1,22 @@
+import { z } from 'zod';
+import { UnknownSampleError } from '../db/errors.js';
+import { type Hand, normalName, soundName } from '../db/names.js';
+import { openVault, type GalleryPlace } from '../db/open-vault.js';
 import { ApiKeys } from '../db/tables/api-keys.js';
 import { Attempts } from '../db/tables/attempts.js';
-import { type AuditEvent, type AuditPage, type AuditQuery, readAudit, recordEvent } from '../db/tables/audit.js';
-import { UnknownSampleError } from '../db/errors.js';
-import { exportSubject, type SubjectExport } from './export.js';
-import { type Backup, backupGallery } from './maintenance/backup.js';
-import { checkGallery, type CheckReport } from './maintenance/check.js';
-import { type Hand, normalName } from '../db/names.js';
-import { openVault, type VaultOptions } from '../db/open-vault.js';
-import { readSample, referencesById } from '../db/tables/references.js';
-import { type Removal, remove } from './remove.js';
+import {
+  type AuditEvent,
+  type AuditFilter,
+  type AuditPage,
+  pruneAudit,
+  readAudit,
+  recordEvent,
+} from '../db/tables/audit.js';
+import { type GroupSummary, listGroups } from '../db/tables/groups.js';
+import { enrolledSample, readSample, templateRows } from '../db/tables/samples.js';
 import {
   findSubject,
   listSubjects,
-  namesOf,
   requireSubject,
   type SubjectDetails,
   subjectDetails,
@@ -21,24 +25,32 @@ import {
 } from '../db/tables/subjects.js';
 import type { Vault } from '../db/vault.js';
 import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
-import { Enroller, type Enrolment, type EnrolOptions } from '../enroll/enroller.js';
-import { reindex, type Reindexed } from './maintenance/reindex.js';
-import { addUnchecked, type UncheckedItem } from '../enroll/unchecked.js';
-import type { Capture, ImageSource, Recogniser, RecogniserOptions, Template } from '../src/engine/types.js';
-import { InputError } from '../src/util/errors.js';
+import type { Enroller, Enrolment, EnrolOptions } from '../enroll/enroller.js';
+import type { UncheckedItem } from '../enroll/unchecked.js';
+import type { Capture, Presentation, Recogniser, Template } from '../src/engine/types.js';
+import { checked } from '../src/util/arguments.js';
 import type { Progress } from '../src/util/progress.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
-import { SHORTLIST_HANDS } from '../verify/limits.js';
-import type { Probe } from '../verify/probe.js';
-import { shortlist } from '../verify/search.js';
+import * as inputs from '../verify/inputs.js';
+import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../verify/limits.js';
+import type { ShortlistOptions } from '../verify/shortlist.js';
 import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
+import { batchItem, firstMoment, OPTIONS, uncheckedItems } from './arguments.js';
+import type { SubjectExport } from './export.js';
+import { throttled } from './health.js';
+import type { Backup } from './maintenance/backup.js';
+import type { CheckReport } from './maintenance/check.js';
+import type { Reindexed } from './maintenance/reindex.js';
+import type { EngineOptions } from './model.js';
+import type { SubjectChanges } from './records.js';
+import type { Removal } from './remove.js';
 
 export type { SubjectDetails, SubjectExport };
 
-export interface GalleryOptions extends VaultOptions, RecogniserOptions {
-  /** A recogniser to use in place of `model` and `workers`. It stays open when the gallery is closed. */
-  readonly recogniser?: Recogniser;
+export interface GalleryOptions extends GalleryPlace, EngineOptions {
+  /** Make the gallery, and its key file, if there is no gallery yet. */
+  readonly create?: boolean;
 }
 
 export interface GalleryStats {
@@ -47,6 +59,13 @@ export interface GalleryStats {
   readonly samples: number;
   /** The model whose templates are searched; null before the first enrolment. */
   readonly model: { readonly name: string; readonly id: string } | null;
+}
+
+export interface AuditQuery extends Omit<AuditFilter, 'since' | 'until'> {
+  readonly subject?: string;
+  /** A moment, or a day, which is included. */
+  readonly since?: string | Date;
+  readonly until?: string | Date;
 }
 
 interface Acting {
@@ -58,16 +77,21 @@ interface LongJob extends Acting {
   readonly progress?: Progress;
 }
 
-/** Enrolled hands, and the decisions about them. Safe to call concurrently, and from several processes. */
+/**
+ * Enrolled hands, and the decisions about them. Safe to call concurrently, and from several processes. What a
+ * decision does not need is imported when it is first used, so that one from the shell starts quickly.
+ */
 export class Gallery {
   readonly apiKeys: ApiKeys;
   readonly attempts: Attempts;
-  private engine?: Promise<DecisionContext & { enroller: Enroller }>;
+  private opening?: Promise<DecisionContext>;
+  private enroller?: Enroller;
+  private searched = false;
 
   /** Use `openGallery`. */
   constructor(
     private readonly vault: Vault,
-    private readonly options: GalleryOptions,
+    private readonly options: EngineOptions,
   ) {
     this.apiKeys = new ApiKeys(vault.store);
     this.attempts = new Attempts(vault);
@@ -80,148 +104,216 @@ export class Gallery {
 
   /** The model is loaded when it is first needed. */
   async recogniser(): Promise<Recogniser> {
-    return (await this.matcher()).recogniser;
+    return (await this.context()).recogniser;
   }
 
   /** Loads the model and the index now, and fails if they do not belong together. */
   async warmUp(): Promise<void> {
-    await this.vault.state((await this.recogniser()).model);
+    await this.vault.state((await this.context()).model);
     await this.vault.store.prepareIndex();
   }
 
-  async enroll(subject: string, image: ImageSource | Capture, options: EnrolOptions = {}): Promise<Enrolment> {
-    const commit = await (await this.matcher()).enroller.prepare(subject, image, options);
-    return commit();
+  /** Fails if a decision would: it makes a real write, and checks the key and the model. */
+  readonly health = throttled(async () => {
+    await this.vault.state((await this.context()).model);
+    await this.vault.heartbeat();
+  });
+
+  async enroll(subject: string, image: Presentation | Capture, options: EnrolOptions = {}): Promise<Enrolment> {
+    const given = checked('The options of enroll', OPTIONS.enroll, options);
+    checked('The image', inputs.imageOrCapture, image);
+    return (await (await this.enrolling()).prepare(subject, image, given))();
   }
 
-  /** One outcome an item, in order. An item that is refused does not stop the others. */
+  /** One outcome per item, in order. An item that is refused does not stop the others. */
   async enrollMany<Item extends BatchItem>(
     items: readonly Item[],
     options: BatchOptions = {},
   ): Promise<BatchOutcome<Item>[]> {
-    const { enroller, recogniser } = await this.matcher();
-    return enrolBatch(enroller, recogniser.threads, items, options);
+    const { progress, ...given } = checked('The options of enrollMany', OPTIONS.enrollMany, options);
+    checked('The items of enrollMany', z.array(z.unknown()), items);
+    const enroller = await this.enrolling();
+    const prepare = async (item: Item): ReturnType<Enroller['prepare']> => {
+      const { subject, image, ...own } = checked('An item', batchItem, item);
+      return enroller.prepare(subject, image, { ...given, ...own });
+    };
+    return enrolBatch(prepare, (await this.recogniser()).threads, items, progress);
   }
 
   /** Stores captures with none of enrolment's checks, for experiments and benchmarks. Returns the samples' ids. */
   async addUnchecked(items: readonly UncheckedItem[]): Promise<number[]> {
-    return addUnchecked(await this.matcher(), items);
+    const given = checked('The items of addUnchecked', uncheckedItems, items);
+    return (await import('../enroll/unchecked.js')).addUnchecked(await this.context(), given);
   }
 
-  async verify(subject: string, probe: Probe, options?: VerifyOptions): Promise<Verification> {
-    return verify(await this.matcher(), subject, probe, options);
+  async verify(subject: string, probe: inputs.Probe, options: VerifyOptions = {}): Promise<Verification> {
+    const [name, given] = [soundName(subject), checked('The options of verify', OPTIONS.verify, options)];
+    checked('The image', inputs.probe, probe);
+    return verify(await this.context(), name, probe, given);
   }
 
-  async identify(probe: Probe, options?: IdentifyOptions): Promise<Identification> {
-    return identify(await this.matcher(), probe, options);
+  async identify(probe: inputs.Probe, options: IdentifyOptions = {}): Promise<Identification> {
+    const given = checked('The options of identify', OPTIONS.identify, options);
+    checked('The image', inputs.probe, probe);
+    // A large index loads while the model does. If that fails, the search tries again and says why.
+    if (!this.searched && !given.groups?.length && (await this.vault.state()).hands > INDEX_REFERENCES) {
+      this.vault.store.prepareIndex().catch(() => undefined);
+    }
+    this.searched = true;
+    return identify(await this.context(), probe, given);
   }
 
-  /** The hands that the index would hand to the matcher, nearest first. Not a decision. */
-  async shortlist(probe: Template, hands = SHORTLIST_HANDS): Promise<{ subject: string; hand: Hand | null }[]> {
-    const owners = await shortlist(await this.matcher(), probe, hands);
-    const names = await namesOf(
-      this.vault,
-      owners.map(({ subjectId }) => subjectId),
-    );
-    return owners.flatMap(({ subjectId, hand }) => {
-      const subject = names.get(subjectId);
-      return subject === undefined ? [] : { subject, hand };
-    });
+  /** The hands with the nearest embeddings, nearest first, or with `ranked` the second stage's. Not a decision. */
+  async shortlist(
+    probe: Template,
+    hands = SHORTLIST_HANDS,
+    options: ShortlistOptions = {},
+  ): Promise<{ subject: string; hand: Hand | null }[]> {
+    const given = checked('The options of shortlist', OPTIONS.shortlist, options);
+    checked('The probe', inputs.template, probe);
+    checked('The number of hands', z.int().min(1), hands);
+    return (await import('../verify/shortlist.js')).shortlist(await this.context(), probe, hands, given);
   }
 
-  /** Quick at any size, and fails if the store does: also the call for a health check. */
+  /** Quick at any size. */
   async stats(): Promise<GalleryStats> {
     const { subjects, hands, samples, model_id, model_name } = await this.vault.state();
     return { subjects, hands, samples, model: model_id && model_name ? { name: model_name, id: model_id } : null };
   }
 
   async list(query: SubjectQuery = {}): Promise<SubjectPage> {
-    return listSubjects(this.vault, checkedPage(query));
+    return listSubjects(this.vault, checked('The options of list', OPTIONS.list, query));
   }
 
   async subject(name: string): Promise<SubjectDetails> {
-    return subjectDetails(this.vault, normalName(name));
+    return subjectDetails(this.vault, this.vault.store, normalName(name));
+  }
+
+  /** The groups that have members, by name. */
+  groups(): Promise<GroupSummary[]> {
+    return listGroups(this.vault.store);
   }
 
   /** One stored crop, for `samplePicture` or `sampleImage`, and its template. */
   async sample(subject: string, sampleId: number): Promise<Capture> {
-    const pseudonym = await requireSubject(this.vault, this.vault.store, normalName(subject));
-    const stored = await readSample(this.vault, pseudonym, sampleId);
-    const [reference] = await referencesById(this.vault, (await this.recogniser()).model, [sampleId]);
-    if (!reference) throw new UnknownSampleError(sampleId);
-    return { ...stored, template: reference.template };
+    const { vault } = this;
+    const { pseudonym } = await requireSubject(vault, vault.store, normalName(subject));
+    const stored = await readSample(vault, { pseudonym, sampleId: checkedSampleId(sampleId) });
+    const { model } = await this.context();
+    await vault.state(model);
+    const row = (await templateRows(vault.store, model.id, [pseudonym])).find((own) => own.sampleId === sampleId);
+    if (!row) throw new UnknownSampleError(sampleId);
+    return { ...stored, template: enrolledSample(vault, model.id, row).template };
   }
 
-  async remove(subject: string, { actor }: Acting = {}): Promise<Removal> {
-    return remove(this.vault, normalName(subject), undefined, actor);
+  /** `force` allows a name that looks like another subject's. */
+  async rename(subject: string, name: string, options: Acting & { force?: boolean } = {}): Promise<SubjectDetails> {
+    const given = checked('The options of rename', OPTIONS.rename, options);
+    return (await import('./records.js')).rename(this.vault, normalName(subject), soundName(name), given);
+  }
+
+  async update(subject: string, changes: SubjectChanges, options: Acting = {}): Promise<SubjectDetails> {
+    const given = checked('The changes', OPTIONS.changes, changes);
+    return (await import('./records.js')).update(this.vault, normalName(subject), given, actorOf('update', options));
+  }
+
+  async remove(subject: string, options: Acting = {}): Promise<Removal> {
+    return this.erase(subject, undefined, actorOf('remove', options));
   }
 
   /** With their last sample, the subject goes too. */
-  async removeSample(subject: string, sampleId: number, { actor }: Acting = {}): Promise<Removal> {
-    if (typeof sampleId !== 'number') throw new UnknownSampleError(sampleId);
-    return remove(this.vault, normalName(subject), sampleId, actor);
+  async removeSample(subject: string, sampleId: number, options: Acting = {}): Promise<Removal> {
+    return this.erase(subject, checkedSampleId(sampleId), actorOf('removeSample', options));
   }
 
-  async export(name: string, { actor }: Acting = {}): Promise<SubjectExport> {
-    return exportSubject(this.vault, normalName(name), actor);
+  async export(name: string, options: Acting = {}): Promise<SubjectExport> {
+    return (await import('./export.js')).exportSubject(this.vault, normalName(name), actorOf('export', options));
   }
 
   async audit(query: AuditQuery = {}): Promise<AuditPage> {
-    return readAudit(this.vault, {
-      ...checkedPage(query),
-      subject: query.subject === undefined ? undefined : normalName(query.subject),
-    });
+    const { vault } = this;
+    const { subject, ...filter } = checked('The options of audit', OPTIONS.audit, query);
+    const { pseudonym } = subject === undefined ? filter : await requireSubject(vault, vault.store, subject);
+    return readAudit(vault, { ...filter, pseudonym });
+  }
+
+  /** Deletes the audit trail's entries from before a moment or a day, and records that it did. */
+  async pruneAudit(before: string | Date, options: Acting = {}): Promise<{ before: string; removed: number }> {
+    const time = checked(
+      'The time to prune before',
+      firstMoment.refine((at) => at <= Date.now(), 'it lies in the future'),
+      before,
+    );
+    const removed = await pruneAudit(this.vault, time, actorOf('pruneAudit', options));
+    return { before: new Date(time).toISOString(), removed };
   }
 
   /** Adds an application's own event to the audit trail. `subject` is stored as its pseudonym, if it is enrolled. */
-  async record({ subject, ...event }: AuditEvent & { readonly subject?: string }): Promise<void> {
-    const pseudonym =
-      subject === undefined ? event.pseudonym : await findSubject(this.vault, this.vault.store, normalName(subject));
-    await recordEvent(this.vault, { ...event, pseudonym });
+  async record(event: AuditEvent & { readonly subject?: string }): Promise<void> {
+    const { vault } = this;
+    const { subject, ...given } = checked('The event', OPTIONS.record, event);
+    const about = subject === undefined ? given : await findSubject(vault, vault.store, subject);
+    await recordEvent(vault, { ...given, pseudonym: about?.pseudonym });
   }
 
-  /** Moves the gallery to the model that it was opened with. */
+  /** Moves the gallery to the model and the calibration that it was opened with, which it then remembers. */
   async reindex(options: LongJob = {}): Promise<Reindexed> {
-    return reindex(await this.matcher(), options);
+    const given = checked('The options of reindex', OPTIONS.longJob, options);
+    return (await import('./maintenance/reindex.js')).reindex(await this.context(), given);
   }
 
-  check({ progress }: LongJob = {}): Promise<CheckReport> {
-    return checkGallery(this.vault, progress);
+  async check(options: LongJob = {}): Promise<CheckReport> {
+    const { progress } = checked('The options of check', OPTIONS.longJob, options);
+    return (await import('./maintenance/check.js')).checkGallery(this.vault, progress);
   }
 
   /** A consistent copy in a new SQLite file, under the same key, which is not copied. */
-  backup(file: string, options: LongJob = {}): Promise<Backup> {
-    return backupGallery(this.vault, file, options);
+  async backup(file: string, options: LongJob = {}): Promise<Backup> {
+    const given = checked('The options of backup', OPTIONS.longJob, options);
+    checked("The backup's file", z.string(), file);
+    return (await import('./maintenance/backup.js')).backupGallery(this.vault, file, given);
   }
 
   async close(): Promise<void> {
     try {
       await this.vault.store.close();
     } finally {
-      const engine = await this.engine?.catch(() => undefined);
-      if (!this.options.recogniser) await engine?.recogniser.close();
+      const context = await this.opening?.catch(() => undefined);
+      if (!this.options.recogniser) await context?.recogniser.close();
     }
   }
 
-  private matcher(): NonNullable<Gallery['engine']> {
-    return (this.engine ??= (async () => {
-      const { model, workers } = this.options;
-      const recogniser =
-        this.options.recogniser ?? (await (await import('../src/engine/open.js')).openRecogniser({ model, workers }));
-      const matcher = { vault: this.vault, recogniser };
-      return { ...matcher, enroller: new Enroller(matcher) };
-    })());
+  private context(): Promise<DecisionContext> {
+    return (this.opening ??= import('./model.js')
+      .then(({ openContext }) => openContext(this.vault, this.options))
+      .catch((error: unknown) => {
+        // The cause may pass, so the next call tries again.
+        this.opening = undefined;
+        throw error;
+      }));
+  }
+
+  private async enrolling(): Promise<Enroller> {
+    const [{ Enroller }, context] = await Promise.all([import('../enroll/enroller.js'), this.context()]);
+    return (this.enroller ??= new Enroller(context));
+  }
+
+  private async erase(subject: string, sampleId: number | undefined, actor?: string): Promise<Removal> {
+    const erasure = { sampleId, actor, context: () => this.context() };
+    return (await import('./remove.js')).remove(this.vault, normalName(subject), erasure);
   }
 }
 
-function checkedPage<Query extends { limit?: number; after?: number; before?: number }>(query: Query): Query {
-  const { limit = 1, after = 0, before = 0 } = query;
-  if (![limit, after, before].every(Number.isSafeInteger) || limit < 1) {
-    throw new InputError("A page's limit and position must be whole numbers, the limit at least 1.");
-  }
-  return query;
+function actorOf(call: string, options: Acting): string | undefined {
+  return checked(`The options of ${call}`, OPTIONS.acting, options).actor;
+}
+
+function checkedSampleId(sampleId: number): number {
+  return checked("The sample's id", z.number().or(z.nan()), sampleId);
 }
 
 export async function openGallery(options: GalleryOptions): Promise<Gallery> {
-  return new Gallery(await openVault(options), options);
+  const given = checked('The options of openGallery', OPTIONS.openGallery, options);
+  // A program that matches in threads keeps its own free, so that must not wait for the disk either.
+  return new Gallery(await openVault({ ...given, threaded: Boolean(given.workers) }), given);
 }

@@ -1,7 +1,12 @@
+import { ModelMismatchError, UnknownSampleError } from '../db/errors.js';
+import type { Transaction } from '../db/store.js';
 import { recordEvents } from '../db/tables/audit.js';
-import { UnknownSampleError } from '../db/errors.js';
-import { handsOf, requireSubject, samplesOf } from '../db/tables/subjects.js';
-import { updateState, type Vault } from '../db/vault.js';
+import { deleteReferences, insertReferences, type NewReference } from '../db/tables/references.js';
+import { byHand, enrolledSample, erase, type Owner, ownersOf, templateRows } from '../db/tables/samples.js';
+import { requireSubject } from '../db/tables/subjects.js';
+import { type GalleryState, updateState, type Vault } from '../db/vault.js';
+import { referencesOfHands } from '../enroll/fusion.js';
+import type { DecisionContext } from '../verify/hand-score.js';
 
 export interface Removal {
   readonly subject: string;
@@ -12,28 +17,73 @@ export interface Removal {
   readonly samplesLeft: number;
 }
 
-/** Erases a subject, or one of their samples. Templates and vectors go with their sample. */
-export async function remove(vault: Vault, subject: string, sampleId?: number, actor?: string): Promise<Removal> {
-  const removal = await vault.change(async (tx, state) => {
-    const pseudonym = await requireSubject(vault, tx, subject);
-    const countHands = async (): Promise<number> => (await handsOf(tx, [pseudonym])).get(pseudonym)?.length ?? 0;
-    const samples = await samplesOf(tx, pseudonym);
-    const handsBefore = await countHands();
-    if (sampleId !== undefined && !samples.some(({ id }) => id === sampleId)) throw new UnknownSampleError(sampleId);
+export interface Erasure {
+  /** Without it, the whole subject. */
+  readonly sampleId?: number;
+  readonly actor?: string;
+  /** Called only if a hand keeps other samples, which must be fused anew. */
+  readonly context: () => Promise<DecisionContext>;
+}
 
-    const samplesLeft = sampleId === undefined ? 0 : samples.length - 1;
-    if (samplesLeft === 0) await tx.query('DELETE FROM subjects WHERE id = $1', pseudonym);
-    else await tx.query('DELETE FROM samples WHERE id = $1', sampleId ?? null);
-    const samplesRemoved = samples.length - samplesLeft;
+/** Undefined if the gallery awaits a reindex. That may have stopped at this very sample, so it must still be erased. */
+async function fuseAnew(state: GalleryState, kept: Owner[], { context }: Erasure): Promise<NewReference[] | undefined> {
+  if (kept.length === 0) return [];
+  if (state.dimensions === null) return undefined;
+  const { vault, recogniser, model } = await context();
+  try {
+    await vault.state(model);
+  } catch (error) {
+    if (
+      error instanceof ModelMismatchError &&
+      !model.chosen &&
+      model.name === state.model_name &&
+      model.id !== state.model_id
+    )
+      return undefined;
+    throw error;
+  }
+  const rows = await templateRows(vault.store, model.id, [kept[0].pseudonym]);
+  const samples = rows.filter((row) => kept.some(({ sampleId }) => sampleId === row.sampleId));
+  return referencesOfHands(
+    recogniser,
+    samples.map((row) => enrolledSample(vault, model.id, row)),
+  );
+}
+
+async function plan(
+  vault: Vault,
+  state: GalleryState,
+  subject: string,
+  erasure: Erasure,
+): Promise<(tx: Transaction) => Promise<Removal>> {
+  const { sampleId, actor } = erasure;
+  const { pseudonym } = await requireSubject(vault, vault.store, subject);
+  const samples = await ownersOf(vault.store, [pseudonym]);
+  const erased = samples.find((sample) => sample.sampleId === sampleId);
+  if (sampleId !== undefined && !erased) throw new UnknownSampleError(sampleId);
+  const left = erased ? samples.filter((sample) => sample !== erased) : [];
+  const ofSameHand = left.filter(({ hand }) => hand === erased?.hand);
+  const references = await fuseAnew(state, ofSameHand, erasure);
+
+  return async (tx) => {
+    const whole = left.length === 0;
+    await erase(tx, pseudonym, whole ? undefined : sampleId);
+    await deleteReferences(tx, ofSameHand);
     await updateState(tx, {
-      subjects: state.subjects - (samplesLeft === 0 ? 1 : 0),
-      hands: state.hands - handsBefore + (await countHands()),
-      samples: state.samples - samplesRemoved,
+      ...(references ? { last_reference: await insertReferences(vault, tx, state, references) } : { dimensions: null }),
+      subjects: state.subjects - Number(whole),
+      hands: state.hands - byHand(samples).size + byHand(left).size,
+      samples: state.samples - samples.length + left.length,
     });
-    const outcome = samplesLeft === 0 ? 'subject-erased' : 'sample-erased';
+    const outcome = whole ? 'subject-erased' : 'sample-erased';
     await recordEvents(tx, [{ action: 'remove', outcome, pseudonym, sampleId, actor }]);
-    return { subject, pseudonym, samplesRemoved, samplesLeft };
-  });
+    return { subject, pseudonym, samplesRemoved: samples.length - left.length, samplesLeft: left.length };
+  };
+}
+
+/** Erases a subject, or one of their samples, with all that was derived from it. */
+export async function remove(vault: Vault, subject: string, erasure: Erasure): Promise<Removal> {
+  const removal = await vault.planChange<Removal>(undefined, (state) => plan(vault, state, subject, erasure));
   await vault.store.scrub();
   return removal;
 }

@@ -1,4 +1,7 @@
-import type { ImageSource, Recogniser, Template } from '../src/engine/types.js';
+import { z } from 'zod';
+import { checked, rate } from '../src/util/arguments.js';
+import { openedRecogniser } from './inputs.js';
+import type { ExtractOptions, Presentation, Recogniser, Template } from '../src/engine/types.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
 import { thresholdFor } from './hand-score.js';
 
@@ -22,17 +25,26 @@ export async function compareTemplates(
   return { match: score >= threshold, score, fmr, threshold };
 }
 
-/** Whether two images show one hand, with no gallery. */
+export interface CompareOptions extends ExtractOptions {
+  /** The false match rate to accept at. */
+  readonly fmr?: number;
+}
+
+const compareOptions = z.strictObject({ fmr: rate.default(DEFAULT_FMR), roi: z.boolean().optional() });
+
+/** Whether two images show one hand, with no gallery. A number in the place of the options is `fmr`. */
 export async function compareImages(
   recogniser: Recogniser,
-  a: ImageSource,
-  b: ImageSource,
-  fmr = DEFAULT_FMR,
+  a: Presentation,
+  b: Presentation,
+  options: CompareOptions | number = {},
 ): Promise<CompareResult> {
-  const threshold = thresholdFor(fmr);
-  const [first, second] = [(await recogniser.extract(a)).template, (await recogniser.extract(b)).template];
+  checked('The recogniser', openedRecogniser, recogniser);
+  const given = typeof options === 'number' ? { fmr: options } : options;
+  const { fmr, roi } = checked('The options of compareImages', compareOptions, given);
+  const [first, second] = [await recogniser.extract(a, { roi }), await recogniser.extract(b, { roi })];
   return {
-    ...(await compareTemplates(recogniser, first, second, threshold)),
-    quality: [first.quality, second.quality],
+    ...(await compareTemplates(recogniser, first.template, second.template, thresholdFor(fmr))),
+    quality: [first.template.quality, second.template.quality],
   };
 }

@@ -1,18 +1,24 @@
-import { recordEvent } from '../db/tables/audit.js';
 import type { Hand } from '../db/names.js';
-import { namesOf } from '../db/tables/subjects.js';
-import { InputError } from '../src/util/errors.js';
-import { DEFAULT_FPIR } from '../src/match/score.js';
-import { type DecisionContext, thresholdFor } from './hand-score.js';
-import { DEFAULT_TOP, MAX_TOP, SHORTLIST_HANDS } from './limits.js';
-import { type DecisionOptions, explain, type Explanation, type Probe, templateOf } from './probe.js';
-import { search } from './search.js';
+import { recordEvent } from '../db/tables/audit.js';
+import { findSubject, recordsOf, type SubjectStatus } from '../db/tables/subjects.js';
+import type { Presented } from '../src/engine/types.js';
+import { type DecisionContext, searchThreshold } from './hand-score.js';
+import type { Probe } from './inputs.js';
+import { DEFAULT_TOP } from './limits.js';
+import { type DecisionOptions, type DenialReason, explain, type Explanation, readProbe } from './probe.js';
+import { type KnownScore, Search } from './search.js';
+import { fieldOf } from './stages.js';
 
 export interface IdentifyOptions extends DecisionOptions {
-  /** The chance that a stranger matches anyone in this search. */
+  /** The chance that someone who is not enrolled matches anyone in this search. */
   readonly fpir?: number;
-  /** How many candidates to return. More than `SHORTLIST_HANDS` also lengthens the shortlist. */
+  /** Never accept what a verification at this false match rate would reject. */
+  readonly fmr?: number;
+  /** How many candidates to return. Each costs a full comparison. */
   readonly top?: number;
+  /** For experiments: a subject to search without, and scores that need not be computed again. */
+  readonly except?: string;
+  readonly knownScore?: KnownScore;
 }
 
 export interface Candidate {
@@ -20,13 +26,16 @@ export interface Candidate {
   readonly hand: Hand | null;
   readonly score: number;
   readonly fmr: number;
+  /** Present unless the subject is active. */
+  readonly status?: Exclude<SubjectStatus, 'active'>;
 }
 
-export interface Identification {
-  /** The one subject who passed the threshold; null if none did, or several. */
+export interface Identification extends Presented {
+  /** The one subject who passed the threshold; null if none did, or several, or there is a `reason`. */
   readonly match: string | null;
-  /** Several subjects passed. */
+  /** Several subjects passed, whether active or not. */
   readonly ambiguous: boolean;
+  readonly reason?: Exclude<DenialReason, 'not-in-group'>;
   /** Best first, each hand once, whether it passed or not. */
   readonly candidates: Candidate[];
   readonly threshold: number;
@@ -38,53 +47,58 @@ export interface Identification {
 
 /** 1:N: whose hand is this? */
 export async function identify(
-  matcher: DecisionContext,
+  context: DecisionContext,
   image: Probe,
-  options: IdentifyOptions = {},
+  options: IdentifyOptions,
 ): Promise<Identification> {
-  const { vault, recogniser } = matcher;
-  const { top = DEFAULT_TOP, fpir = DEFAULT_FPIR } = options;
-  if (!Number.isInteger(top) || top < 1 || top > MAX_TOP) {
-    throw new InputError(`The number of candidates must be a whole number from 1 to ${MAX_TOP}.`);
+  const { vault, model } = context;
+  const { top = DEFAULT_TOP, fpir, fmr, groups, knownScore, actor } = options;
+  const thresholdAmong = (hands: number): number => searchThreshold(hands, fpir, fmr);
+  const { template: probe, frames } = await readProbe(context, image, 'identify', options);
+  if (!probe) {
+    const threshold = thresholdAmong((await fieldOf(context, await vault.state(model), { groups })).hands);
+    const reason = 'different-hands';
+    await recordEvent(vault, { action: 'identify', outcome: 'no-match', detail: reason, actor });
+    return { match: null, ambiguous: false, reason, candidates: [], threshold, quality: 0, frames };
   }
-  const attempt = { action: 'identify', actor: options.actor };
-  const probe = await templateOf(matcher, image, attempt);
 
-  const scored = await search(matcher, probe, Math.max(top, SHORTLIST_HANDS));
-  // Read after the search: the threshold then counts every hand that it saw, and a search that a rekey or reindex
-  // overtook fails, where it would have found nobody.
-  const threshold = thresholdFor(fpir, (await vault.state(recogniser.model)).hands);
-  const names = await namesOf(
+  const except = options.except === undefined ? undefined : await findSubject(vault, vault.store, options.except);
+  const search = { threshold: thresholdAmong, least: top, groups, except: except?.pseudonym, knownScore };
+  const { hands, threshold } = await new Search(context, probe).run(search);
+  const records = await recordsOf(
     vault,
-    scored.map(({ reference }) => reference.subjectId),
+    hands.map(({ pseudonym }) => pseudonym),
   );
-  const ranked = scored.filter(({ reference }) => names.has(reference.subjectId));
-  const candidates = ranked.map(({ reference, score, fmr }) => ({
-    subject: names.get(reference.subjectId) as string,
-    hand: reference.hand,
-    score,
-    fmr,
-  }));
+  const enrolled = hands.filter(({ pseudonym }) => records.has(pseudonym));
+  const candidates = enrolled.flatMap(({ pseudonym, hand, score, fmr }): Candidate[] => {
+    const { subject, status } = records.get(pseudonym) ?? {};
+    return subject === undefined ? [] : [{ subject, hand, score, fmr, ...(status !== 'active' && { status }) }];
+  });
 
   const passed = new Set(candidates.filter(({ score }) => score >= threshold).map(({ subject }) => subject));
-  const match = passed.size === 1 ? candidates[0].subject : null;
   const ambiguous = passed.size > 1;
-  const best = ranked.at(0);
-  const named = passed.size > 0 ? best?.reference : undefined;
+  const reason = passed.size === 1 ? candidates[0].status : undefined;
+  const match = passed.size === 1 && !reason ? candidates[0].subject : null;
+  const best = enrolled.at(0);
+  const named = passed.size > 0 ? best : undefined;
   await recordEvent(vault, {
-    ...attempt,
+    action: 'identify',
     outcome: ambiguous ? 'ambiguous' : match === null ? 'no-match' : 'match',
-    pseudonym: named?.subjectId,
+    pseudonym: named?.pseudonym,
     hand: named?.hand,
     sampleId: named?.sampleId,
     score: best?.score,
+    detail: reason,
+    actor,
   });
   return {
     match,
     ambiguous,
+    ...(reason && { reason }),
     candidates: candidates.slice(0, top),
     threshold,
     quality: probe.quality,
-    ...(options.explain && best && { explanation: explain(probe, best) }),
+    frames,
+    ...(options.explain && best?.compared && { explanation: explain(probe, best.compared) }),
   };
 }

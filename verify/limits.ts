@@ -1,6 +1,23 @@
-/** Hands that the full matcher sees in one search. Together they cost about twice an extraction. */
+/** How much each stage of a search keeps, and other limits that the command line shows before it loads the gallery. */
+
+/** Stage 1: the references that the index hands on. A gallery with no more hands than this needs no index. */
+export const INDEX_REFERENCES = 300;
+
+/** Stage 3 compares down the ranking until this many in a row, after one that passed, have not come near. */
+export const CONFIRMED_BEYOND = 4;
+
+/** A hand comes near if it is within this many points of the threshold: some 30 times its false match rate. */
+export const NEAR_THRESHOLD = 15;
+
+/** While nothing passes, stage 3 goes on to this many. Only a search that fails pays for it. */
 export const SHORTLIST_HANDS = 20;
+
+/** A verification compares the subject's best-ranked references, so its time does not tell how many they have. */
+export const VERIFIED_REFERENCES = 4;
 
 /** Candidates that a search returns: by default, and at most, since each costs a full comparison. */
 export const DEFAULT_TOP = 5;
 export const MAX_TOP = 250;
+
+/** A hand is well enrolled once this many of its samples are fused. */
+export const WELL_ENROLLED_SAMPLES = 3;

@@ -1,11 +1,17 @@
-import { recordEvent } from '../db/tables/audit.js';
 import { UnknownSubjectError } from '../db/errors.js';
-import { checkedHand, type Hand, normalName } from '../db/names.js';
-import { referencesOfSubject } from '../db/tables/references.js';
-import { findSubject } from '../db/tables/subjects.js';
+import type { Hand } from '../db/names.js';
+import { recordEvent } from '../db/tables/audit.js';
+import { groupsOf } from '../db/tables/groups.js';
+import { type Reference, referenceOf, referenceRowsOf } from '../db/tables/references.js';
+import { findSubject, type SubjectRecord } from '../db/tables/subjects.js';
+import { sketchOf } from '../src/engine/template-codec.js';
+import type { Presented, Template } from '../src/engine/types.js';
 import { DEFAULT_FMR } from '../src/match/score.js';
-import { bestOf, compareWith, type DecisionContext, scoreOfSamples, thresholdFor } from './hand-score.js';
-import { type DecisionOptions, explain, type Explanation, type Probe, templateOf } from './probe.js';
+import { type Compared, compareWith, type DecisionContext, jointScore, thresholdFor } from './hand-score.js';
+import type { Probe } from './inputs.js';
+import { VERIFIED_REFERENCES } from './limits.js';
+import { type DecisionOptions, type DenialReason, explain, type Explanation, readProbe } from './probe.js';
+import { bestFirst } from './stages.js';
 
 export interface VerifyOptions extends DecisionOptions {
   /** The false match rate to accept at. */
@@ -14,8 +20,9 @@ export interface VerifyOptions extends DecisionOptions {
   readonly hand?: Hand | null;
 }
 
-export interface Verification {
+export interface Verification extends Presented {
   readonly match: boolean;
+  readonly reason?: DenialReason;
   readonly score: number;
   readonly fmr: number;
   readonly threshold: number;
@@ -27,44 +34,91 @@ export interface Verification {
   readonly explanation?: Explanation;
 }
 
+export async function referencesOfSubject({ vault, model }: DecisionContext, pseudonym: number): Promise<Reference[]> {
+  return vault.decrypting(model, async () =>
+    (await referenceRowsOf(vault.store, model.id, [pseudonym])).map((row) => referenceOf(vault, model.id, row)),
+  );
+}
+
+/** The score of a probe against some references of one subject, and the comparison that agreed best. */
+export async function scoreAgainst(
+  { recogniser }: DecisionContext,
+  probe: Template,
+  references: readonly Reference[],
+): Promise<{ score: number; fmr: number; best: Compared }> {
+  const sketched = (reference: Reference): Reference & { sketch: Uint8Array } => ({
+    ...reference,
+    sketch: sketchOf(reference.template),
+  });
+  const likeliest =
+    references.length > VERIFIED_REFERENCES
+      ? (await bestFirst(recogniser, probe, references.map(sketched))).slice(0, VERIFIED_REFERENCES)
+      : references;
+  const compared = await compareWith(recogniser, probe, likeliest);
+  const scores = compared.map(({ comparison }) => comparison.score);
+  return { ...jointScore(scores, references.length), best: compared[scores.indexOf(Math.max(...scores))] };
+}
+
+async function denialOf(
+  { vault }: DecisionContext,
+  { pseudonym, status }: SubjectRecord,
+  groups: readonly string[] = [],
+): Promise<DenialReason | undefined> {
+  if (status !== 'active') return status;
+  if (groups.length === 0) return undefined;
+  const own = (await groupsOf(vault.store, [pseudonym])).get(pseudonym);
+  return own?.some((group) => groups.includes(group)) ? undefined : 'not-in-group';
+}
+
 /** 1:1: is this a hand of that subject? */
 export async function verify(
-  matcher: DecisionContext,
-  name: string,
+  context: DecisionContext,
+  subject: string,
   image: Probe,
-  options: VerifyOptions = {},
+  options: VerifyOptions,
 ): Promise<Verification> {
-  const { vault, recogniser } = matcher;
-  const subject = normalName(name);
-  const side = checkedHand(options.hand);
+  const { vault, recogniser, model } = context;
+  const side = options.hand ?? null;
   const threshold = thresholdFor(options.fmr ?? DEFAULT_FMR);
-  const attempt = { action: 'verify', actor: options.actor };
   // The image comes first, so that how a bad one is refused does not tell who is enrolled.
-  const probe = await templateOf(matcher, image, attempt);
+  const { template: probe, frames } = await readProbe(context, image, 'verify', options);
 
-  const pseudonym = await findSubject(vault, vault.store, subject);
-  await vault.state(recogniser.model);
-  const enrolled = pseudonym === undefined ? [] : await referencesOfSubject(vault, recogniser.model, pseudonym);
+  const record = await vault.decrypting(model, () => findSubject(vault, vault.store, subject));
+  const enrolled = record ? await referencesOfSubject(context, record.pseudonym) : [];
+  await vault.state(model);
   const references = enrolled.filter(({ hand }) => !side || !hand || hand === side);
-  if (references.length === 0) {
-    await recordEvent(vault, { ...attempt, outcome: 'unknown-subject', pseudonym, hand: side });
+  const attempt = { action: 'verify', actor: options.actor, pseudonym: record?.pseudonym };
+  if (!record || references.length === 0) {
+    // An unknown name takes its turn at the matcher too, so that a quick answer does not give it away.
+    if (probe) await recogniser.compare(probe, [probe]);
+    await recordEvent(vault, { ...attempt, outcome: 'unknown-subject', hand: side });
     throw new UnknownSubjectError(subject, (enrolled.length > 0 && side) || undefined);
   }
 
-  const compared = await compareWith(recogniser, probe, references);
-  const best = bestOf(compared);
-  const { score, fmr } = scoreOfSamples(compared);
-  const match = score >= threshold;
-  const { hand, sampleId } = best.reference;
-  await recordEvent(vault, { ...attempt, outcome: match ? 'match' : 'no-match', pseudonym, hand, sampleId, score });
+  const { score, fmr, best } = probe
+    ? await scoreAgainst(context, probe, references)
+    : { score: 0, fmr: 1, best: null };
+  const reason = probe ? await denialOf(context, record, options.groups) : 'different-hands';
+  const match = score >= threshold && !reason;
+  const { hand = null, sampleId } = best?.reference ?? {};
+  await recordEvent(vault, {
+    ...attempt,
+    outcome: match ? 'match' : 'no-match',
+    hand,
+    sampleId,
+    score,
+    detail: reason,
+  });
   return {
     match,
+    ...(reason && { reason }),
     score,
     fmr,
     threshold,
     subject,
     hand,
-    quality: probe.quality,
-    ...(options.explain && { explanation: explain(probe, best) }),
+    quality: probe?.quality ?? 0,
+    frames,
+    ...(options.explain && probe && best && { explanation: explain(probe, best) }),
   };
 }

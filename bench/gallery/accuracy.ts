@@ -8,7 +8,7 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import pMap from 'p-map';
 import { type Gallery, openGallery } from '../../gallery/gallery.js';
-import { CALLS_A_THREAD } from '../../enroll/batch.js';
+import { CALLS_PER_THREAD } from '../../enroll/batch.js';
 import type { UncheckedItem } from '../../enroll/unchecked.js';
 import { identityOf } from '../../research/datasets/labels.js';
 import type { DatasetRow } from '../../research/datasets/types.js';
@@ -42,7 +42,7 @@ async function measure(
       exact: exactShortlist(template.embedding, enrolled),
       match: (await gallery.identify({ template })).match,
     }),
-    { concurrency: recogniser.threads * CALLS_A_THREAD },
+    { concurrency: recogniser.threads * CALLS_PER_THREAD },
   );
   const share = (test: (search: (typeof searches)[number]) => boolean): string => {
     const count = searches.filter(test).length;

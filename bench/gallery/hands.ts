@@ -5,7 +5,7 @@ import path from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import pMap from 'p-map';
 import writeFileAtomic from 'write-file-atomic';
-import { CALLS_A_THREAD } from '../../enroll/batch.js';
+import { CALLS_PER_THREAD } from '../../enroll/batch.js';
 import type { UncheckedItem } from '../../enroll/unchecked.js';
 import { readDataset } from '../../research/datasets/dataset.js';
 import { identityOf } from '../../research/datasets/labels.js';
@@ -46,7 +46,7 @@ export function captureAll<T>(
       throw error;
     }
   };
-  return pMap(items, capture, { concurrency: recogniser.threads * CALLS_A_THREAD });
+  return pMap(items, capture, { concurrency: recogniser.threads * CALLS_PER_THREAD });
 }
 
 export async function rowsOf(data: string, manifest: string): Promise<readonly DatasetRow[]> {

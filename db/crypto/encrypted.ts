@@ -1,55 +1,72 @@
-/** The three kinds of sealed value, and the row that each is bound to. */
+/** The kinds of encrypted value, and the row that each is bound to. */
 import { decodeTemplate, encodeTemplate } from '../../src/engine/template-codec.js';
 import type { Capture, Extraction } from '../../src/engine/types.js';
+import { likenessOf } from '../names.js';
 import type { Keyring } from './keyring.js';
 
 export interface SampleKey {
-  readonly id: number;
-  readonly subject_id: number;
+  readonly sampleId: number;
+  readonly pseudonym: number;
 }
 
-export interface Sealed {
-  readonly sealed: Uint8Array;
+export interface ReferenceKey {
+  readonly referenceId: number;
+  readonly pseudonym: number;
+}
+
+export interface Encrypted {
+  readonly encrypted: Uint8Array;
 }
 
 export type StoredSample = Pick<Capture, 'fingerprint' | 'sample'>;
 
+/** Each text is authenticated with its value, so those of a release must never change. */
+export const PLACES = {
+  name: (pseudonym: number): string => `name of subject #${pseudonym}`,
+  details: (pseudonym: number): string => `record of subject #${pseudonym}`,
+  sample: ({ sampleId, pseudonym }: SampleKey): string => `sample ${sampleId} of subject #${pseudonym}`,
+  template: (key: SampleKey, modelId: string): string => `template (${modelId}) of ${PLACES.sample(key)}`,
+  fused: ({ referenceId, pseudonym }: ReferenceKey, modelId: string): string =>
+    `reference ${referenceId} (${modelId}) of subject #${pseudonym}`,
+  sketch: (referenceId: number): string => `sketch of reference ${referenceId}`,
+  model: 'model file',
+};
+
 /** Samples and templates both begin with the image's SHA-256, by which the same image is stored only once. */
 const FINGERPRINT_BYTES = 32;
 
-const namePlace = (subjectId: number): string => `name of subject #${subjectId}`;
-const samplePlace = (row: SampleKey): string => `sample ${row.id} of subject #${row.subject_id}`;
-const templatePlace = (row: SampleKey, modelId: string): string => `template (${modelId}) of ${samplePlace(row)}`;
-
 function withFingerprint(fingerprint: string, bytes: Uint8Array): Buffer {
-  const prefix = Buffer.from(fingerprint, 'hex');
-  if (prefix.length !== FINGERPRINT_BYTES) throw new TypeError('A fingerprint is a SHA-256 in hexadecimal.');
-  return Buffer.concat([prefix, bytes]);
+  return Buffer.concat([Buffer.from(fingerprint, 'hex'), bytes]);
 }
 
-export function sealName(keys: Keyring, subjectId: number, name: string): { tag: Buffer; sealed: Buffer } {
-  return { tag: keys.tag('name', name), sealed: keys.seal(namePlace(subjectId), Buffer.from(name)) };
+/** The keyed hashes by which a name, and any that looks like it, is found. */
+export function tagsOf(keys: Keyring, name: string): { tag: Buffer; likeness: Buffer } {
+  return { tag: keys.tag('name', name), likeness: keys.tag('likeness', likenessOf(name)) };
 }
 
-export function openName(keys: Keyring, subjectId: number, sealed: Uint8Array): string {
-  return keys.open(namePlace(subjectId), sealed).toString();
+export function encryptName(keys: Keyring, pseudonym: number, name: string): Record<string, Buffer> {
+  return { ...tagsOf(keys, name), encrypted: keys.encrypt(PLACES.name(pseudonym), Buffer.from(name)) };
 }
 
-export function sealSample(keys: Keyring, row: SampleKey, { fingerprint, sample }: StoredSample): Buffer {
-  return keys.seal(samplePlace(row), withFingerprint(fingerprint, sample));
+export function decryptName(keys: Keyring, pseudonym: number, encrypted: Uint8Array): string {
+  return keys.decrypt(PLACES.name(pseudonym), encrypted).toString();
 }
 
-export function openSample(keys: Keyring, row: SampleKey & Sealed): StoredSample {
-  const plain = keys.open(samplePlace(row), row.sealed);
+export function encryptSample(keys: Keyring, key: SampleKey, { fingerprint, sample }: StoredSample): Buffer {
+  return keys.encrypt(PLACES.sample(key), withFingerprint(fingerprint, sample));
+}
+
+export function decryptSample(keys: Keyring, row: SampleKey & Encrypted): StoredSample {
+  const plain = keys.decrypt(PLACES.sample(row), row.encrypted);
   return { fingerprint: plain.toString('hex', 0, FINGERPRINT_BYTES), sample: plain.subarray(FINGERPRINT_BYTES) };
 }
 
-export function sealTemplate(keys: Keyring, row: SampleKey, { fingerprint, template }: Extraction): Buffer {
-  return keys.seal(templatePlace(row, template.modelId), withFingerprint(fingerprint, encodeTemplate(template)));
+export function encryptTemplate(keys: Keyring, key: SampleKey, { fingerprint, template }: Extraction): Buffer {
+  return keys.encrypt(PLACES.template(key, template.modelId), withFingerprint(fingerprint, encodeTemplate(template)));
 }
 
-export function openTemplate(keys: Keyring, row: SampleKey & Sealed, modelId: string): Extraction {
-  const plain = keys.open(templatePlace(row, modelId), row.sealed);
+export function decryptTemplate(keys: Keyring, row: SampleKey & Encrypted, modelId: string): Extraction {
+  const plain = keys.decrypt(PLACES.template(row, modelId), row.encrypted);
   return {
     fingerprint: plain.toString('hex', 0, FINGERPRINT_BYTES),
     template: decodeTemplate(plain.subarray(FINGERPRINT_BYTES)),

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
 import { decode } from 'whatwg-encoding';
 import { messageOf } from '../../src/util/errors.js';
 import { GalleryKeyError } from '../errors.js';
@@ -51,6 +51,16 @@ export function readOrMakeKeyFile(file: string): { key: Buffer; made: boolean } 
   const other = readKeyFile(file);
   if (!other) throw new GalleryKeyError(`The key file ${file} is a link to nothing.`);
   return { key: other, made: false };
+}
+
+/** A key may be linked from a safer place. New and old keys then belong beside it, and the link must stay a link. */
+export function throughLink(keyFile: string): string {
+  return existsSync(keyFile) && lstatSync(keyFile).isSymbolicLink() ? realpathSync(keyFile) : keyFile;
+}
+
+/** Where `rekey` leaves the key with this id, for earlier backups. */
+export function oldKeyFile(keyFile: string, keyId: string): string {
+  return `${keyFile}.${keyId.slice(0, 8)}.old`;
 }
 
 /** Where `rekey` keeps the new key until the gallery is under it. */

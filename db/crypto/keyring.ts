@@ -4,7 +4,7 @@ import { keyedRotation } from './rotation.js';
 
 export const KEY_BYTES = 32;
 
-/** A sealed value is this version byte, a nonce, the ciphertext and GCM's tag. */
+/** An encrypted value is this version byte, a nonce, the ciphertext and GCM's tag. */
 const FORMAT = 1;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -14,38 +14,38 @@ export class Keyring {
   /** Stored in the gallery, to tell a wrong key from damage. */
   readonly id: string;
   readonly #derive: (purpose: string) => Buffer;
-  readonly #sealKey: Buffer;
+  readonly #cipherKey: Buffer;
   readonly #tagKey: Buffer;
   readonly #rotations = new Map<string, (vector: Float32Array) => Float32Array>();
 
   constructor(key: Uint8Array, galleryId: string) {
     this.#derive = (purpose) => Buffer.from(hkdfSync('sha256', key, galleryId, `veingraph ${purpose}`, KEY_BYTES));
     this.id = this.#derive('key id').toString('hex', 0, 16);
-    this.#sealKey = this.#derive('seal');
+    this.#cipherKey = this.#derive('seal');
     this.#tagKey = this.#derive('tag');
   }
 
-  /** AES-256-GCM, bound to `place`: moved to any other row, the value no longer opens. */
-  seal(place: string, plain: Uint8Array): Buffer {
+  /** AES-256-GCM, bound to `place`: moved to any other row, the value no longer decrypts. */
+  encrypt(place: string, plain: Uint8Array): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv('aes-256-gcm', this.#sealKey, nonce).setAAD(Buffer.from(place));
+    const cipher = createCipheriv('aes-256-gcm', this.#cipherKey, nonce).setAAD(Buffer.from(place));
     return Buffer.concat([Buffer.of(FORMAT), nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
   }
 
-  open(place: string, sealed: Uint8Array): Buffer {
+  decrypt(place: string, encrypted: Uint8Array): Buffer {
     try {
-      if (sealed[0] !== FORMAT) throw new Error('unknown format');
-      const nonce = sealed.subarray(1, 1 + NONCE_BYTES);
-      const decipher = createDecipheriv('aes-256-gcm', this.#sealKey, nonce, { authTagLength: TAG_BYTES });
-      decipher.setAAD(Buffer.from(place)).setAuthTag(sealed.subarray(-TAG_BYTES));
-      return Buffer.concat([decipher.update(sealed.subarray(1 + NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+      if (encrypted[0] !== FORMAT) throw new Error('unknown format');
+      const nonce = encrypted.subarray(1, 1 + NONCE_BYTES);
+      const decipher = createDecipheriv('aes-256-gcm', this.#cipherKey, nonce, { authTagLength: TAG_BYTES });
+      decipher.setAAD(Buffer.from(place)).setAuthTag(encrypted.subarray(-TAG_BYTES));
+      return Buffer.concat([decipher.update(encrypted.subarray(1 + NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
     } catch (cause) {
       throw new DamagedGalleryError(`The stored ${place} is damaged or was altered.`, { cause });
     }
   }
 
   /** A keyed hash, to look a text up by without storing it. */
-  tag(kind: 'name' | 'attempts', text: string): Buffer {
+  tag(kind: 'name' | 'likeness' | 'attempts', text: string): Buffer {
     return createHmac('sha256', this.#tagKey).update(`${kind}\0${text}`).digest();
   }
 

@@ -3,18 +3,28 @@ import { createCipheriv } from 'node:crypto';
 /** Standard normal numbers from AES-CTR's key stream, by the Box–Muller transform. */
 function keyedNormals(key: Uint8Array, count: number): Float64Array {
   const stream = createCipheriv('aes-256-ctr', key, Buffer.alloc(16)).update(Buffer.alloc(8 * count));
-  const uniform = (word: number): number => (stream.readUInt32LE(4 * word) + 0.5) / 2 ** 32;
-  return new Float64Array(count).map(
-    (_, i) => Math.sqrt(-2 * Math.log(uniform(2 * i))) * Math.cos(2 * Math.PI * uniform(2 * i + 1)),
-  );
+  const words = new DataView(stream.buffer, stream.byteOffset, stream.length);
+  const uniform = (word: number): number => (words.getUint32(4 * word, true) + 0.5) / 2 ** 32;
+  const normals = new Float64Array(count);
+  for (let i = 0; i < count; i++) {
+    normals[i] = Math.sqrt(-2 * Math.log(uniform(2 * i))) * Math.cos(2 * Math.PI * uniform(2 * i + 1));
+  }
+  return normals;
+}
+
+export function dot(a: Float32Array | Float64Array, b: Float32Array | Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
 }
 
 /** The normal of the mirror that takes the first axis to the direction of `target`; zero if it is there already. */
 function mirrorTowards(target: Float64Array): Float64Array {
   const normal = target.slice();
-  normal[0] -= Math.hypot(...target);
-  const length = Math.hypot(...normal);
-  return normal.map((value) => (length > 1e-12 ? value / length : 0));
+  normal[0] -= Math.sqrt(dot(target, target));
+  const length = Math.sqrt(dot(normal, normal));
+  for (let i = 0; i < normal.length; i++) normal[i] = length > 1e-12 ? normal[i] / length : 0;
+  return normal;
 }
 
 /**

@@ -1,8 +1,8 @@
 import { InputError, messageOf } from '../../src/util/errors.js';
-import type { Pool, Session } from './connection.js';
+import { SHARED_SCHEMA_2 } from '../shared-schema.js';
+import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
 
-/** "Vein" in ASCII: the advisory lock that migrations and changes of the gallery take turns on. */
-export const TAKE_LOCK = `SELECT pg_advisory_xact_lock(${0x5665696e})`;
+export const TAKE_LOCK = `SELECT pg_advisory_xact_lock(${ADVISORY_LOCKS.change})`;
 
 /** Iterative index scans came with pgvector 0.8. Without them, deleted rows would shorten a shortlist. */
 const LEAST_PGVECTOR = '0.8';
@@ -45,6 +45,32 @@ export const MIGRATIONS = [
      role text NOT NULL, label text, created_at bigint NOT NULL, revoked_at bigint
    );
    CREATE TABLE attempts (bucket bytea PRIMARY KEY, count integer NOT NULL, resets_at bigint NOT NULL);`,
+
+  `DROP TABLE vectors;
+   CREATE TABLE vectors (reference_id bigint PRIMARY KEY, embedding vector NOT NULL);
+   ALTER TABLE gallery ADD COLUMN last_reference bigint NOT NULL DEFAULT 0;
+   ALTER TABLE subjects ADD COLUMN likeness bytea, ADD COLUMN details bytea, ADD COLUMN valid_until bigint;
+   ALTER TABLE subjects ALTER likeness SET STATISTICS 0, ALTER details SET STATISTICS 0;
+   ALTER TABLE attempts ADD COLUMN began_at bigint NOT NULL DEFAULT 0;
+   CREATE TABLE memberships (
+     pseudonym bigint NOT NULL REFERENCES subjects ON DELETE CASCADE, name text COLLATE "C" NOT NULL,
+     PRIMARY KEY (pseudonym, name)
+   );
+   CREATE TABLE hand_references (
+     id bigint PRIMARY KEY, sample_id bigint NOT NULL REFERENCES samples ON DELETE CASCADE,
+     model_id text COLLATE "C" NOT NULL, samples integer NOT NULL, of_hand integer NOT NULL, sketch bytea NOT NULL
+   );
+   -- A search reads hundreds of sketches, so each stays in its row.
+   ALTER TABLE hand_references ALTER sketch SET STATISTICS 0, ALTER sketch SET STORAGE EXTERNAL,
+     SET (toast_tuple_target = 8160);
+   CREATE TABLE fused_templates (
+     reference_id bigint PRIMARY KEY REFERENCES hand_references ON DELETE CASCADE, encrypted bytea NOT NULL
+   );
+   ALTER TABLE fused_templates ALTER encrypted SET STORAGE EXTERNAL;
+   CREATE TABLE model (id integer PRIMARY KEY, encrypted bytea NOT NULL);
+   CREATE TABLE erasures (pseudonym bigint NOT NULL, sample_id bigint NOT NULL, PRIMARY KEY (pseudonym, sample_id));
+   CREATE TABLE heartbeat (id integer PRIMARY KEY DEFAULT 1, noise bytea);
+   ${SHARED_SCHEMA_2}`,
 ];
 
 /** The version of the gallery's schema, 0 where there are no tables. Refuses what it must not touch. */
@@ -70,16 +96,22 @@ async function schemaVersion(session: Session, label: string, known: number): Pr
   return version;
 }
 
+/** The version of pgvector in this database, and whether it is older than `wanted`. */
+export async function pgvectorVersion(session: Session, wanted: string): Promise<{ version: string; older: boolean }> {
+  const [{ version }] = await session.query<{ version: string }>(
+    "SELECT extversion AS version FROM pg_extension WHERE extname = 'vector'",
+  );
+  return { version, older: version.localeCompare(wanted, 'en', { numeric: true }) < 0 };
+}
+
 async function requirePgvector(session: Session, label: string): Promise<void> {
   await session.run('CREATE EXTENSION IF NOT EXISTS vector').catch((error: unknown) => {
     throw new InputError(
       `${messageOf(error)}. Install pgvector, and have a superuser run "CREATE EXTENSION vector" in that database.`,
     );
   });
-  const [{ version }] = await session.query<{ version: string }>(
-    "SELECT extversion AS version FROM pg_extension WHERE extname = 'vector'",
-  );
-  if (version.localeCompare(LEAST_PGVECTOR, 'en', { numeric: true }) < 0) {
+  const { version, older } = await pgvectorVersion(session, LEAST_PGVECTOR);
+  if (older) {
     throw new InputError(`${label} has pgvector ${version}, and veingraph needs ${LEAST_PGVECTOR} or later.`);
   }
 }
@@ -90,7 +122,7 @@ export async function migrate(pool: Pool, create: boolean, migrations = MIGRATIO
   if (version === migrations.length) return;
   if (version === 0 && !create) throw new InputError(`There is no gallery in ${pool.label} yet.`);
   await pool.use(async (session) => {
-    await session.runLong(TAKE_LOCK);
+    await session.runLong(`SET LOCAL lock_timeout = 0; ${TAKE_LOCK}`);
     const steps = migrations.slice(await schemaVersion(session, pool.label, migrations.length));
     await requirePgvector(session, pool.label);
     for (const step of steps) await session.runLong(step);

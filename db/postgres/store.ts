@@ -1,28 +1,37 @@
 import { fromSql, toSql } from 'pgvector';
 import { InputError } from '../../src/util/errors.js';
 import {
+  EXACT_SEARCH_UP_TO,
   HNSW,
   type IndexedVector,
   insertRows,
-  MAX_NEAREST,
   type Sql,
   type SqlValue,
   type Store,
   type StoreOptions,
   type Transaction,
 } from '../store.js';
-import { Pool, type Session } from './connection.js';
-import { migrate, TAKE_LOCK } from './schema.js';
+import { ADVISORY_LOCKS, Pool, type Session } from './connection.js';
+import { migrate, pgvectorVersion, TAKE_LOCK } from './schema.js';
 
 /** The most that pgvector's HNSW index takes of the type `vector`. */
 const MAX_DIMENSIONS = 2000;
+
+/** pgvector's limit on `hnsw.ef_search`. */
+const MAX_EF_SEARCH = 1000;
+
+/**
+ * Before this version, vacuuming an HNSW index during an insert could corrupt it, and so lose hands from searches.
+ * There the index is left out of vacuums, and keeps its dead entries until it is built anew.
+ */
+const SAFE_TO_VACUUM = '0.8.4';
 
 /**
  * Whatever the server's defaults: each statement sees what was committed before it, a commit is on disk before it is
  * acknowledged, and a veingraph that froze or lost its network gives up the lock before the others stop waiting.
  */
 const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED;
-  SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL lock_timeout = '25s';
+  SET LOCAL idle_in_transaction_session_timeout = '15s';
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
 
 /** The lock keeps the table from being replaced, which no snapshot would hide. */
@@ -33,7 +42,7 @@ const BEGIN_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK ve
  * has enough that are alive.
  */
 const beginSearch = (count: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.iterative_scan = strict_order;
-  SET LOCAL hnsw.ef_search = ${Math.min(MAX_NEAREST, Math.max(HNSW.efSearch, count))}`;
+  SET LOCAL hnsw.ef_search = ${Math.min(MAX_EF_SEARCH, Math.max(HNSW.efSearch, count))}`;
 
 const literal = (vector: Float32Array): string => toSql(Array.from(vector));
 
@@ -41,7 +50,7 @@ function addVectors(sql: Sql, vectors: readonly IndexedVector[]): Promise<void> 
   return insertRows(
     sql,
     'vectors',
-    vectors.map(({ sampleId, vector }) => ({ sample_id: sampleId, embedding: literal(vector) })),
+    vectors.map(({ referenceId, vector }) => ({ reference_id: referenceId, embedding: literal(vector) })),
   );
 }
 
@@ -49,6 +58,7 @@ function transaction(session: Session): Transaction {
   return {
     query: session.query,
     lock: () => session.run(TAKE_LOCK),
+    enterAudit: () => session.run(`SELECT pg_advisory_xact_lock_shared(${ADVISORY_LOCKS.audit})`),
     continueIds: (table) =>
       session.run(`SELECT setval(pg_get_serial_sequence('${table}', 'id'), max(id)) FROM ${table}`),
     addVectors: (vectors) => addVectors(session, vectors),
@@ -59,8 +69,11 @@ function transaction(session: Session): Transaction {
         );
       }
       await session.run(`DROP TABLE vectors; CREATE TABLE vectors (
-        sample_id bigint PRIMARY KEY REFERENCES samples ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL);
-        ALTER TABLE vectors ALTER embedding SET STATISTICS 0`);
+        reference_id bigint PRIMARY KEY REFERENCES hand_references ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL);
+        ALTER TABLE vectors ALTER embedding SET STATISTICS 0, ALTER embedding SET STORAGE PLAIN`);
+      if ((await pgvectorVersion(session, SAFE_TO_VACUUM)).older) {
+        await session.run('ALTER TABLE vectors SET (vacuum_index_cleanup = false)');
+      }
       for await (const batch of batches) await addVectors(session, batch);
       // Building the index after the rows is several times faster than inserting into it.
       await session.runLong(`CREATE INDEX vectors_hnsw ON vectors USING hnsw (embedding vector_ip_ops)
@@ -89,27 +102,42 @@ class PostgresStore implements Store {
     return this.pool.use(job, BEGIN_SNAPSHOT);
   }
 
-  async nearest(vector: Float32Array, count: number): Promise<number[]> {
-    const rows = await this.pool.use(
-      (session) =>
-        session.query<{ sample_id: number }>(
-          'SELECT sample_id FROM vectors ORDER BY embedding <#> $1 LIMIT $2',
+  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): Promise<number[]> {
+    const filter = among ? [`{${[...among].join()}}`] : [];
+    return this.pool.use(async (session) => {
+      // The index serves only the bare distance, so adding nothing to it makes the search exact.
+      const search = async (exactly: boolean): Promise<number[]> => {
+        const rows = await session.query<{ id: number }>(
+          `SELECT reference_id AS id FROM vectors ${among ? 'WHERE reference_id = ANY ($3::bigint[])' : ''}
+           ORDER BY (embedding <#> $1) ${exactly ? '+ 0' : ''} LIMIT $2`,
           literal(vector),
           count,
-        ),
-      beginSearch(count),
-    );
-    return rows.map(({ sample_id }) => sample_id);
+          ...filter,
+        );
+        return rows.map(({ id }) => id);
+      };
+      const found = among && among.size <= EXACT_SEARCH_UP_TO ? [] : await search(false);
+      // An index scan that comes back short has given up among dead or filtered rows, or is damaged.
+      return found.length < count ? search(true) : found;
+    }, beginSearch(count));
+  }
+
+  /** Ids are drawn before their commits, in any order, so this waits for those under way. */
+  settledAuditId(): Promise<number> {
+    return this.pool.use(async (session) => {
+      await session.run(`SELECT pg_advisory_xact_lock(${ADVISORY_LOCKS.audit})`);
+      return (await session.query<{ id: number }>('SELECT coalesce(max(id), 0) AS id FROM audit'))[0].id;
+    }, `BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '2s'`);
   }
 
   async vectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
-    const rows = await sql.query<{ sample_id: number; embedding: string }>(
-      'SELECT sample_id, embedding FROM vectors WHERE sample_id > $1 AND sample_id <= $2 ORDER BY sample_id',
+    const rows = await sql.query<{ reference_id: number; embedding: string }>(
+      'SELECT reference_id, embedding FROM vectors WHERE reference_id > $1 AND reference_id <= $2 ORDER BY reference_id',
       after,
       upTo,
     );
-    return rows.map(({ sample_id, embedding }) => ({
-      sampleId: sample_id,
+    return rows.map(({ reference_id, embedding }) => ({
+      referenceId: reference_id,
       vector: Float32Array.from(fromSql(embedding)),
     }));
   }
@@ -133,9 +161,10 @@ class PostgresStore implements Store {
   }
 }
 
-export async function openPostgres(address: string, { create = false }: StoreOptions): Promise<Store> {
-  const pool = new Pool(address);
+export async function openPostgres(address: string, { create = false, exclusive }: StoreOptions): Promise<Store> {
+  const pool = new Pool(address, exclusive);
   try {
+    if (exclusive) await pool.keepOthersOut();
     await migrate(pool, create);
     return new PostgresStore(pool);
   } catch (error) {

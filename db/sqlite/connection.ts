@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import Database from 'better-sqlite3';
 import { InputError, messageOf } from '../../src/util/errors.js';
-import { DamagedGalleryError, StoreUnavailableError } from '../errors.js';
+import { DamagedGalleryError, GalleryInUseError, StoreUnavailableError } from '../errors.js';
 import { errorCode } from '../files.js';
 import type { Sql, SqlValue } from '../store.js';
+import { directDriver, type Driver, threadDriver } from './driver.js';
 
 /** How long to wait for another process's transaction. */
 const BUSY_LIMIT_MS = 30_000;
 /** Short and uneven, so that a waiting writer finds the gaps between a busy one's transactions. */
 const MAX_RETRY_PAUSE_MS = 8;
-/** Lists of ids make statements of many lengths, so the cache needs a bound. */
-const MAX_CACHED_STATEMENTS = 200;
 /** What the write-ahead log shrinks back to after a large transaction. */
 const WAL_LIMIT_BYTES = 2 ** 24;
 
@@ -23,8 +21,7 @@ function translate(error: unknown, file: string): unknown {
   if (code.startsWith('SQLITE_CORRUPT')) {
     return new DamagedGalleryError(`${file} is damaged (${messageOf(error)}). Restore it from a backup.`, options);
   }
-  if (code.startsWith('SQLITE_BUSY'))
-    return new StoreUnavailableError(`${file} is kept busy by another process.`, options);
+  if (code.startsWith('SQLITE_BUSY')) return new GalleryInUseError(`${file} is kept busy by another process.`, options);
   if (/^SQLITE_(FULL|IOERR|CANTOPEN|READONLY|PERM|NOMEM|PROTOCOL)/.test(code)) {
     return new StoreUnavailableError(
       `Cannot use ${file}: ${messageOf(error)}. Check its disk's space and its permissions.`,
@@ -34,40 +31,45 @@ function translate(error: unknown, file: string): unknown {
   return error;
 }
 
+export interface ConnectionOptions {
+  readonly readonly?: boolean;
+  /** Run the statements in a thread of their own. */
+  readonly threaded?: boolean;
+  readonly busyLimitMs?: number;
+}
+
 /** One SQLite connection. It waits for locks on the event loop, where SQLite's own waiting would block it. */
 export class Connection implements Sql {
-  private readonly database: Database.Database;
-  private readonly statements = new Map<string, Database.Statement>();
+  private readonly driver: Driver;
+  private closing?: Promise<void>;
 
   constructor(
     readonly file: string,
-    readonly = false,
+    private readonly options: ConnectionOptions = {},
   ) {
     try {
-      this.database = new Database(file, { fileMustExist: true, timeout: 0, readonly });
+      this.driver = options.threaded ? threadDriver(file) : directDriver(file, options.readonly);
     } catch (error) {
       throw translate(error, file);
     }
   }
 
   query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]> {
-    return this.patiently(() => {
-      const statement = this.prepared(text);
-      const named = Object.fromEntries(values.map((value, index) => [index + 1, value]));
-      if (statement.reader) return statement.all(named) as Row[];
-      statement.run(named);
-      return [];
-    });
+    return this.patiently(() => this.driver.query(text, values)) as Promise<Row[]>;
   }
 
-  async run(script: string): Promise<void> {
-    await this.patiently(() => this.database.exec(script));
+  run(script: string): Promise<void> {
+    return this.patiently(() => this.driver.run(script));
   }
 
-  /** `synchronous = FULL` syncs the log at each commit, so that not even a power cut undoes one. */
+  /**
+   * `synchronous = FULL` syncs the log at each commit, so that not even a power cut undoes one. On macOS a sync
+   * reaches the disk only with `fullfsync`.
+   */
   prepareToWrite(): Promise<void> {
-    return this.run(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
-      PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
+    return this.run(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+      PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;
+      PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
   }
 
   /**
@@ -75,13 +77,15 @@ export class Connection implements Sql {
    * `asked`, so that the waits of a queue of callers do not add up.
    */
   async transaction<T>(kind: 'IMMEDIATE' | 'DEFERRED', job: () => Promise<T>, asked?: number): Promise<T> {
-    await this.patiently(() => this.database.exec(`BEGIN ${kind}`), asked);
+    await this.patiently(() => this.driver.run(`BEGIN ${kind}`), asked);
     try {
       const result = await job();
-      if (!this.database.readonly) await this.run('COMMIT');
+      await this.run(this.options.readonly ? 'ROLLBACK' : 'COMMIT');
       return result;
-    } finally {
-      if (this.database.inTransaction) this.database.exec('ROLLBACK');
+    } catch (error) {
+      // SQLite has rolled back by itself after some errors, and the first error is the one to report.
+      await this.run('ROLLBACK').catch(() => undefined);
+      throw error;
     }
   }
 
@@ -91,31 +95,35 @@ export class Connection implements Sql {
     return busy === 0;
   }
 
-  close(): void {
-    this.database.close();
+  async close(): Promise<void> {
+    await (this.closing ??= Promise.resolve(this.driver.close()));
   }
 
-  private prepared(text: string): Database.Statement {
-    let statement = this.statements.get(text);
-    if (!statement) {
-      if (this.statements.size >= MAX_CACHED_STATEMENTS) this.statements.clear();
-      statement = this.database.prepare(text);
-      this.statements.set(text, statement);
-    }
-    return statement;
-  }
-
-  private async patiently<T>(call: () => T, asked = performance.now()): Promise<T> {
-    const deadline = asked + BUSY_LIMIT_MS;
+  private async patiently<T>(call: () => T | Promise<T>, asked = performance.now()): Promise<T> {
+    const deadline = asked + (this.options.busyLimitMs ?? BUSY_LIMIT_MS);
     for (;;) {
-      if (!this.database.open) throw new StoreUnavailableError(`${this.file} is closed.`);
+      if (this.closing) throw new StoreUnavailableError(`${this.file} is closed.`);
       try {
-        return call();
+        return await call();
       } catch (error) {
         const busy = errorCode(error).startsWith('SQLITE_BUSY');
         if (!busy || performance.now() > deadline) throw translate(error, this.file);
       }
       await sleep(1 + Math.random() * MAX_RETRY_PAUSE_MS);
     }
+  }
+}
+
+/** Opens a connection for one job. */
+export async function withConnection<T>(
+  file: string,
+  options: ConnectionOptions,
+  job: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const connection = new Connection(file, options);
+  try {
+    return await job(connection);
+  } finally {
+    await connection.close();
   }
 }

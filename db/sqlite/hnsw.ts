@@ -1,37 +1,45 @@
-import hnswlib from 'hnswlib-node';
+import { createRequire } from 'node:module';
+import type * as Hnswlib from 'hnswlib-node';
 import { HNSW } from '../store.js';
+import { withAddOn } from './driver.js';
 
 /** How far into the database's history a graph has been brought. */
 export interface Position {
   /** Rises whenever all vectors are replaced. */
   readonly generation: number;
-  readonly lastSample: number;
+  readonly lastReference: number;
   readonly lastRemoval: number;
 }
 
 const FIRST_CAPACITY = 1024;
 const GROWTH = 1.5;
 
-/** An HNSW graph in memory, over unit vectors labelled with their sample's id. */
-export class Graph {
+/** The add-on is loaded only here, since a small gallery is searched without it. */
+function newIndex(dimensions: number): Hnswlib.HierarchicalNSW {
+  const hnswlib = withAddOn(() => createRequire(import.meta.url)('hnswlib-node') as typeof Hnswlib);
+  return new hnswlib.HierarchicalNSW('ip', dimensions);
+}
+
+/** An HNSW graph in memory, over unit vectors labelled with their reference's id and added in the order of those ids. */
+export class Hnsw {
   private constructor(
-    private readonly index: hnswlib.HierarchicalNSW,
+    private readonly index: Hnswlib.HierarchicalNSW,
     public position: Position,
   ) {
     index.setEf(HNSW.efSearch);
   }
 
-  static empty(dimensions: number, position: Position): Graph {
-    const index = new hnswlib.HierarchicalNSW('ip', dimensions);
+  static empty(dimensions: number, position: Position): Hnsw {
+    const index = newIndex(dimensions);
     index.initIndex(FIRST_CAPACITY, HNSW.links, HNSW.efConstruction);
-    return new Graph(index, position);
+    return new Hnsw(index, position);
   }
 
   /** hnswlib crashes the process on a damaged file, so only give it one whose checksum is right. */
-  static async read(file: string, dimensions: number, position: Position): Promise<Graph> {
-    const index = new hnswlib.HierarchicalNSW('ip', dimensions);
+  static async read(file: string, dimensions: number, position: Position): Promise<Hnsw> {
+    const index = newIndex(dimensions);
     await index.readIndex(file);
-    return new Graph(index, position);
+    return new Hnsw(index, position);
   }
 
   /** Removed vectors included. */
@@ -39,30 +47,33 @@ export class Graph {
     return this.index.getCurrentCount();
   }
 
-  add(sampleId: number, vector: Float32Array): void {
+  add(referenceId: number, vector: Float32Array): void {
     if (this.nodes === this.index.getMaxElements()) this.index.resizeIndex(Math.ceil(this.nodes * GROWTH));
-    this.index.addPoint(Array.from(vector), sampleId);
+    this.index.addPoint(Array.from(vector), referenceId);
   }
 
-  vector(sampleId: number): Float32Array | undefined {
+  vector(referenceId: number): Float32Array | undefined {
     try {
-      return Float32Array.from(this.index.getPoint(sampleId));
+      return Float32Array.from(this.index.getPoint(referenceId));
     } catch {
       // hnswlib has no other way to ask for a label.
       return undefined;
     }
   }
 
-  /** Overwrites the vector first: hnswlib keeps a deleted one, in memory and in its file. */
-  erase(sampleId: number): void {
-    const vector = this.vector(sampleId);
-    if (!vector) return;
-    this.index.addPoint(Array.from(vector.fill(0)), sampleId);
-    this.index.markDelete(sampleId);
+  /** Overwrites the vector first: hnswlib keeps a deleted one, in memory and in its file. False if it had none. */
+  erase(referenceId: number): boolean {
+    const vector = this.vector(referenceId);
+    if (!vector) return false;
+    this.index.addPoint(Array.from(vector.fill(0)), referenceId);
+    this.index.markDelete(referenceId);
+    return true;
   }
 
-  nearest(vector: Float32Array, count: number): number[] {
-    return this.nodes === 0 ? [] : this.index.searchKnn(Array.from(vector), Math.min(count, this.nodes)).neighbors;
+  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): number[] {
+    if (this.nodes === 0 || vector.length !== this.index.getNumDimensions()) return [];
+    const filter = among && ((label: number) => among.has(label));
+    return this.index.searchKnn(Array.from(vector), Math.min(count, this.nodes), filter).neighbors;
   }
 
   /** Fails silently, on a full disk too: read the file back to know. Change nothing meanwhile. */

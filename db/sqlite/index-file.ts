@@ -1,43 +1,55 @@
 /** The file that caches the HNSW graph. It is loaded only if the database holds its checksum. */
-import { createHash } from 'node:crypto';
-import { createReadStream, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { OWNER_ONLY } from '../files.js';
 import type { Sql } from '../store.js';
-import { Graph } from './hnsw.js';
+import { BlockFile } from './block-file.js';
+import { HnswLayout } from './hnsw-layout.js';
+import { Hnsw, type Position } from './hnsw.js';
+import { readRemovals } from './vectors.js';
 
-interface FileRecord {
+interface FileRecord extends Position {
   readonly dimensions: number;
-  readonly file_checksum: string;
-  readonly file_generation: number;
-  readonly file_last_sample: number;
-  readonly file_last_removal: number;
+  readonly checksum: string;
+  /** While the file has this stamp, nothing but veingraph has written to it. */
+  readonly stamp: string;
 }
 
-const READ_BYTES = 2 ** 20;
-
-async function checksumOf(file: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(file, { highWaterMark: READ_BYTES })) hash.update(chunk as Buffer);
-  return hash.digest('hex');
+function stampOf(file: string): string {
+  const { ino, size, ctimeNs } = statSync(file, { bigint: true });
+  return `${ino} ${size} ${ctimeNs}`;
 }
 
-/** Null if the file is missing, damaged, of other vectors or another gallery, or was replaced just now. */
-export async function loadIndexFile(sql: Sql, file: string): Promise<Graph | null> {
-  const [record] = await sql.query<FileRecord>('SELECT * FROM index_state WHERE file_generation = generation');
+async function readRecord(sql: Sql): Promise<FileRecord | undefined> {
+  const [record] = await sql.query<FileRecord>(
+    `SELECT dimensions, generation, file_checksum AS checksum, file_stamp AS stamp,
+       file_last_reference AS lastReference, file_last_removal AS lastRemoval
+     FROM index_state WHERE file_generation = generation`,
+  );
+  return record;
+}
+
+async function writeRecord(tx: Sql, file: string, checksum: number, position: Position): Promise<void> {
+  await tx.query(
+    `UPDATE index_state
+     SET file_checksum = $1, file_stamp = $2, file_generation = $3, file_last_reference = $4, file_last_removal = $5`,
+    String(checksum),
+    stampOf(file),
+    position.generation,
+    position.lastReference,
+    position.lastRemoval,
+  );
+}
+
+/** Null if the file is missing, damaged, of other vectors or another gallery, or was changed just now. */
+export async function loadIndexFile(sql: Sql, file: string): Promise<Hnsw | null> {
+  const record = await readRecord(sql);
   if (!record) return null;
-  const identity = (): string => {
-    const { ino, size, ctimeMs } = statSync(file);
-    return `${ino} ${size} ${ctimeMs}`;
-  };
   try {
-    const checked = identity();
-    if ((await checksumOf(file)) !== record.file_checksum || identity() !== checked) return null;
-    const graph = await Graph.read(file, record.dimensions, {
-      generation: record.file_generation,
-      lastSample: record.file_last_sample,
-      lastRemoval: record.file_last_removal,
-    });
-    if (identity() === checked) return graph;
+    const checked = stampOf(file);
+    const checksum = await BlockFile.use(file, 'r', (blocks) => blocks.checksum());
+    if (String(checksum) !== record.checksum || stampOf(file) !== checked) return null;
+    const graph = await Hnsw.read(file, record.dimensions, record);
+    if (stampOf(file) === checked) return graph;
     graph.free();
     return null;
   } catch {
@@ -47,40 +59,47 @@ export async function loadIndexFile(sql: Sql, file: string): Promise<Graph | nul
 
 /**
  * Call within a write transaction, with the graph up to date, so that no vector is saved that another process has
- * just erased. Returns false, leaving the old file, if there is no room for the new one.
+ * just erased. Leaves the old file if there is no room for the new one.
  */
-export async function saveIndexFile(tx: Sql, file: string, graph: Graph, dimensions: number): Promise<boolean> {
+export async function saveIndexFile(tx: Sql, file: string, graph: Hnsw): Promise<void> {
   const partial = `${file}.tmp`;
-  let checksum: string;
   try {
     rmSync(partial, { force: true });
     // Made here, since hnswlib would make it readable to all.
     writeFileSync(partial, '', { mode: OWNER_ONLY, flag: 'wx' });
     await graph.write(partial);
-    await assertWhole(partial, graph, dimensions);
-    checksum = await checksumOf(partial);
+    const checksum = await BlockFile.use(partial, 'r+', async (blocks) => {
+      // Throws if the write ran out of room.
+      new HnswLayout(blocks);
+      // Synced now, or the next erasure would wait for all of it.
+      await blocks.save();
+      return blocks.checksum();
+    });
     renameSync(partial, file);
-  } catch {
+    await writeRecord(tx, file, checksum, graph.position);
+  } finally {
     rmSync(partial, { force: true });
-    return false;
   }
-  await tx.query(
-    'UPDATE index_state SET file_checksum = $1, file_generation = $2, file_last_sample = $3, file_last_removal = $4',
-    checksum,
-    graph.position.generation,
-    graph.position.lastSample,
-    graph.position.lastRemoval,
-  );
-  return true;
 }
 
-/** A write that ran out of room leaves a sound beginning, which hnswlib refuses for its length. */
-async function assertWhole(file: string, graph: Graph, dimensions: number): Promise<void> {
-  if (statSync(file).size < graph.nodes * dimensions * Float32Array.BYTES_PER_ELEMENT + 1) throw new Error('cut short');
-  (await Graph.read(file, dimensions, graph.position)).free();
-}
-
-export async function deleteIndexFile(tx: Sql, file: string): Promise<void> {
-  for (const name of [file, `${file}.tmp`]) rmSync(name, { force: true });
+/** Call within a write transaction. Leaves no removed vector in the file; a file that cannot be trusted is deleted. */
+export async function scrubIndexFile(tx: Sql, file: string): Promise<void> {
+  rmSync(`${file}.tmp`, { force: true });
+  const record = await readRecord(tx);
+  const removals = record ? await readRemovals(tx, record.generation, record.lastRemoval) : [];
+  const saved = removals.filter(({ reference_id }) => reference_id <= (record?.lastReference ?? 0));
+  const checksum =
+    record &&
+    (await BlockFile.use(file, 'r+', async (blocks) => {
+      if (stampOf(file) !== record.stamp && String(await blocks.checksum()) !== record.checksum) return undefined;
+      if (saved.length === 0) return Number(record.checksum);
+      const layout = new HnswLayout(blocks);
+      for (const { reference_id } of saved) layout.erase(reference_id);
+      return Number(record.checksum) + (await blocks.save());
+    }).catch(() => undefined));
+  if (record && checksum !== undefined) {
+    return writeRecord(tx, file, checksum, { ...record, lastRemoval: removals.at(-1)?.id ?? record.lastRemoval });
+  }
+  rmSync(file, { force: true });
   await tx.query('UPDATE index_state SET file_checksum = NULL, file_generation = NULL');
 }

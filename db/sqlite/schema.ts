@@ -1,4 +1,5 @@
 import { InputError } from '../../src/util/errors.js';
+import { SHARED_SCHEMA_2 } from '../shared-schema.js';
 import type { Connection } from './connection.js';
 
 /** "Vein" in ASCII, in the file's header: what tells a gallery from any other SQLite database. */
@@ -55,10 +56,58 @@ export const MIGRATIONS = [
      scrubbed_generation INTEGER NOT NULL, scrubbed_removal INTEGER NOT NULL
    ) STRICT;
    INSERT INTO index_state (generation, dimensions, scrubbed_generation, scrubbed_removal) VALUES (0, 0, 0, 0);`,
+
+  `DROP TRIGGER note_removed_sample;
+   DROP TABLE removed_samples;
+   DROP TABLE vectors;
+   ALTER TABLE gallery ADD COLUMN last_reference INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE subjects ADD COLUMN likeness BLOB;
+   ALTER TABLE subjects ADD COLUMN details BLOB;
+   ALTER TABLE subjects ADD COLUMN valid_until INTEGER;
+   ALTER TABLE attempts ADD COLUMN began_at INTEGER NOT NULL DEFAULT 0;
+   CREATE TABLE memberships (
+     pseudonym INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE, name TEXT NOT NULL, PRIMARY KEY (pseudonym, name)
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE hand_references (
+     id INTEGER PRIMARY KEY, sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE, model_id TEXT NOT NULL,
+     samples INTEGER NOT NULL, of_hand INTEGER NOT NULL, ${PADDING}, sketch BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE fused_templates (
+     reference_id INTEGER PRIMARY KEY REFERENCES hand_references ON DELETE CASCADE, ${PADDING}, encrypted BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE vectors (
+     reference_id INTEGER PRIMARY KEY REFERENCES hand_references ON DELETE CASCADE, ${PADDING}, vector BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE model (id INTEGER PRIMARY KEY, encrypted BLOB NOT NULL) STRICT;
+   CREATE TABLE erasures (
+     pseudonym INTEGER NOT NULL, sample_id INTEGER NOT NULL, PRIMARY KEY (pseudonym, sample_id)
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE heartbeat (noise BLOB) STRICT;
+   ${SHARED_SCHEMA_2}
+
+   -- Never written again, so it is read from the file itself, and shows if another was copied over it.
+   CREATE TABLE file_identity (id TEXT NOT NULL) STRICT;
+   INSERT INTO file_identity VALUES (hex(randomblob(16)));
+
+   ALTER TABLE index_state RENAME COLUMN file_last_sample TO file_last_reference;
+   ALTER TABLE index_state RENAME COLUMN scrubbed_removal TO scrubbed_deletions;
+   ALTER TABLE index_state ADD COLUMN file_stamp TEXT;
+   ALTER TABLE index_state ADD COLUMN vectors INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE index_state ADD COLUMN deletions INTEGER NOT NULL DEFAULT 0;
+   UPDATE index_state SET generation = generation + 1, scrubbed_deletions = 0 WHERE dimensions > 0;
+   CREATE TABLE removed_vectors (id INTEGER PRIMARY KEY, reference_id INTEGER NOT NULL) STRICT;
+   CREATE TRIGGER note_added_vector AFTER INSERT ON vectors
+     BEGIN UPDATE index_state SET vectors = vectors + 1; END;
+   CREATE TRIGGER note_removed_vector AFTER DELETE ON vectors BEGIN
+     INSERT INTO removed_vectors (reference_id) VALUES (old.reference_id);
+     UPDATE index_state SET vectors = vectors - 1;
+   END;
+   CREATE TRIGGER note_deleted_sample AFTER DELETE ON samples
+     BEGIN UPDATE index_state SET deletions = deletions + 1; END;`,
 ];
 
 /** The version of the gallery's schema, 0 for an empty database. Refuses what it must not touch. */
-async function schemaVersion(connection: Connection, known: number): Promise<number> {
+export async function schemaVersion(connection: Connection, known = MIGRATIONS.length): Promise<number> {
   const [{ application_id, user_version, objects }] = await connection.query<Record<string, number>>(
     `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS objects
      FROM pragma_application_id, pragma_user_version`,
@@ -87,4 +136,5 @@ export async function migrate(connection: Connection, create: boolean, migration
     for (const step of migrations.slice(await schemaVersion(connection, migrations.length))) await connection.run(step);
     await connection.run(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}`);
   });
+  await connection.emptyLog();
 }

@@ -1,13 +1,29 @@
 /** The table `vectors`: the truth that the HNSW graph is built from. */
+import { dot } from '../crypto/rotation.js';
 import { DamagedGalleryError } from '../errors.js';
-import { type IndexedVector, insertRows, type Sql, type Transaction } from '../store.js';
+import { type IndexedVector, insertRows, queryIn, type Sql, type Transaction } from '../store.js';
+
+interface VectorRow {
+  readonly reference_id: number;
+  readonly vector: Uint8Array;
+  readonly dimensions: number;
+}
+
+const SELECT = 'SELECT reference_id, vector, dimensions FROM vectors, index_state';
+
+function indexedVector({ reference_id, vector, dimensions }: VectorRow): IndexedVector {
+  if (vector.length !== dimensions * Float32Array.BYTES_PER_ELEMENT) {
+    throw new DamagedGalleryError(`The vector of reference ${reference_id} is damaged. Run "veingraph reindex".`);
+  }
+  return { referenceId: reference_id, vector: new Float32Array(new Uint8Array(vector).buffer) };
+}
 
 export function addVectors(sql: Sql, vectors: readonly IndexedVector[]): Promise<void> {
   return insertRows(
     sql,
     'vectors',
-    vectors.map(({ sampleId, vector }) => ({
-      sample_id: sampleId,
+    vectors.map(({ referenceId, vector }) => ({
+      reference_id: referenceId,
       vector: new Uint8Array(vector.buffer, vector.byteOffset, vector.byteLength),
     })),
   );
@@ -18,7 +34,7 @@ export async function replaceVectors(
   ...[dimensions, batches]: Parameters<Transaction['replaceVectors']>
 ): Promise<void> {
   await sql.query('DELETE FROM vectors');
-  await sql.query('DELETE FROM removed_samples');
+  await sql.query('DELETE FROM removed_vectors');
   // The first model replaces nothing, so it leaves nothing to scrub.
   await sql.query('UPDATE index_state SET scrubbed_generation = generation + 1 WHERE dimensions = 0');
   await sql.query('UPDATE index_state SET generation = generation + 1, dimensions = $1', dimensions);
@@ -26,15 +42,26 @@ export async function replaceVectors(
 }
 
 export async function readVectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
-  const rows = await sql.query<{ sample_id: number; vector: Buffer; dimensions: number }>(
-    'SELECT sample_id, vector, dimensions FROM vectors, index_state WHERE sample_id > $1 AND sample_id <= $2 ORDER BY 1',
-    after,
-    upTo,
-  );
-  return rows.map(({ sample_id, vector, dimensions }) => {
-    if (vector.length !== dimensions * Float32Array.BYTES_PER_ELEMENT) {
-      throw new DamagedGalleryError(`The vector of sample ${sample_id} is damaged. Run "veingraph reindex".`);
-    }
-    return { sampleId: sample_id, vector: new Float32Array(new Uint8Array(vector).buffer) };
-  });
+  const select = `${SELECT} WHERE reference_id > $1 AND reference_id <= $2 ORDER BY 1`;
+  return (await sql.query<VectorRow>(select, after, upTo)).map(indexedVector);
+}
+
+export async function nearestExactly(sql: Sql, probe: Float32Array, count: number, ids: number[]): Promise<number[]> {
+  return (await queryIn<VectorRow>(sql, `${SELECT} WHERE reference_id IN (…)`, ids))
+    .map(indexedVector)
+    .map(({ referenceId, vector }) => ({ referenceId, similarity: dot(probe, vector) }))
+    .sort((a, b) => b.similarity - a.similarity)
+    .slice(0, count)
+    .map(({ referenceId }) => referenceId);
+}
+
+/** The vectors removed after the removal with the id `after`, in order. */
+export function readRemovals(
+  sql: Sql,
+  generation: number,
+  after: number,
+): Promise<{ id: number; reference_id: number }[]> {
+  const select =
+    'SELECT id, reference_id FROM removed_vectors, index_state WHERE id > $1 AND generation = $2 ORDER BY id';
+  return sql.query(select, after, generation);
 }

@@ -1,3 +1,6 @@
+import { z } from 'zod';
+import { checked } from '../../src/util/arguments.js';
+import { groupNames, plainText } from '../texts.js';
 import { insertRows, type Sql, type SqlValue, type Store } from '../store.js';
 import { updateState } from '../vault.js';
 
@@ -8,33 +11,52 @@ export interface NewApiKey {
   readonly hash: string;
   readonly role: string;
   readonly label?: string | null;
+  /** The groups whose members it may let in. With none, everyone. */
+  readonly groups?: readonly string[];
 }
 
 export interface ApiKey {
   readonly id: string;
   readonly role: string;
   readonly label: string | null;
+  readonly groups: string[];
   /** In ISO 8601. */
   readonly createdAt: string;
   readonly revokedAt: string | null;
 }
 
-type KeyRow = Pick<ApiKey, 'id' | 'role' | 'label'> & { created_at: number; revoked_at: number | null };
+const newKey = z.strictObject({
+  id: plainText,
+  hash: plainText,
+  role: plainText,
+  label: plainText.nullable().default(null),
+  groups: groupNames.default([]),
+});
+
+type KeyRow = Pick<ApiKey, 'id' | 'role' | 'label'> & {
+  group_names: string;
+  created_at: number;
+  revoked_at: number | null;
+};
 
 async function select(sql: Sql, where: string, ...values: SqlValue[]): Promise<ApiKey[]> {
   const rows = await sql.query<KeyRow>(
-    `SELECT key_id AS id, role, label, created_at, revoked_at FROM api_keys WHERE ${where} ORDER BY api_keys.id`,
+    `SELECT key_id AS id, role, label, group_names, created_at, revoked_at FROM api_keys WHERE ${where} ORDER BY api_keys.id`,
     ...values,
   );
-  return rows.map(({ created_at, revoked_at, ...key }) => ({
+  return rows.map(({ group_names, created_at, revoked_at, ...key }) => ({
     ...key,
+    groups: JSON.parse(group_names),
     createdAt: new Date(created_at).toISOString(),
     revokedAt: revoked_at === null ? null : new Date(revoked_at).toISOString(),
   }));
 }
 
-async function insert(sql: Sql, { id, hash, role, label = null }: NewApiKey): Promise<ApiKey> {
-  await insertRows(sql, 'api_keys', [{ key_id: id, hash, role, label, created_at: Date.now() }]);
+async function insert(sql: Sql, key: NewApiKey): Promise<ApiKey> {
+  const { id, groups, ...columns } = checked('An API key', newKey, key);
+  await insertRows(sql, 'api_keys', [
+    { key_id: id, ...columns, group_names: JSON.stringify(groups), created_at: Date.now() },
+  ]);
   return (await select(sql, 'key_id = $1', id))[0];
 }
 
@@ -55,7 +77,7 @@ export class ApiKeys {
 
   /** Finds revoked keys too: see `revokedAt`. */
   async findByHash(hash: string): Promise<ApiKey | null> {
-    return (await select(this.store, 'hash = $1', hash))[0] ?? null;
+    return (await select(this.store, 'hash = $1', checked("A key's hash", plainText, hash)))[0] ?? null;
   }
 
   list(): Promise<ApiKey[]> {
@@ -63,7 +85,8 @@ export class ApiKeys {
   }
 
   /** Null if there is no such key. Revoking one twice keeps the first time. */
-  revoke(id: string): Promise<ApiKey | null> {
+  async revoke(id: string): Promise<ApiKey | null> {
+    checked("A key's id", plainText, id);
     return this.change(async (tx) => {
       await tx.query('UPDATE api_keys SET revoked_at = $2 WHERE key_id = $1 AND revoked_at IS NULL', id, Date.now());
       return (await select(tx, 'key_id = $1', id))[0] ?? null;

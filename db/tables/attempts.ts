@@ -1,3 +1,6 @@
+import { z } from 'zod';
+import { checked } from '../../src/util/arguments.js';
+import type { Sql } from '../store.js';
 import type { Vault } from '../vault.js';
 
 export interface AttemptCount {
@@ -6,8 +9,22 @@ export interface AttemptCount {
   readonly resetsAt: number;
 }
 
+/**
+ * Servers' clocks differ a little. A window that begins further in the future than this was opened by a wrong clock,
+ * and does not count.
+ */
+const CLOCK_SLACK_MS = 2000;
+
+/** Whether the row's window is open at the time `$1`. */
+const OPEN = `(attempts.resets_at > $1 AND attempts.began_at - ${CLOCK_SLACK_MS} <= $1)`;
+
 /** How often counters whose window has ended are deleted. */
 const PRUNE_EVERY_MS = 60_000;
+
+/** For a change of key, under which no bucket would be found again. */
+export async function forgetAttempts(tx: Sql): Promise<void> {
+  await tx.query('DELETE FROM attempts');
+}
 
 /**
  * Counters of attempts in fixed windows, shared by all servers.
@@ -21,9 +38,9 @@ export class Attempts {
   async read(bucket: string): Promise<AttemptCount> {
     const now = Date.now();
     const [row] = await this.vault.store.query<AttemptCount>(
-      'SELECT count, resets_at AS "resetsAt" FROM attempts WHERE bucket = $1 AND resets_at > $2',
-      this.tag(bucket),
+      `SELECT count, resets_at AS "resetsAt" FROM attempts WHERE bucket = $2 AND ${OPEN}`,
       now,
+      this.tag(bucket),
     );
     return row ?? { count: 0, resetsAt: now };
   }
@@ -31,26 +48,35 @@ export class Attempts {
   /** Counts one attempt, atomically, in the open window or in a new one. */
   async add(bucket: string, windowMs: number): Promise<AttemptCount> {
     const now = Date.now();
-    if (now - this.prunedAt >= PRUNE_EVERY_MS) {
+    if (Math.abs(now - this.prunedAt) >= PRUNE_EVERY_MS) {
       this.prunedAt = now;
-      await this.vault.store.write((tx) => tx.query('DELETE FROM attempts WHERE resets_at <= $1', now));
+      await this.vault.store.write((tx) => tx.query(`DELETE FROM attempts WHERE NOT ${OPEN}`, now));
     }
     const [row] = await this.vault.store.write((tx) =>
       tx.query<AttemptCount>(
-        `INSERT INTO attempts (bucket, count, resets_at) VALUES ($1, 1, $3)
+        `INSERT INTO attempts (bucket, count, began_at, resets_at) VALUES ($2, 1, $1, $3)
          ON CONFLICT (bucket) DO UPDATE SET
-           count = CASE WHEN attempts.resets_at > $2 THEN attempts.count + 1 ELSE 1 END,
-           resets_at = CASE WHEN attempts.resets_at > $2 THEN attempts.resets_at ELSE $3 END
+           count = CASE WHEN ${OPEN} THEN attempts.count + 1 ELSE 1 END,
+           began_at = CASE WHEN ${OPEN} THEN attempts.began_at ELSE $1 END,
+           resets_at = CASE WHEN ${OPEN} THEN attempts.resets_at ELSE $3 END
          RETURNING count, resets_at AS "resetsAt"`,
-        this.tag(bucket),
         now,
-        now + Math.ceil(windowMs),
+        this.tag(bucket),
+        now + Math.ceil(checked('The length of a window', z.number().positive(), windowMs)),
       ),
     );
     return row;
   }
 
+  /** Forgets a bucket's attempts, which lifts its lock. False if it had none. */
+  async clear(bucket: string): Promise<boolean> {
+    const rows = await this.vault.store.write((tx) =>
+      tx.query(`DELETE FROM attempts WHERE bucket = $2 AND ${OPEN} RETURNING count`, Date.now(), this.tag(bucket)),
+    );
+    return rows.length > 0;
+  }
+
   private tag(bucket: string): Buffer {
-    return this.vault.keys.tag('attempts', bucket.normalize('NFC'));
+    return this.vault.keys.tag('attempts', checked('A bucket', z.string(), bucket).normalize('NFC'));
   }
 }

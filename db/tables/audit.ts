@@ -1,11 +1,12 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { Hand } from '../names.js';
-import { insertRows, type Sql } from '../store.js';
-import { namesOf, requireSubject } from './subjects.js';
+import { insertRows, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
+import { recordsOf } from './subjects.js';
 
 /** Stored in the clear, so no field may hold a name. */
 export interface AuditEvent {
-  /** `enroll`, `verify`, `identify`, `remove`, `export`, `reindex`, `rekey`, `backup`, `copy`, or an application's own. */
+  /** The name of a command, such as `enroll`, `verify` or `rekey`, or an application's own. */
   readonly action: string;
   readonly outcome: string;
   /** Who asked, such as the id of an API key. */
@@ -22,33 +23,50 @@ export interface AuditEntry extends Required<AuditEvent> {
   readonly id: number;
   /** In ISO 8601. */
   readonly at: string;
+  /** The label of the API key that is the actor. */
+  readonly actorLabel: string | null;
+  /** How many events the entry stands for: more than one only in a run of unusable captures. */
+  readonly count: number;
   /** Present when names were asked for; null for an erased subject, or where the event has none. */
   readonly subject?: string | null;
 }
 
-export interface AuditQuery {
-  /** `next` of the page before. */
+export interface AuditFilter {
+  /** Read backwards from this entry, without it: `next` of the page before. */
   readonly before?: number;
+  /** Read forwards from this entry, without it: 0, and then `next` of the page before. */
+  readonly after?: number;
   /** `DEFAULT_AUDIT_PAGE` unless given. */
   readonly limit?: number;
-  readonly subject?: string;
   readonly pseudonym?: number;
   readonly action?: string;
+  readonly actor?: string;
+  /** In milliseconds since 1970, both included. */
+  readonly since?: number;
+  readonly until?: number;
   /** Look up the names of subjects who are still enrolled. */
   readonly names?: boolean;
 }
 
 export interface AuditPage {
-  /** Newest first. */
+  /** Newest first, or with `after` oldest first. */
   readonly entries: AuditEntry[];
+  /** Where to go on. Backwards it is null at the end; forwards there is no end, and an empty page means "so far". */
   readonly next: number | null;
 }
 
 const DEFAULT_AUDIT_PAGE = 100;
 
-export function recordEvents(sql: Sql, events: readonly AuditEvent[]): Promise<void> {
-  return insertRows(
-    sql,
+/** A camera that stares at an empty table must not fill the disk: further captures add to its last entry's count. */
+const UNUSABLE_ENTRIES = { perActor: 10, withinMs: 3_600_000 };
+
+/** Some tens of milliseconds' work, so that decisions go on during a long pruning. */
+const PRUNED_PER_COMMIT = 10_000;
+
+export async function recordEvents(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
+  await tx.enterAudit();
+  await insertRows(
+    tx,
     'audit',
     events.map((event) => ({
       at: Date.now(),
@@ -69,25 +87,47 @@ export function recordEvent({ store }: Vault, event: AuditEvent): Promise<void> 
   return store.write((tx) => recordEvents(tx, [event]));
 }
 
-export async function readAudit(vault: Vault, query: AuditQuery): Promise<AuditPage> {
-  const { limit = DEFAULT_AUDIT_PAGE } = query;
-  const pseudonym =
-    query.subject === undefined ? query.pseudonym : await requireSubject(vault, vault.store, query.subject);
+export function recordUnusable({ store }: Vault, event: Omit<AuditEvent, 'outcome'>): Promise<void> {
+  return store.write(async (tx) => {
+    const recent = await tx.query<{ id: number }>(
+      `SELECT id FROM audit WHERE outcome = 'unusable' AND at > $1 AND at <= $2 AND coalesce(actor, '') = $3
+       ORDER BY at DESC, id DESC LIMIT $4`,
+      Date.now() - UNUSABLE_ENTRIES.withinMs,
+      Date.now(),
+      event.actor ?? '',
+      UNUSABLE_ENTRIES.perActor,
+    );
+    if (recent.length < UNUSABLE_ENTRIES.perActor) await recordEvents(tx, [{ ...event, outcome: 'unusable' }]);
+    else await tx.query('UPDATE audit SET count = count + 1 WHERE id = $1', recent[0].id);
+  });
+}
+
+export async function readAudit(vault: Vault, query: AuditFilter): Promise<AuditPage> {
+  const { limit = DEFAULT_AUDIT_PAGE, after } = query;
+  const forwards = after !== undefined;
+  const last = forwards ? await vault.store.settledAuditId() : Number.MAX_SAFE_INTEGER;
   const filters = Object.entries({
-    'id <': query.before ?? Number.MAX_SAFE_INTEGER,
-    'pseudonym =': pseudonym,
+    'a.id <=': last,
+    'a.id <': query.before,
+    'a.id >': after,
+    'pseudonym =': query.pseudonym,
     'action =': query.action,
+    'actor =': query.actor,
+    'at >=': query.since,
+    'at <=': query.until,
   }).flatMap(([test, value]) => (value === undefined ? [] : [{ test, value }]));
   const rows = await vault.store.query<Omit<AuditEntry, 'at'> & { at: number }>(
-    `SELECT id, at, action, outcome, actor, pseudonym, hand, sample_id AS "sampleId", score, detail FROM audit
-     WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')} ORDER BY id DESC LIMIT $1`,
+    `SELECT a.id, at, action, outcome, actor, label AS "actorLabel", pseudonym, hand, sample_id AS "sampleId", score,
+       detail, count
+     FROM audit a LEFT JOIN api_keys ON key_id = actor
+     WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')}
+     ORDER BY a.id ${forwards ? 'ASC' : 'DESC'} LIMIT $1`,
     Math.min(limit + 1, Number.MAX_SAFE_INTEGER),
     ...filters.map(({ value }) => value),
   );
   const page = rows.slice(0, limit);
-  if (query.names) await vault.state();
-  const names = query.names
-    ? await namesOf(
+  const records = query.names
+    ? await recordsOf(
         vault,
         page.flatMap((row) => row.pseudonym ?? []),
       )
@@ -96,8 +136,30 @@ export async function readAudit(vault: Vault, query: AuditQuery): Promise<AuditP
     entries: page.map((row) => ({
       ...row,
       at: new Date(row.at).toISOString(),
-      ...(names && { subject: names.get(row.pseudonym ?? 0) ?? null }),
+      ...(records && { subject: records.get(row.pseudonym ?? 0)?.subject ?? null }),
     })),
-    next: rows.length > limit ? page[limit - 1].id : null,
+    next: rows.length > limit ? page[limit - 1].id : forwards ? Math.max(after, last) : null,
   };
+}
+
+/** Deletes the entries from before a time, and returns how many. The record of it comes first, so ids go on rising. */
+export async function pruneAudit({ store }: Vault, before: number, actor?: string): Promise<number> {
+  const [{ entries }] = await store.query<{ entries: number }>(
+    'SELECT count(*) AS entries FROM audit WHERE at < $1',
+    before,
+  );
+  const detail = `${entries} before ${new Date(before).toISOString()}`;
+  await store.write((tx) => recordEvents(tx, [{ action: 'prune', outcome: 'done', actor, detail }]));
+  for (let removed = 0; ;) {
+    const { length } = await store.write((tx) =>
+      tx.query(
+        'DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at < $1 LIMIT $2) RETURNING id',
+        before,
+        PRUNED_PER_COMMIT,
+      ),
+    );
+    removed += length;
+    if (length < PRUNED_PER_COMMIT) return removed;
+    await breathe();
+  }
 }

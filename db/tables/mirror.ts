@@ -1,4 +1,4 @@
-/** Makes one store hold what another held at one moment. Rows move as they are, still sealed. */
+/** Makes one store hold what another held at one moment. Rows move as they are, still encrypted. */
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
@@ -7,21 +7,30 @@ import {
   idRanges,
   type IndexedVector,
   insertRows,
+  queryIn,
   type Sql,
   type SqlValue,
   type Store,
   type Transaction,
 } from '../store.js';
-import { type GalleryState, readState, type Vault } from '../vault.js';
+import { type GalleryState, readState, requireState } from '../vault.js';
 
 /** Owners before what they own. The first column is the id that ranges are cut by. Attempt counters stay behind. */
 const TABLES = {
-  subjects: ['id', 'tag', 'sealed'],
-  samples: ['id', 'subject_id', 'hand', 'quality', 'enrolled_at', 'sealed'],
-  templates: ['sample_id', 'model_id', 'sealed'],
-  api_keys: ['id', 'key_id', 'hash', 'role', 'label', 'created_at', 'revoked_at'],
-  audit: ['id', 'at', 'action', 'outcome', 'actor', 'pseudonym', 'hand', 'sample_id', 'score', 'detail'],
+  model: ['id', 'encrypted'],
+  subjects: ['id', 'tag', 'likeness', 'encrypted', 'details', 'valid_until', 'suspended'],
+  memberships: ['pseudonym', 'name'],
+  samples: ['id', 'pseudonym', 'hand', 'quality', 'enrolled_at', 'encrypted'],
+  templates: ['sample_id', 'model_id', 'encrypted'],
+  hand_references: ['id', 'sample_id', 'model_id', 'samples', 'of_hand', 'sketch'],
+  fused_templates: ['reference_id', 'encrypted'],
+  erasures: ['pseudonym', 'sample_id'],
+  api_keys: ['id', 'key_id', 'hash', 'role', 'label', 'group_names', 'created_at', 'revoked_at'],
+  audit: ['id', 'at', 'action', 'outcome', 'actor', 'pseudonym', 'hand', 'sample_id', 'score', 'detail', 'count'],
 };
+
+/** The part of a store that a copy is written to. */
+type Target = Pick<Store, 'label' | 'query' | 'write' | 'vectors'>;
 
 type Row = Record<string, SqlValue>;
 
@@ -31,7 +40,7 @@ class Mirror {
     private readonly from: Store,
     private readonly moment: Sql,
     private readonly state: GalleryState,
-    private readonly to: Store,
+    private readonly to: Target,
     private readonly progress?: Progress,
   ) {}
 
@@ -50,6 +59,13 @@ class Mirror {
       await this.to.write(async (tx) => {
         await this.lockUnfinished(tx);
         if (copied.length > 0) await tx.query(`DELETE FROM ${table} WHERE ${where}`, ...range);
+        // A name may have passed to another subject since an earlier run copied it.
+        if (table === 'subjects')
+          await queryIn(
+            tx,
+            'DELETE FROM subjects WHERE tag IN (…)',
+            rows.map(({ tag }) => tag),
+          );
         await insertRows(tx, table, rows);
       });
     }
@@ -110,14 +126,14 @@ class Mirror {
   }
 
   private async *sourceVectors(): AsyncGenerator<IndexedVector[]> {
-    for (const range of idRanges(this.state.last_sample)) {
+    for (const range of idRanges(this.state.last_reference)) {
       yield this.from.vectors(this.moment, ...range);
-      this.progress?.('Indexing', range[1], this.state.last_sample);
+      this.progress?.('Indexing', range[1], this.state.last_reference);
     }
   }
 
   private async vectorsAgree(): Promise<boolean> {
-    for (const range of idRanges(this.state.last_sample)) {
+    for (const range of idRanges(this.state.last_reference)) {
       const vectors = await this.from.vectors(this.moment, ...range);
       if (!isDeepStrictEqual(vectors, await this.to.vectors(this.to, ...range))) return false;
     }
@@ -127,14 +143,26 @@ class Mirror {
 
 /** Runs a job with a mirror from the gallery, as it is at this moment, to another store. */
 export function mirroring<T>(
-  source: Vault,
-  to: Store,
+  source: Store,
+  to: Target,
   progress: Progress | undefined,
   job: (mirror: Mirror, state: GalleryState) => Promise<T>,
 ): Promise<T> {
-  return source.store.snapshot(async (moment) => {
-    const state = await source.state(undefined, moment);
-    return job(new Mirror(source.store, moment, state, to, progress), state);
+  return source.snapshot(async (moment) => {
+    const state = await requireState(source.label, moment);
+    return job(new Mirror(source, moment, state, to, progress), state);
+  });
+}
+
+/** Puts the gallery in the place of whatever another store holds, in one transaction. */
+export function overwrite(source: Store, to: Store, progress?: Progress): Promise<void> {
+  return to.write(async (tx) => {
+    await tx.lock();
+    for (const table of ['gallery', 'attempts', ...Object.keys(TABLES).reverse()])
+      await tx.query(`DELETE FROM ${table}`);
+    const target: Target = { label: to.label, query: tx.query, write: (job) => job(tx), vectors: to.vectors };
+    await mirroring(source, target, progress, (mirror) => mirror.fillAndVerify());
+    await tx.query('UPDATE gallery SET copying = 0');
   });
 }
 

@@ -1,79 +1,169 @@
-import type { Extraction, ModelInfo } from '../../src/engine/types.js';
-import { DamagedGalleryError, UnknownSampleError } from '../errors.js';
-import type { Hand } from '../names.js';
-import { openSample, openTemplate, type SampleKey, type Sealed, type StoredSample } from '../crypto/encrypted.js';
-import { placeholders, type SqlValue } from '../store.js';
-import type { Vault } from '../vault.js';
+/**
+ * References are what probes are compared with: a hand's samples fused into one template. A hand has several only
+ * where its samples do not match one another. A reference never changes; its successor gets a new id.
+ */
+import { decodeTemplate, encodeTemplate, sketchOf } from '../../src/engine/template-codec.js';
+import type { Template } from '../../src/engine/types.js';
+import { PLACES } from '../crypto/encrypted.js';
+import type { Keyring } from '../crypto/keyring.js';
+import {
+  type IdRange,
+  idRanges,
+  type IndexedVector,
+  insertRows,
+  queryIn,
+  type Sql,
+  type Transaction,
+} from '../store.js';
+import type { GalleryState, Vault } from '../vault.js';
+import { byHand, enrolledSample, handKey, type Owner, type TemplateRow } from './samples.js';
 
-/** Whose a sample is. */
-export interface Owner {
-  readonly sampleId: number;
-  readonly subjectId: number;
-  readonly hand: Hand | null;
+/** `sampleId` is the clearest of its samples, in whose frame the template lies. */
+export interface NewReference extends Owner {
+  readonly template: Template;
+  /** How many samples it stands for. With one, it is that sample's template, which is not stored twice. */
+  readonly samples: number;
 }
 
-/** An enrolled sample, ready to be compared. */
-export interface Reference extends Owner, Extraction {}
-
-type SampleRow = SampleKey & { hand: Hand | null };
-
-const ownerOf = (row: SampleRow): Owner => ({ sampleId: row.id, subjectId: row.subject_id, hand: row.hand });
-
-/** The same for the samples of one hand, and only for them. */
-export function handKey({ subjectId, hand }: Pick<Owner, 'subjectId' | 'hand'>): string {
-  return `${subjectId}/${hand}`;
+export interface Reference extends NewReference {
+  readonly referenceId: number;
+  /** How many references its hand has. */
+  readonly ofHand: number;
 }
 
-/** `where` numbers its values from `$2`. */
-async function select(vault: Vault, model: ModelInfo, where: string, ...values: SqlValue[]): Promise<Reference[]> {
-  const rows = await vault.store.query<SampleRow & { sealed: Uint8Array | null }>(
-    `SELECT s.id, s.subject_id, s.hand, t.sealed FROM samples s
-     LEFT JOIN templates t ON t.sample_id = s.id AND t.model_id = $1 WHERE ${where} ORDER BY s.id`,
-    model.id,
-    ...values,
+export type ReferenceRow = Omit<Reference, 'template'> & TemplateRow;
+
+const SELECT = `SELECT r.id AS "referenceId", r.samples, r.of_hand AS "ofHand", s.id AS "sampleId", s.pseudonym, s.hand,
+    CASE WHEN r.samples > 1 THEN f.encrypted ELSE t.encrypted END AS encrypted
+  FROM hand_references r JOIN samples s ON s.id = r.sample_id LEFT JOIN fused_templates f ON f.reference_id = r.id
+  LEFT JOIN templates t ON t.sample_id = s.id AND t.model_id = r.model_id WHERE r.model_id = $1`;
+
+export function referenceRowsOf(sql: Sql, modelId: string, pseudonyms: readonly number[]): Promise<ReferenceRow[]> {
+  return queryIn(sql, `${SELECT} AND s.pseudonym IN (…) ORDER BY r.id`, pseudonyms, modelId);
+}
+
+export function referenceRowsBetween(sql: Sql, modelId: string, range: IdRange): Promise<ReferenceRow[]> {
+  return sql.query(`${SELECT} AND r.id > $2 AND r.id <= $3 ORDER BY r.id`, modelId, ...range);
+}
+
+/** Those that still exist, in the order given. */
+export async function referenceRowsById(sql: Sql, modelId: string, ids: readonly number[]): Promise<ReferenceRow[]> {
+  const rows = await queryIn<ReferenceRow>(sql, `${SELECT} AND r.id IN (…)`, ids, modelId);
+  const byId = new Map(rows.map((row) => [row.referenceId, row]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
+}
+
+export function referenceOf(vault: Vault, modelId: string, row: ReferenceRow): Reference {
+  const { encrypted, ...reference } = row;
+  const template =
+    row.samples === 1
+      ? enrolledSample(vault, modelId, row).template
+      : decodeTemplate(vault.keys.decrypt(PLACES.fused(row, modelId), encrypted ?? new Uint8Array()));
+  return { ...reference, template };
+}
+
+export async function referenceIdsAfter(sql: Sql, modelId: string, after: number): Promise<number[]> {
+  const select = 'SELECT id FROM hand_references WHERE id > $1 AND model_id = $2 ORDER BY id';
+  return (await sql.query<{ id: number }>(select, after, modelId)).map(({ id }) => id);
+}
+
+/** The sketches of those of the references that still exist. */
+export async function readSketches(
+  { keys, store }: Vault,
+  modelId: string,
+  ids: readonly number[],
+): Promise<{ id: number; sketch: Uint8Array }[]> {
+  const select = 'SELECT id, sketch FROM hand_references WHERE model_id = $1 AND id IN (…) ORDER BY id';
+  const rows = await queryIn<{ id: number; sketch: Uint8Array }>(store, select, ids, modelId);
+  return rows.map(({ id, sketch }) => ({ id, sketch: keys.decrypt(PLACES.sketch(id), sketch) }));
+}
+
+export function vectorOf(keys: Keyring, { referenceId, template }: Reference): IndexedVector {
+  return { referenceId, vector: keys.rotate(template.modelId, template.embedding) };
+}
+
+/** Deletes the references that these samples lead: those of one model, or of all. */
+export async function deleteReferences(tx: Sql, samples: readonly Owner[], modelId?: string): Promise<void> {
+  const ids = samples.map(({ sampleId }) => sampleId);
+  const statement = 'DELETE FROM hand_references WHERE sample_id IN (…)';
+  if (modelId === undefined) await queryIn(tx, statement, ids);
+  else await queryIn(tx, `${statement} AND model_id = $1`, ids, modelId);
+}
+
+/** Stores all the references of some hands, and indexes those of the gallery's model. Returns the last id given out. */
+export async function insertReferences(
+  { keys }: Vault,
+  tx: Transaction,
+  state: GalleryState,
+  made: readonly NewReference[],
+): Promise<number> {
+  const hands = byHand(made);
+  const references = made.map((reference, index) => ({
+    ...reference,
+    referenceId: state.last_reference + index + 1,
+    ofHand: hands.get(handKey(reference))?.length ?? 1,
+  }));
+  await insertRows(
+    tx,
+    'hand_references',
+    references.map(({ referenceId, sampleId, samples, ofHand, template }) => ({
+      id: referenceId,
+      sample_id: sampleId,
+      model_id: template.modelId,
+      samples,
+      of_hand: ofHand,
+      sketch: keys.encrypt(PLACES.sketch(referenceId), sketchOf(template)),
+    })),
   );
-  try {
-    return rows.map(({ sealed, ...row }) => {
-      if (!sealed) throw new DamagedGalleryError(`Sample ${row.id} has no template. Run "veingraph reindex".`);
-      return { ...ownerOf(row), ...openTemplate(vault.keys, { ...row, sealed }, model.id) };
-    });
-  } catch (error) {
-    // Another process's rekey or reindex looks just like damage.
-    await vault.state(model);
-    throw error;
+  await insertRows(
+    tx,
+    'fused_templates',
+    references
+      .filter(({ samples }) => samples > 1)
+      .map(({ template, ...key }) => ({
+        reference_id: key.referenceId,
+        encrypted: keys.encrypt(PLACES.fused(key, template.modelId), encodeTemplate(template)),
+      })),
+  );
+  const indexed = references.filter(({ template }) => state.dimensions !== null && template.modelId === state.model_id);
+  await tx.addVectors(indexed.map((reference) => vectorOf(keys, reference)));
+  return state.last_reference + references.length;
+}
+
+/** The vectors that belong in the index. Throws at a reference that is damaged. */
+export async function* vectorsOfReferences(
+  vault: Vault,
+  sql: Sql,
+  modelId: string,
+  lastReference: number,
+  onRange?: (upTo: number) => void,
+): AsyncGenerator<IndexedVector[]> {
+  for (const range of idRanges(lastReference)) {
+    const rows = await referenceRowsBetween(sql, modelId, range);
+    yield rows.map((row) => vectorOf(vault.keys, referenceOf(vault, modelId, row)));
+    onRange?.(range[1]);
   }
 }
 
-export async function referencesById(vault: Vault, model: ModelInfo, ids: readonly number[]): Promise<Reference[]> {
-  return ids.length === 0 ? [] : select(vault, model, `s.id IN (${placeholders(ids.length, 2)})`, ...ids);
-}
-
-export function referencesOfSubject(vault: Vault, model: ModelInfo, subjectId: number): Promise<Reference[]> {
-  return select(vault, model, 's.subject_id = $2', subjectId);
-}
-
-export function referencesBetween(vault: Vault, model: ModelInfo, after: number, upTo: number): Promise<Reference[]> {
-  return select(vault, model, 's.id > $2 AND s.id <= $3', after, upTo);
-}
-
-/** The owners of those of the samples that are still enrolled, in the order given. */
-export async function ownersOf({ store }: Vault, ids: readonly number[]): Promise<Owner[]> {
-  if (ids.length === 0) return [];
-  const rows = await store.query<SampleRow>(
-    `SELECT id, subject_id, hand FROM samples WHERE id IN (${placeholders(ids.length)})`,
-    ...ids,
+/** The subjects with a hand that has no reference under this model. */
+export async function subjectsLackingReferences(sql: Sql, modelId: string): Promise<number[]> {
+  const rows = await sql.query<{ pseudonym: number }>(
+    `SELECT DISTINCT s.pseudonym FROM samples s LEFT JOIN hand_references r ON r.sample_id = s.id AND r.model_id = $1
+     GROUP BY s.pseudonym, s.hand HAVING count(r.id) = 0 ORDER BY 1`,
+    modelId,
   );
-  const owners = new Map(rows.map((row) => [row.id, ownerOf(row)]));
-  return ids.flatMap((id) => owners.get(id) ?? []);
+  return rows.map(({ pseudonym }) => pseudonym);
 }
 
-export async function readSample(vault: Vault, subjectId: number, sampleId: number): Promise<StoredSample> {
-  if (!Number.isSafeInteger(sampleId)) throw new UnknownSampleError(sampleId);
-  const [row] = await vault.store.query<SampleKey & Sealed>(
-    'SELECT id, subject_id, sealed FROM samples WHERE id = $1 AND subject_id = $2',
-    sampleId,
-    subjectId,
-  );
-  if (!row) throw new UnknownSampleError(sampleId);
-  return openSample(vault.keys, row);
+/** Deletes the templates and references of every other model. */
+export async function keepOnlyModel(tx: Sql, state: GalleryState, modelId: string): Promise<void> {
+  for (const range of idRanges(state.last_sample)) {
+    for (const table of ['hand_references', 'templates']) {
+      await tx.query(
+        `DELETE FROM ${table} WHERE sample_id > $1 AND sample_id <= $2 AND model_id <> $3`,
+        ...range,
+        modelId,
+      );
+    }
+  }
 }

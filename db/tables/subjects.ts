@@ -1,20 +1,42 @@
+/** Who is enrolled: names, and what is recorded with them. */
 import { setImmediate as breathe } from 'node:timers/promises';
+import { decryptName, type Encrypted, encryptName, PLACES, tagsOf } from '../crypto/encrypted.js';
+import type { Keyring } from '../crypto/keyring.js';
 import { DamagedGalleryError, UnknownSubjectError } from '../errors.js';
-import type { Hand } from '../names.js';
-import { openName, type Sealed } from '../crypto/encrypted.js';
-import { placeholders, type Sql } from '../store.js';
+import { type Hand, likenessOf, searchForm } from '../names.js';
+import { insertRows, queryIn, type Sql } from '../store.js';
 import type { Vault } from '../vault.js';
+import { groupsOf } from './groups.js';
+import { handsOf, type SampleSummary, samplesOf } from './samples.js';
 
-export interface SubjectSummary {
+/** Only an active subject matches. */
+export type SubjectStatus = 'active' | 'suspended' | 'expired';
+
+export interface SubjectRecord {
   readonly subject: string;
   /** The number that stands for the subject in the audit trail. */
   readonly pseudonym: number;
+  readonly details: Readonly<Record<string, string>>;
+  /** The last moment at which they match, in ISO 8601. */
+  readonly until: string | null;
+  readonly suspended: boolean;
+  readonly status: SubjectStatus;
+}
+
+export interface SubjectSummary extends SubjectRecord {
+  readonly groups: string[];
   readonly hands: { readonly hand: Hand | null; readonly samples: number }[];
 }
 
+export interface SubjectDetails extends SubjectSummary {
+  readonly samples: SampleSummary[];
+}
+
 export interface SubjectQuery {
-  /** Only names that contain this text, in any letter case. */
+  /** Only those whose name or a detail contains this text, whatever its accents and letter case. */
   readonly search?: string;
+  /** Only the members of this group. */
+  readonly group?: string;
   /** `next` of the page before. */
   readonly after?: number;
   readonly limit?: number;
@@ -26,103 +48,140 @@ export interface SubjectPage {
   readonly next: number | null;
 }
 
-export interface SampleSummary {
+interface SubjectRow extends Encrypted {
   readonly id: number;
-  readonly hand: Hand | null;
-  readonly quality: number;
-  /** In ISO 8601. */
-  readonly enrolledAt: string;
+  readonly details: Uint8Array | null;
+  readonly valid_until: number | null;
+  readonly suspended: number;
 }
 
-export interface SubjectDetails extends SubjectSummary {
-  readonly samples: SampleSummary[];
+const SELECT = 'SELECT id, encrypted, details, valid_until, suspended FROM subjects';
+
+/** Names are encrypted, so a search decrypts them all: this many at a time, which takes some milliseconds. */
+const NAMES_PER_STEP = 500;
+
+function recordOf(keys: Keyring, { id, encrypted, details, valid_until, suspended }: SubjectRow): SubjectRecord {
+  return {
+    subject: decryptName(keys, id, encrypted),
+    pseudonym: id,
+    details: details ? JSON.parse(keys.decrypt(PLACES.details(id), details).toString()) : {},
+    until: valid_until === null ? null : new Date(valid_until).toISOString(),
+    suspended: suspended === 1,
+    status: suspended ? 'suspended' : Date.now() > (valid_until ?? Infinity) ? 'expired' : 'active',
+  };
 }
 
-/** Names are sealed, so a search opens them all: this many at a time, which takes some milliseconds. */
-const NAMES_A_STEP = 500;
-
-/** The id of the subject with this name, which must be in normal form. */
-export async function findSubject({ keys }: Vault, sql: Sql, name: string): Promise<number | undefined> {
-  const [row] = await sql.query<{ id: number } & Sealed>(
-    'SELECT id, sealed FROM subjects WHERE tag = $1',
-    keys.tag('name', name),
+/** Those of the names that are enrolled. They must be in normal form. */
+export async function findSubjects(
+  { keys }: Vault,
+  sql: Sql,
+  names: readonly string[],
+): Promise<Map<string, SubjectRecord>> {
+  const tags = names.map((name) => keys.tag('name', name));
+  const records = (await queryIn<SubjectRow>(sql, `${SELECT} WHERE tag IN (…)`, tags)).map((row) =>
+    recordOf(keys, row),
   );
-  if (row && openName(keys, row.id, row.sealed) !== name) {
-    throw new DamagedGalleryError(`The stored name of subject #${row.id} was altered.`);
-  }
-  return row?.id;
+  const altered = records.find(({ subject }) => !names.includes(subject));
+  if (altered) throw new DamagedGalleryError(`The stored name of subject #${altered.pseudonym} was altered.`);
+  return new Map(records.map((record) => [record.subject, record]));
 }
 
-export async function requireSubject(vault: Vault, sql: Sql, name: string): Promise<number> {
-  const id = await findSubject(vault, sql, name);
-  if (id !== undefined) return id;
+export async function findSubject(vault: Vault, sql: Sql, name: string): Promise<SubjectRecord | undefined> {
+  return (await findSubjects(vault, sql, [name])).get(name);
+}
+
+export async function requireSubject(vault: Vault, sql: Sql, name: string): Promise<SubjectRecord> {
+  const record = await findSubject(vault, sql, name);
+  if (record) return record;
   // Under a key that has been replaced, every name looks unknown.
   await vault.state(undefined, sql);
   throw new UnknownSubjectError(name);
 }
 
-/** The names of those of the subjects that are still enrolled. */
-export async function namesOf({ keys, store }: Vault, ids: readonly number[]): Promise<Map<number, string>> {
-  const names = new Map<number, string>();
-  for (let start = 0; start < ids.length; start += NAMES_A_STEP) {
-    const some = ids.slice(start, start + NAMES_A_STEP);
-    const rows = await store.query<{ id: number } & Sealed>(
-      `SELECT id, sealed FROM subjects WHERE id IN (${placeholders(some.length)})`,
-      ...some,
-    );
-    for (const { id, sealed } of rows) names.set(id, openName(keys, id, sealed));
+/** The enrolled names that a reader would take for this one. Those of schema 1 have no likeness until a reindex. */
+export async function similarNames({ keys }: Vault, sql: Sql, name: string): Promise<string[]> {
+  const rows = await sql.query<{ id: number } & Encrypted>(
+    `SELECT id, encrypted FROM subjects WHERE likeness = $1
+     UNION ALL SELECT id, encrypted FROM subjects WHERE likeness IS NULL`,
+    tagsOf(keys, name).likeness,
+  );
+  const wanted = likenessOf(name);
+  return rows
+    .map(({ id, encrypted }) => decryptName(keys, id, encrypted))
+    .filter((other) => likenessOf(other) === wanted);
+}
+
+export async function addLikenesses({ keys }: Vault, tx: Sql): Promise<void> {
+  const rows = await tx.query<{ id: number } & Encrypted>('SELECT id, encrypted FROM subjects WHERE likeness IS NULL');
+  for (const { id, encrypted } of rows) {
+    const { likeness } = tagsOf(keys, decryptName(keys, id, encrypted));
+    await tx.query('UPDATE subjects SET likeness = $2 WHERE id = $1', id, likeness);
   }
-  return names;
 }
 
-export async function samplesOf(sql: Sql, subjectId: number): Promise<SampleSummary[]> {
-  const rows = await sql.query<{ id: number; hand: Hand | null; quality: number; enrolled_at: number }>(
-    'SELECT id, hand, quality, enrolled_at FROM samples WHERE subject_id = $1 ORDER BY id',
-    subjectId,
+/** Those of the subjects that are still enrolled. */
+export function recordsOf(vault: Vault, pseudonyms: readonly number[]): Promise<Map<number, SubjectRecord>> {
+  return vault.decrypting(undefined, async () => {
+    const rows = await queryIn<SubjectRow>(vault.store, `${SELECT} WHERE id IN (…)`, [...new Set(pseudonyms)]);
+    return new Map(rows.map((row) => [row.id, recordOf(vault.keys, row)]));
+  });
+}
+
+export type NewSubject = Pick<SubjectRecord, 'pseudonym' | 'subject'>;
+
+export function insertSubjects({ keys }: Vault, tx: Sql, subjects: readonly NewSubject[]): Promise<void> {
+  const rows = subjects.map(({ pseudonym, subject }) => ({ id: pseudonym, ...encryptName(keys, pseudonym, subject) }));
+  return insertRows(tx, 'subjects', rows);
+}
+
+export async function writeRecord({ keys }: Vault, tx: Sql, record: Omit<SubjectRecord, 'status'>): Promise<void> {
+  const { pseudonym, subject, details, until, suspended } = record;
+  const { tag, likeness, encrypted } = encryptName(keys, pseudonym, subject);
+  await tx.query(
+    `UPDATE subjects SET tag = $2, likeness = $3, encrypted = $4, details = $5, valid_until = $6, suspended = $7
+     WHERE id = $1`,
+    pseudonym,
+    tag,
+    likeness,
+    encrypted,
+    Object.keys(details).length > 0
+      ? keys.encrypt(PLACES.details(pseudonym), Buffer.from(JSON.stringify(details)))
+      : null,
+    until === null ? null : Date.parse(until),
+    Number(suspended),
   );
-  return rows.map(({ enrolled_at, ...sample }) => ({ ...sample, enrolledAt: new Date(enrolled_at).toISOString() }));
 }
 
-/** The hands of each of the subjects, with how many samples each has: left, right, then the unstated one. */
-export async function handsOf(sql: Sql, ids: readonly number[]): Promise<Map<number, SubjectSummary['hands']>> {
-  const hands = new Map<number, SubjectSummary['hands']>(ids.map((id) => [id, []]));
-  if (ids.length === 0) return hands;
-  const rows = await sql.query<{ subject_id: number; hand: Hand | null; samples: number }>(
-    `SELECT subject_id, hand, count(*) AS samples FROM samples WHERE subject_id IN (${placeholders(ids.length)})
-     GROUP BY subject_id, hand ORDER BY hand NULLS LAST`,
-    ...ids,
-  );
-  for (const { subject_id, ...hand } of rows) hands.get(subject_id)?.push(hand);
-  return hands;
+async function summariesOf(sql: Sql, records: readonly SubjectRecord[]): Promise<SubjectSummary[]> {
+  const pseudonyms = records.map(({ pseudonym }) => pseudonym);
+  const [hands, groups] = [await handsOf(sql, pseudonyms), await groupsOf(sql, pseudonyms)];
+  return records.map((record) => ({
+    ...record,
+    groups: groups.get(record.pseudonym) ?? [],
+    hands: hands.get(record.pseudonym) ?? [],
+  }));
 }
 
-export async function subjectDetails(vault: Vault, subject: string): Promise<SubjectDetails> {
-  const pseudonym = await requireSubject(vault, vault.store, subject);
-  const hands = (await handsOf(vault.store, [pseudonym])).get(pseudonym) ?? [];
-  return { subject, pseudonym, hands, samples: await samplesOf(vault.store, pseudonym) };
+export async function subjectDetails(vault: Vault, sql: Sql, name: string): Promise<SubjectDetails> {
+  const [summary] = await summariesOf(sql, [await requireSubject(vault, sql, name)]);
+  return { ...summary, samples: await samplesOf(sql, summary.pseudonym) };
 }
 
 export async function listSubjects(vault: Vault, query: SubjectQuery): Promise<SubjectPage> {
-  const { search = '', limit = Infinity } = query;
-  const folded = (text: string): string => text.toLowerCase().normalize('NFC');
-  const wanted = folded(search.trim());
-  const step = wanted ? NAMES_A_STEP : Math.min(NAMES_A_STEP, limit + 1);
+  const { search = '', group, limit = Infinity } = query;
+  const wanted = searchForm(search);
+  const isWanted = ({ subject, details }: SubjectRecord): boolean =>
+    wanted === '' || [subject, ...Object.values(details)].some((text) => searchForm(text).includes(wanted));
+  const step = wanted ? NAMES_PER_STEP : Math.min(NAMES_PER_STEP, limit + 1);
+  const statement =
+    group === undefined
+      ? `${SELECT} WHERE id > $1 ORDER BY id LIMIT $2`
+      : `${SELECT} JOIN memberships ON pseudonym = id WHERE name = $3 AND pseudonym > $1 ORDER BY pseudonym LIMIT $2`;
   const found: SubjectSummary[] = [];
   await vault.state();
   for (let after = query.after ?? 0; found.length <= limit; await breathe()) {
-    const rows = await vault.store.query<{ id: number } & Sealed>(
-      'SELECT id, sealed FROM subjects WHERE id > $1 ORDER BY id LIMIT $2',
-      after,
-      step,
-    );
-    const named = rows
-      .map(({ id, sealed }) => ({ subject: openName(vault.keys, id, sealed), pseudonym: id }))
-      .filter(({ subject }) => folded(subject).includes(wanted));
-    const hands = await handsOf(
-      vault.store,
-      named.map(({ pseudonym }) => pseudonym),
-    );
-    found.push(...named.map((entry) => ({ ...entry, hands: hands.get(entry.pseudonym) ?? [] })));
+    const rows = await vault.store.query<SubjectRow>(statement, after, step, ...(group === undefined ? [] : [group]));
+    found.push(...(await summariesOf(vault.store, rows.map((row) => recordOf(vault.keys, row)).filter(isWanted))));
     if (rows.length < step) break;
     after = rows[step - 1].id;
   }

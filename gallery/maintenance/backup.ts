@@ -2,9 +2,11 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { recordEvent } from '../../db/tables/audit.js';
-import { StoreUnavailableError, unlessUnavailable } from '../../db/errors.js';
+import { unlessUnavailable } from '../../db/errors.js';
 import { syncFolderOf } from '../../db/files.js';
 import { isAddress, openStore } from '../../db/open-store.js';
+import { makeSelfContained } from '../../db/sqlite/open.js';
+import type { Store } from '../../db/store.js';
 import type { GalleryState, Vault } from '../../db/vault.js';
 import { markFinished, mirroring } from '../../db/tables/mirror.js';
 
@@ -21,29 +23,24 @@ function refuseExisting(file: string): void {
   if (taken) throw new InputError(`${taken} exists already, and a backup replaces nothing.`);
 }
 
-async function writeWhole(vault: Vault, file: string, progress?: Progress): Promise<GalleryState> {
+async function writeWhole(store: Store, file: string, progress?: Progress): Promise<GalleryState> {
   const copy = await openStore(file, { create: true });
-  const state = await mirroring(vault, copy, progress, async (mirror, state) => {
+  const state = await mirroring(store, copy, progress, async (mirror, state) => {
     await mirror.fillAndVerify();
     await markFinished(copy);
     return state;
   }).finally(() => copy.close());
-  // Closing moves the log into the file, and does not say if there was no room for that.
-  if (existsSync(`${file}-wal`)) throw new StoreUnavailableError(`Cannot finish ${file}. Check its disk's space.`);
+  await makeSelfContained(file);
   return state;
 }
 
 /** Writes the gallery as it is at one moment to a SQLite file, verified, which gets its name only when complete. */
-export async function backupGallery(
-  vault: Vault,
-  file: string,
-  options: { actor?: string; progress?: Progress },
-): Promise<Backup> {
+export async function writeBackup(store: Store, file: string, progress?: Progress): Promise<Backup> {
   if (isAddress(file) || file.trim() === '')
     throw new InputError('A backup goes to a file. For a database, use "veingraph copy".');
   refuseExisting(file);
   const partial = `${file}.partial`;
-  const { subjects, hands, samples } = await writeWhole(vault, partial, options.progress).catch((error: unknown) => {
+  const { subjects, hands, samples } = await writeWhole(store, partial, progress).catch((error: unknown) => {
     // An `InputError` means that the file is not this run's to delete.
     if (!(error instanceof InputError))
       for (const suffix of ['', '-wal', '-shm']) rmSync(partial + suffix, { force: true });
@@ -52,7 +49,17 @@ export async function backupGallery(
   refuseExisting(file);
   renameSync(partial, file);
   syncFolderOf(file);
+  return { file, subjects, hands, samples };
+}
+
+export async function backupGallery(
+  vault: Vault,
+  file: string,
+  options: { actor?: string; progress?: Progress },
+): Promise<Backup> {
+  await vault.state();
+  const backup = await writeBackup(vault.store, file, options.progress);
   // A full disk is when a backup is wanted most, so it must not depend on writing to the gallery.
   await recordEvent(vault, { action: 'backup', outcome: 'done', actor: options.actor }).catch(unlessUnavailable);
-  return { file, subjects, hands, samples };
+  return backup;
 }

@@ -1,9 +1,9 @@
 import type { Progress } from '../../src/util/progress.js';
 import { DamagedGalleryError } from '../../db/errors.js';
-import { openName, openSample, type Sealed } from '../../db/crypto/encrypted.js';
-import { idRanges, type Sql } from '../../db/store.js';
-import type { GalleryState, Vault } from '../../db/vault.js';
-import { sampleRows, templateRows, vectorOf } from '../../db/tables/rows.js';
+import { type IdRange, idRanges, type Sql } from '../../db/store.js';
+import { encryptedRows } from '../../db/tables/encrypted-columns.js';
+import { referenceOf, referenceRowsBetween, subjectsLackingReferences, vectorOf } from '../../db/tables/references.js';
+import { countRows, type GalleryState, type Vault } from '../../db/vault.js';
 
 export interface CheckReport {
   readonly ok: boolean;
@@ -25,72 +25,69 @@ class Findings {
       await test();
     } catch (error) {
       if (!(error instanceof DamagedGalleryError)) throw error;
-      this.problems.add(`${error.message} ${advice}`.trim());
+      this.problems.add(error.message.endsWith(advice) ? error.message : `${error.message} ${advice}`);
     }
   }
 }
 
-async function checkNames(
-  { keys }: Vault,
-  sql: Sql,
-  findings: Findings,
-  [after, upTo]: [number, number],
-): Promise<void> {
-  const rows = await sql.query<{ id: number; tag: Uint8Array } & Sealed>(
-    'SELECT id, tag, sealed FROM subjects WHERE id > $1 AND id <= $2',
-    after,
-    upTo,
-  );
-  for (const { id, tag, sealed } of rows) {
-    await findings.try(() => {
-      if (keys.tag('name', openName(keys, id, sealed)).equals(tag)) return;
-      throw new DamagedGalleryError(`The stored name of subject #${id} was altered.`);
-    }, 'Restore a backup.');
-  }
-}
+const REINDEX = 'Run "veingraph reindex".';
 
-async function checkSamples(
-  { keys, store }: Vault,
+async function checkVectors(
+  vault: Vault,
   sql: Sql,
   findings: Findings,
   modelId: string,
-  range: [number, number],
+  range: IdRange,
 ): Promise<void> {
-  for (const row of await sampleRows(sql, ...range)) {
-    await findings.try(() => openSample(keys, row), 'Restore a backup, or remove that sample.');
-  }
-  const stored = new Map((await store.vectors(sql, ...range)).map(({ sampleId, vector }) => [sampleId, vector]));
-  for (const row of await templateRows(sql, modelId, ...range)) {
+  const stored = new Map(
+    (await vault.store.vectors(sql, ...range)).map(({ referenceId, vector }) => [referenceId, vector]),
+  );
+  for (const row of await referenceRowsBetween(sql, modelId, range)) {
     await findings.try(() => {
-      const found = stored.get(row.id);
-      const { vector } = vectorOf(keys, modelId, row);
+      const found = stored.get(row.referenceId);
+      const { vector } = vectorOf(vault.keys, referenceOf(vault, modelId, row));
       if (found && vector.every((value, i) => Math.abs(value - found[i]) < VECTOR_TOLERANCE)) return;
-      throw new DamagedGalleryError(`The vector of sample ${row.id} is missing or wrong.`);
-    }, 'Run "veingraph reindex".');
+      throw new DamagedGalleryError(`The vector of reference ${row.referenceId} is missing or wrong.`);
+    }, REINDEX);
   }
 }
 
 async function checkCounts(sql: Sql, state: GalleryState): Promise<void> {
-  const [counted] = await sql.query<Pick<GalleryState, 'subjects' | 'hands' | 'samples'>>(
-    `SELECT (SELECT count(*) FROM subjects) AS subjects, (SELECT count(*) FROM samples) AS samples,
-       (SELECT count(*) FROM (SELECT DISTINCT subject_id, hand FROM samples) AS distinct_hands) AS hands`,
-  );
+  const counted = await countRows(sql);
   for (const what of ['subjects', 'hands', 'samples'] as const) {
     if (counted[what] === state[what]) continue;
     throw new DamagedGalleryError(`The gallery should hold ${state[what]} ${what}, and holds ${counted[what]}.`);
   }
 }
 
-/** Opens every sealed value, and compares every vector with its template. The gallery stays in use meanwhile. */
+async function checkEveryHandIsSearched(sql: Sql, modelId: string): Promise<void> {
+  const [first, ...others] = await subjectsLackingReferences(sql, modelId);
+  if (first === undefined) return;
+  const more = others.length > 0 ? `, and of ${others.length} more,` : '';
+  throw new DamagedGalleryError(`A hand of subject #${first}${more} has no reference.`);
+}
+
+/** Decrypts every value, and compares every vector with its reference. The gallery stays in use meanwhile. */
 export async function checkGallery(vault: Vault, progress?: Progress): Promise<CheckReport> {
   const findings = new Findings();
   const { subjects, hands, samples } = await vault.store.snapshot(async (sql) => {
     const state = await vault.state(undefined, sql);
-    await findings.try(() => checkCounts(sql, state));
-    for (const range of idRanges(state.last_subject)) await findings.try(() => checkNames(vault, sql, findings, range));
-    for (const range of idRanges(state.last_sample)) {
-      await findings.try(() => checkSamples(vault, sql, findings, state.model_id ?? '', range));
-      progress?.('Checking', range[1], state.last_sample);
+    const steps = [
+      () => checkCounts(sql, state),
+      ...encryptedRows(state).map((rows) => async () => {
+        for (const test of await rows.tests(sql, vault.keys)) await findings.try(test, rows.remedy);
+      }),
+    ];
+    const { model_id: modelId, dimensions, last_reference } = state;
+    // A gallery that awaits its reindex has no references yet.
+    if (modelId !== null && dimensions !== null) {
+      steps.push(() => findings.try(() => checkEveryHandIsSearched(sql, modelId), REINDEX));
+      for (const range of idRanges(last_reference))
+        steps.push(() => checkVectors(vault, sql, findings, modelId, range));
+    }
+    for (const [done, step] of steps.entries()) {
+      await findings.try(step);
+      progress?.('Checking', done + 1, steps.length);
     }
     return state;
   });

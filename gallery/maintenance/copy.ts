@@ -3,13 +3,15 @@ import type { Progress } from '../../src/util/progress.js';
 import { recordEvent } from '../../db/tables/audit.js';
 import { StoreUnavailableError, unlessUnavailable } from '../../db/errors.js';
 import { openStore } from '../../db/open-store.js';
-import { openVault, type VaultOptions } from '../../db/open-vault.js';
+import { openVault, type GalleryPlace } from '../../db/open-vault.js';
 import type { Store } from '../../db/store.js';
 import { readState, Vault } from '../../db/vault.js';
+import { checked } from '../../src/util/arguments.js';
+import { OPTIONS } from '../arguments.js';
 import { checkGallery, type CheckReport } from './check.js';
 import { markFinished, mirroring } from '../../db/tables/mirror.js';
 
-export interface CopyOptions extends Omit<VaultOptions, 'create'> {
+export interface CopyOptions extends GalleryPlace {
   /** A SQLite file or a `postgres://` address that holds no gallery, or an unfinished copy of this one. */
   readonly to: string;
   readonly actor?: string;
@@ -27,7 +29,7 @@ const MAX_PASSES = 3;
 
 async function copyUntilStill(source: Vault, copy: Vault, progress?: Progress): Promise<CheckReport> {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const revision = await mirroring(source, copy.store, progress, async (mirror, state) => {
+    const revision = await mirroring(source.store, copy.store, progress, async (mirror, state) => {
       await mirror.fillAndVerify();
       return state.revision;
     });
@@ -43,7 +45,7 @@ async function copyUntilStill(source: Vault, copy: Vault, progress?: Progress): 
 
 /** Moves a gallery to another store under the same key, resumably, and verifies the copy. The source stays. */
 export async function copyGallery(options: CopyOptions): Promise<CopyReport> {
-  const source = await openVault({ ...options, create: false });
+  const source = await openVault(checked('The options of copyGallery', OPTIONS.copyGallery, options));
   let to: Store | undefined;
   try {
     to = await openStore(options.to, { create: true, notify: options.notify });
@@ -52,7 +54,7 @@ export async function copyGallery(options: CopyOptions): Promise<CopyReport> {
     const present = await readState(to);
     if (present && !present.copying) {
       // Running a finished copy again only verifies it.
-      const same = await mirroring(source, to, progress, (mirror) => mirror.agrees());
+      const same = await mirroring(source.store, to, progress, (mirror) => mirror.agrees());
       if (!same) throw new InputError(`${to.label} already holds a gallery. It was left as it is.`);
       return { ...labels, ...(await checkGallery(copy, progress)) };
     }

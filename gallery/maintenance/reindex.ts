@@ -1,15 +1,39 @@
 import pMap from 'p-map';
+import { DamagedGalleryError, UnknownSampleError, unlessDamaged } from '../../db/errors.js';
+import type { Hand } from '../../db/names.js';
+import { chunksOf } from '../../db/store.js';
 import { recordEvents } from '../../db/tables/audit.js';
-import { DamagedGalleryError } from '../../db/errors.js';
-import { sampleRows, type TemplateRow, templateRows, vectorOf, vectorsFromTemplates } from '../../db/tables/rows.js';
-import { openSample, type SampleKey, sealTemplate } from '../../db/crypto/encrypted.js';
-import { idRanges } from '../../db/store.js';
-import { namesOf } from '../../db/tables/subjects.js';
+import { rememberModel } from '../../db/tables/model.js';
+import {
+  deleteReferences,
+  insertReferences,
+  keepOnlyModel,
+  readSketches,
+  referenceOf,
+  type ReferenceRow,
+  referenceRowsOf,
+  subjectsLackingReferences,
+  vectorsOfReferences,
+} from '../../db/tables/references.js';
+import {
+  byHand,
+  type EnrolledSample,
+  enrolledSample,
+  handKey,
+  type Owner,
+  ownersOf,
+  putTemplate,
+  readSample,
+  type TemplateRow,
+  templateRows,
+} from '../../db/tables/samples.js';
+import { addLikenesses, recordsOf } from '../../db/tables/subjects.js';
 import { updateState } from '../../db/vault.js';
+import { CALLS_PER_THREAD } from '../../enroll/batch.js';
+import { referencesOfHands } from '../../enroll/fusion.js';
 import { InputError, messageOf, UnusableCaptureError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import type { DecisionContext } from '../../verify/hand-score.js';
-import { CALLS_A_THREAD } from '../../enroll/batch.js';
 
 export interface ReindexOptions {
   readonly actor?: string;
@@ -23,108 +47,132 @@ export interface Reindexed {
   /** Templates made in this run; those of an earlier run that was cut off are kept. */
   readonly made: number;
   readonly failed: { readonly subject: string | null; readonly sampleId: number; readonly error: string }[];
+  /** Hands fused in this run whose samples do not all match. One of them may be another person's. */
+  readonly disagreeing: { readonly subject: string | null; readonly hand: Hand | null }[];
 }
 
-/** Samples between two commits: about a second's work, which is all that an interruption loses. */
-const SAMPLES_A_COMMIT = 50;
+/** Subjects between two commits: some seconds' work, which is all that an interruption loses. */
+const SUBJECTS_PER_COMMIT = 50;
 
-function hasSoundTemplate({ vault, recogniser }: DecisionContext, row: TemplateRow): boolean {
-  try {
-    return Boolean(vectorOf(vault.keys, recogniser.model.id, row));
-  } catch (error) {
-    if (error instanceof DamagedGalleryError) return false;
-    throw error;
+/** Makes what subjects lack under a model, beside what they have under the one in use. */
+class Remake {
+  made = 0;
+  readonly failed: Reindexed['failed'] = [];
+  readonly disagreeing: Reindexed['disagreeing'] = [];
+
+  constructor(private readonly context: DecisionContext) {}
+
+  async subjects(pseudonyms: readonly number[]): Promise<void> {
+    const { vault, recogniser, model } = this.context;
+    const rows = await templateRows(vault.store, model.id, pseudonyms);
+    const fresh: EnrolledSample[] = [];
+    const samples = await pMap(rows, (row) => this.withTemplate(row, fresh), {
+      concurrency: recogniser.threads * CALLS_PER_THREAD,
+    });
+    const incomplete = new Set(rows.filter((_, index) => !samples[index]).map(handKey));
+    const sound = await this.soundHands(pseudonyms);
+    const due = samples
+      .flatMap((sample) => sample ?? [])
+      .filter((sample) => !sound.has(handKey(sample)) && !incomplete.has(handKey(sample)));
+    if (due.length + fresh.length === 0) return;
+    const references = await referencesOfHands(recogniser, due);
+
+    await vault.change(async (tx, state) => {
+      for (const sample of fresh) await putTemplate(vault, tx, sample);
+      // A hand that has changed meanwhile is left to a later pass.
+      const [then, now] = [byHand(due), byHand(await ownersOf(tx, pseudonyms))];
+      const idsOf = (own?: Owner[]): string | undefined => own?.map(({ sampleId }) => sampleId).join();
+      const unchanged = (of: Owner): boolean => idsOf(then.get(handKey(of))) === idsOf(now.get(handKey(of)));
+      await deleteReferences(tx, due.filter(unchanged), model.id);
+      await updateState(tx, { last_reference: await insertReferences(vault, tx, state, references.filter(unchanged)) });
+    });
+    this.made += fresh.length;
+    for (const [first, second] of byHand(references).values()) {
+      if (second) this.disagreeing.push({ subject: await this.nameOf(first), hand: first.hand });
+    }
+  }
+
+  /** Undefined if no template can be made. One that is made now is added to `fresh`. */
+  private async withTemplate(row: TemplateRow, fresh: EnrolledSample[]): Promise<EnrolledSample | undefined> {
+    const { vault, recogniser, model } = this.context;
+    const stored = await unlessDamaged(() => enrolledSample(vault, model.id, row));
+    if (stored) return stored;
+    const { sampleId, pseudonym, hand } = row;
+    try {
+      const { fingerprint, sample } = await readSample(vault, row);
+      const made = { sampleId, pseudonym, hand, fingerprint, template: await recogniser.restore(sample) };
+      fresh.push(made);
+      return made;
+    } catch (error) {
+      if (![DamagedGalleryError, InputError, UnusableCaptureError].some((kind) => error instanceof kind)) throw error;
+      const erasedMeanwhile = error instanceof UnknownSampleError;
+      if (!erasedMeanwhile) this.failed.push({ subject: await this.nameOf(row), sampleId, error: messageOf(error) });
+      return undefined;
+    }
+  }
+
+  private async soundHands(pseudonyms: readonly number[]): Promise<Set<string>> {
+    const { vault, model } = this.context;
+    const decrypts = (rows: ReferenceRow[]): Promise<unknown> =>
+      unlessDamaged(() =>
+        readSketches(
+          vault,
+          model.id,
+          rows.map((row) => (row.samples > 1 ? referenceOf(vault, model.id, row) : row).referenceId),
+        ),
+      );
+    const sound = new Set<string>();
+    for (const [key, rows] of byHand(await referenceRowsOf(vault.store, model.id, pseudonyms))) {
+      if (rows.length === rows[0].ofHand && (await decrypts(rows))) sound.add(key);
+    }
+    return sound;
+  }
+
+  private async nameOf({ pseudonym }: Owner): Promise<string | null> {
+    return (await recordsOf(this.context.vault, [pseudonym])).get(pseudonym)?.subject ?? null;
   }
 }
 
-/** Makes the templates that a range of samples lacks, beside those of the model in use. */
-async function fillRange(
-  matcher: DecisionContext,
-  range: [number, number],
-  failed: Reindexed['failed'],
-): Promise<number> {
-  const { vault, recogniser } = matcher;
-  const { keys, store } = vault;
-  const rows = await templateRows(store, recogniser.model.id, ...range);
-  const lacking = new Set(rows.filter((row) => !hasSoundTemplate(matcher, row)).map(({ id }) => id));
-  if (lacking.size === 0) return 0;
-
-  const made: (SampleKey & { sealed: Buffer })[] = [];
-  await pMap(
-    (await sampleRows(store, ...range)).filter(({ id }) => lacking.has(id)),
-    async (row) => {
-      try {
-        const { fingerprint, sample } = openSample(keys, row);
-        made.push({
-          ...row,
-          sealed: sealTemplate(keys, row, { fingerprint, template: await recogniser.restore(sample) }),
-        });
-      } catch (error) {
-        if (![DamagedGalleryError, InputError, UnusableCaptureError].some((kind) => error instanceof kind)) throw error;
-        const subject = (await namesOf(vault, [row.subject_id])).get(row.subject_id) ?? null;
-        failed.push({ subject, sampleId: row.id, error: messageOf(error) });
-      }
-    },
-    { concurrency: recogniser.threads * CALLS_A_THREAD },
-  );
-  await vault.change(async (tx) => {
-    for (const { id, sealed } of made) {
-      // Selecting from `samples` skips one that was erased meanwhile.
-      await tx.query(
-        `INSERT INTO templates (sample_id, model_id, sealed) SELECT id, $2, $3 FROM samples WHERE id = $1
-         ON CONFLICT (sample_id, model_id) DO UPDATE SET sealed = excluded.sealed`,
-        id,
-        recogniser.model.id,
-        sealed,
-      );
-    }
-  });
-  return made.length;
-}
-
-/** Replaces the vectors and drops the other models' templates, unless someone was enrolled after `lastSample`. */
-function switchModel(
-  { vault, recogniser: { model } }: DecisionContext,
-  lastSample: number,
-  { actor, progress }: ReindexOptions,
-): Promise<boolean> {
+/** Replaces the vectors and drops what other models made, unless some subjects are not ready: it returns those. */
+function switchModel({ vault, model }: DecisionContext, { actor, progress }: ReindexOptions): Promise<number[]> {
   return vault.change(async (tx, state) => {
-    if (state.last_sample !== lastSample) return false;
-    const report = (upTo: number): void => progress?.('Indexing', upTo, lastSample);
-    await tx.replaceVectors(model.embeddingSize, vectorsFromTemplates(tx, vault.keys, model.id, lastSample, report));
-    for (const range of idRanges(lastSample)) {
-      await tx.query(
-        'DELETE FROM templates WHERE sample_id > $1 AND sample_id <= $2 AND model_id <> $3',
-        ...range,
-        model.id,
-      );
-    }
-    await updateState(tx, { model_id: model.id, model_name: model.name, dimensions: model.embeddingSize });
+    const lacking = await subjectsLackingReferences(tx, model.id);
+    if (lacking.length > 0) return lacking;
+    const report = (upTo: number): void => progress?.('Indexing', upTo, state.last_reference);
+    await tx.replaceVectors(
+      model.embeddingSize,
+      vectorsOfReferences(vault, tx, model.id, state.last_reference, report),
+    );
+    await keepOnlyModel(tx, state, model.id);
+    await addLikenesses(vault, tx);
+    await updateState(tx, await rememberModel(vault, tx, state, model));
     await recordEvents(tx, [{ action: 'reindex', outcome: 'done', detail: model.id, actor }]);
-    return true;
+    return [];
   });
 }
 
 /**
- * Moves the gallery to the recogniser's model, from the stored samples. The old model goes on serving, and enrolling,
- * until one last transaction switches over. Under the same model it mends damaged templates and vectors.
+ * Moves the gallery to the context's model, from the stored samples. The old model goes on serving, and enrolling,
+ * until one last transaction switches over. Under the same model it repairs damaged templates, references and vectors.
  */
-export async function reindex(matcher: DecisionContext, options: ReindexOptions = {}): Promise<Reindexed> {
-  const { vault, recogniser } = matcher;
-  const model = { name: recogniser.model.name, id: recogniser.model.id };
-  const failed: Reindexed['failed'] = [];
-  let made = 0;
-  let done = 0;
+export async function reindex(context: DecisionContext, options: ReindexOptions): Promise<Reindexed> {
+  const { vault, model } = context;
+  const remake = new Remake(context);
+  const result = (switched: boolean): Reindexed => {
+    const { made, failed, disagreeing } = remake;
+    return { model: { name: model.name, id: model.id }, switched, made, failed, disagreeing };
+  };
+  let due = Array.from({ length: (await vault.state()).last_subject }, (_, index) => index + 1);
   do {
-    const last = (await vault.state()).last_sample;
-    for (const range of idRanges(last, SAMPLES_A_COMMIT, done)) {
-      made += await fillRange(matcher, range, failed);
-      options.progress?.('Making templates', range[1], last);
+    let done = 0;
+    for (const pseudonyms of chunksOf(due, SUBJECTS_PER_COMMIT)) {
+      await remake.subjects(pseudonyms);
+      options.progress?.('Making templates', (done += pseudonyms.length), due.length);
     }
-    if (failed.length > 0) return { model, switched: false, made, failed };
-    done = last;
-  } while (!(await switchModel(matcher, done, options)));
+    if (remake.failed.length > 0) return result(false);
+    due = await switchModel(context, options);
+  } while (due.length > 0);
   await vault.store.scrub();
   await vault.store.prepareIndex();
-  return { model, switched: true, made, failed };
+  return result(true);
 }

@@ -3,24 +3,18 @@ import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { recordEvents } from '../../db/tables/audit.js';
 import { syncFolderOf, writeNewFile } from '../../db/files.js';
-import { keyText, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from '../../db/crypto/key-file.js';
+import { keyText, oldKeyFile, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from '../../db/crypto/key-file.js';
 import { Keyring } from '../../db/crypto/keyring.js';
-import { keyFileOf, openVault, type VaultOptions } from '../../db/open-vault.js';
-import {
-  openName,
-  openSample,
-  openTemplate,
-  type SampleKey,
-  type Sealed,
-  sealName,
-  sealSample,
-  sealTemplate,
-} from '../../db/crypto/encrypted.js';
-import { idRanges, type Transaction } from '../../db/store.js';
+import { type GalleryPlace, keyFileOf, openVault } from '../../db/open-vault.js';
+import type { Transaction } from '../../db/store.js';
+import { forgetAttempts } from '../../db/tables/attempts.js';
+import { encryptedRows } from '../../db/tables/encrypted-columns.js';
+import { vectorsOfReferences } from '../../db/tables/references.js';
 import { type GalleryState, updateState, Vault } from '../../db/vault.js';
-import { sampleRows, vectorsFromTemplates } from '../../db/tables/rows.js';
+import { checked } from '../../src/util/arguments.js';
+import { OPTIONS } from '../arguments.js';
 
-export interface RekeyOptions extends Omit<VaultOptions, 'create'> {
+export interface RekeyOptions extends GalleryPlace {
   /** Use the key in this file, made if it is missing, and leave the old file alone. */
   readonly newKeyFile?: string;
   readonly actor?: string;
@@ -34,51 +28,25 @@ export interface Rekeyed {
   readonly samples: number;
 }
 
-async function reseal(
+/** Puts the gallery under another key, within `Vault.change`. */
+export async function encryptAnew(
+  { store, keys }: Vault,
   tx: Transaction,
   state: GalleryState,
-  old: Keyring,
   next: Keyring,
   progress?: Progress,
 ): Promise<void> {
-  for (const range of idRanges(state.last_subject)) {
-    for (const row of await tx.query<{ id: number } & Sealed>(
-      'SELECT id, sealed FROM subjects WHERE id > $1 AND id <= $2',
-      ...range,
-    )) {
-      const { tag, sealed } = sealName(next, row.id, openName(old, row.id, row.sealed));
-      await tx.query('UPDATE subjects SET tag = $2, sealed = $3 WHERE id = $1', row.id, tag, sealed);
-    }
+  const steps = encryptedRows(state);
+  for (const [done, rows] of steps.entries()) {
+    await rows.encryptAnew(tx, keys, next);
+    progress?.('Encrypting', done + 1, steps.length);
   }
-  for (const range of idRanges(state.last_sample)) {
-    for (const row of await sampleRows(tx, ...range)) {
-      await tx.query(
-        'UPDATE samples SET sealed = $2 WHERE id = $1',
-        row.id,
-        sealSample(next, row, openSample(old, row)),
-      );
-    }
-    // Of every model, since a reindex may be half done.
-    const templates = await tx.query<SampleKey & Sealed & { model_id: string }>(
-      `SELECT s.id, s.subject_id, t.model_id, t.sealed FROM samples s JOIN templates t ON t.sample_id = s.id
-       WHERE s.id > $1 AND s.id <= $2`,
-      ...range,
-    );
-    for (const row of templates) {
-      const sealed = sealTemplate(next, row, openTemplate(old, row, row.model_id));
-      await tx.query(
-        'UPDATE templates SET sealed = $3 WHERE sample_id = $1 AND model_id = $2',
-        row.id,
-        row.model_id,
-        sealed,
-      );
-    }
-    progress?.('Encrypting', range[1], state.last_sample);
+  const { model_id, dimensions, last_reference } = state;
+  if (model_id && dimensions) {
+    await tx.replaceVectors(dimensions, vectorsOfReferences(new Vault(store, next), tx, model_id, last_reference));
   }
-  if (state.model_id && state.dimensions) {
-    await tx.replaceVectors(state.dimensions, vectorsFromTemplates(tx, next, state.model_id, state.last_sample));
-  }
-  await tx.query('DELETE FROM attempts');
+  await forgetAttempts(tx);
+  await updateState(tx, { key_id: next.id });
 }
 
 /** If the gallery is under the pending key, moves that into place. Returns where the key that it replaced is kept. */
@@ -86,7 +54,7 @@ function promotePendingKey(keyFile: string, state: GalleryState): string | null 
   const pending = readKeyFile(pendingKeyFile(keyFile));
   if (!pending || new Keyring(pending, state.id).id !== state.key_id) return null;
   const old = readKeyFile(keyFile);
-  const kept = old && `${keyFile}.${new Keyring(old, state.id).id.slice(0, 8)}.old`;
+  const kept = old && oldKeyFile(keyFile, new Keyring(old, state.id).id);
   if (old && kept) writeNewFile(kept, keyText(old));
   renameSync(pendingKeyFile(keyFile), keyFile);
   syncFolderOf(keyFile);
@@ -98,7 +66,7 @@ function promotePendingKey(keyFile: string, state: GalleryState): string | null 
  * destroyed, so wherever this is cut off, the gallery opens.
  */
 export async function rekeyGallery(options: RekeyOptions): Promise<Rekeyed> {
-  const vault = await openVault({ ...options, create: false });
+  const vault = await openVault(checked('The options of rekeyGallery', OPTIONS.rekeyGallery, options));
   try {
     const keyFile = keyFileOf(vault.store, options);
     const target = options.newKeyFile ?? (keyFile && pendingKeyFile(keyFile));
@@ -108,8 +76,7 @@ export async function rekeyGallery(options: RekeyOptions): Promise<Rekeyed> {
       if (keyFile) promotePendingKey(keyFile, state);
       const next = new Keyring(readOrMakeKeyFile(target).key, state.id);
       if (next.id === state.key_id) throw new InputError(`${target} holds the key that the gallery has now.`);
-      await reseal(tx, state, vault.keys, next, options.progress);
-      await updateState(tx, { key_id: next.id });
+      await encryptAnew(vault, tx, state, next, options.progress);
       await recordEvents(tx, [{ action: 'rekey', outcome: 'done', actor: options.actor }]);
       return { next, samples: state.samples };
     });

@@ -13,17 +13,17 @@ const folder = scratchFolders();
 const key = (n) => Buffer.alloc(32, n);
 const keys = new Keyring(key(1), 'gallery');
 
-test('opens what it sealed, and nothing with a bit changed, cut short, elsewhere or of another gallery', () => {
+test('decrypts what it encrypted, and nothing with a bit changed, cut short, elsewhere or of another gallery', () => {
   fc.assert(
     fc.property(fc.uint8Array(), fc.nat(), (plain, n) => {
-      const sealed = keys.seal('here', plain);
-      expect(keys.open('here', sealed)).toEqual(Buffer.from(plain));
-      expect(keys.seal('here', plain)).not.toEqual(sealed);
-      const changed = sealed.map((byte, i) => (i === n % sealed.length ? byte ^ (1 << (n % 8)) : byte));
-      for (const bad of [changed, sealed.subarray(0, n % sealed.length)])
-        expect(() => keys.open('here', bad)).toThrow(DamagedGalleryError);
-      expect(() => keys.open('there', sealed)).toThrow(DamagedGalleryError);
-      expect(() => new Keyring(key(1), 'other').open('here', sealed)).toThrow(DamagedGalleryError);
+      const encrypted = keys.encrypt('here', plain);
+      expect(keys.decrypt('here', encrypted)).toEqual(Buffer.from(plain));
+      expect(keys.encrypt('here', plain)).not.toEqual(encrypted);
+      const changed = encrypted.map((byte, i) => (i === n % encrypted.length ? byte ^ (1 << (n % 8)) : byte));
+      for (const bad of [changed, encrypted.subarray(0, n % encrypted.length)])
+        expect(() => keys.decrypt('here', bad)).toThrow(DamagedGalleryError);
+      expect(() => keys.decrypt('there', encrypted)).toThrow(DamagedGalleryError);
+      expect(() => new Keyring(key(1), 'other').decrypt('here', encrypted)).toThrow(DamagedGalleryError);
     }),
     { seed: 1, numRuns: 50 },
   );

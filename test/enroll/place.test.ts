@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { place } from '../../enroll/place.js';
 
-/** "left* null" is a subject with a left hand that the capture matches, and an unstated one that it does not; ~ is between. */
+/** "left* null" is a subject with a left hand that the capture matches, and an unstated one that it does not; ~ falls just short. */
 const ownHands = (text) =>
   text
     .split(' ')
@@ -9,7 +9,7 @@ const ownHands = (text) =>
     .map((word) => ({
       hand: word.startsWith('null') ? null : word.replace(/[*~]/, ''),
       samples: 1,
-      score: word.endsWith('*') ? 90 : word.endsWith('~') ? 35 : 10,
+      score: word.endsWith('*') ? 90 : word.endsWith('~') ? 49.9 : 10,
     }));
 
 function outcome(own, stated, force) {
@@ -32,8 +32,8 @@ test.each([
   ['left', null, 'disagrees', null],
   ['left', 'left', 'disagrees', 'left'],
   ['left', 'right', 'right', 'right'],
-  ['left~', 'left', 'left', 'left'],
-  ['left~', null, 'left', 'left'],
+  ['left~', 'left', 'disagrees', 'left'],
+  ['left~', null, 'disagrees', null],
   ['left~', 'right', 'right', 'right'],
   ['left~ right*', 'left', 'wrong-hand', 'left'],
   ['left right~', 'left', 'disagrees', 'left'],

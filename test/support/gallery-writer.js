@@ -28,6 +28,6 @@ const jobs = {
 };
 
 // Loads the native add-ons first, so that kills fall into the work and not into the start.
-await import('../../dist/db/sqlite/store.js');
+await import('../../dist/db/sqlite/open.js');
 say('ready');
 await jobs[job]().catch((error) => say(`failed ${error.name} ${error.message}`));

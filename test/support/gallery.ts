@@ -44,7 +44,15 @@ export async function fill(gallery, hands) {
   return gallery.addUnchecked(await Promise.all(items));
 }
 
-export const whose = async (gallery, hand) => (await gallery.identify(image(hand, 99))).match;
+export const whose = async (gallery, hand, options = {}) => (await gallery.identify(image(hand, 99), options)).match;
+
+/** Whose hand the index puts first. A search would not ask it in a small gallery. */
+export async function nearestTo(gallery, hand) {
+  const { template } = await (await gallery.recogniser()).extract(image(hand, 99));
+  return (await gallery.shortlist(template, 1))[0]?.subject;
+}
+
+export const beside = ({ keyFile }, name) => path.join(path.dirname(keyFile), name);
 
 export const names = async (gallery) => (await gallery.list()).subjects.map(({ subject }) => subject);
 

@@ -1,103 +1,157 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Hand } from '../../../db/names.js';
+import type { Refusal } from '../../../enroll/batch.js';
+import { MAX_FRAMES } from '../../../src/engine/limits.js';
+import type { Presented } from '../../../src/engine/types.js';
 import type { Identification } from '../../../verify/identify.js';
 import { DEFAULT_TOP, MAX_TOP } from '../../../verify/limits.js';
-import { addCommand, fmrOption, fpirOption, modelOption, wholeNumber } from '../options.js';
-import { EXIT, print } from '../output.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, handOption, withGallery, workersFor } from './options.js';
+import type { DenialReason } from '../../../verify/probe.js';
+import { addCommand, fmrOption, fpirOption, roiOption, wholeNumber } from '../options.js';
+import { EXIT, oneLine, print, scoreAndThreshold, scoreText } from '../output.js';
+import {
+  ACTOR,
+  addGalleryOptions,
+  type GalleryFlags,
+  galleryModelOption,
+  handOption,
+  repeated,
+  withGallery,
+  workersFor,
+} from './options.js';
 import { exitCodeOf, gravest, refusalFields, refusalText } from './refusals.js';
-import { oneLine, who } from './text.js';
+import { who } from './text.js';
+
+interface DecisionFlags extends GalleryFlags {
+  readonly group?: string[];
+  readonly roi?: boolean;
+}
+
+const DENIALS: Record<DenialReason, string> = {
+  'different-hands': 'the frames show different hands',
+  suspended: 'the subject is suspended',
+  expired: "the subject's end date has passed",
+  'not-in-group': 'the subject is in none of these groups',
+};
+
+const framesText = ({ frames }: Presented): string =>
+  frames.given > 1 ? `, ${frames.used} of ${frames.given} frames used` : '';
 
 async function verify(
   subject: string,
-  image: string,
-  flags: GalleryFlags & { fmr: number; hand?: Hand },
+  images: string[],
+  flags: DecisionFlags & { fmr: number; hand?: Hand },
 ): Promise<void> {
+  const { fmr, hand, roi, group: groups } = flags;
   const result = await withGallery(flags, (gallery) =>
-    gallery.verify(subject, image, { fmr: flags.fmr, hand: flags.hand, actor: ACTOR }),
+    gallery.verify(subject, images.length === 1 ? images[0] : images, { fmr, hand, roi, groups, actor: ACTOR }),
   );
   const verdict = result.match
     ? `Match: ${who(result.subject, result.hand)}`
-    : `No match: not ${who(result.subject, null)}`;
-  print(flags, result, `${verdict} (score ${result.score.toFixed(1)}, threshold ${result.threshold.toFixed(1)})`);
+    : `No match: ${result.reason ? DENIALS[result.reason] : `not ${who(result.subject, null)}`}`;
+  print(flags, result, `${verdict} (${scoreAndThreshold(result.score, result.threshold)}${framesText(result)})`);
   process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
 }
 
-/** Names only those who passed, unless the user asked for candidates: the nearest stranger is no suspect. */
-function describe({ match, ambiguous, candidates, threshold }: Identification, listAll: boolean): string {
+/** Names only those who passed, unless the user asked for candidates: the nearest impostor is no suspect. */
+function describe({ match, ambiguous, reason, candidates, threshold }: Identification, listAll: boolean): string {
   const listed = listAll ? candidates : candidates.filter(({ score }) => score >= threshold);
   const names = listed
-    .map(({ subject, hand, score }) => `${who(subject, hand)} (score ${score.toFixed(1)})`)
+    .map(
+      ({ subject, hand, score, status }) =>
+        `${who(subject, hand)} (score ${scoreText(score, threshold)}${status ? `, ${status}` : ''})`,
+    )
     .join('; ');
   if (ambiguous) return `ambiguous, several subjects pass the threshold of ${threshold.toFixed(1)}: ${names}`;
   if (match !== null) return listAll ? `${oneLine(match)}; candidates: ${names}` : names;
-  if (candidates.length === 0) return 'no match, nobody is enrolled';
-  const verdict = `no match (best score ${candidates[0].score.toFixed(1)}, threshold ${threshold.toFixed(1)})`;
+  if (reason) return `no match, ${DENIALS[reason]}${names && `: ${names}`}`;
+  if (candidates.length === 0) return 'no match, nobody to search among';
+  const verdict = `no match (best ${scoreAndThreshold(candidates[0].score, threshold)})`;
   return listAll ? `${verdict}; candidates: ${names}` : verdict;
+}
+
+/** Prints one line, and returns its exit code. */
+function report(
+  flags: GalleryFlags,
+  probe: string | string[],
+  result: Identification | Refusal,
+  listAll: boolean,
+): number {
+  const about = typeof probe === 'string' ? { image: probe } : { image: probe[0], images: probe };
+  if ('error' in result) {
+    const text = typeof probe === 'string' ? refusalText(probe, result.error.message) : result.error.message;
+    print(flags, { ...about, match: null, candidates: [], ...refusalFields(result) }, oneLine(text));
+    return exitCodeOf(result);
+  }
+  print(flags, { ...about, ...result }, `${oneLine(about.image)}: ${describe(result, listAll)}${framesText(result)}`);
+  return result.match === null ? EXIT.noMatch : EXIT.success;
 }
 
 async function identify(
   images: string[],
-  flags: GalleryFlags & { fpir: number; top: number },
+  flags: DecisionFlags & { fpir: number; top: number; burst?: boolean },
   command: Command,
 ): Promise<void> {
-  const [{ pMapIterable }, { CALLS_A_THREAD, refusalOf }] = await Promise.all([
+  const [{ pMapIterable }, { CALLS_PER_THREAD, refusalOf }] = await Promise.all([
     import('p-map'),
     import('../../../enroll/batch.js'),
   ]);
   const listAll = command.getOptionValueSource('top') !== 'default';
-  const options = { fpir: flags.fpir, top: flags.top, actor: ACTOR };
+  const options = { fpir: flags.fpir, top: flags.top, roi: flags.roi, groups: flags.group, actor: ACTOR };
+  const probes: (string | string[])[] = flags.burst ? [images] : images;
+  const workers = workersFor(probes.length);
   const codes: number[] = [];
   await withGallery(
     flags,
     async (gallery) => {
-      const concurrency = (await gallery.recogniser()).threads * CALLS_A_THREAD;
+      // A model that does not load is the command's fault, and not each image's.
+      const loading = gallery.recogniser();
       const searches = pMapIterable(
-        images,
-        async (image) => ({ image, result: await gallery.identify(image, options).catch(refusalOf) }),
-        { concurrency },
+        probes,
+        async (probe) => {
+          const [result] = await Promise.all([gallery.identify(probe, options).catch(refusalOf), loading]);
+          return { probe, result };
+        },
+        { concurrency: Math.max(1, workers) * CALLS_PER_THREAD },
       );
-      for await (const { image, result } of searches) {
-        if ('error' in result) {
-          print(
-            flags,
-            { image, match: null, candidates: [], ...refusalFields(result) },
-            oneLine(refusalText(image, result.error.message)),
-          );
-          codes.push(exitCodeOf(result));
-        } else {
-          print(flags, { image, ...result }, `${oneLine(image)}: ${describe(result, listAll)}`);
-          codes.push(result.match === null ? EXIT.noMatch : EXIT.success);
-        }
-      }
+      for await (const { probe, result } of searches) codes.push(report(flags, probe, result, listAll));
     },
-    { workers: workersFor(images.length) },
+    { workers },
   );
   process.exitCode = gravest(codes);
 }
 
+function addDecisionOptions(command: Command): Command {
+  return addGalleryOptions(
+    command
+      .addOption(new Option('--group <name>', 'match only members of this group; can be repeated').argParser(repeated))
+      .addOption(roiOption())
+      .addOption(galleryModelOption()),
+  );
+}
+
 export function addDecisionCommands(program: Command): void {
-  addGalleryOptions(
+  addDecisionOptions(
     addCommand(
       program,
-      'verify <subject> <image>',
-      'decide whether an image shows a hand of this subject (1:1)',
+      'verify <subject> <image...>',
+      `decide whether an image, or a burst of up to ${MAX_FRAMES}, shows a hand of this subject (1:1)`,
       'verify subject-17 probe.png',
+      'verify -- "$name" frame-*.png',
     )
       .addOption(handOption('compare with this hand only'))
-      .addOption(fmrOption())
-      .addOption(modelOption()),
+      .addOption(fmrOption()),
   ).action(verify);
 
-  addGalleryOptions(
+  addDecisionOptions(
     addCommand(
       program,
       'identify <image...>',
-      'find whose hand each image shows (1:N), one line an image',
+      'find whose hand each image shows (1:N), one line per image',
       'identify probe.png --top 3',
+      'identify --burst frame-*.png',
     )
+      .option('--burst', `take the images, up to ${MAX_FRAMES}, as frames of one presentation`)
       .option('--top <k>', 'how many candidates to list', wholeNumber(1, MAX_TOP), DEFAULT_TOP)
-      .addOption(fpirOption())
-      .addOption(modelOption()),
+      .addOption(fpirOption()),
   ).action(identify);
 }

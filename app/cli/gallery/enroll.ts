@@ -1,58 +1,50 @@
 import type { Command } from 'commander';
-import { type Hand, normalName } from '../../../db/names.js';
 import type { BatchOutcome } from '../../../enroll/batch.js';
-import type { DatasetOptions, LeftOut } from '../../../research/datasets/types.js';
-import { InputError } from '../../../src/util/errors.js';
-import { addCommand, modelOption } from '../options.js';
-import { EXIT, print, withProgress } from '../output.js';
-import { addDatasetOptions, openDataset } from '../reports/dataset-options.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, handOption, withGallery, workersFor } from './options.js';
+import type { Enrolment } from '../../../enroll/enroller.js';
+import { ENROLMENT_QUALITY } from '../../../src/image/quality.js';
+import { WELL_ENROLLED_SAMPLES } from '../../../verify/limits.js';
+import { addCommand, roiOption, wholeNumber } from '../options.js';
+import { EXIT, oneLine, print, withProgress } from '../output.js';
+import { addDatasetOptions } from '../reports/dataset-options.js';
+import type { Row, RowFlags, Rows } from './enroll-rows.js';
+import {
+  ACTOR,
+  addGalleryOptions,
+  type GalleryFlags,
+  galleryModelOption,
+  handOption,
+  keyValues,
+  repeated,
+  withGallery,
+  workersFor,
+} from './options.js';
 import { exitCodeOf, gravest, refusalFields, refusalText } from './refusals.js';
-import { counted, oneLine, who } from './text.js';
+import { counted, who } from './text.js';
 
-interface EnrollFlags extends GalleryFlags, DatasetOptions {
-  readonly hand?: Hand;
-  readonly from?: string;
+interface EnrollFlags extends GalleryFlags, RowFlags {
   readonly force?: boolean;
+  readonly roi?: boolean;
+  readonly minQuality: number;
 }
 
-interface Row {
-  readonly subject: string;
-  readonly hand: Hand | null;
-  readonly image: string;
-  /** The image as the user named it. */
-  readonly key: string;
-  readonly line?: number;
+const FORCEABLE = ['duplicate', 'disagrees', 'similar-name', 'conflicting-details'];
+
+/** Whether the hands that were enrolled have enough samples. */
+function advice(stored: readonly Enrolment[]): string[] {
+  const hands = [...new Map(stored.map((last) => [who(last.subject, last.hand), last])).values()];
+  const wanting = hands.filter(({ wellEnrolled }) => !wellEnrolled);
+  if (wanting.length === 0)
+    return hands.length === 0 ? [] : [`${hands.length === 1 ? 'The' : 'Every'} hand is well enrolled.`];
+  return hands.length === 1
+    ? [
+        `Add ${counted(WELL_ENROLLED_SAMPLES - wanting[0].samples, 'further capture')} of this hand, so that it is rejected less often.`,
+      ]
+    : [
+        `${wanting.length} of ${hands.length} hands would be rejected less often with ${WELL_ENROLLED_SAMPLES} samples.`,
+      ];
 }
 
-async function rowsOf(
-  subject: string | undefined,
-  images: string[],
-  flags: EnrollFlags,
-): Promise<{ rows: Row[]; bad: LeftOut[] }> {
-  if (flags.from === undefined) {
-    if (subject === undefined || images.length === 0)
-      throw new InputError('Give a subject and at least one image, or --from.');
-    return {
-      rows: images.map((image) => ({ subject: normalName(subject), hand: flags.hand ?? null, image, key: image })),
-      bad: [],
-    };
-  }
-  if (subject !== undefined) throw new InputError('Give either a subject and images, or --from, not both.');
-  const { rows, leftOut } = await openDataset(flags.from, flags);
-  return {
-    rows: rows.map(({ subject, hand, path, key, line }) => ({
-      subject,
-      hand: hand ?? flags.hand ?? null,
-      image: path,
-      key,
-      line: line ?? undefined,
-    })),
-    bad: leftOut.filter(({ bad }) => bad),
-  };
-}
-
-function report(outcomes: BatchOutcome<Row>[], bad: LeftOut[], flags: EnrollFlags): void {
+function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, flags: EnrollFlags): void {
   const stored = outcomes.flatMap((outcome) =>
     'enrolment' in outcome ? { image: outcome.item.key, ...outcome.enrolment } : [],
   );
@@ -74,7 +66,7 @@ function report(outcomes: BatchOutcome<Row>[], bad: LeftOut[], flags: EnrollFlag
   ].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 
   const known = stored.filter(({ alreadyStored }) => alreadyStored).length;
-  const forceable = refused.some(({ reason }) => reason === 'duplicate' || reason === 'disagrees');
+  const forceable = refused.some(({ reason }) => FORCEABLE.includes(reason));
   const lines = [
     ...(flags.from === undefined ? stored : []).map(
       ({ image, subject, hand, quality, alreadyStored }) =>
@@ -85,10 +77,11 @@ function report(outcomes: BatchOutcome<Row>[], bad: LeftOut[], flags: EnrollFlag
     ),
     `${counted(stored.length - known, 'sample')} stored, ${known ? `${known} there already, ` : ''}${refused.length} refused.`,
     ...(forceable
-      ? ['If you are sure that the labels are right, --force stores a duplicate or disagreeing sample.']
+      ? ['If you are sure that the labels are right, --force stores a sample in spite of a conflict.']
       : []),
+    ...advice(stored),
   ];
-  print(flags, { stored, refused }, lines.join('\n'));
+  print(flags, { stored, refused, ignoredColumns }, lines.join('\n'));
   process.exitCode = gravest([...bad.map(() => EXIT.error), ...refusals.map(exitCodeOf)]);
 }
 
@@ -98,16 +91,22 @@ export function addEnrollCommand(program: Command): void {
     'enroll [subject] [image...]',
     'store images of one hand of a subject, or all of a manifest or folder',
     'enroll subject-17 first.png second.png --hand left',
-    'enroll --from staff.csv',
+    'enroll --from staff.csv --column subject="Employee No" --column path=Photo --detail-column Name',
   )
     .addOption(handOption('which hand the images show (default: whichever enrolled hand they match)'))
     .option('--from <manifest|folder>', 'enrol every image of a manifest or a dataset folder')
-    .option('--force', "store a hand that is another subject's, or that disagrees with its other samples")
-    .addOption(modelOption());
+    .option('--column <role=heading>', "a sheet's own heading for path, subject or hand; can be repeated", keyValues)
+    .option('--detail-column <[name=]heading>', 'store this column of a sheet as a detail; can be repeated', repeated)
+    .option('--detail <name=value>', 'store a short text with the subject; can be repeated', keyValues)
+    .option('--force', 'store a sample in spite of a conflict with an enrolled hand, name or detail')
+    .option('--min-quality <number>', 'refuse captures below this quality', wholeNumber(0, 100), ENROLMENT_QUALITY)
+    .addOption(roiOption())
+    .addOption(galleryModelOption());
   addGalleryOptions(addDatasetOptions(command)).action(
     async (subject: string | undefined, images: string[], flags: EnrollFlags) => {
-      const { rows, bad } = await rowsOf(subject, images, flags);
-      const options = { force: flags.force, actor: ACTOR };
+      const given = await (await import('./enroll-rows.js')).rowsOf(subject, images, flags);
+      const { rows } = given;
+      const options = { force: flags.force, roi: flags.roi, minQuality: flags.minQuality, actor: ACTOR };
       const outcomes = await withGallery(
         flags,
         (gallery) =>
@@ -116,7 +115,7 @@ export function addEnrollCommand(program: Command): void {
             : withProgress((progress) => gallery.enrollMany(rows, { ...options, progress })),
         { create: true, workers: workersFor(rows.length) },
       );
-      report(outcomes, bad, flags);
+      report(outcomes, given, flags);
     },
   );
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addAuditCommands } from './audit.js';
 import { addDecisionCommands } from './decide.js';
 import { addEnrollCommand } from './enroll.js';
 import { addMaintenanceCommands } from './maintenance.js';
@@ -8,5 +9,6 @@ export function addGalleryCommands(program: Command): void {
   addEnrollCommand(program);
   addDecisionCommands(program);
   addSubjectCommands(program);
+  addAuditCommands(program);
   addMaintenanceCommands(program);
 }

@@ -1,17 +1,18 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { CheckReport } from '../../../gallery/maintenance/check.js';
-import { addCommand, modelOption } from '../options.js';
-import { EXIT, print, withProgress } from '../output.js';
+import { addCommand } from '../options.js';
+import { EXIT, note, oneLine, print, withProgress } from '../output.js';
 import {
   ACTOR,
   addGalleryOptions,
   type GalleryFlags,
-  galleryOptions,
+  galleryModelOption,
+  galleryPlace,
   keyFileOption,
   withGallery,
   workersFor,
 } from './options.js';
-import { contents, counted, oneLine } from './text.js';
+import { contents, counted, who } from './text.js';
 
 /** How many problems are shown as text; `--json` has them all. */
 const PROBLEMS_SHOWN = 50;
@@ -48,6 +49,10 @@ async function reindex(flags: GalleryFlags): Promise<void> {
   const lines = result.switched
     ? [
         `The gallery is under the model ${result.model.name} (${result.model.id}); ${counted(result.made, 'template')} made.`,
+        ...result.disagreeing.map(
+          ({ subject, hand }) =>
+            `The samples of ${who(subject ?? '', hand)} do not all match. Check that they are one person's.`,
+        ),
       ]
     : [
         ...result.failed.map(({ subject, sampleId, error }) => oneLine(`Sample ${sampleId} of ${subject}: ${error}`)),
@@ -60,7 +65,7 @@ async function reindex(flags: GalleryFlags): Promise<void> {
 async function rekey(flags: GalleryFlags & { newKeyFile?: string }): Promise<void> {
   const { rekeyGallery } = await import('../../../gallery/maintenance/rekey.js');
   const result = await withProgress((progress) =>
-    rekeyGallery({ ...galleryOptions(flags), newKeyFile: flags.newKeyFile, actor: ACTOR, progress }),
+    rekeyGallery({ ...galleryPlace(flags), newKeyFile: flags.newKeyFile, actor: ACTOR, progress }),
   );
   print(
     flags,
@@ -73,13 +78,41 @@ async function rekey(flags: GalleryFlags & { newKeyFile?: string }): Promise<voi
 async function copy(from: string, to: string, flags: Omit<GalleryFlags, 'db'>): Promise<void> {
   const { copyGallery } = await import('../../../gallery/maintenance/copy.js');
   const report = await withProgress((progress) =>
-    copyGallery({ ...galleryOptions({ ...flags, db: from }), to, actor: ACTOR, progress }),
+    copyGallery({ ...galleryPlace({ ...flags, db: from }), to, actor: ACTOR, progress }),
   );
   printReport(
     flags,
     report,
     `Copied to ${report.to} and verified: ${contents(report)}. Open it with the same key, by --key-file.`,
   );
+}
+
+async function restore(
+  backup: string,
+  flags: GalleryFlags & { backupKeyFile?: string; keep?: string; discard?: boolean },
+): Promise<void> {
+  const { restoreGallery } = await import('../../../gallery/maintenance/restore.js');
+  const { backupKeyFile, keep, discard } = flags;
+  const options = { ...galleryPlace(flags), model: flags.model || undefined, backup, backupKeyFile, keep, discard };
+  const result = await withProgress((progress) => restoreGallery({ ...options, actor: ACTOR, progress }));
+  const keys = counted(result.revokedKeys, 'API key');
+  if (result.unreadable !== null) {
+    note(
+      `What was erased or revoked since the backup is not known, because the gallery is unreadable. ${result.unreadable}\n` +
+        'Every API key is revoked. Repeat the erasures and suspensions, and make new keys with "veingraph keys create".',
+    );
+  }
+  const lines = [
+    `Restored ${backup}: ${contents(result)}.`,
+    result.unreadable === null
+      ? `Erased again: ${counted(result.erasedSubjects, 'subject')}, ${counted(result.erasedSamples, 'sample')}. ` +
+        `Revoked again: ${keys}. Restricted again: ${counted(result.restricted, 'subject')}.`
+      : `Revoked ${keys}.`,
+    result.kept &&
+      `What it replaced is kept in ${result.kept}. Delete that once you are sure: erasures do not reach it.`,
+    result.needsReindex && 'The backup is of an earlier version. Run "veingraph reindex" now.',
+  ];
+  print(flags, result, lines.filter(Boolean).join('\n'));
 }
 
 export function addMaintenanceCommands(program: Command): void {
@@ -92,12 +125,25 @@ export function addMaintenanceCommands(program: Command): void {
   addGalleryOptions(
     addCommand(
       program,
+      'restore <backup>',
+      'replace a gallery with a backup, without undoing erasures or revocations',
+      'restore monday.db',
+    ),
+  )
+    .option('--backup-key-file <file>', "the backup's key, if the gallery has had another since")
+    .option('--keep <file>', 'where to keep the replaced gallery (default: <db>.replaced-<time>)')
+    .addOption(new Option('--discard', 'do not keep the replaced gallery').conflicts('keep'))
+    .addOption(galleryModelOption())
+    .action(restore);
+  addGalleryOptions(
+    addCommand(
+      program,
       'reindex',
-      'make the templates and the index anew from the samples, for another model',
+      'make the templates and the index anew from the samples, and remember the model',
       'reindex --model kgcn',
     ),
   )
-    .addOption(modelOption())
+    .addOption(galleryModelOption())
     .action(reindex);
   addGalleryOptions(addCommand(program, 'rekey', 'encrypt a gallery under a new key', 'rekey'))
     .option('--new-key-file <file>', 'use or make the new key here, and leave the old file alone')

@@ -1,9 +1,11 @@
 import { availableParallelism } from 'node:os';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { GalleryPlace } from '../../../db/open-vault.js';
+import { HANDS } from '../../../db/names.js';
 import type { Gallery, GalleryOptions } from '../../../gallery/gallery.js';
 import { note } from '../output.js';
 
-/** What `addGalleryOptions`, and `modelOption` where a command has it, put among a command's options. */
+/** What `addGalleryOptions`, and `galleryModelOption` where a command has it, put among a command's options. */
 export interface GalleryFlags {
   readonly db: string;
   readonly keyFile?: string;
@@ -22,7 +24,26 @@ export function workersFor(images: number): number {
 }
 
 export function handOption(description: string): Option {
-  return new Option('--hand <side>', description).choices(['left', 'right']);
+  return new Option('--hand <side>', description).choices(HANDS);
+}
+
+/** It has no default, since the gallery remembers its model. */
+export function galleryModelOption(): Option {
+  return new Option('--model <name|path>', "a shipped model or a model file (default: the gallery's own)").env(
+    'VEINGRAPH_MODEL',
+  );
+}
+
+/** Parses an option that can be repeated. */
+export function repeated(value: string, earlier: readonly string[] | false = []): string[] {
+  return [...(earlier || []), value];
+}
+
+/** Parses a repeatable `key=value`. */
+export function keyValues(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [key, value] = text.split(/=(.*)/s);
+  if (value === undefined || key.trim() === '') throw new InvalidArgumentError('Give a name, "=" and its value.');
+  return { ...earlier, [key.trim()]: value };
 }
 
 export function keyFileOption(): Option {
@@ -41,19 +62,13 @@ export function addGalleryOptions(command: Command): Command {
     .addOption(keyFileOption());
 }
 
-export function galleryOptions({ db, keyFile, model }: GalleryFlags): GalleryOptions {
-  return {
-    db,
-    keyFile: keyFile || undefined,
-    key: process.env.VEINGRAPH_KEY || undefined,
-    model,
-    notify: note,
-  };
+export function galleryPlace({ db, keyFile }: GalleryFlags): GalleryPlace {
+  return { db, keyFile: keyFile || undefined, key: process.env.VEINGRAPH_KEY || undefined, notify: note };
 }
 
 async function openFromFlags(flags: GalleryFlags, more: Partial<GalleryOptions> = {}): Promise<Gallery> {
   const { openGallery } = await import('../../../gallery/gallery.js');
-  return openGallery({ ...galleryOptions(flags), ...more });
+  return openGallery({ ...galleryPlace(flags), model: flags.model || undefined, ...more });
 }
 
 /** Opens the gallery that the flags name for one job, and closes it again. */

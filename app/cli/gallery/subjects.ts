@@ -1,31 +1,94 @@
-import type { Command } from 'commander';
-import type { AuditEntry } from '../../../db/tables/audit.js';
+import { type Command, Option } from 'commander';
+import type { SubjectDetails, SubjectSummary } from '../../../db/tables/subjects.js';
 import { naturalOrder } from '../../../research/datasets/labels.js';
 import { addCommand, wholeNumber } from '../options.js';
-import { note, print } from '../output.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, withGallery } from './options.js';
-import { counted, oneLine, who } from './text.js';
+import { oneLine, print } from '../output.js';
+import {
+  ACTOR,
+  addGalleryOptions,
+  type GalleryFlags,
+  galleryModelOption,
+  keyValues,
+  repeated,
+  withGallery,
+} from './options.js';
+import { counted, who } from './text.js';
 
-async function list(flags: GalleryFlags & { search?: string }): Promise<void> {
-  const { subjects } = await withGallery(flags, (gallery) => gallery.list({ search: flags.search }));
-  const hands = subjects
-    .sort((a, b) => naturalOrder(a.subject, b.subject))
-    .flatMap(({ subject, hands }) => hands.map((hand) => ({ subject, ...hand })));
-  const lines = hands.map(({ subject, hand, samples }) => `${who(subject, hand)}: ${counted(samples, 'sample')}`);
-  print(flags, hands, lines.join('\n') || (flags.search ? 'No name contains that.' : 'Nobody is enrolled.'));
+/** What is recorded with a subject beyond the usual. */
+function remarksOn({ status, until, groups, details }: SubjectSummary): { fields: object; texts: string[] } {
+  const stated = Object.entries(details);
+  return {
+    fields: {
+      ...(status !== 'active' && { status }),
+      ...(until !== null && { until }),
+      ...(groups.length > 0 && { groups }),
+      ...(stated.length > 0 && { details }),
+    },
+    texts: [
+      ...(status === 'active' ? [] : [status]),
+      ...(until === null ? [] : [`until ${until}`]),
+      ...(groups.length === 0 ? [] : [`in ${groups.join(', ')}`]),
+      ...stated.map(([name, value]) => `${name}: ${value}`),
+    ].map(oneLine),
+  };
 }
 
-async function show(subject: string, flags: GalleryFlags): Promise<void> {
-  const details = await withGallery(flags, (gallery) => gallery.subject(subject));
-  const lines = details.samples.map(
-    ({ id, hand, quality, enrolledAt }) =>
-      `  sample ${id}: ${hand ? `${hand} hand, ` : ''}quality ${quality.toFixed(0)}, enrolled ${enrolledAt}`,
+async function list(flags: GalleryFlags & { search?: string; group?: string }): Promise<void> {
+  const { search, group } = flags;
+  const { subjects } = await withGallery(flags, (gallery) => gallery.list({ search, group }));
+  const hands = subjects
+    .sort((a, b) => naturalOrder(a.subject, b.subject))
+    .flatMap((summary) => summary.hands.map((hand) => ({ subject: summary.subject, ...hand, ...remarksOn(summary) })));
+  const lines = hands.map(({ subject, hand, samples, texts }) =>
+    [`${who(subject, hand)}: ${counted(samples, 'sample')}`, ...texts].join('; '),
   );
   print(
     flags,
-    details,
-    [`${oneLine(details.subject)} (#${details.pseudonym} in the audit trail)`, ...lines].join('\n'),
+    hands.map(({ subject, hand, samples, fields }) => ({ subject, hand, samples, ...fields })),
+    lines.join('\n') || (search || group ? 'No subject fits that.' : 'Nobody is enrolled.'),
   );
+}
+
+async function listGroups(flags: GalleryFlags): Promise<void> {
+  const groups = await withGallery(flags, (gallery) => gallery.groups());
+  const lines = groups.map(({ group, subjects }) => `${oneLine(group)}: ${counted(subjects, 'subject')}`);
+  print(flags, groups, lines.join('\n') || 'No subject is in a group.');
+}
+
+function printSubject(flags: GalleryFlags, details: SubjectDetails): void {
+  const samples = details.samples.map(
+    ({ id, hand, quality, enrolledAt }) =>
+      `sample ${id}: ${hand ? `${hand} hand, ` : ''}quality ${quality.toFixed(0)}, enrolled ${enrolledAt}`,
+  );
+  const title = `${oneLine(details.subject)} (#${details.pseudonym} in the audit trail)`;
+  print(flags, details, [title, ...remarksOn(details).texts, ...samples].join('\n  '));
+}
+
+async function show(subject: string, flags: GalleryFlags): Promise<void> {
+  printSubject(flags, await withGallery(flags, (gallery) => gallery.subject(subject)));
+}
+
+async function rename(subject: string, name: string, flags: GalleryFlags & { force?: boolean }): Promise<void> {
+  const options = { force: flags.force, actor: ACTOR };
+  printSubject(flags, await withGallery(flags, (gallery) => gallery.rename(subject, name, options)));
+}
+
+interface UpdateFlags extends GalleryFlags {
+  readonly detail?: Record<string, string>;
+  readonly until?: string | false;
+  readonly suspend?: boolean;
+  readonly resume?: boolean;
+  readonly group?: string[] | false;
+}
+
+async function update(subject: string, flags: UpdateFlags): Promise<void> {
+  const changes = {
+    details: flags.detail,
+    until: flags.until === false ? null : flags.until,
+    suspended: flags.resume ? false : flags.suspend,
+    groups: flags.group === false ? [] : flags.group,
+  };
+  printSubject(flags, await withGallery(flags, (gallery) => gallery.update(subject, changes, { actor: ACTOR })));
 }
 
 async function remove(subject: string, flags: GalleryFlags & { sample?: number }): Promise<void> {
@@ -57,53 +120,36 @@ async function exportSubject(subject: string, flags: GalleryFlags & { out?: stri
   );
 }
 
-function auditLine({
-  at,
-  action,
-  outcome,
-  actor,
-  pseudonym,
-  subject,
-  hand,
-  sampleId,
-  score,
-  detail,
-}: AuditEntry): string {
-  const facts = [
-    pseudonym !== null && `subject #${pseudonym}`,
-    subject && JSON.stringify(subject),
-    hand,
-    sampleId !== null && `sample ${sampleId}`,
-    score !== null && `score ${score}`,
-    detail,
-    actor && `by ${actor}`,
-  ];
-  return oneLine(`${at}  ${action.padEnd(8)}  ${outcome.padEnd(9)}  ${facts.filter(Boolean).join(', ')}`.trimEnd());
-}
-
-interface AuditFlags extends GalleryFlags {
-  readonly limit: number;
-  readonly before?: number;
-  readonly subject?: string;
-  readonly pseudonym?: number;
-  readonly action?: string;
-  readonly names?: boolean;
-}
-
-async function audit(flags: AuditFlags): Promise<void> {
-  const { entries, next } = await withGallery(flags, (gallery) => gallery.audit(flags));
-  print(flags, entries, entries.map(auditLine).join('\n') || 'No events.');
-  if (next !== null) note(`There are older events: add --before ${next}, or raise --limit.`);
-}
-
 export function addSubjectCommands(program: Command): void {
   const add = (usage: string, description: string, ...examples: string[]): Command =>
     addGalleryOptions(addCommand(program, usage, description, ...examples));
 
-  add('list', 'list the enrolled hands', 'list').option('--search <text>', 'only names that contain this').action(list);
-  add('show <subject>', "list a subject's samples", 'show subject-17').action(show);
+  add('list', 'list the enrolled hands', 'list --search muller')
+    .option('--search <text>', 'only those whose name or details contain this, whatever the accents and case')
+    .option('--group <name>', 'only the members of this group')
+    .action(list);
+  add('groups', 'list the groups, with their sizes', 'groups').action(listGroups);
+  add('show <subject>', "show a subject's record and samples", 'show subject-17').action(show);
+  add('rename <subject> <name>', 'give a subject another name', 'rename subject-17 subject-71')
+    .option('--force', "allow a name that looks like another subject's")
+    .action(rename);
+  add(
+    'update <subject>',
+    "change a subject's details, end date, suspension or groups",
+    'update subject-17 --detail department=Stores --group staff --group warehouse',
+    'update visitor-3 --until 2030-06-30',
+  )
+    .option('--detail <name=value>', 'set a short text, or delete it with no value; can be repeated', keyValues)
+    .option('--until <date>', 'the last day, or moment, on which they match')
+    .option('--no-until', 'remove the end date')
+    .addOption(new Option('--suspend', 'never match until resumed').conflicts('resume'))
+    .option('--resume', 'end a suspension')
+    .option('--group <name>', 'their groups from now on; repeat it for each', repeated)
+    .option('--no-group', 'take them out of all groups')
+    .action(update);
   add('remove <subject>', 'erase a subject, or one of their samples', 'remove subject-17')
     .option('--sample <id>', 'erase only this sample; "show" gives the ids', wholeNumber(1))
+    .addOption(galleryModelOption())
     .action(remove);
   add(
     'export <subject>',
@@ -112,16 +158,4 @@ export function addSubjectCommands(program: Command): void {
   )
     .option('--out <dir>', 'a new or empty folder (default: veingraph-export-<number>)')
     .action(exportSubject);
-  add('audit', 'read the audit trail, newest first', 'audit --subject subject-17')
-    .option('--limit <count>', 'how many events to show', wholeNumber(1), 100)
-    .option('--before <id>', 'only events older than this one', wholeNumber(1))
-    .option('--subject <name>', 'only the events of this subject')
-    .option(
-      '--pseudonym <number>',
-      'only the events of the subject with this number, who may be erased',
-      wholeNumber(1),
-    )
-    .option('--action <name>', 'only this kind of event, such as enroll, verify, identify or remove')
-    .option('--names', 'show the names of subjects who are still enrolled')
-    .action(audit);
 }

@@ -1,9 +1,5 @@
 import type { Hand } from '../../../db/names.js';
-
-/** A name or a path, kept from posing as a further line of output. */
-export function oneLine(text: string): string {
-  return text.replaceAll('\n', '\\n');
-}
+import { oneLine } from '../output.js';
 
 export function who(subject: string, hand: Hand | null): string {
   return oneLine(hand ? `${subject}, ${hand} hand` : subject);

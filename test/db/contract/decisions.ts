@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { UnknownSubjectError } from '../../../db/errors.js';
-import { InputError } from '../../../src/util/errors.js';
-import { SHORTLIST_HANDS } from '../../../verify/limits.js';
+import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
+import { CONFIRMED_BEYOND, INDEX_REFERENCES, SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
-import { GENUINE, image, standIn } from '../../support/stand-in.js';
+import { GENUINE, image, IMPOSTOR, standIn } from '../../support/stand-in.js';
 
 export function decisions(newPlace) {
   test('verifies at score 50, or at the rate asked for', async () => {
@@ -25,33 +25,97 @@ export function decisions(newPlace) {
     await expect(gallery.verify('nobody', image(1))).rejects.toThrow(UnknownSubjectError);
   });
 
-  test('takes the best of several samples, less the chances that they give an impostor', async () => {
+  test('never accepts in a search what a verification rejects, and asks more as the gallery grows', async () => {
     const gallery = await open(await newPlace());
-    for (const shot of range(9)) await gallery.enroll('subject-1', image(1, shot, { score: 70 }), { hand: 'left' });
-    const { sampleId } = await gallery.enroll('subject-1', image(1, 9), { hand: 'left' });
-    for (const shot of range(10)) await gallery.enroll('subject-1', image(2, shot), { hand: 'right' });
-
-    // The probe's embedding is that of a poor sample, so the best one is not the nearest.
-    const probe = image(1, 0);
-    const left = await gallery.verify('subject-1', probe, { hand: 'left', explain: true });
-    expect(left).toMatchObject({ score: expect.closeTo(GENUINE - 10), hand: 'left', explanation: { sampleId } });
-    expect((await gallery.verify('subject-1', probe)).score).toBeCloseTo(GENUINE - 10 * Math.log10(20));
-    const { candidates } = await gallery.identify(probe);
-    expect(candidates.map(({ hand }) => hand)).toEqual(['left', 'right']);
-    expect(candidates[0].score).toBeCloseTo(GENUINE - 10);
+    const identify = (score, options) => gallery.identify(image(1, 1, { score }), options);
+    expect(await identify(60)).toMatchObject({ match: null, ambiguous: false, candidates: [] });
+    for (const hands of [[1], range(9, 2), range(90, 11)]) {
+      await fill(gallery, hands);
+      expect(await identify(49.9)).toMatchObject({ match: null, threshold: expect.closeTo(50) });
+      expect((await identify(49.9, { fpir: 0.99e-3 })).match).toBe(null);
+      expect((await identify(50.1)).match).toBe('subject-1');
+      expect((await identify(45, { fpir: 0.01 })).match).toBe('subject-1');
+      expect((await identify(65, { fmr: 1e-7 })).match).toBe(null);
+    }
+    await fill(gallery, range(900, 101));
+    expect(await identify(59)).toMatchObject({ match: null, threshold: expect.closeTo(60) });
+    expect((await identify(61)).match).toBe('subject-1');
+    expect((await identify(61, { top: 30 })).candidates).toHaveLength(30);
+    expect(await whose(gallery, 2000)).toBe(null);
   });
 
-  test('raises the threshold of a search with the gallery', async () => {
+  test('finds a hand whose embedding is not the nearest, and compares few in full', async () => {
+    const recogniser = standIn();
+    const compare = vi.spyOn(recogniser, 'compare');
+    const gallery = await open(await newPlace(), { recogniser });
+    await fill(gallery, range(INDEX_REFERENCES, 1000));
+    const captures = await Promise.all(range(100).map((hand) => recogniser.capture(image(hand, 0, { near: 5000 }))));
+    await gallery.addUnchecked(captures.map((capture, hand) => ({ subject: `subject-${hand}`, capture })));
+    const compared = async (hand) => {
+      compare.mockClear();
+      const { match } = await gallery.identify(image(hand, 1, { near: 5000 }));
+      return [match, compare.mock.calls.flatMap(([, references]) => references).length];
+    };
+    for (const hand of [0, 50, 99]) expect(await compared(hand)).toEqual([`subject-${hand}`, 1 + CONFIRMED_BEYOND]);
+    expect(await compared(500)).toEqual([null, SHORTLIST_HANDS]);
+  });
+
+  test('goes on down the ranking while hands pass or come near', async () => {
+    const recogniser = standIn();
+    // The ranking is the order of enrolment.
+    const rank = async (_, sketches) => sketches.map((_, index) => -index);
+    const gallery = await open(await newPlace(), { recogniser: { ...recogniser, rank } });
+    const scores = [GENUINE, ...Array(2 * SHORTLIST_HANDS).fill(45), 70];
+    const captures = await Promise.all(scores.map((score, shot) => recogniser.capture(image(1, shot, { score }))));
+    await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `alike-${shot}`, capture })));
+    expect(await gallery.identify(image(1, 99))).toMatchObject({ match: null, ambiguous: true });
+    await expect(gallery.enroll('alike-0', image(1, 99))).rejects.toMatchObject({
+      owner: { subject: `alike-${scores.length - 1}` },
+    });
+  });
+
+  test('finds a hand whose reference is replaced in the middle of the search', async () => {
+    const place = await newPlace();
+    const [plain, other] = [standIn(), await open(place)];
+    await fill(other, range(5));
+    let replaced;
+    const rank = async (...given) => (
+      await (replaced ??= other.enroll('subject-1', image(1, 1))),
+      plain.rank(...given)
+    );
+    expect(await whose(await open(place, { recogniser: { ...plain, rank } }), 1)).toBe('subject-1');
+  });
+
+  test('makes one decision of a burst, and no match of one that shows different hands', async () => {
+    const plain = standIn();
+    const swapped = [image(1, 1), image(2)];
+    const extract = (burst) =>
+      burst === swapped ? Promise.reject(new UnusableCaptureError('different-hands')) : plain.extract(burst);
+    const gallery = await open(await newPlace(), { recogniser: { ...plain, extract } });
+    await fill(gallery, [1, 2]);
+    const [burst, frames] = [range(3).map((shot) => image(1, shot)), { given: 3, used: 1 }];
+    expect(await gallery.verify('subject-1', burst)).toMatchObject({ match: true, frames });
+    expect(await gallery.identify(burst)).toMatchObject({ match: 'subject-1', frames });
+    const refused = { reason: 'different-hands', frames: { given: 2, used: 0 } };
+    expect(await gallery.verify('subject-1', swapped, { fmr: 0.9999 })).toMatchObject({ match: false, ...refused });
+    expect(await gallery.identify(swapped)).toMatchObject({ match: null, candidates: [], ...refused });
+    const { entries } = await gallery.audit({ after: 2 });
+    expect(entries.map(({ outcome, detail }) => detail ?? outcome)).toEqual([
+      'match',
+      'match',
+      'different-hands',
+      'different-hands',
+    ]);
+  });
+
+  test('searches without a subject, and with scores that are known already', async () => {
     const gallery = await open(await newPlace());
-    const probe = image(1, 1, { score: 45 });
-    expect(await gallery.identify(probe)).toMatchObject({ match: null, ambiguous: false, candidates: [] });
-    await fill(gallery, range(10));
-    expect(await gallery.identify(probe)).toMatchObject({ match: 'subject-1', threshold: expect.closeTo(40) });
-    await fill(gallery, range(90, 10));
-    expect(await gallery.identify(probe)).toMatchObject({ match: null, threshold: expect.closeTo(50) });
-    expect((await gallery.identify(probe, { fpir: 0.01 })).match).toBe('subject-1');
-    expect((await gallery.identify(probe, { top: 30 })).candidates).toHaveLength(30);
-    expect(await whose(gallery, 1000)).toBe(null);
+    const [, second] = await fill(gallery, range(200));
+    const without = await gallery.identify(image(1, 1), { except: 'subject-1' });
+    expect(without).toMatchObject({ match: null, threshold: expect.closeTo(10 * Math.log10(199 / 1e-3), 6) });
+    const knownScore = (sampleId) => (sampleId === second ? 77 : undefined);
+    const { candidates } = await gallery.identify(image(1, 1), { knownScore });
+    expect(candidates.map(({ score }) => score).slice(0, 2)).toEqual([77, IMPOSTOR]);
   });
 
   test('is ambiguous when two subjects pass, even if one candidate is asked for, but not for two hands of one', async () => {
@@ -68,19 +132,10 @@ export function decisions(newPlace) {
     });
   });
 
-  test("keeps one hand's many samples from crowding the shortlist", async () => {
-    const recogniser = standIn();
-    const gallery = await open(await newPlace());
-    await fill(gallery, range(40, 100));
-    const captures = await Promise.all(range(300).map((shot) => recogniser.capture(image(1, shot))));
-    await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `crowd-${shot % 6}`, capture })));
-    const hands = await gallery.shortlist(captures[0].template);
-    expect(new Set(hands.map(({ subject }) => subject)).size).toBe(SHORTLIST_HANDS);
-  });
-
   test("sees another process's enrolments and removals at the next search", async () => {
     const place = await newPlace();
     const [one, other] = [await open(place), await open(place)];
+    await fill(one, range(INDEX_REFERENCES + 1, 100));
     for (const hand of range(5)) {
       expect(await whose(other, hand)).toBe(null);
       await one.enroll(`subject-${hand}`, image(hand));

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
 import { DisagreeingSampleError, DuplicateHandError } from '../../../enroll/errors.js';
-import { MAX_SAMPLES_A_HAND } from '../../../enroll/place.js';
+import { MAX_SAMPLES_PER_HAND } from '../../../enroll/place.js';
+import { ENROLMENT_QUALITY } from '../../../src/image/quality.js';
 import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { fill, names, open, range } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
@@ -10,7 +11,15 @@ export function enrolment(newPlace) {
   test('stores the same image once', async () => {
     const gallery = await open(await newPlace());
     const first = await gallery.enroll('subject-1', image(1), { hand: 'left' });
-    expect(first).toEqual({ subject: 'subject-1', hand: 'left', sampleId: 1, quality: 80.5, alreadyStored: false });
+    expect(first).toEqual({
+      subject: 'subject-1',
+      hand: 'left',
+      sampleId: 1,
+      quality: 80.5,
+      alreadyStored: false,
+      samples: 1,
+      wellEnrolled: false,
+    });
     expect(await gallery.enroll('subject-1', image(1))).toEqual({ ...first, alreadyStored: true });
     expect(await gallery.enroll('subject-1', image(1), { force: true })).toEqual({ ...first, alreadyStored: true });
     await expect(gallery.enroll('subject-1', image(1), { hand: 'right' })).rejects.toMatchObject({
@@ -53,11 +62,69 @@ export function enrolment(newPlace) {
     expect(await gallery.check()).toMatchObject({ ok: true, hands: 2 });
   });
 
+  test('takes a further sample only if it would verify against its hand', async () => {
+    const gallery = await open(await newPlace());
+    await gallery.enroll('subject-1', image(1), { hand: 'left' });
+    for (const hand of ['left', null]) {
+      await expect(gallery.enroll('subject-1', image(1, 1, { score: 49.9 }), { hand })).rejects.toThrow(
+        DisagreeingSampleError,
+      );
+    }
+    expect(await gallery.enroll('subject-1', image(1, 1, { score: 50 }))).toMatchObject({ hand: 'left', samples: 2 });
+  });
+
+  test('asks for more quality than a probe needs, even when forced', async () => {
+    const gallery = await open(await newPlace());
+    const faint = image(1, 0, { quality: ENROLMENT_QUALITY - 1 });
+    await expect(gallery.enroll('a', faint, { force: true })).rejects.toMatchObject({ reason: 'low-quality' });
+    await expect(gallery.enroll('a', image(1), { minQuality: 90 })).rejects.toThrow(UnusableCaptureError);
+    expect((await gallery.enroll('a', faint, { minQuality: 0 })).alreadyStored).toBe(false);
+    expect((await gallery.verify('a', faint)).match).toBe(true);
+  });
+
+  test('refuses a new name that looks like an enrolled one, unless forced', async () => {
+    const gallery = await open(await newPlace());
+    await gallery.enroll('Ann Straße', image(1));
+    const alike = [
+      'ann straße',
+      'ANN STRASSE',
+      'Ann  Straße',
+      'Ann\u00a0Straße',
+      'AnnStraße',
+      'Ann Stra\u00adße\u200e',
+    ];
+    for (const name of alike) {
+      await expect(gallery.enroll(name, image(2))).rejects.toMatchObject({
+        reason: 'similar-name',
+        existing: 'Ann Straße',
+        message: expect.stringContaining('"Ann Straße"'),
+      });
+    }
+    await gallery.enroll('Änn Straße', image(3));
+    await gallery.enroll(alike[0], image(2), { force: true });
+    await gallery.enroll(alike[0], image(2, 1));
+    expect(await gallery.stats()).toMatchObject({ subjects: 3, samples: 4 });
+  });
+
+  test('does not make one subject of two people with one name and different details', async () => {
+    const gallery = await open(await newPlace());
+    const rows = [
+      { subject: 'a', hand: 'left', image: image(1), details: { number: '17', room: '' } },
+      { subject: 'a', hand: 'right', image: image(2), details: { number: '18' } },
+      { subject: 'a', hand: 'left', image: image(1, 1), details: { number: '' } },
+      { subject: 'a', hand: 'left', image: image(1), details: { room: '4' } },
+    ];
+    const reasons = (await gallery.enrollMany(rows)).map(({ reason }) => reason);
+    expect(reasons).toEqual([undefined, 'conflicting-details', undefined, undefined]);
+    const { details, hands } = await gallery.subject('a');
+    expect([details, hands]).toEqual([{ number: '17', room: '4' }, [{ hand: 'left', samples: 2 }]]);
+  });
+
   test('limits the samples of one hand', async () => {
     const gallery = await open(await newPlace());
-    const items = range(MAX_SAMPLES_A_HAND + 1).map((shot) => ({ subject: 'subject-1', image: image(1, shot) }));
+    const items = range(MAX_SAMPLES_PER_HAND + 1).map((shot) => ({ subject: 'subject-1', image: image(1, shot) }));
     const reasons = (await gallery.enrollMany(items)).map(({ reason }) => reason);
-    expect(reasons).toEqual([...Array(MAX_SAMPLES_A_HAND), 'too-many-samples']);
+    expect(reasons).toEqual([...Array(MAX_SAMPLES_PER_HAND), 'too-many-samples']);
   });
 
   test('goes on past bad rows of a batch, lets the first of two in conflict win, and can be rerun', async () => {
@@ -114,11 +181,11 @@ export function enrolment(newPlace) {
 
   test('takes any Unicode text as a name, in one normal form', async () => {
     const gallery = await open(await newPlace());
-    const odd = ['Zoe\u0308', '名前 🖐', "'; DROP TABLE subjects; --", 'nul\0byte', '__proto__', 'zoë'];
+    const odd = ['Zoe\u0308', '名前 🖐', "'; DROP TABLE subjects; --", 'nul\0byte', '__proto__'];
     for (const [hand, name] of odd.entries()) await gallery.enroll(name, image(hand));
     expect(await names(gallery)).toEqual(odd.map((name) => name.normalize('NFC')));
     expect((await gallery.verify(' Zo\u00eb ', image(0, 1))).match).toBe(true);
-    for (const bad of ['', 'x'.repeat(257), '\ud800'])
+    for (const bad of ['', 'x'.repeat(257), '\ud800', 'M\ufffdller', '\u200b', 17])
       await expect(gallery.enroll(bad, image(50))).rejects.toThrow(InputError);
     await expect(gallery.enroll('a', image(50), { hand: 'LEFT' })).rejects.toThrow(/"left" or "right"/);
   });

@@ -1,14 +1,29 @@
 import { describe } from 'vitest';
+import { audit } from './audit.js';
 import { decisions } from './decisions.js';
 import { enrolment } from './enrolment.js';
+import { maintenance } from './maintenance.js';
+import { records } from './records.js';
+import { references } from './references.js';
+import { restoring } from './restore.js';
 import { secrecy } from './secrecy.js';
 import { serverState } from './server-state.js';
 import { subjects } from './subjects.js';
-import { upkeep } from './maintenance.js';
+
+const SUITES = {
+  enrolment,
+  references,
+  decisions,
+  subjects,
+  records,
+  audit,
+  secrecy,
+  maintenance,
+  restoring,
+  serverState,
+};
 
 /** What a gallery does on any store. `newPlace` gives the options of a gallery not yet made. */
 export function galleryContract(newPlace) {
-  for (const [name, suite] of Object.entries({ enrolment, decisions, subjects, secrecy, upkeep, serverState })) {
-    describe(name, () => suite(newPlace));
-  }
+  for (const [name, suite] of Object.entries(SUITES)) describe(name, () => suite(newPlace));
 }

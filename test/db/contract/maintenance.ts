@@ -1,14 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { ModelMismatchError } from '../../../db/errors.js';
 import { copyGallery } from '../../../gallery/maintenance/copy.js';
-import { fill, names, open, range, sql, whose } from '../../support/gallery.js';
+import { beside, fill, names, open, range, sql, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 
 const secondModel = () => ({ recogniser: standIn({ id: 'b2', embeddingSize: 48 }) });
-
-const beside = ({ keyFile }, name) => path.join(path.dirname(keyFile), name);
 
 /** A progress callback that fails once a stage is past a share of its work. */
 const cutOffAt =
@@ -17,7 +14,7 @@ const cutOffAt =
     if (stage === wanted && done > share * total) throw new Error('cut off');
   };
 
-export function upkeep(newPlace) {
+export function maintenance(newPlace) {
   test('moves to a second model from the samples, resumably, while the first goes on serving', async () => {
     const place = await newPlace();
     const [first, second] = [await open(place), await open(place, secondModel())];
@@ -67,18 +64,27 @@ export function upkeep(newPlace) {
     expect(await whose(second, 1)).toBe('subject-1');
   });
 
-  test('finds damage, mends what is derived, and loses no sample to a new model', async () => {
+  test('finds damage, repairs what is derived, and loses no sample to a new model', async () => {
     const place = await newPlace();
     const gallery = await open(place);
-    await fill(gallery, range(4, 1));
-    await sql(place, 'UPDATE templates SET sealed = $1 WHERE sample_id = 1', Buffer.of(1, 2, 3));
-    await sql(place, 'DELETE FROM vectors WHERE sample_id = 2');
-    await sql(place, 'UPDATE samples SET sealed = $1 WHERE id = 3', Buffer.alloc(99, 1));
-    const problems = [/stored sample 3/, /template \(a1\) of sample 1/, /vector of sample 2/];
+    await fill(gallery, range(5, 1));
+    await sql(place, 'UPDATE templates SET encrypted = $1 WHERE sample_id = 1', Buffer.of(1, 2, 3));
+    await sql(place, 'DELETE FROM vectors WHERE reference_id = 2');
+    await sql(place, 'UPDATE hand_references SET sketch = $1 WHERE id = 4', Buffer.of(1));
+    await sql(place, 'DELETE FROM hand_references WHERE id = 5');
+    await sql(place, 'UPDATE samples SET encrypted = $1 WHERE id = 3', Buffer.alloc(99, 1));
+    const problems = [
+      /stored sample 3/,
+      /template \(a1\) of sample 1/,
+      /sketch of reference 4/,
+      /subject #5 has no reference/,
+      /vector of reference 2/,
+    ];
     expect((await gallery.check()).problems).toEqual(problems.map((problem) => expect.stringMatching(problem)));
 
     expect(await gallery.reindex()).toMatchObject({ switched: true, made: 1 });
-    expect([await whose(gallery, 1), await whose(gallery, 2)]).toEqual(['subject-1', 'subject-2']);
+    for (const hand of range(5, 1)) expect(await whose(gallery, hand)).toBe(`subject-${hand}`);
+    expect((await gallery.check()).problems).toHaveLength(1);
     const second = await open(place, secondModel());
     expect(await second.reindex()).toMatchObject({ switched: false, failed: [{ subject: 'subject-3', sampleId: 3 }] });
     expect(await whose(gallery, 3)).toBe('subject-3');
@@ -108,15 +114,19 @@ export function upkeep(newPlace) {
     const [origin, back] = ['origin.db', 'back.db'].map((name) => ({ ...place, db: beside(place, name) }));
     const source = await open(origin);
     await fill(source, range(250));
-    await source.apiKeys.add({ id: 'key-1', hash: 'hash-1', role: 'admin' });
+    await source.apiKeys.add({ id: 'key-1', hash: 'hash-1', role: 'terminal', groups: ['lab'] });
+    await source.enroll('subject-7', image(7, 1));
+    await source.update('subject-7', { details: { room: '4' }, groups: ['lab'], until: '2099-01-01', suspended: true });
 
     await expect(copyGallery({ ...origin, to: place.db, progress: cutOffAt('Copying', 0.6) })).rejects.toThrow(
       'cut off',
     );
     await expect(open(place)).rejects.toThrow(/unfinished copy/);
+    await source.rename('subject-240', 'moved');
+    await source.rename('subject-6', 'subject-240');
     await source.remove('subject-5');
     await source.enroll('subject-5', image(500));
-    expect(await copyGallery({ ...origin, to: place.db })).toMatchObject({ ok: true, samples: 250 });
+    expect(await copyGallery({ ...origin, to: place.db })).toMatchObject({ ok: true, samples: 251 });
     expect(await copyGallery({ ...origin, to: place.db })).toMatchObject({ ok: true });
 
     const copy = await open(place);
@@ -125,9 +135,10 @@ export function upkeep(newPlace) {
     await copy.enroll('newcomer', image(501));
     await expect(copyGallery({ ...origin, to: place.db })).rejects.toThrow(/already holds a gallery/);
     await copy.apiKeys.add({ id: 'key-2', hash: 'hash-2', role: 'terminal' });
-    expect(await copyGallery({ ...place, to: back.db })).toMatchObject({ ok: true, samples: 251 });
+    expect(await copyGallery({ ...place, to: back.db })).toMatchObject({ ok: true, samples: 252 });
     const returned = await open(back);
     expect(await names(returned)).toEqual(await names(copy));
+    expect(await returned.subject('subject-7')).toEqual(await source.subject('subject-7'));
     expect(await returned.apiKeys.list()).toEqual(await copy.apiKeys.list());
     expect([await whose(returned, 5), await whose(returned, 501)]).toEqual([null, 'newcomer']);
   });

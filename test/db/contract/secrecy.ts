@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { DamagedGalleryError, GalleryKeyError } from '../../../db/errors.js';
 import { rekeyGallery } from '../../../gallery/maintenance/rekey.js';
@@ -34,7 +35,7 @@ export function secrecy(newPlace) {
     const gallery = await open(place);
     await gallery.enroll('subject-1', image(1));
     await gallery.attempts.add('subject-1', 1000);
-    for (const table of ['gallery', 'subjects', 'samples', 'templates', 'audit', 'attempts']) {
+    for (const table of ['gallery', 'subjects', 'samples', 'templates', 'hand_references', 'audit', 'attempts']) {
       const text = (await sql(place, `SELECT * FROM ${table}`)).flatMap(Object.values).join();
       expect(text).not.toMatch(
         new RegExp(`^$|subject-1|stand-in pixels|${readFileSync(place.keyFile, 'utf8').trim()}`),
@@ -61,12 +62,12 @@ export function secrecy(newPlace) {
   test.each([
     [
       'a template moved to another row',
-      'UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE sample_id = 2) WHERE sample_id = 1',
+      'UPDATE templates SET encrypted = (SELECT encrypted FROM templates WHERE sample_id = 2) WHERE sample_id = 1',
     ],
-    ['a sample given to another subject', 'UPDATE samples SET subject_id = 1 WHERE id = 2'],
+    ['a sample given to another subject', 'UPDATE samples SET pseudonym = 1 WHERE id = 2'],
     [
       'a name moved to another row',
-      'UPDATE subjects SET sealed = (SELECT sealed FROM subjects WHERE id = 2) WHERE id = 1',
+      'UPDATE subjects SET encrypted = (SELECT encrypted FROM subjects WHERE id = 2) WHERE id = 1',
     ],
   ])('refuses %s', async (_, statement) => {
     const place = await newPlace();
@@ -81,6 +82,7 @@ export function secrecy(newPlace) {
     const place = await newPlace();
     const before = await open(place);
     await fill(before, range(30));
+    await before.enroll('subject-7', image(7, 1), { details: { room: '4' } });
     const [oldKey, [oldVector]] = [readFileSync(place.keyFile, 'utf8'), await storedVectors(place)];
 
     const { oldKeyFile } = await rekeyGallery(place);
@@ -96,8 +98,22 @@ export function secrecy(newPlace) {
 
     const after = await open(place);
     expect(await whose(after, 7)).toBe('subject-7');
-    expect(await after.check()).toMatchObject({ ok: true, samples: 30 });
+    expect(await after.check()).toMatchObject({ ok: true, samples: 31 });
+    expect((await after.subject('subject-7')).details).toEqual({ room: '4' });
+    await expect(after.enroll('SUBJECT-7', image(99))).rejects.toMatchObject({ reason: 'similar-name' });
     expect((await storedVectors(place))[0]).not.toEqual(oldVector);
+  });
+
+  test('rekeys a linked key file where it really lies, and leaves the link', async () => {
+    const place = await newPlace();
+    await fill(await open(place), [1]);
+    const safe = (await newPlace()).keyFile;
+    renameSync(place.keyFile, safe);
+    symlinkSync(safe, place.keyFile);
+    const { oldKeyFile } = await rekeyGallery(place);
+    expect(lstatSync(place.keyFile).isSymbolicLink()).toBe(true);
+    expect(path.dirname(oldKeyFile)).toBe(path.dirname(realpathSync(safe)));
+    expect(await whose(await open({ ...place, keyFile: safe }), 1)).toBe('subject-1');
   });
 
   test('opens wherever a rekey was cut off', async () => {

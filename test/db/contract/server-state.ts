@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { open, range, sql } from '../../support/gallery.js';
+import { ModelMismatchError } from '../../../db/errors.js';
+import { fill, open, range, sql } from '../../support/gallery.js';
+import { standIn } from '../../support/stand-in.js';
 
 export function serverState(newPlace) {
   test('adds one first API key, however many servers start, and revokes it for all', async () => {
@@ -25,6 +27,28 @@ export function serverState(newPlace) {
     expect(counted.map(({ count }) => count).sort((a, b) => a - b)).toEqual(range(30, 1));
     expect((await servers[1].attempts.read('subject-1')).count).toBe(30);
     expect((await servers[1].attempts.read('subject-2')).count).toBe(0);
+  });
+
+  test('lets no lock outlast its window, whatever the clock did, and lifts one', async () => {
+    const { attempts } = await open(await newPlace());
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(2e12);
+    onTestFinished(() => clock.mockRestore());
+    for (const bucket of ['a', 'a', 'b']) await attempts.add(bucket, 60_000);
+    clock.mockReturnValue(2e12 - 500);
+    expect((await attempts.read('a')).count).toBe(2);
+    expect([await attempts.clear('b'), await attempts.clear('b')]).toEqual([true, false]);
+    clock.mockReturnValue(1e12);
+    expect((await attempts.read('a')).count).toBe(0);
+    expect(await attempts.add('a', 60_000)).toEqual({ count: 1, resetsAt: 1e12 + 60_000 });
+  });
+
+  test("is healthy until its model is no longer the gallery's", async () => {
+    const place = await newPlace();
+    const gallery = await open(place);
+    await fill(gallery, [1]);
+    await gallery.health();
+    await (await open(place, { recogniser: standIn({ id: 'b2' }) })).reindex();
+    await expect(gallery.health()).rejects.toThrow(ModelMismatchError);
   });
 
   test('starts a new window when one ends, and forgets old ones', async () => {

@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { type Command, Option } from 'commander';
+import type { AuditEntry } from '../../../db/tables/audit.js';
+import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
+import { InputError } from '../../../src/util/errors.js';
+import { addCommand, wholeNumber } from '../options.js';
+import { note, oneLine, print } from '../output.js';
+import { ACTOR, addGalleryOptions, type GalleryFlags, withGallery } from './options.js';
+import { counted } from './text.js';
+
+interface AuditFlags extends GalleryFlags, Omit<AuditQuery, 'actor'> {
+  readonly key?: string;
+  readonly csv?: boolean;
+}
+
+/** An export is written page by page, so its size is not bound by memory. */
+const ENTRIES_PER_PAGE = 5000;
+
+function auditLine(entry: AuditEntry): string {
+  const { at, action, outcome, actor, actorLabel, pseudonym, subject, hand, sampleId, score, detail, count } = entry;
+  const facts = [
+    pseudonym !== null && `subject #${pseudonym}`,
+    subject && JSON.stringify(subject),
+    hand,
+    sampleId !== null && `sample ${sampleId}`,
+    score !== null && `score ${score}`,
+    detail,
+    count > 1 && `${count} captures`,
+    actor && `by ${actor}${actorLabel ? ` (${actorLabel})` : ''}`,
+  ];
+  return oneLine(`${at}  ${action.padEnd(8)}  ${outcome.padEnd(9)}  ${facts.filter(Boolean).join(', ')}`.trimEnd());
+}
+
+async function writeCsv(gallery: Gallery, query: AuditQuery): Promise<void> {
+  const { auditCsv } = await import('../../../gallery/audit-csv.js');
+  const cursor = query.after === undefined ? 'before' : 'after';
+  let left = query.limit ?? Infinity;
+  for (let position = query[cursor], header = true; left > 0; header = false) {
+    const limit = Math.min(left, ENTRIES_PER_PAGE);
+    const { entries, next } = await gallery.audit({ ...query, limit, [cursor]: position });
+    const text = auditCsv(entries, { header });
+    // A file must hold names as they are; a terminal must not obey them.
+    if (process.stdout.isTTY) print({}, null, text.trimEnd());
+    else if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+    if (next === null || entries.length < limit) return;
+    [position, left] = [next, left - limit];
+  }
+}
+
+async function audit(flags: AuditFlags): Promise<void> {
+  const { subject, pseudonym, action, key: actor, since, until, before, after, limit, names } = flags;
+  const query = { subject, pseudonym, action, actor, since, until, before, after, limit, names };
+  if (flags.csv) return withGallery(flags, (gallery) => writeCsv(gallery, query));
+  const { entries, next } = await withGallery(flags, (gallery) => gallery.audit(query));
+  print(flags, entries, entries.map(auditLine).join('\n') || 'No events.');
+  if (after !== undefined) note(`Go on with --after ${next}.`);
+  else if (next !== null) note(`There are older events: add --before ${next}, or raise --limit.`);
+}
+
+async function prune(flags: GalleryFlags & { before: string }, { parent }: Command): Promise<void> {
+  // Ignoring one, such as --db, would delete from the wrong trail.
+  const misplaced = parent?.options.find((option) => parent.getOptionValueSource(option.attributeName()) === 'cli');
+  if (misplaced)
+    throw new InputError(`Give "audit prune" its options after "prune", and not ${misplaced.long} before it.`);
+  const pruned = await withGallery(flags, (gallery) => gallery.pruneAudit(flags.before, { actor: ACTOR }));
+  print(flags, pruned, `Deleted ${counted(pruned.removed, 'event')} from before ${pruned.before}.`);
+}
+
+export function addAuditCommands(program: Command): void {
+  const command = addCommand(
+    program,
+    'audit',
+    'read the audit trail, newest first',
+    'audit --subject subject-17',
+    'audit --since 2030-01-01 --until 2030-01-31 --names --csv > january.csv',
+    'audit --after 0 --action identify --json',
+  )
+    .option('--limit <count>', 'how many events to show (default: 100, or all with --csv)', wholeNumber(1))
+    .option('--before <id>', 'only events older than this one', wholeNumber(1))
+    .option('--after <id>', 'read forwards, oldest first, from this event or from 0', wholeNumber(0))
+    .option('--since <date>', 'only events from this day or moment on')
+    .option('--until <date>', 'only events up to and with this day or moment')
+    .option('--subject <name>', 'only the events of this subject')
+    .option(
+      '--pseudonym <number>',
+      'only the events of the subject with this number, who may be erased',
+      wholeNumber(1),
+    )
+    .option('--action <name>', 'only this kind of event, such as enroll, verify, identify or remove')
+    .option('--key <id>', 'only the events of this API key, or of "cli"')
+    .option('--names', 'show the names of subjects who are still enrolled')
+    .addOption(new Option('--csv', 'print CSV').conflicts('json'));
+  addGalleryOptions(command).action(audit);
+  addGalleryOptions(
+    addCommand(command, 'prune', 'delete old events, and record that', 'audit prune --before 2030-01-01'),
+  )
+    .requiredOption('--before <date>', 'the first day, or moment, to keep')
+    .action(prune);
+}

@@ -1,0 +1,28 @@
+/** The gallery's own model. A file is kept whole, encrypted so that nobody can put a laxer calibration in its place. */
+import { type Encrypted, PLACES } from '../crypto/encrypted.js';
+import { insertRows, type Sql } from '../store.js';
+import { calibrationIdOf, type GalleryState, type ModelInUse, type Vault } from '../vault.js';
+
+export async function readStoredModel({ keys, store }: Vault): Promise<Buffer | null> {
+  const [row] = await store.query<Encrypted>('SELECT encrypted FROM model');
+  return row ? keys.decrypt(PLACES.model, row.encrypted) : null;
+}
+
+/** Makes a model the gallery's own, and returns what that changes in the state. */
+export async function rememberModel(
+  { keys }: Vault,
+  tx: Sql,
+  state: GalleryState,
+  model: ModelInUse,
+): Promise<Pick<GalleryState, 'model_id' | 'model_name' | 'calibration_id' | 'dimensions'>> {
+  // A ready recogniser comes without its file, which must not cost the gallery the same one that it holds.
+  const held = !model.file && state.model_id === model.id && state.calibration_id === model.calibrationId;
+  if (!held) await tx.query('DELETE FROM model');
+  if (model.file) await insertRows(tx, 'model', [{ id: 1, encrypted: keys.encrypt(PLACES.model, model.file) }]);
+  return {
+    model_id: model.id,
+    model_name: model.name,
+    calibration_id: held ? state.calibration_id : calibrationIdOf(model),
+    dimensions: model.embeddingSize,
+  };
+}

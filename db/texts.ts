@@ -1,0 +1,40 @@
+/** What users' texts other than names must be like, to be stored on both stores and found again. */
+import { z } from 'zod';
+
+/** In characters. */
+const MAX_LABEL_LENGTH = 64;
+const MAX_DETAIL_LENGTH = 256;
+const MAX_TEXT_LENGTH = 4096;
+
+export const MAX_DETAILS = 16;
+const MAX_GROUPS = 64;
+
+/** PostgreSQL cannot store a NUL in a text. */
+export const plainText = z
+  .string()
+  .max(MAX_TEXT_LENGTH)
+  .refine((text) => !text.includes('\0'), 'expected a text without NUL');
+
+const tidy = (most: number): z.ZodString =>
+  z
+    .string()
+    .trim()
+    .normalize('NFC')
+    .max(most, `expected at most ${most} characters`)
+    .refine((text) => !/[\p{Surrogate}\uFFFD]/u.test(text), 'expected valid UTF-8');
+
+/** The name of a group or of a detail. */
+export const label = tidy(MAX_LABEL_LENGTH)
+  .min(1, 'expected a name that is not empty')
+  .refine((text) => !/\p{Cc}/u.test(text), 'expected a name without control characters');
+
+export const groupNames = z
+  .array(label)
+  .max(MAX_GROUPS, `expected at most ${MAX_GROUPS} groups`)
+  .transform((names) => [...new Set(names)].sort());
+
+/** Null, or an empty text, deletes a detail. */
+export const detailChanges = z.record(label, tidy(MAX_DETAIL_LENGTH).nullable(), {
+  error: ({ code }) =>
+    code === 'invalid_key' ? `expected a name of 1 to ${MAX_LABEL_LENGTH} printable characters` : undefined,
+});

@@ -1,0 +1,145 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { UnknownSubjectError } from '../../../db/errors.js';
+import { openVault } from '../../../db/open-vault.js';
+import { EXACT_SEARCH_UP_TO } from '../../../db/store.js';
+import { INDEX_REFERENCES } from '../../../verify/limits.js';
+import { fill, names, open, range, sql, whose } from '../../support/gallery.js';
+import { image } from '../../support/stand-in.js';
+
+export function records(newPlace) {
+  test('renames a subject with their samples and their history', async () => {
+    const gallery = await open(await newPlace());
+    await fill(gallery, [1, 2]);
+    await expect(gallery.rename('subject-1', 'subject-2', { force: true })).rejects.toMatchObject({
+      reason: 'name-taken',
+    });
+    await expect(gallery.rename('subject-1', 'Subject-2')).rejects.toMatchObject({ existing: 'subject-2' });
+    await expect(gallery.rename('subject-1', 'M\ufffdller')).rejects.toThrow(/UTF-8/);
+    await gallery.rename('subject-1', 'Subject-1');
+    expect(await gallery.rename('Subject-1', 'b')).toMatchObject({ subject: 'b', pseudonym: 1, samples: [{ id: 1 }] });
+    expect([await names(gallery), await whose(gallery, 1)]).toEqual([['b', 'subject-2'], 'b']);
+    await expect(gallery.subject('subject-1')).rejects.toThrow(UnknownSubjectError);
+    await expect(gallery.enroll('B', image(3))).rejects.toMatchObject({ existing: 'b' });
+    const { entries } = await gallery.audit({ subject: 'b' });
+    expect(entries.map(({ action }) => action)).toEqual(['identify', 'rename', 'rename', 'enroll']);
+  });
+
+  test('keeps details encrypted, and finds them and names whatever the accents and case', async () => {
+    const place = await newPlace();
+    const gallery = await open(place);
+    const people = ['Müller', 'ΟΔΥΣΣΕΑΣ', 'Søren Łukasz', 'Großmann', 'कमल', 'कोमल'];
+    for (const [hand, name] of people.entries()) await gallery.enroll(name, image(hand));
+    await gallery.update('Müller', { details: { team: 'Réception', room: '4' } });
+    expect((await gallery.update('Müller', { details: { room: null, desk: ' 7 ' } })).details).toEqual({
+      team: 'Réception',
+      desk: '7',
+    });
+    const searches = { muller: 0, MÜLL: 0, RECEP: 0, ΟΔΥΣ: 1, οδύσ: 1, 'soren lukasz': 2, GROSSM: 3, कोम: 5 };
+    for (const [search, found] of Object.entries(searches)) {
+      expect(
+        (await gallery.list({ search })).subjects.map(({ subject }) => subject),
+        search,
+      ).toEqual([people[found]]);
+    }
+    for (const table of ['subjects', 'audit']) {
+      expect((await sql(place, `SELECT * FROM ${table}`)).flatMap(Object.values).join()).not.toMatch(/ception|team/);
+    }
+    const many = Object.fromEntries(range(15).map((n) => [n, 'x']));
+    await expect(gallery.update('Müller', { details: many })).rejects.toThrow(/at most 16 details/);
+    await expect(gallery.update('Müller', {})).rejects.toThrow(/what to change/);
+  });
+
+  test.each([
+    ['suspended', { suspended: true }, { suspended: false }],
+    ['expired', { until: '2020-01-01' }, { until: null }],
+  ])('never matches a subject who is %s, says why, and still knows their hand', async (reason, bar, lift) => {
+    const gallery = await open(await newPlace());
+    await fill(gallery, [1, 2]);
+    expect((await gallery.update('subject-1', bar)).status).toBe(reason);
+    expect(await gallery.verify('subject-1', image(1, 1))).toMatchObject({ match: false, reason });
+    expect(await gallery.identify(image(1, 1))).toMatchObject({
+      match: null,
+      reason,
+      candidates: [{ status: reason }, {}],
+    });
+    const denied = { outcome: 'no-match', detail: reason, pseudonym: 1 };
+    expect((await gallery.audit({ limit: 2 })).entries).toMatchObject([denied, denied]);
+    expect(await gallery.identify(image(1, 1, { alsoLike: 2 }))).toMatchObject({ match: null, ambiguous: true });
+    await expect(gallery.enroll('other name', image(1, 1))).rejects.toMatchObject({ reason: 'duplicate' });
+    await gallery.enroll('subject-1', image(1, 1), { details: { room: '4' } });
+    expect(await whose(gallery, 1)).toBe(null);
+    await gallery.update('subject-1', lift);
+    expect(await whose(gallery, 1)).toBe('subject-1');
+  });
+
+  test('lets a subject in to the end of their last day', async () => {
+    const gallery = await open(await newPlace());
+    await fill(gallery, [1]);
+    await gallery.update('subject-1', { until: '2030-06-30' });
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Number(new Date(2030, 5, 30, 23, 59, 59)));
+    onTestFinished(() => clock.mockRestore());
+    expect(await whose(gallery, 1)).toBe('subject-1');
+    clock.mockReturnValue(Number(new Date(2030, 6, 1)));
+    expect(await whose(gallery, 1)).toBe(null);
+    expect((await gallery.update('subject-1', { until: '2030-06-30T18:00+02:00' })).until).toBe(
+      '2030-06-30T16:00:00.000Z',
+    );
+    for (const until of ['01/02/2030', '2030-02-30', 'tomorrow', '', 2030, new Date(NaN)]) {
+      await expect(gallery.update('subject-1', { until })).rejects.toThrow(/until: expected a date such as/);
+    }
+  });
+
+  test('limits a decision to groups, and counts only their hands', async () => {
+    const gallery = await open(await newPlace());
+    await fill(gallery, range(2 * INDEX_REFERENCES));
+    await gallery.update('subject-1', { groups: ['lab', 'staff'] });
+    await gallery.update('subject-2', { groups: ['staff'] });
+    const lab = { groups: ['lab', 'roof'] };
+    // Its embedding is far from its own hand's, which a search of everyone would not survive.
+    expect(await gallery.identify(image(1, 1, { near: 7 }), lab)).toMatchObject({
+      match: 'subject-1',
+      threshold: expect.closeTo(50),
+    });
+    expect(await gallery.identify(image(2, 1), lab)).toMatchObject({
+      match: null,
+      candidates: [{ subject: 'subject-1' }],
+    });
+    expect(await gallery.verify('subject-2', image(2, 1), lab)).toMatchObject({ match: false, reason: 'not-in-group' });
+    expect((await gallery.verify('subject-1', image(1, 1), lab)).match).toBe(true);
+    expect([await whose(gallery, 1, { groups: ['roof'] }), await whose(gallery, 3, { groups: [] })]).toEqual([
+      null,
+      'subject-3',
+    ]);
+    expect(await gallery.groups()).toEqual([
+      { group: 'lab', subjects: 1 },
+      { group: 'staff', subjects: 2 },
+    ]);
+    expect((await gallery.list({ group: 'lab' })).subjects).toMatchObject([
+      { subject: 'subject-1', groups: ['lab', 'staff'] },
+    ]);
+
+    await gallery.update('subject-1', { groups: ['staff'] });
+    expect(await whose(gallery, 1, lab)).toBe(null);
+  });
+
+  test('finds the members of groups too large to be ranked whole', async () => {
+    const place = await newPlace();
+    const gallery = await open(place);
+    await fill(gallery, range(EXACT_SEARCH_UP_TO + 200, 1));
+    const sizes = { middling: INDEX_REFERENCES + 50, large: EXACT_SEARCH_UP_TO + 50 };
+    for (const [group, size] of Object.entries(sizes)) {
+      await sql(place, 'INSERT INTO memberships SELECT id, $1 FROM subjects WHERE id <= $2', group, size);
+      const groups = [group];
+      expect(await gallery.identify(image(size, 1), { groups })).toMatchObject({
+        match: `subject-${size}`,
+        threshold: expect.closeTo(10 * Math.log10(size / 1e-3)),
+      });
+      expect(await whose(gallery, size + 1, { groups })).toBe(null);
+    }
+    const { store } = await openVault(place);
+    onTestFinished(() => store.close());
+    const [{ vector }] = await store.vectors(store, 0, 1);
+    const found = await store.nearest(vector, 50, new Set(range(sizes.large, 100)));
+    expect([found.length, Math.min(...found) >= 100]).toEqual([50, true]);
+  });
+}

@@ -30,5 +30,5 @@ export { compareImages, type CompareResult } from '../verify/compare.js';
 export type { Identification, IdentifyOptions } from '../verify/identify.js';
 export type { Verification, VerifyOptions } from '../verify/verify.js';
 export { evaluate, type EvaluateOptions } from '../research/evaluation/evaluate.js';
-export { report, type ReportOptions } from '../research/evaluation/report.js';
+export { report, type ReportOptions } from '../research/report/report.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';

@@ -1,8 +1,8 @@
-/** Extraction and comparison on one core, beside the peer. Both sides are CPU time, on the same real images. */
+/** Extraction and comparison on one core, beside the baseline. Both sides are CPU time, on the same real images. */
 import { readDataset } from '../research/datasets/dataset.js';
 import { openRecogniser } from '../src/engine/open.js';
 import type { Template } from '../src/engine/types.js';
-import { sharedPath, timePeer } from './peer.js';
+import { sharedPath, timeBaseline } from './baseline.js';
 import { printTable } from './table.js';
 
 const PROBES = 10;
@@ -28,16 +28,16 @@ await cpuMs(WARM_UP, extract);
 await cpuMs(PROBES, compare);
 const imageMs = await cpuMs(rows.length, extract);
 const pairMs = (await cpuMs(PROBES, compare)) / templates.length;
-const peer = await timePeer();
+const baseline = await timeBaseline();
 
 const row = (job: string, ours: number, theirs: number): string[] => [
   job,
   ...[ours, theirs, ours / theirs].map((value) => value.toFixed(2)),
 ];
 printTable(
-  ['CPU ms', 'veingraph', 'peer', 'ratio'],
+  ['CPU ms', 'veingraph', 'baseline', 'ratio'],
   [
-    row('an image, with its embedding', imageMs, peer.imageMs),
-    row('a comparison at any rotation', pairMs, peer.anyRotationPairMs),
+    row('an image, with its embedding', imageMs, baseline.imageMs),
+    row('a comparison at any rotation', pairMs, baseline.anyRotationPairMs),
   ],
 );

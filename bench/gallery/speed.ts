@@ -1,5 +1,5 @@
 /**
- * Search time, memory and disk as a gallery grows, beside the peer's exhaustive search.
+ * Search time, memory and disk as a gallery grows, beside the baseline's exhaustive search.
  *   node dist/bench/gallery/speed.js [--sizes 1000,10000,100000] [--probes 100]
  * Under .ci/postgres, the largest gallery is also copied to PostgreSQL and timed there.
  */
@@ -13,7 +13,7 @@ import { openGallery } from '../../gallery/gallery.js';
 import { copyGallery } from '../../gallery/maintenance/copy.js';
 import { identityOf } from '../../research/datasets/labels.js';
 import { Random } from '../../src/util/random.js';
-import { timePeer } from '../peer.js';
+import { timeBaseline } from '../baseline.js';
 import { crowdOf } from './crowd.js';
 import { percent, printRecords, whole } from '../table.js';
 import { exactShortlist, recallOf } from './figures.js';
@@ -120,7 +120,7 @@ try {
 
   const runs = [];
   for (const filled of galleries) runs.push({ ...filled, ...(await time(filled)) });
-  const { pairMs } = await timePeer();
+  const { pairMs } = await timeBaseline();
   const [smallest] = runs;
   printRecords(
     runs.map((run) => ({
@@ -129,7 +129,7 @@ try {
       'search, median (95%)': `${whole(run.searchMs)} ms (${whole(run.slowSearchMs)})`,
       'of it the index': `${run.indexMs.toFixed(1)} ms`,
       [`against ${whole(smallest.size)} hands`]: `${(run.searchMs / smallest.searchMs).toFixed(2)}×`,
-      'faster than the peer': `${whole((pairMs * run.size) / run.searchMs)}×`,
+      'faster than the baseline': `${whole((pairMs * run.size) / run.searchMs)}×`,
       'exact shortlist found': percent(
         recallOf(
           run.shortlists,
@@ -139,7 +139,7 @@ try {
       'right hand in it': `${probes.filter(({ row }, i) => run.shortlists[i].includes(identityOf(row))).length} of ${chosen.length}`,
     })),
   );
-  console.log(`\nThe peer takes ${pairMs.toFixed(2)} ms a pair.\n`);
+  console.log(`\nThe baseline takes ${pairMs.toFixed(2)} ms a pair.\n`);
   printRecords(
     runs.map((run) => ({
       store: run.store,

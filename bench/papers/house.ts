@@ -6,7 +6,7 @@ import type { Point } from '../../src/image/plane.js';
 import { matchNodes } from '../../src/match/assignment.js';
 import { Random } from '../../src/util/random.js';
 import { nodeF1 } from '../../research/training/validate.js';
-import { sharedPath } from '../peer.js';
+import { sharedPath } from '../baseline.js';
 import { hungarian } from './rivals.js';
 import { printTable, spread } from '../table.js';
 

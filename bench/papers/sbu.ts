@@ -9,7 +9,7 @@ import { scoped, type Tensor, tf } from '../../src/network/tf.js';
 import { createWeights, lookUp, type Parameter, toTensors } from '../../src/network/weights.js';
 import { Random } from '../../src/util/random.js';
 import { descend, startTraining } from '../../research/training/optimiser.js';
-import { sharedPath } from '../peer.js';
+import { sharedPath } from '../baseline.js';
 import { printTable, spread } from '../table.js';
 import { BASE, withFixedSupports } from './variants.js';
 

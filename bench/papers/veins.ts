@@ -1,7 +1,7 @@
 /** The comparisons on veins. All of them train on, and are judged on, people of the training manifest. */
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { report } from '../../research/evaluation/report.js';
+import { report } from '../../research/report/report.js';
 import { readDataset } from '../../research/datasets/dataset.js';
 import { formatRow } from '../../research/datasets/table.js';
 import { ErrorRates } from '../../research/evaluation/rates.js';
@@ -13,7 +13,7 @@ import { holdOut, prepare } from '../../research/training/material.js';
 import { descend, startTraining } from '../../research/training/optimiser.js';
 import { loadRecipe } from '../../research/training/recipe.js';
 import { validationSet } from '../../research/training/validate.js';
-import { sharedPath } from '../peer.js';
+import { sharedPath } from '../baseline.js';
 import { Judge } from './judge.js';
 import { printTable, spread } from '../table.js';
 import { BASE, lossOf, VARIANTS } from './variants.js';

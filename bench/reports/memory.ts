@@ -2,8 +2,8 @@
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { report } from '../../research/evaluation/report.js';
-import { writePrivate } from '../../research/evaluation/output.js';
+import { report } from '../../research/report/report.js';
+import { writePrivate } from '../../research/report/output.js';
 import { scoreOfFmr } from '../../src/match/score.js';
 import { Random } from '../../src/util/random.js';
 

@@ -1,35 +1,53 @@
 // From a set of scores to everything that the page and metrics.json say of it.
+import { distinct, personOf } from '../datasets/labels.js';
+import { DEFAULT_FMR } from '../../src/match/score.js';
+import { difference } from './bootstrap.js';
 import { analyseConditions } from './conditions.js';
 import { type Bin, histogram, type Point, tradeOff } from './curves.js';
 import { analyseSearches, type Identification } from './identification.js';
-import type { Run, SystemMetrics } from './metrics.js';
-import type { ScoreSet } from './score-set.js';
+import type { Difference, Refusals, Run, SystemMetrics } from './metrics.js';
+import { ratesOf } from './rates.js';
+import type { ScoredImage, ScoreSet } from './score-set.js';
 import { planSearches, searchExhaustively } from './searches.js';
 import { findSuspectLabels } from './suspect-labels.js';
-import { ratesOf, trialsOf } from './trials.js';
-import { analyseVerification, type FnmrAtFmr, type PromisedPoint } from './verification.js';
+import { analyseVerification, type VerificationAnalysis } from './verification.js';
 import { runWarnings, scoreWarnings } from './warnings.js';
 import { worstPairs } from './worst-pairs.js';
 
 /** One system's results. It holds no scores, so that many systems fit in memory. */
-export interface Analysis {
+export interface Analysis extends Omit<VerificationAnalysis, 'figures'> {
   readonly metrics: SystemMetrics;
   /** [FMR, FNMR] */
   readonly curve: readonly Point[];
-  readonly band: readonly FnmrAtFmr[];
-  readonly promises: readonly PromisedPoint[];
   readonly histogram: readonly Bin[];
+  /** Equal for systems that were tested on the same people, in as many pairs. */
+  readonly test: string;
 }
 
-/** What the scores alone do not tell; it is worked out from them where it is missing. */
+/** What the scores alone do not tell; it is worked out from them where that can be done. */
 export type Background = Pick<SystemMetrics, 'name' | 'scoreFile'> &
-  Partial<Pick<SystemMetrics, 'run' | 'identification' | 'conditions' | 'failureToAcquire'>>;
+  Partial<
+    Pick<
+      SystemMetrics,
+      'run' | 'identification' | 'conditions' | 'failureToAcquire' | 'attacksLeftOut' | 'projectedRecall' | 'repeats'
+    >
+  >;
 
 export const isCalibrated = (run?: Pick<Run, 'method'> | null): boolean => run?.method === 'full';
 
-function failureToAcquire({ images }: ScoreSet): SystemMetrics['failureToAcquire'] {
+export function failureToAcquire(set: ScoreSet): SystemMetrics['failureToAcquire'] {
+  const { images } = set;
+  const isProbe = new Uint8Array(images.length);
+  for (const image of set.probes) isProbe[image] = 1;
+  if (set.references.some((image) => isProbe[image])) isProbe.fill(1);
+  const among = (some: readonly ScoredImage[]): Refusals => ({
+    refused: some.filter(({ refusal }) => refusal).length,
+    total: some.length,
+  });
+  const probes = among(images.filter((_, at) => isProbe[at]));
+  const references = among(images.filter((_, at) => !isProbe[at]));
   const refused = images.flatMap(({ key, refusal }) => (refusal ? [{ key, reason: refusal }] : []));
-  return { rate: refused.length / images.length, count: refused.length, refused };
+  return { rate: probes.refused / probes.total, probes, references, count: refused.length, refused };
 }
 
 function searchInScores(set: ScoreSet, seed: number): Identification | null {
@@ -38,27 +56,47 @@ function searchInScores(set: ScoreSet, seed: number): Identification | null {
 }
 
 export function analyse(set: ScoreSet, background: Background, seed: number): Analysis {
-  const { name, scoreFile, run = null } = background;
-  const trials = trialsOf(set);
+  const { name, scoreFile, run = null, attacksLeftOut = 0, projectedRecall = [], repeats = null } = background;
+  const trials = set.trials();
   const rates = ratesOf(trials);
-  const calibrated = isCalibrated(run);
-  const { figures, band, promises, atDefaultThreshold } = analyseVerification(trials, rates, { seed, calibrated });
+  const { figures, ...verification } = analyseVerification(trials, rates, { seed, calibrated: isCalibrated(run) });
+  const { nominalPoints } = verification;
   const found = {
     ...figures,
     people: set.people,
     hands: set.hands,
     images: set.images.length,
-    atDefaultThreshold,
-    promisedFmr: promises.filter(({ threshold }) => threshold % 10 === 0),
+    atDefaultThreshold: nominalPoints.find(({ promisedFmr }) => promisedFmr === DEFAULT_FMR) ?? null,
+    promisedFmr: nominalPoints.filter(({ threshold }) => threshold % 10 === 0),
     failureToAcquire: background.failureToAcquire ?? failureToAcquire(set),
+    attacksLeftOut,
     conditions: background.conditions ?? analyseConditions(set, seed),
     identification: background.identification === undefined ? searchInScores(set, seed) : background.identification,
+    projectedRecall,
+    repeats,
     worstGenuine: worstPairs(set, 'genuine'),
     worstImpostor: worstPairs(set, 'impostor'),
     suspectLabels: findSuspectLabels(set, rates),
     scoreFile,
     run,
   };
-  const warnings = [...(run ? runWarnings(run, set.images.length) : []), ...scoreWarnings({ name, ...found })];
-  return { metrics: { name, warnings, ...found }, curve: tradeOff(rates), band, promises, histogram: histogram(rates) };
+  const warnings = [...(run ? runWarnings(run, repeats) : []), ...scoreWarnings({ name, ...found })];
+  return {
+    ...verification,
+    metrics: { name, warnings, ...found },
+    curve: tradeOff(rates.completed()),
+    histogram: histogram(rates.completed()),
+    test: JSON.stringify([figures.pairs, distinct(set.images.map(({ id }) => personOf(id))).sort()]),
+  };
+}
+
+/** Each later system less the first, in the figures that both have. */
+export function differencesOf([first, ...others]: readonly Analysis[]): Difference[] {
+  return others
+    .filter(({ test }) => test === first.test)
+    .map(({ metrics, headlines }) => {
+      const shared = Object.keys(headlines).filter((name) => name in first.headlines);
+      const figures = shared.map((name) => [name, difference(headlines[name], first.headlines[name])]);
+      return { system: metrics.name, against: first.metrics.name, figures: Object.fromEntries(figures) };
+    });
 }

@@ -3,8 +3,7 @@
 import { quantile } from 'simple-statistics';
 import { Random } from '../../src/util/random.js';
 import { Distribution, ranked } from './distribution.js';
-import { ErrorRates } from './rates.js';
-import type { Trials } from './trials.js';
+import { ErrorRates, type Trials } from './rates.js';
 
 export const CONFIDENCE = 0.95;
 export const RESAMPLES = 1000;
@@ -21,6 +20,11 @@ export interface Estimate {
   readonly value: number;
   /** Null where there are too few people. */
   readonly interval: Interval | null;
+}
+
+export interface Resampled extends Estimate {
+  /** The value in each resample. Systems tested on the same people, with one seed, get the same resamples. */
+  readonly resamples: readonly number[];
 }
 
 export type Statistic = (rates: ErrorRates) => number;
@@ -74,13 +78,24 @@ function peopleIn(trials: Trials): number[] {
   return Object.keys(seen).map(Number);
 }
 
+function percentileInterval(resamples: readonly number[]): Interval | null {
+  const values = resamples.filter(Number.isFinite);
+  return values.length === 0 ? null : [quantile(values, (1 - CONFIDENCE) / 2), quantile(values, (1 + CONFIDENCE) / 2)];
+}
+
+/** The paired bootstrap of `a` − `b`: people who are hard for both systems cancel out. */
+export function difference(a: Resampled, b: Resampled): Estimate {
+  const gaps = a.resamples.map((value, at) => value - b.resamples[at]);
+  return { value: a.value - b.value, interval: percentileInterval(gaps) };
+}
+
 /** Each statistic of `rates`, which are those of `trials`, with its percentile interval. All lie from 0 to 1. */
 export function estimate<Name extends string>(
   trials: Trials,
   rates: ErrorRates,
   statistics: Record<Name, Statistic>,
   seed: number,
-): Record<Name, Estimate> {
+): Record<Name, Resampled> {
   const people = peopleIn(trials);
   const thinning = new Random('bootstrap trials', seed);
   const genuine = keep(trials, rates.genuine, true, thinning);
@@ -103,14 +118,11 @@ export function estimate<Name extends string>(
 
   const estimates = entries.map(([name, statistic], at) => {
     const value = statistic(rates);
-    const values = resamples.map((resample) => resample[at]).filter(Number.isFinite);
     // The shift is zero unless trials were thinned, and then takes out the error of that.
-    const bound = (share: number): number =>
-      Math.min(1, Math.max(0, quantile(values, share) + (value - unsampled[at])));
-    const interval = values.length === 0 ? null : [bound((1 - CONFIDENCE) / 2), bound((1 + CONFIDENCE) / 2)];
-    return [name, { value, interval }];
+    const values = resamples.map((resample) => Math.min(1, Math.max(0, resample[at] + (value - unsampled[at]))));
+    return [name, { value, interval: percentileInterval(values), resamples: values }];
   });
-  return Object.fromEntries(estimates) as Record<Name, Estimate>;
+  return Object.fromEntries(estimates) as Record<Name, Resampled>;
 }
 
 /** With no error in n independent trials, the rate is under 3/n with 95% confidence. */
@@ -120,4 +132,10 @@ export const RULE_OF_THREE = 3;
 export function errorInterval({ value, interval }: Estimate, trials: number): Interval | null {
   if (value !== 0 || interval === null) return interval;
   return [0, Math.min(1, Math.max(interval[1], RULE_OF_THREE / trials))];
+}
+
+/** The same for a share of successes. */
+export function successInterval({ value, interval }: Estimate, trials: number): Interval | null {
+  const flipped = (bounds: Interval | null): Interval | null => bounds && [1 - bounds[1], 1 - bounds[0]];
+  return flipped(errorInterval({ value: 1 - value, interval: flipped(interval) }, trials));
 }

@@ -14,7 +14,7 @@ export const ranked = (score: number): number => (Number.isNaN(score) ? -Infinit
 
 /** Scores in ascending order. Each counts once, unless the bootstrap gives them weights. */
 export class Distribution {
-  /** `cumulative[n]` is the weight of the `n` lowest scores. */
+  /** `cumulative` rises by each score's weight, and is one longer than `scores`. */
   constructor(
     readonly scores: Float64Array,
     private readonly cumulative?: Float64Array,
@@ -32,7 +32,7 @@ export class Distribution {
 
   /** The weight of the `count` lowest scores. */
   lowest(count: number): number {
-    return this.cumulative ? this.cumulative[count] : count;
+    return this.cumulative ? this.cumulative[count] - this.cumulative[0] : count;
   }
 
   below(value: number): number {
@@ -43,8 +43,14 @@ export class Distribution {
     return this.lowest(firstWhere(this.scores.length, (at) => this.scores[at] > value));
   }
 
+  /** Without the pairs that had a refused capture. It shares this one's memory. */
+  completed(): Distribution {
+    const refused = firstWhere(this.scores.length, (at) => this.scores[at] > -Infinity);
+    return new Distribution(this.scores.subarray(refused), this.cumulative?.subarray(refused));
+  }
+
   /** The scores of the pairs that were compared. */
   finite(): Float64Array {
-    return this.scores.subarray(firstWhere(this.scores.length, (at) => this.scores[at] > -Infinity));
+    return this.completed().scores;
   }
 }

@@ -1,31 +1,31 @@
 import { availableParallelism } from 'node:os';
-import path from 'node:path';
-import { summariseDataset } from '../datasets/summary.js';
+import { z } from 'zod';
+import { datasetOptions, shortText } from '../datasets/dataset.js';
+import { PROTOCOLS } from '../datasets/protocols.js';
 import type { Dataset } from '../datasets/types.js';
+import { type OutputOptions, outputOptions, prepareFolder, writeReport, writeScores } from '../report/output.js';
+import { loadPictures } from '../report/pictures.js';
+import { MAX_FRAMES } from '../../src/engine/limits.js';
 import { openRecogniser } from '../../src/engine/open.js';
-import type { ModelInfo, Recogniser, RecogniserOptions } from '../../src/engine/types.js';
+import type { ExtractOptions, Recogniser, RecogniserOptions } from '../../src/engine/types.js';
+import { callback, checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
-import { analyse, isCalibrated } from './analysis.js';
-import { type Experiment, type ExperimentOptions, planExperiment } from './experiment.js';
-import { analyseSearches } from './identification.js';
-import { type Method, METHODS, type Metrics, METRICS_FORMAT, type Run } from './metrics.js';
-import { prepareFolder, SCORES_FILE, sha256Of, writePrivate, writeReport } from './output.js';
-import { loadPictures } from './pictures.js';
-import type { ScoreSet } from './score-set.js';
-import { scoresAsCsv, scoresAsFourColumns } from './score-writer.js';
-import { countCopiedPairs, type Extractions, extractImages, scorePairs } from './scoring.js';
-import { planSearches } from './searches.js';
-import { seenInTraining } from '../../src/engine/provenance.js';
-import { VERSION } from '../../src/util/package.js';
 import type { Progress } from '../../src/util/progress.js';
-import { commandLineOf } from './command-line.js';
+import { analyse, type Analysis, failureToAcquire, isCalibrated } from './analysis.js';
+import { type Experiment, type ExperimentOptions, planExperiment } from './experiment.js';
 import { searchThroughIndex } from './index-search.js';
-import { bobFile, type OutputOptions } from './report.js';
+import { MAX_REPEATS, type Method, METHODS, type Metrics } from './metrics.js';
+import { figuresOfSplit, type Split, summariseSplits } from './repeats.js';
+import { commandLineOf, countSeen, describeRun, systemName } from './run.js';
+import type { ScoreSet } from './score-set.js';
+import { Scorer } from './scoring.js';
 
 /** `workers` is one a core by default. */
-export interface EvaluateOptions extends ExperimentOptions, OutputOptions, RecogniserOptions {
-  /** `full` by default. */
-  readonly method?: Method;
+export interface EvaluateOptions extends ExperimentOptions, OutputOptions, RecogniserOptions, ExtractOptions {
+  /** `full` by default. Several are overlaid in one report, and compared with the first. */
+  readonly method?: Method | readonly Method[];
+  /** Run a protocol that splits the people this many times, with the seeds that follow `seed`. */
+  readonly repeats?: number;
   /** A recogniser to use in place of `model` and `workers`. It is left open. */
   readonly recogniser?: Recogniser;
   readonly progress?: Progress;
@@ -33,25 +33,45 @@ export interface EvaluateOptions extends ExperimentOptions, OutputOptions, Recog
   readonly onDataset?: (dataset: Dataset) => void;
 }
 
-type Settings = EvaluateOptions & { readonly method: Method; readonly seed: number };
+export const engineOptions = {
+  model: shortText.optional(),
+  workers: z.int().min(0).max(256).optional(),
+  recogniser: z
+    .custom<Recogniser>((value) => typeof Object(value).extract === 'function', 'expected a recogniser')
+    .optional(),
+  roi: z.boolean().optional(),
+  progress: callback<Progress>().optional(),
+};
 
-function describeRun(settings: Settings, experiment: Experiment, model: ModelInfo, extractions: Extractions): Run {
-  const { set, datasets, ...protocol } = experiment;
-  const seen = set.images.map(({ key, path = key }, at) =>
-    seenInTraining(model, { fingerprint: extractions[at]?.fingerprint ?? '', path }),
-  );
-  const count = (how: string): number => seen.filter((one) => one === how).length;
-  return {
-    version: VERSION,
-    model: { name: model.name, id: model.id, measuredUpTo: model.measuredUpTo },
-    method: settings.method,
-    seed: settings.seed,
-    ...protocol,
-    datasets: datasets.map(summariseDataset),
-    seenInTraining: { byPixels: count('pixels'), byName: count('name') },
-    copiedPairs: countCopiedPairs(set, extractions),
-    command: commandLineOf(settings),
-  };
+const evaluateOptions = z.strictObject({
+  ...datasetOptions.shape,
+  ...outputOptions,
+  ...engineOptions,
+  references: shortText.optional(),
+  probes: shortText.optional(),
+  dataset: shortText.optional(),
+  pairs: shortText.optional(),
+  protocol: z.enum(PROTOCOLS).optional(),
+  trainShare: z.number().min(0).lt(1).optional(),
+  samples: z.int().min(1).optional(),
+  frames: z.int().min(1).max(MAX_FRAMES).optional(),
+  method: z
+    .preprocess((value) => [...new Set([value ?? 'full'].flat())], z.array(z.enum(METHODS)).min(1))
+    .prefault('full'),
+  repeats: z.int().min(1).max(MAX_REPEATS).optional(),
+  onDataset: callback<(dataset: Dataset) => void>().optional(),
+});
+
+type Settings = z.output<typeof evaluateOptions>;
+
+/** Runs a job with the caller's recogniser, or with one of its own on every core. */
+export async function withRecogniser<T>(
+  { recogniser, model, workers = availableParallelism() }: RecogniserOptions & { recogniser?: Recogniser },
+  job: (recogniser: Recogniser) => Promise<T>,
+): Promise<T> {
+  if (recogniser) return job(recogniser);
+  const own = await openRecogniser({ model, workers });
+  return job(own).finally(() => own.close());
 }
 
 /** References come first among a set's images, and probes last. */
@@ -60,42 +80,58 @@ function fileIn({ images }: ScoreSet): Parameters<typeof loadPictures>[1] {
     images[side === 'probe' ? 'findLast' : 'find']((image) => image.key === key && image.id === id)?.path ?? key;
 }
 
-async function conduct(experiment: Experiment, recogniser: Recogniser, settings: Settings): Promise<Metrics> {
-  const { out, method, seed, title, progress } = settings;
-  const { set } = experiment;
-  const extractions = await extractImages(set, recogniser, progress);
-  await scorePairs(set, extractions, { recogniser, method, progress });
-  await writePrivate(path.join(out, SCORES_FILE), scoresAsCsv(set));
-  if (settings.bob) await writePrivate(path.join(out, bobFile(0)), scoresAsFourColumns(set));
-
-  const run = describeRun(settings, experiment, recogniser.model, extractions);
-  const plan = planSearches(set);
-  const outcomes = plan && (await searchThroughIndex({ set, plan, extractions, recogniser, method }, progress));
-  const identification =
-    plan && outcomes && analyseSearches(set, plan, outcomes, { seed, calibrated: isCalibrated(run) });
-  const name = `veingraph ${run.model.name}${method === 'embedding' ? ' (embedding)' : ''}`;
-  const scoreFile = { name: SCORES_FILE, sha256: await sha256Of(path.join(out, SCORES_FILE)) };
-  const analysis = analyse(set, { name, scoreFile, run, identification }, seed);
-
-  const pictures = settings.withImages ? [await loadPictures(analysis.metrics, fileIn(set))] : undefined;
-  const metrics: Metrics = { formatVersion: METRICS_FORMAT, version: VERSION, seed, ...analysis.metrics };
-  await writeReport(out, metrics, [analysis], { title, seed, pictures });
-  return metrics;
+async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): Promise<Split[]> {
+  const splits = [];
+  for (let seed = settings.seed; seed < settings.seed + (settings.repeats ?? 1); seed++) {
+    const set = await scorer.score((await planExperiment(settings, seed)).set, method);
+    const { byPixels, byName } = countSeen(scorer.recogniser.model, set, await scorer.extract(set));
+    const figures = { failureToAcquire: failureToAcquire(set).rate, ...figuresOfSplit(set, isCalibrated({ method })) };
+    splits.push({ seed, seenInTraining: byPixels + byName, figures });
+  }
+  return splits;
 }
 
-/** Scores the pairs of an experiment, and writes its scores, figures and page. Returns what metrics.json holds. */
-export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
-  const settings = { ...options, method: options.method ?? 'full', seed: options.seed ?? 1 };
-  if (!METHODS.includes(settings.method)) throw new InputError(`The method must be ${METHODS.join(' or ')}.`);
-  const experiment = await planExperiment(options, settings.seed);
-  for (const dataset of experiment.datasets) options.onDataset?.(dataset);
-
-  const { model, workers = availableParallelism() } = options;
-  const recogniser = options.recogniser ?? (await openRecogniser({ model, workers }));
-  try {
-    await prepareFolder(options.out);
-    return await conduct(experiment, recogniser, settings);
-  } finally {
-    if (!options.recogniser) await recogniser.close();
+async function conduct(experiment: Experiment, scorer: Scorer, settings: Settings): Promise<Metrics> {
+  const { method: methods, seed, repeats = 1, progress } = settings;
+  const { recogniser } = scorer;
+  const extractions = await scorer.extract(experiment.set);
+  const run = describeRun(experiment, extractions, recogniser.model, { seed, command: commandLineOf(settings) });
+  let projectedRecall;
+  const analyses: Analysis[] = [];
+  for (const [system, method] of methods.entries()) {
+    const set = await scorer.score(experiment.set, method);
+    const background = {
+      name: systemName(recogniser.model, method),
+      scoreFile: await writeScores(settings, set, system),
+      run: { ...run, method },
+      identification:
+        method === 'full' ? await searchThroughIndex(set, extractions, recogniser, { seed, progress }) : undefined,
+      projectedRecall:
+        method === 'full' || method === 'shortlist' ? (projectedRecall ??= await scorer.projectRecall(set, seed)) : [],
+      repeats: repeats > 1 ? summariseSplits(await scoreSplits(scorer, method, settings)) : null,
+    };
+    analyses.push(analyse(set, background, seed));
   }
+  const picturesOf = ({ metrics }: Analysis): ReturnType<typeof loadPictures> =>
+    loadPictures(metrics, fileIn(experiment.set));
+  const pictures = settings.withImages ? await Promise.all(analyses.map(picturesOf)) : undefined;
+  return writeReport(analyses, { ...settings, pictures, source: 'evaluate' });
+}
+
+/** Scores the pairs of an experiment, and writes its scores, figures, tables and page. Returns what metrics.json holds. */
+export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
+  const settings = checked('The options of evaluate', evaluateOptions, options);
+  const { method, roi, repeats = 1, progress } = settings;
+  const experiment = await planExperiment(settings, settings.seed);
+  if (repeats > 1 && experiment.peopleSetAside === 0) {
+    throw new InputError('--repeats needs a random split of the people: give --protocol bosphorus or --train-share.');
+  }
+  for (const dataset of experiment.datasets) settings.onDataset?.(dataset);
+
+  return withRecogniser(settings, async (recogniser) => {
+    await prepareFolder(settings.out);
+    const withBaseline = method.includes('maximum-curvature');
+    const scorer = new Scorer(recogniser, { roi, withBaseline, remembers: repeats > 1, progress });
+    return conduct(experiment, scorer, settings).finally(() => scorer.close());
+  });
 }

@@ -5,6 +5,8 @@ import { readPairList } from '../datasets/pair-list.js';
 import { pairAcross, pairByProtocol, type Pairing, type ProtocolName, splitByPerson } from '../datasets/protocols.js';
 import type { Dataset, DatasetOptions, DatasetRow } from '../datasets/types.js';
 import { InputError } from '../../src/util/errors.js';
+import { type GroupedRow, groupImages } from './grouping.js';
+import type { Grouping } from './metrics.js';
 import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder } from './score-set.js';
 
 /** Give `references` and `probes`; or a `dataset`; or `pairs`, with the `dataset` folder that its paths are in. */
@@ -17,6 +19,10 @@ export interface ExperimentOptions extends DatasetOptions {
   readonly protocol?: ProtocolName;
   readonly trainShare?: number;
   readonly pairs?: string;
+  /** Fuse this many references of each hand into one. */
+  readonly samples?: number;
+  /** Present this many probes of a hand as one burst. */
+  readonly frames?: number;
 }
 
 export interface Experiment {
@@ -24,16 +30,17 @@ export interface Experiment {
   readonly datasets: readonly Dataset[];
   readonly peopleSetAside: number;
   readonly skippedSelfPairs: number;
+  readonly grouping: Grouping | null;
   /** The pairs, probe by probe, with NaN for every score. */
   readonly set: ScoreSet;
 }
 
-type Choice = Omit<Experiment, 'set' | 'skippedSelfPairs'> & { readonly pairing: Pairing };
+type Choice = Omit<Experiment, 'set' | 'skippedSelfPairs' | 'grouping'> & { readonly pairing: Pairing };
 
 async function choosePairs(options: ExperimentOptions, seed: number): Promise<Choice> {
-  const { references, probes, dataset, pairs, trainShare, layout, pattern } = options;
+  const { references, probes, dataset, pairs, trainShare, layout, pattern, columns } = options;
   const read = async (source: string): Promise<Dataset> =>
-    refuseBadRows(await readDataset(source, { layout, pattern }));
+    refuseBadRows(await readDataset(source, { layout, pattern, columns }));
   const hasProtocol = options.protocol !== undefined || trainShare !== undefined;
 
   if (references && probes && !dataset && !pairs && !hasProtocol) {
@@ -71,10 +78,10 @@ function listPairs({ references, probes, referencesOf }: Pairing): ScoreSet {
 
   const builder = new ScoreSetBuilder();
   const known = new Map<string, number>();
-  const placeOf = (row: DatasetRow): number => {
-    const { key, path, condition } = row;
+  const placeOf = (row: GroupedRow): number => {
+    const { key, path, condition, group } = row;
     const name = `${path}\0${identityOf(row)}\0${key}`;
-    const place = known.get(name) ?? builder.addImage({ key, id: identityOf(row), path, condition });
+    const place = known.get(name) ?? builder.addImage({ key, id: identityOf(row), path, condition, group });
     known.set(name, place);
     return place;
   };
@@ -89,7 +96,17 @@ export async function planExperiment(options: ExperimentOptions, seed: number): 
   const { pairing, ...choice } = await choosePairs(options, seed);
   const { references, probes } = pairing;
   checkHands([...references, ...probes]);
+  if (options.samples !== undefined || options.frames !== undefined) {
+    if (options.pairs) throw new InputError('A list of pairs cannot be combined with --samples or --frames.');
+    const grouped = groupImages(pairing, options);
+    return { ...choice, set: listPairs(grouped.pairing), grouping: grouped.grouping, skippedSelfPairs: 0 };
+  }
   const set = listPairs(pairing);
   const isAcross = choice.protocol === 'references-probes';
-  return { ...choice, set, skippedSelfPairs: isAcross ? references.length * probes.length - set.length : 0 };
+  return {
+    ...choice,
+    set,
+    grouping: null,
+    skippedSelfPairs: isAcross ? references.length * probes.length - set.length : 0,
+  };
 }

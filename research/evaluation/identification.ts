@@ -2,9 +2,9 @@
 import { DEFAULT_FPIR } from '../../src/match/score.js';
 import { errorInterval, estimate, type Interval, type Statistic } from './bootstrap.js';
 import { type Point, tradeOff } from './curves.js';
+import { ratesOf, type Trials } from './rates.js';
 import type { ScoreSet } from './score-set.js';
 import type { SearchOutcome, SearchPlan } from './searches.js';
-import { ratesOf, type Trials } from './trials.js';
 import { supports } from './verification.js';
 
 export const REPORTED_FPIRS = [1e-1, 1e-2, 1e-3];
@@ -25,8 +25,10 @@ export interface Identification {
   readonly shortlistRecall: number | null;
   /** The gallery's own decisions; null without a gallery or a calibrated score. */
   readonly atDefaultThreshold: {
+    /** The nominal FPIR. */
     readonly promisedFpir: number;
     readonly falsePositives: number;
+    /** False negatives, refused probes among them. */
     readonly misses: number;
     readonly fpir: number;
     readonly fnir: number;
@@ -43,9 +45,9 @@ export function analyseSearches(
 ): Identification {
   // A mated search fails at every threshold unless its hand comes first, just as a refused pair does.
   const trials: Trials = (visit) => {
-    for (const { person, mate, strangerScore } of outcomes) {
+    for (const { person, mate, nonMatedScore } of outcomes) {
       if (mate) visit(mate.rank === 1 ? mate.score : NaN, true, person, person);
-      visit(strangerScore, false, person, person);
+      visit(nonMatedScore, false, person, person);
     }
   };
   const rates = ratesOf(trials);
@@ -61,7 +63,7 @@ export function analyseSearches(
     shareOfMated(({ mate }) => mate && mate.rank <= at + 1),
   );
   const isReal = outcomes.every((outcome) => outcome.decided);
-  const falsePositives = outcomes.filter(({ decided }) => decided?.strangerNamed).length;
+  const falsePositives = outcomes.filter(({ decided }) => decided?.falsePositive).length;
   const misses = mated.filter(({ decided }) => !decided?.named).length;
   const decisions = { falsePositives, misses, fpir: falsePositives / outcomes.length, fnir: misses / mated.length };
   return {

@@ -6,10 +6,13 @@ import path from 'node:path';
 import { handOf } from '../datasets/labels.js';
 import type { Hand } from '../../db/names.js';
 import type { Recogniser, Template } from '../../src/engine/types.js';
-import { bestScore, type Candidate, mateAmong, scoresOf, type SearchOutcome } from './searches.js';
+import { bestScore, type ImageScore, mateAmong, planSearches, type SearchOutcome } from './searches.js';
 import type { Progress } from '../../src/util/progress.js';
 import { SHORTLIST_HANDS } from '../../verify/limits.js';
 import { type Gallery, openGallery } from '../../gallery/gallery.js';
+import type { Extractions } from './extraction.js';
+import { analyseSearches, type Identification } from './identification.js';
+import type { ScoreSet } from './score-set.js';
 import { recalling, type Scored } from './recalling.js';
 
 interface Owner {
@@ -19,7 +22,7 @@ interface Owner {
 
 interface Found {
   /** The whole shortlist. */
-  readonly candidates: readonly Candidate[];
+  readonly candidates: readonly ImageScore[];
   /** The gallery's decision. */
   readonly match: string | null;
   readonly anyPassed: boolean;
@@ -81,8 +84,7 @@ class Searcher {
     for (const probe of probes) {
       const template = this.scored.extractions[probe]?.template;
       if (!template) found.push(NOTHING);
-      else
-        found.push(await (this.scored.method === 'full' ? this.identify(template) : this.byEmbedding(probe, template)));
+      else found.push(await this.identify(template));
     }
     return found;
   }
@@ -96,25 +98,26 @@ class Searcher {
     const scored = candidates.map((candidate) => ({ image: this.imageAt(candidate), score: candidate.score }));
     return { candidates: scored, match, anyPassed: ambiguous || match !== null };
   }
-
-  private async byEmbedding(probe: number, template: Template): Promise<Found> {
-    const { set, plan } = this.scored;
-    const hands = new Set((await this.gallery.shortlist(template)).map((owner) => set.handOf[this.imageAt(owner)]));
-    return { ...NOTHING, candidates: scoresOf(set, plan, probe).filter(({ image }) => hands.has(set.handOf[image])) };
-  }
 }
 
-export function searchThroughIndex(scored: Scored, progress?: Progress): Promise<SearchOutcome[]> {
-  const { set, plan } = scored;
+export async function searchThroughIndex(
+  set: ScoreSet,
+  extractions: Extractions,
+  recogniser: Recogniser,
+  { seed, progress }: { seed: number; progress?: Progress },
+): Promise<Identification | null> {
+  const plan = planSearches(set);
+  if (!plan) return null;
+  const scored = { set, plan, extractions, recogniser };
   const enrolledHands = new Set(plan.enrolled.map((image) => set.handOf[image]));
   const outcomeOf = (probe: number, mated: Found, stranger: Found): SearchOutcome => ({
     person: set.personOf[probe],
     mate: enrolledHands.has(set.handOf[probe]) ? mateAmong(set, probe, mated.candidates) : null,
-    strangerScore: bestScore(stranger.candidates),
+    nonMatedScore: bestScore(stranger.candidates),
     decided: {
       shortlisted: mated.candidates.some(({ image }) => set.handOf[image] === set.handOf[probe]),
       named: mated.match === String(set.personOf[probe]),
-      strangerNamed: stranger.anyPassed,
+      falsePositive: stranger.anyPassed,
     },
   });
 
@@ -129,6 +132,6 @@ export function searchThroughIndex(scored: Scored, progress?: Progress): Promise
       outcomes.push(...probes.map((probe, at) => outcomeOf(probe, mated[at], asStranger[at])));
       progress?.('Searching', outcomes.length, plan.probes.length);
     }
-    return outcomes;
+    return analyseSearches(set, plan, outcomes, { seed, calibrated: true });
   });
 }

@@ -1,35 +1,59 @@
 // What metrics.json holds. Rates are fractions. A figure that the pairs cannot give is NaN here and null in the file.
 import type { DatasetSummary } from '../datasets/summary.js';
+import type { ModelInfo } from '../../src/engine/types.js';
+import type { Estimate } from './bootstrap.js';
 import type { ConditionFigures } from './conditions.js';
 import type { Identification } from './identification.js';
+import type { ProjectedRecall } from './recall.js';
+import type { Repeats } from './repeats.js';
 import type { SuspectLabel } from './suspect-labels.js';
-import type { PromisedPoint, Verification } from './verification.js';
+import type { NominalPoint, Verification } from './verification.js';
 import type { NamedPair } from './worst-pairs.js';
 
-export const METRICS_FORMAT = 1;
+/** In format 1, FMR, FNMR, EER and AUC counted refusals. */
+export const METRICS_FORMAT = 2;
 
-export const METHODS = ['full', 'embedding'] as const;
+export const METHODS = ['full', 'embedding', 'shortlist', 'maximum-curvature'] as const;
 
 export type Method = (typeof METHODS)[number];
+
+export const MAX_REPEATS = 100;
 
 /** How `evaluate` came by a set of scores. */
 export interface Run {
   readonly version: string;
-  readonly model: { readonly name: string; readonly id: string; readonly measuredUpTo: number };
+  readonly model: Pick<ModelInfo, 'name' | 'id' | 'calibrationId' | 'recalibrated' | 'measuredUpTo'>;
   readonly method: Method;
   /** A protocol's name, `references-probes` or `pair-list`. */
   readonly protocol: string;
   readonly seed: number;
   /** The people that the protocol kept for training. */
   readonly peopleSetAside: number;
+  /** Null where one image met one image. */
+  readonly grouping: Grouping | null;
   readonly datasets: readonly DatasetSummary[];
-  /** Tested images that the model was fitted on, known by their pixels or else by their names. */
+  /** Of the files tested, those that the model was fitted on, known by their pixels or else by their names. */
   readonly seenInTraining: { readonly byPixels: number; readonly byName: number };
   /** Pairs of a file with itself, which were not scored. */
   readonly skippedSelfPairs: number;
   /** Genuine pairs of one picture with a copy of it, which were. */
   readonly copiedPairs: number;
   readonly command: string;
+}
+
+/** How images were put together into fused references and bursts. */
+export interface Grouping {
+  readonly samples: number;
+  readonly frames: number;
+  /** Hands that had fewer samples to enrol. */
+  readonly shortReferences: number;
+  /** Probe images that filled no burst. */
+  readonly unusedProbes: number;
+}
+
+export interface Refusals {
+  readonly refused: number;
+  readonly total: number;
 }
 
 export interface SystemMetrics extends Verification {
@@ -40,15 +64,25 @@ export interface SystemMetrics extends Verification {
   readonly hands: number;
   readonly images: number;
   /** Null unless the scores are calibrated. */
-  readonly atDefaultThreshold: PromisedPoint | null;
-  readonly promisedFmr: readonly PromisedPoint[];
+  readonly atDefaultThreshold: NominalPoint | null;
+  readonly promisedFmr: readonly NominalPoint[];
   readonly failureToAcquire: {
+    /** The share of probes that were refused. */
     readonly rate: number;
+    readonly probes: Refusals;
+    /** Failures to enrol. Where images are compared both ways, all count as probes. */
+    readonly references: Refusals;
+    /** Of both kinds. */
     readonly count: number;
     readonly refused: readonly { readonly key: string; readonly reason: string }[];
   };
+  /** Rows of the score file that were presentation attacks, and are in no figure. */
+  readonly attacksLeftOut: number;
   readonly conditions: readonly ConditionFigures[];
   readonly identification: Identification | null;
+  /** Empty unless the method is `full` or `shortlist`. */
+  readonly projectedRecall: readonly ProjectedRecall[];
+  readonly repeats: Repeats | null;
   readonly worstGenuine: readonly NamedPair[];
   readonly worstImpostor: readonly NamedPair[];
   readonly suspectLabels: readonly SuspectLabel[];
@@ -57,12 +91,21 @@ export interface SystemMetrics extends Verification {
   readonly run: Run | null;
 }
 
+/** One system's figures less the first system's, by a paired bootstrap. */
+export interface Difference {
+  readonly system: string;
+  readonly against: string;
+  readonly figures: Readonly<Record<string, Estimate>>;
+}
+
 /** The first system's figures, so that a reader of one system need not know of others. */
 export interface Metrics extends SystemMetrics {
   readonly formatVersion: typeof METRICS_FORMAT;
   readonly version: string;
   /** The seed of the bootstrap. */
   readonly seed: number;
-  /** From `report`: every system, the first too. */
+  /** From `report`, and from `evaluate` with several methods: every system, the first too. */
   readonly systems?: readonly SystemMetrics[];
+  /** With `systems`: each later one that took the same test as the first. */
+  readonly differences?: readonly Difference[];
 }

@@ -1,5 +1,6 @@
 // Error rates of 1:1 comparison (ISO/IEC 19795-1). A pair matches when its score is at or above the threshold.
-// NaN is a refused capture: it matches at no threshold, so it is a miss among genuine pairs.
+// NaN is a refused capture, which matches at no threshold. With those pairs in, `fmr` and `fnmr` are the standard's
+// FAR and FRR; the rates of `completed()` are its FMR and FNMR.
 import { Distribution, firstWhere } from './distribution.js';
 
 export interface OperatingPoint {
@@ -17,23 +18,28 @@ const distributionOf = (scores: Scores): Distribution =>
 export class ErrorRates {
   readonly genuine: Distribution;
   readonly impostor: Distribution;
+  private ofCompleted?: ErrorRates;
 
   constructor(genuine: Scores, impostor: Scores) {
     this.genuine = distributionOf(genuine);
     this.impostor = distributionOf(impostor);
   }
 
+  completed(): ErrorRates {
+    return (this.ofCompleted ??= new ErrorRates(this.genuine.completed(), this.impostor.completed()));
+  }
+
   falseMatches(threshold: number): number {
     return this.impostor.total - this.impostor.below(threshold);
   }
 
-  misses(threshold: number): number {
+  falseNonMatches(threshold: number): number {
     return this.genuine.below(threshold);
   }
 
   at(threshold: number): OperatingPoint {
     const fmr = this.falseMatches(threshold) / this.impostor.total;
-    return { threshold, fmr, fnmr: this.misses(threshold) / this.genuine.total };
+    return { threshold, fmr, fnmr: this.falseNonMatches(threshold) / this.genuine.total };
   }
 
   /** The chance that a genuine pair outscores an impostor pair; a tie counts half. */
@@ -54,7 +60,7 @@ export class ErrorRates {
     const { genuine, impostor } = this;
     // FNMR − FMR in whole numbers, so that ties are exact. It never falls as the threshold rises.
     const gap = (score: number): number =>
-      this.misses(score) * impostor.total - this.falseMatches(score) * genuine.total;
+      this.falseNonMatches(score) * impostor.total - this.falseMatches(score) * genuine.total;
     const candidates = [genuine.finite(), impostor.finite()]
       .flatMap((scores) => {
         const crossing = firstWhere(scores.length, (at) => gap(scores[at]) >= 0);
@@ -80,4 +86,15 @@ export class ErrorRates {
     const rejected = firstWhere(impostor.scores.length, (count) => impostor.total - impostor.lowest(count) <= allowed);
     return genuine.upTo(impostor.scores[rejected - 1] ?? -Infinity) / genuine.total;
   }
+}
+
+/** Visits each trial with the numbers of the two people in it. Nothing is copied, however many there are. */
+export type Trials = (visit: (score: number, genuine: boolean, person: number, other: number) => void) => void;
+
+export function ratesOf(trials: Trials): ErrorRates {
+  const counts = [0, 0];
+  trials((_, genuine) => counts[Number(genuine)]++);
+  const columns = counts.map((count) => new Float64Array(count));
+  trials((score, genuine) => (columns[Number(genuine)][--counts[Number(genuine)]] = score));
+  return new ErrorRates(Distribution.taking(columns[1]), Distribution.taking(columns[0]));
 }

@@ -1,7 +1,6 @@
 import type { Comparison, Recogniser, Template } from '../../src/engine/types.js';
-import type { Method } from './metrics.js';
 import type { ScoreSet } from './score-set.js';
-import type { Extractions } from './scoring.js';
+import type { Extractions } from './extraction.js';
 import type { SearchPlan } from './searches.js';
 import { fmrOfScore } from '../../src/match/score.js';
 
@@ -11,7 +10,6 @@ export interface Scored {
   readonly plan: SearchPlan;
   readonly extractions: Extractions;
   readonly recogniser: Recogniser;
-  readonly method: Method;
 }
 
 /** A gallery hands back copies of its templates, so they are known by their embeddings. */

@@ -1,4 +1,4 @@
-// Reads score files: CSV with bob.bio.base's column names, or bob's four-column text.
+// Reads score files: CSV with bob.bio.base's column names, or bob's text of four or five columns.
 import { unescape } from 'node:querystring';
 import { counted } from '../datasets/summary.js';
 import { atLine, columnsOf, scanTable, type TableFormat } from '../datasets/table.js';
@@ -8,19 +8,26 @@ import { type ScoreSet, ScoreSetBuilder } from './score-set.js';
 /** Each column's names, best first. Without a key, a reference goes by its id. */
 const COLUMNS = {
   probeKey: ['probe_key', 'probe_template_id'],
-  probeId: ['probe_subject_id'],
-  referenceKey: ['bio_ref_key', 'bio_ref_template_id', 'bio_ref_subject_id'],
-  referenceId: ['bio_ref_subject_id'],
+  probeId: ['probe_subject_id', 'probe_reference_id'],
+  referenceKey: ['bio_ref_key', 'bio_ref_template_id', 'bio_ref_reference_id', 'bio_ref_subject_id'],
+  referenceId: ['bio_ref_subject_id', 'bio_ref_reference_id'],
   score: ['score'],
 };
 
-type Columns = Record<keyof typeof COLUMNS, number>;
+type Columns = Record<keyof typeof COLUMNS, number> & { attackType?: number };
 
-/** `claimed_id real_id test_label score` */
-const FOUR_COLUMNS: Columns = { referenceKey: 0, referenceId: 0, probeId: 1, probeKey: 2, score: 3 };
+const PLAIN_ROW = 'claimed_id [model_label] real_id test_label score';
+
+/** The columns of a file with no header, by their number. */
+const PLAIN_COLUMNS: Record<number, Columns> = {
+  4: { referenceId: 0, referenceKey: 0, probeId: 1, probeKey: 2, score: 3 },
+  5: { referenceId: 0, referenceKey: 1, probeId: 2, probeKey: 3, score: 4 },
+};
 
 const NUMBER = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 const NO_SCORE = /^([+-]?nan|-inf(inity)?|#?n\/?a|none|null|)$/i;
+/** bob leaves the cell empty; other tools write its null or name the class. */
+const NO_ATTACK = /^(nan|#?n\/?a|none|null|licit|bona[ _-]?fide|)$/i;
 const MAYBE_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 
 function headerColumns(cells: readonly string[]): Columns | null {
@@ -28,24 +35,22 @@ function headerColumns(cells: readonly string[]): Columns | null {
     column,
     columnsOf(cells, names).find((at) => at >= 0),
   ]);
-  return found.every(([, at]) => at !== undefined) ? (Object.fromEntries(found) as Columns) : null;
+  if (found.some(([, at]) => at === undefined)) return null;
+  return { ...Object.fromEntries(found), attackType: columnsOf(cells, ['probe_attack_type'])[0] };
 }
 
 const SCORE_FILE: TableFormat = {
   expected:
     'header with the columns probe_key, probe_subject_id, bio_ref_subject_id and score, ' +
-    'and no row of four columns (claimed_id real_id test_label score)',
+    `and no row of four or five columns (${PLAIN_ROW})`,
   maxBytes: 2 ** 33,
-  starts: [(cells) => headerColumns(cells) !== null, isFourColumns],
+  starts: [(cells) => headerColumns(cells) !== null, isPlainRow],
 };
 
-function isFourColumns(cells: readonly string[], delimiter: string): boolean {
-  return (
-    /\s/.test(delimiter) &&
-    cells.length === 4 &&
-    !isComment(cells) &&
-    (NUMBER.test(cells[3]) || /^nan$/i.test(cells[3]))
-  );
+function isPlainRow(cells: readonly string[], delimiter: string): boolean {
+  const score = cells[cells.length - 1];
+  const isScore = NUMBER.test(score) || /^nan$/i.test(score);
+  return /\s/.test(delimiter) && cells.length in PLAIN_COLUMNS && !isComment(cells) && isScore;
 }
 
 function isComment(cells: readonly string[]): boolean {
@@ -75,12 +80,13 @@ class ScoreParser {
   }
 }
 
-export async function readScores(file: string): Promise<ScoreSet> {
+/** Presentation attacks are neither genuine nor impostor pairs, and are only counted. */
+export async function readScores(file: string): Promise<{ set: ScoreSet; attacksLeftOut: number }> {
   const builder = new ScoreSetBuilder();
   const parser = new ScoreParser();
   const known = new Map<string, number>();
   let columns: Columns | undefined;
-  let width = 4;
+  let [width, attacksLeftOut, hasHeader] = [0, 0, false];
 
   function imageAt(key: string, id: string): number {
     if (id === '') throw new InputError('an id is empty');
@@ -88,16 +94,18 @@ export async function readScores(file: string): Promise<ScoreSet> {
     if (place === undefined) {
       // A cell is a slice of the file's text, all of which it would keep in memory.
       const name = Buffer.from(`${id}\0${key}`).toString();
-      const [ownId, ownKey] = name.split('\0').map((text) => (columns === FOUR_COLUMNS ? unescape(text) : text));
+      const [ownId, ownKey] = name.split('\0').map((text) => (hasHeader ? text : unescape(text)));
       known.set(name, (place = builder.addImage({ key: ownKey, id: ownId })));
     }
     return place;
   }
 
-  function addRow(cells: readonly string[], { probeKey, probeId, referenceKey, referenceId, score }: Columns): void {
+  function addRow(cells: readonly string[], places: Columns): void {
+    const { probeKey, probeId, referenceKey, referenceId, score, attackType = -1 } = places;
     if (cells.length <= score || (cells.length > width && cells.slice(width).some(Boolean))) {
       throw new InputError(`the row has ${counted(cells.length, 'cell')}, not ${width}`);
     }
+    if (attackType >= 0 && !NO_ATTACK.test(cells[attackType] ?? '')) return void attacksLeftOut++;
     const reference = imageAt(cells[referenceKey] ?? '', cells[referenceId] ?? '');
     builder.addPair(imageAt(cells[probeKey] ?? '', cells[probeId] ?? ''), reference, parser.parse(cells[score]));
   }
@@ -106,25 +114,33 @@ export async function readScores(file: string): Promise<ScoreSet> {
     if (isComment(cells)) return;
     // Files that were joined end to end repeat their header.
     const header = columns && NUMBER.test(cells[columns.score]) ? null : headerColumns(cells);
-    const current = (columns = header ?? columns ?? FOUR_COLUMNS);
-    if (header) width = cells.length;
+    if (header || !columns) width = cells.length;
+    const current = (columns = header ?? columns ?? PLAIN_COLUMNS[width]);
+    if (header) hasHeader = true;
     else atLine(file, line, () => addRow(cells, current));
   });
   // With no header to say where the table starts, a line above it may be a damaged row.
-  const lost = columns === FOUR_COLUMNS ? above.findIndex((line) => !/^\s*(#|claimed|$)/i.test(line)) : -1;
-  if (lost >= 0) throw new InputError(`${file}, line ${lost + 1}: not claimed_id real_id test_label score.`);
+  const lost = hasHeader ? -1 : above.findIndex((line) => !/^\s*(#|claimed|$)/i.test(line));
+  if (lost >= 0) throw new InputError(`${file}, line ${lost + 1}: not ${PLAIN_ROW}.`);
   if (parser.doubtful) throw new InputError(`${file}: is ${parser.doubtful} above a thousand? Write a decimal point.`);
   const set = builder.build();
-  if (set.length === 0) throw new InputError(`${file} holds no scores.`);
+  if (set.length === 0)
+    throw new InputError(`${file} holds no scores${attacksLeftOut > 0 ? ' but those of attacks' : ''}.`);
   markRefusals(set);
-  return set;
+  return { set, attacksLeftOut };
 }
 
-/** A score file does not say which capture of a pair was refused, but a refused one has no score at all. */
+/**
+ * A score file does not say which capture of a pair was refused, but a refused one has no score at all. A reference
+ * that met only refused probes is not to blame.
+ */
 function markRefusals({ images, probes, references, scores }: ScoreSet): void {
   const scored = new Uint8Array(images.length);
   for (let pair = 0; pair < scores.length; pair++) {
     if (!Number.isNaN(scores[pair])) scored[probes[pair]] = scored[references[pair]] = 1;
   }
-  for (const [at, image] of images.entries()) if (!scored[at]) image.refusal = 'None of its pairs has a score.';
+  for (let pair = 0; pair < scores.length; pair++) {
+    const blamed = scored[probes[pair]] ? references[pair] : probes[pair];
+    if (!scored[blamed]) images[blamed].refusal = 'None of its pairs has a score.';
+  }
 }

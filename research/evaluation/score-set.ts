@@ -1,5 +1,7 @@
 import { personOf } from '../datasets/labels.js';
 import { InputError } from '../../src/util/errors.js';
+import { Random } from '../../src/util/random.js';
+import type { Trials } from './rates.js';
 
 /** At 16 bytes a pair and its sorted copy, this is about what a 4 GB machine holds. */
 export const MAX_PAIRS = 50_000_000;
@@ -12,6 +14,8 @@ export interface ScoredImage {
   readonly id: string;
   readonly path?: string;
   readonly condition?: string | null;
+  /** Set where this stands for several files: the frames of one presentation, or one hand's enrolled samples. */
+  readonly group?: { readonly kind: 'frames' | 'samples'; readonly paths: readonly string[] };
   /** Why the image has no scores. */
   refusal?: string;
 }
@@ -46,6 +50,39 @@ export class ScoreSet {
 
   isGenuine(pair: number): boolean {
     return this.handOf[this.probes[pair]] === this.handOf[this.references[pair]];
+  }
+
+  trials(include: (pair: number) => boolean = () => true): Trials {
+    const { scores, probes, references, personOf } = this;
+    return (visit) => {
+      for (let pair = 0; pair < scores.length; pair++) {
+        if (include(pair))
+          visit(scores[pair], this.isGenuine(pair), personOf[probes[pair]], personOf[references[pair]]);
+      }
+    };
+  }
+
+  /** Every genuine pair, and a random choice of impostor pairs where there are more than `impostors`. */
+  sample(impostors: number, seed: number): ScoreSet {
+    let left = 0;
+    for (let pair = 0; pair < this.length; pair++) if (!this.isGenuine(pair)) left++;
+    if (left <= impostors) return this;
+    const random = new Random('impostor sample', seed);
+    const kept: number[] = [];
+    for (let pair = 0, wanted = impostors; pair < this.length; pair++) {
+      if (this.isGenuine(pair)) kept.push(pair);
+      else if (random.chance(wanted / left--)) {
+        kept.push(pair);
+        wanted--;
+      }
+    }
+    const [probes, references] = [this.probes, this.references].map((side) => Uint32Array.from(kept, (at) => side[at]));
+    return new ScoreSet(
+      this.images,
+      probes,
+      references,
+      Float64Array.from(kept, (at) => this.scores[at]),
+    );
   }
 }
 

@@ -3,15 +3,15 @@ import type { ScoreSet } from './score-set.js';
 
 const HEADER = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score\n';
 
-const PAIRS_A_CHUNK = 4096;
+const PAIRS_PER_CHUNK = 4096;
 
 function* chunksOf(
   set: ScoreSet,
   line: (probe: number, reference: number, score: number) => string,
 ): Generator<string> {
-  for (let start = 0; start < set.length; start += PAIRS_A_CHUNK) {
+  for (let start = 0; start < set.length; start += PAIRS_PER_CHUNK) {
     let chunk = '';
-    for (let pair = start; pair < Math.min(set.length, start + PAIRS_A_CHUNK); pair++) {
+    for (let pair = start; pair < Math.min(set.length, start + PAIRS_PER_CHUNK); pair++) {
       chunk += line(set.probes[pair], set.references[pair], set.scores[pair]);
     }
     yield chunk;

@@ -1,45 +1,21 @@
+// Scores the pairs of experiments by any of the methods.
 import pMap from 'p-map';
-import type { Extraction, Recogniser, Template } from '../../src/engine/types.js';
-import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
+import { sketchOf } from '../../src/engine/template-codec.js';
+import type { Recogniser } from '../../src/engine/types.js';
 import type { Progress } from '../../src/util/progress.js';
+import { startThreads, type Threads } from '../../src/util/threads.js';
+import type { BaselinePattern } from './baseline/pattern.js';
+import type * as BaselineTasks from './baseline/worker.js';
+import { concurrencyOf, type Extracted, type Extractions, Extractor } from './extraction.js';
 import type { Method } from './metrics.js';
-import type { ScoreSet } from './score-set.js';
+import { type ProjectedRecall, projectRecall } from './recall.js';
+import { ScoreSet } from './score-set.js';
 
 /** Long enough that a message to a worker costs little beside the work, short enough to keep all of them busy. */
-const BATCH_PAIRS = 64;
+const BATCH_PAIRS: Record<Method, number> = { full: 64, 'maximum-curvature': 64, shortlist: 512, embedding: 4096 };
 
-/** One for each image of the set; null for a refused one. */
-export type Extractions = readonly (Extraction | null)[];
-
-/** A second call waits for each thread, so that none idles between two. */
-const concurrencyOf = (recogniser: Recogniser): number => 2 * Math.max(1, recogniser.threads);
-
-/** Reports get passed around, so they name an image by its key and not by its place on this machine. */
-function withoutPath(message: string, path: string): string {
-  return message.replaceAll(`${path}: `, '').replace(/^./, (first) => first.toUpperCase());
-}
-
-/** Extracts every image, and notes on the refused and unreadable ones why. */
-export async function extractImages(set: ScoreSet, recogniser: Recogniser, progress?: Progress): Promise<Extractions> {
-  let done = 0;
-  return pMap(
-    set.images,
-    async (image) => {
-      const path = image.path ?? image.key;
-      try {
-        return await recogniser.extract(path);
-      } catch (error) {
-        if (error instanceof UnusableCaptureError) image.refusal = error.advice;
-        else if (error instanceof InputError) image.refusal = withoutPath(error.message, path);
-        else throw error;
-        return null;
-      } finally {
-        progress?.('Extracting', ++done, set.images.length);
-      }
-    },
-    { concurrency: concurrencyOf(recogniser) },
-  );
-}
+/** Ten times the largest gallery that recall is projected to. */
+const PROJECTION_IMPOSTORS = 1_000_000;
 
 /** Embeddings are unit vectors. */
 export function cosine(a: Float32Array, b: Float32Array): number {
@@ -48,45 +24,115 @@ export function cosine(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-function* batchesOf({ probes, length }: ScoreSet): Generator<number[]> {
+function* batchesOf({ probes, length }: ScoreSet, size: number): Generator<number[]> {
   for (let pair = 0; pair < length;) {
     const batch = [pair++];
-    while (batch.length < BATCH_PAIRS && probes[pair] === probes[batch[0]]) batch.push(pair++);
+    while (batch.length < size && probes[pair] === probes[batch[0]]) batch.push(pair++);
     yield batch;
   }
 }
 
-/** Fills in the set's scores. A pair with a refused image keeps its NaN. */
-export async function scorePairs(
-  set: ScoreSet,
-  extractions: Extractions,
-  { recogniser, method, progress }: { recogniser: Recogniser; method: Method; progress?: Progress },
-): Promise<void> {
-  const score = async (probe: Template, references: Template[]): Promise<number[]> =>
-    method === 'embedding'
-      ? references.map((reference) => cosine(probe.embedding, reference.embedding))
-      : (await recogniser.compare(probe, references)).map((comparison) => comparison.score);
-
-  let done = 0;
-  await pMap(
-    batchesOf(set),
-    async (batch) => {
-      const probe = extractions[set.probes[batch[0]]]?.template;
-      const pairs = batch.filter((pair) => extractions[set.references[pair]]);
-      const references = pairs.flatMap((pair) => extractions[set.references[pair]]?.template ?? []);
-      if (probe && pairs.length > 0)
-        (await score(probe, references)).forEach((value, at) => (set.scores[pairs[at]] = value));
-      progress?.('Comparing', (done += batch.length), set.length);
-    },
-    { concurrency: concurrencyOf(recogniser) },
-  );
+export interface ScorerOptions {
+  readonly roi?: boolean;
+  /** Whether maximum curvature will be asked for. */
+  readonly withBaseline?: boolean;
+  /** Keep every score, for experiments that share pairs. */
+  readonly remembers?: boolean;
+  readonly progress?: Progress;
 }
 
-export function countCopiedPairs(set: ScoreSet, extractions: Extractions): number {
-  let count = 0;
-  for (let pair = 0; pair < set.length; pair++) {
-    const probe = set.isGenuine(pair) ? extractions[set.probes[pair]] : null;
-    if (probe && probe.fingerprint === extractions[set.references[pair]]?.fingerprint) count++;
+export class Scorer {
+  private readonly extractor: Extractor;
+  private baseline?: Threads<typeof BaselineTasks>;
+  /** All by the serial numbers of what was extracted. */
+  private readonly sketches: Uint8Array[] = [];
+  private readonly patterns: Promise<BaselinePattern[]>[] = [];
+  private readonly remembered: Partial<Record<Method, Float64Array[]>> = {};
+  private readonly extracted = new WeakMap<object, Promise<Extractions>>();
+
+  constructor(
+    readonly recogniser: Recogniser,
+    private readonly options: ScorerOptions = {},
+  ) {
+    this.extractor = new Extractor(recogniser, { roi: options.roi, keepsSamples: options.withBaseline });
   }
-  return count;
+
+  extract(set: ScoreSet): Promise<Extractions> {
+    const found = this.extracted.get(set.images) ?? this.extractor.extractAll(set, this.options.progress);
+    this.extracted.set(set.images, found);
+    return found;
+  }
+
+  /** The same pairs with their scores. A pair with a refused image has NaN. */
+  async score(set: ScoreSet, method: Method): Promise<ScoreSet> {
+    const extractions = await this.extract(set);
+    const scores = new Float64Array(set.length).fill(NaN);
+    const referenceOf = (pair: number): Extracted => extractions[set.references[pair]] as Extracted;
+    const scoreBatch = async (probe: Extracted, pairs: readonly number[]): Promise<void> => {
+      const known = this.options.remembers ? this.scoresKnownOf(probe, method) : undefined;
+      for (const pair of pairs) scores[pair] = known?.[referenceOf(pair).serial] ?? NaN;
+      const missing = pairs.filter((pair) => Number.isNaN(scores[pair]));
+      if (missing.length === 0) return;
+      const found = await this.compare(probe, missing.map(referenceOf), method);
+      for (const [at, pair] of missing.entries()) {
+        scores[pair] = found[at];
+        if (known) known[referenceOf(pair).serial] = found[at];
+      }
+    };
+
+    let done = 0;
+    await pMap(
+      batchesOf(set, BATCH_PAIRS[method]),
+      async (batch) => {
+        const probe = extractions[set.probes[batch[0]]];
+        if (probe) await scoreBatch(probe, batch.filter(referenceOf));
+        this.options.progress?.(`Comparing (${method})`, (done += batch.length), set.length);
+      },
+      { concurrency: concurrencyOf(this.recogniser) },
+    );
+    return new ScoreSet(set.images, set.probes, set.references, scores);
+  }
+
+  async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {
+    const sample = set.sample(PROJECTION_IMPOSTORS, seed);
+    return projectRecall(await this.score(sample, 'embedding'), await this.score(sample, 'shortlist'));
+  }
+
+  /** Leaves the recogniser open. */
+  async close(): Promise<void> {
+    await this.baseline?.close();
+  }
+
+  private scoresKnownOf({ serial }: Extracted, method: Method): Float64Array {
+    const rows = (this.remembered[method] ??= []);
+    if (rows[serial]?.length !== this.extractor.count) {
+      const longer = new Float64Array(this.extractor.count).fill(NaN);
+      longer.set(rows[serial] ?? []);
+      rows[serial] = longer;
+    }
+    return rows[serial];
+  }
+
+  private async compare(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]> {
+    switch (method) {
+      case 'embedding':
+        return references.map(({ template }) => cosine(probe.template.embedding, template.embedding));
+      case 'shortlist': {
+        const sketches = references.map(({ serial, template }) => (this.sketches[serial] ??= sketchOf(template)));
+        return this.recogniser.rank(probe.template, sketches);
+      }
+      case 'full': {
+        const templates = references.map(({ template }) => template);
+        return (await this.recogniser.compare(probe.template, templates)).map(({ score }) => score);
+      }
+      case 'maximum-curvature': {
+        const threads = Math.max(1, this.recogniser.threads);
+        const { run } = (this.baseline ??= startThreads('research/evaluation/baseline/worker', threads));
+        const patternsOf = ({ serial, files }: Extracted): Promise<BaselinePattern[]> =>
+          (this.patterns[serial] ??= Promise.all(files.map(({ sample }) => run('describe', sample as Uint8Array))));
+        const [frames, ...samples] = await Promise.all([probe, ...references].map(patternsOf));
+        return run('compare', frames, samples);
+      }
+    }
+  }
 }

@@ -1,5 +1,5 @@
-// The 1:N experiment within a set of scores. Each probe is searched for twice: in the whole gallery, and as a
-// stranger, with both hands of its person taken out.
+// The 1:N experiment within a set of scores. Each probe is searched for twice: in the whole gallery, and
+// non-mated, with both hands of its person taken out.
 import { ranked } from './distribution.js';
 import type { ScoreSet } from './score-set.js';
 
@@ -15,10 +15,10 @@ export interface SearchOutcome {
   readonly person: number;
   /** Null if the probe's hand is not in the gallery. The rank is ∞ where the hand was not returned. */
   readonly mate: { readonly rank: number; readonly score: number } | null;
-  /** The best score that the probe gets as a stranger, or −∞. */
-  readonly strangerScore: number;
+  /** The best score of the probe's non-mated search, or −∞. */
+  readonly nonMatedScore: number;
   /** What only a real gallery can tell. */
-  readonly decided?: { readonly shortlisted: boolean; readonly named: boolean; readonly strangerNamed: boolean };
+  readonly decided?: { readonly shortlisted: boolean; readonly named: boolean; readonly falsePositive: boolean };
 }
 
 /** All references; or, where every image is compared with every other, each hand's first usable one. */
@@ -71,20 +71,20 @@ export function planSearches(set: ScoreSet): SearchPlan | null {
   return people > 1 && plan.probes.length > 0 && isComplete ? plan : null;
 }
 
-export interface Candidate {
+export interface ImageScore {
   /** Any enrolled image of the hand. */
   readonly image: number;
   readonly score: number;
 }
 
-export function scoresOf(set: ScoreSet, plan: SearchPlan, probe: number): Candidate[] {
+export function scoresOf(set: ScoreSet, plan: SearchPlan, probe: number): ImageScore[] {
   return Array.from(plan.pairsOf(probe), (pair) => ({
     image: partnerIn(set, pair, probe),
     score: ranked(set.scores[pair]),
   }));
 }
 
-function bestByHand(set: ScoreSet, candidates: readonly Candidate[]): Map<number, number> {
+function bestByHand(set: ScoreSet, candidates: readonly ImageScore[]): Map<number, number> {
   const best = new Map<number, number>();
   for (const { image, score } of candidates) {
     best.set(set.handOf[image], Math.max(score, best.get(set.handOf[image]) ?? -Infinity));
@@ -96,14 +96,14 @@ function bestByHand(set: ScoreSet, candidates: readonly Candidate[]): Map<number
 export function mateAmong(
   set: ScoreSet,
   probe: number,
-  candidates: readonly Candidate[],
+  candidates: readonly ImageScore[],
 ): { rank: number; score: number } {
   const best = bestByHand(set, candidates);
   const score = best.get(set.handOf[probe]) ?? -Infinity;
   return { rank: score === -Infinity ? Infinity : [...best.values()].filter((other) => other >= score).length, score };
 }
 
-export const bestScore = (candidates: readonly Candidate[]): number =>
+export const bestScore = (candidates: readonly ImageScore[]): number =>
   candidates.reduce((best, { score }) => Math.max(best, score), -Infinity);
 
 /** Searches by comparing each probe with the whole gallery, each hand counting with its best image. */
@@ -115,7 +115,7 @@ export function searchExhaustively(set: ScoreSet, plan: SearchPlan): SearchOutco
     return {
       person,
       mate: enrolledHands.has(set.handOf[probe]) ? mateAmong(set, probe, candidates) : null,
-      strangerScore: bestScore(candidates.filter(({ image }) => set.personOf[image] !== person)),
+      nonMatedScore: bestScore(candidates.filter(({ image }) => set.personOf[image] !== person)),
     };
   });
 }

@@ -1,13 +1,25 @@
-// The figures of 1:1 comparison.
+// The figures of 1:1 comparison. FMR, FNMR, EER and AUC are over completed comparisons; FAR and FRR count refusals.
 import { DEFAULT_FMR, scoreOfFmr } from '../../src/match/score.js';
-import { errorInterval, estimate, type Interval, RULE_OF_THREE, type Statistic } from './bootstrap.js';
-import type { ErrorRates } from './rates.js';
-import type { Trials } from './trials.js';
+import {
+  errorInterval,
+  estimate,
+  type Interval,
+  type Resampled,
+  RULE_OF_THREE,
+  type Statistic,
+  successInterval,
+} from './bootstrap.js';
+import type { ErrorRates, Trials } from './rates.js';
 
 export const REPORTED_FMRS = [1e-2, 1e-3, 1e-4, 1e-5];
 
 /** Five steps a decade from 1 to 1e-7, rounded so that the decades are exact. */
 const FMR_GRID = Array.from({ length: 36 }, (_, step) => Number((10 ** (-step / 5)).toPrecision(3)));
+
+export interface PairCounts {
+  readonly genuine: number;
+  readonly impostor: number;
+}
 
 export interface FnmrAtFmr {
   readonly fmr: number;
@@ -15,15 +27,20 @@ export interface FnmrAtFmr {
   readonly interval: Interval | null;
 }
 
-/** What happens at the threshold that promises one false match rate. */
-export interface PromisedPoint {
+/** What happens at the threshold of one nominal false match rate. */
+export interface NominalPoint {
+  /** The nominal FMR. */
   readonly promisedFmr: number;
   readonly threshold: number;
   readonly falseMatches: number;
+  readonly falseNonMatches: number;
+  /** False rejections: the false non-matches, and the genuine pairs with a refused capture. */
   readonly misses: number;
   readonly fmr: number;
   readonly fnmr: number;
-  readonly intervals: { readonly fmr: Interval | null; readonly fnmr: Interval | null };
+  readonly far: number;
+  readonly frr: number;
+  readonly intervals: Readonly<Record<'fmr' | 'fnmr' | 'far' | 'frr', Interval | null>>;
 }
 
 export interface Verification {
@@ -31,21 +48,65 @@ export interface Verification {
   readonly eer: number;
   readonly eerThreshold: number;
   readonly intervals: { readonly auc: Interval | null; readonly eer: Interval | null };
-  readonly pairs: { readonly genuine: number; readonly impostor: number };
+  /** All pairs, and those of them that have a score. */
+  readonly pairs: PairCounts;
+  readonly comparedPairs: PairCounts;
   /** Only the rates that the number of impostor pairs supports. */
   readonly fnmrAtFmr: readonly FnmrAtFmr[];
+  /** Over all pairs, a refusal being a rejection. */
+  readonly withRefusals: {
+    /** Where FAR and FRR are nearest. */
+    readonly eer: number;
+    /** At `eerThreshold`. */
+    readonly far: number;
+    readonly frr: number;
+    readonly intervals: Readonly<Record<'eer' | 'far' | 'frr', Interval | null>>;
+    readonly frrAtFar: readonly { readonly far: number; readonly frr: number; readonly interval: Interval | null }[];
+  };
 }
 
 /** Whether there are trials enough to expect a few errors at this rate. */
 export const supports = (trials: number, rate: number): boolean => trials * rate >= RULE_OF_THREE - 1e-9;
+
+const supported = ({ genuine, impostor }: ErrorRates, rates: readonly number[]): number[] =>
+  rates.filter((rate) => genuine.total > 0 && supports(impostor.total, rate));
+
+const countsOf = ({ genuine, impostor }: ErrorRates): PairCounts => ({
+  genuine: genuine.total,
+  impostor: impostor.total,
+});
+
+const fnmrAtFmr = (fmr: number): [string, Statistic] => [`fnmrAtFmr ${fmr}`, (drawn) => drawn.completed().fnmrAt(fmr)];
+
+function atThreshold(name: string, threshold: number): Record<string, Statistic> {
+  return {
+    [`fmr${name}`]: (drawn) => drawn.completed().at(threshold).fmr,
+    [`fnmr${name}`]: (drawn) => drawn.completed().at(threshold).fnmr,
+    [`far${name}`]: (drawn) => drawn.at(threshold).fmr,
+    [`frr${name}`]: (drawn) => drawn.at(threshold).fnmr,
+  };
+}
+
+/** The figures in which systems and splits are compared, under the names that metrics.json gives them there. */
+export function headlineStatistics(rates: ErrorRates, calibrated: boolean): Record<string, Statistic> {
+  const frrAtFar = (far: number): [string, Statistic] => [`frrAtFar ${far}`, (drawn) => drawn.fnmrAt(far)];
+  return {
+    eer: (drawn) => drawn.completed().eer(),
+    auc: (drawn) => drawn.completed().auc(),
+    ...Object.fromEntries(supported(rates.completed(), REPORTED_FMRS).map(fnmrAtFmr)),
+    eerWithRefusals: (drawn) => drawn.eer(),
+    ...Object.fromEntries(supported(rates, REPORTED_FMRS).map(frrAtFar)),
+    ...(calibrated && atThreshold('AtDefaultThreshold', scoreOfFmr(DEFAULT_FMR))),
+  };
+}
 
 export interface VerificationAnalysis {
   readonly figures: Verification;
   /** FNMR along the DET curve, for its confidence band. */
   readonly band: readonly FnmrAtFmr[];
   /** Empty unless the scores are calibrated. */
-  readonly promises: readonly PromisedPoint[];
-  readonly atDefaultThreshold: PromisedPoint | null;
+  readonly nominalPoints: readonly NominalPoint[];
+  readonly headlines: Readonly<Record<string, Resampled>>;
 }
 
 export function analyseVerification(
@@ -53,41 +114,74 @@ export function analyseVerification(
   rates: ErrorRates,
   { seed, calibrated }: { seed: number; calibrated: boolean },
 ): VerificationAnalysis {
-  const pairs = { genuine: rates.genuine.total, impostor: rates.impostor.total };
-  const supported = FMR_GRID.filter((fmr) => pairs.genuine > 0 && supports(pairs.impostor, fmr));
-  const promised = calibrated ? FMR_GRID.filter((fmr) => fmr < 1) : [];
-  const statistics: Record<string, Statistic> = { aucLoss: (drawn) => 1 - drawn.auc(), eer: (drawn) => drawn.eer() };
-  for (const fmr of supported) statistics[`fnmr within ${fmr}`] = (drawn) => drawn.fnmrAt(fmr);
-  for (const fmr of promised) {
-    statistics[`fmr at ${fmr}`] = (drawn) => drawn.at(scoreOfFmr(fmr)).fmr;
-    statistics[`fnmr at ${fmr}`] = (drawn) => drawn.at(scoreOfFmr(fmr)).fnmr;
-  }
+  const completed = rates.completed();
+  const [pairs, comparedPairs] = [rates, completed].map(countsOf);
+  const eerThreshold = Number.isNaN(completed.eer()) ? NaN : completed.equalErrorPoint().threshold;
+  const alongCurve = supported(completed, FMR_GRID);
+  const nominal = calibrated ? FMR_GRID.filter((fmr) => fmr < 1) : [];
+  const headlines = headlineStatistics(rates, calibrated);
+  const statistics: Record<string, Statistic> = Object.assign(
+    Object.fromEntries(alongCurve.map(fnmrAtFmr)),
+    headlines,
+    atThreshold(' equal', eerThreshold),
+    ...nominal.map((fmr) => atThreshold(` ${fmr}`, scoreOfFmr(fmr))),
+  );
   const estimates = estimate(trials, rates, statistics, seed);
-  const ofGenuine = (name: string): Interval | null => errorInterval(estimates[name], pairs.genuine);
+  const intervalOf = (name: string, count: number): Interval | null => errorInterval(estimates[name], count);
 
-  const band = supported.map((fmr) => ({ fmr, fnmr: rates.fnmrAt(fmr), interval: ofGenuine(`fnmr within ${fmr}`) }));
-  const promises = promised.map((promisedFmr) => {
-    const point = rates.at(scoreOfFmr(promisedFmr));
-    const intervals = {
-      fmr: errorInterval(estimates[`fmr at ${promisedFmr}`], pairs.impostor),
-      fnmr: ofGenuine(`fnmr at ${promisedFmr}`),
+  const band = alongCurve.map((fmr) => ({
+    fmr,
+    fnmr: completed.fnmrAt(fmr),
+    interval: intervalOf(`fnmrAtFmr ${fmr}`, comparedPairs.genuine),
+  }));
+  const nominalPoints = nominal.map((promisedFmr): NominalPoint => {
+    const threshold = scoreOfFmr(promisedFmr);
+    return {
+      promisedFmr,
+      ...completed.at(threshold),
+      falseMatches: completed.falseMatches(threshold),
+      falseNonMatches: completed.falseNonMatches(threshold),
+      misses: rates.falseNonMatches(threshold),
+      far: rates.at(threshold).fmr,
+      frr: rates.at(threshold).fnmr,
+      intervals: {
+        fmr: intervalOf(`fmr ${promisedFmr}`, comparedPairs.impostor),
+        fnmr: intervalOf(`fnmr ${promisedFmr}`, comparedPairs.genuine),
+        far: intervalOf(`far ${promisedFmr}`, pairs.impostor),
+        frr: intervalOf(`frr ${promisedFmr}`, pairs.genuine),
+      },
     };
-    const counts = { falseMatches: rates.falseMatches(point.threshold), misses: rates.misses(point.threshold) };
-    return { promisedFmr, ...point, ...counts, intervals };
   });
-  const aucLoss = ofGenuine('aucLoss');
-  const eer = rates.eer();
+  const hasEer = !Number.isNaN(eerThreshold);
+  const withRefusals = {
+    eer: estimates.eerWithRefusals.value,
+    far: hasEer ? estimates['far equal'].value : NaN,
+    frr: hasEer ? estimates['frr equal'].value : NaN,
+    intervals: {
+      eer: intervalOf('eerWithRefusals', pairs.genuine),
+      far: hasEer ? intervalOf('far equal', pairs.impostor) : null,
+      frr: hasEer ? intervalOf('frr equal', pairs.genuine) : null,
+    },
+    frrAtFar: supported(rates, REPORTED_FMRS).map((far) => ({
+      far,
+      frr: rates.fnmrAt(far),
+      interval: intervalOf(`frrAtFar ${far}`, pairs.genuine),
+    })),
+  };
+  const { auc, eer } = estimates;
   return {
     figures: {
-      auc: rates.auc(),
-      eer,
-      eerThreshold: Number.isNaN(eer) ? NaN : rates.equalErrorPoint().threshold,
-      intervals: { auc: aucLoss && [1 - aucLoss[1], 1 - aucLoss[0]], eer: ofGenuine('eer') },
+      auc: auc.value,
+      eer: eer.value,
+      eerThreshold,
+      intervals: { auc: successInterval(auc, comparedPairs.genuine), eer: errorInterval(eer, comparedPairs.genuine) },
       pairs,
+      comparedPairs,
       fnmrAtFmr: band.filter(({ fmr }) => REPORTED_FMRS.includes(fmr)),
+      withRefusals,
     },
     band,
-    promises,
-    atDefaultThreshold: promises.find(({ promisedFmr }) => promisedFmr === DEFAULT_FMR) ?? null,
+    nominalPoints,
+    headlines: Object.fromEntries(Object.keys(headlines).map((name) => [name, estimates[name]])),
   };
 }

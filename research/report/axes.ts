@@ -1,5 +1,5 @@
 import { probit } from 'simple-statistics';
-import { percent } from '../evaluation/format.js';
+import { percent } from './format.js';
 
 /** Places values along one side of a plot. */
 export interface Axis {

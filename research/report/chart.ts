@@ -3,7 +3,7 @@ import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import type { Point } from '../evaluation/curves.js';
 import type { Axis } from './axes.js';
-import { html } from './html.js';
+import { type Content, html, Markup } from './html.js';
 
 const [WIDTH, PLOT_HEIGHT, LEGEND_ROW] = [500, 380, 19];
 const MARGINS = { marginLeft: 70, marginRight: 18, marginBottom: 52 };
@@ -108,7 +108,7 @@ function axisOf(draw: typeof Plot.axisX, { label, ticks }: Axis, labelOffset: nu
   });
 }
 
-export function drawChart(chart: Chart): string {
+function drawChart(chart: Chart): string {
   const { title, x, y, series } = chart;
   const marginTop = LEGEND_ROW * (series.length + 1);
   const grid = (axis: Axis): Plot.GridXOptions => ({
@@ -145,4 +145,23 @@ export function drawChart(chart: Chart): string {
   for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
   const backdrop = html`<title>${title}</title><rect width="100%" height="100%" fill="white"></rect>`.text;
   return svg.outerHTML.replace('>', () => `>${backdrop}`).replace(/<\/svg>$/, () => `${legendOf(series)}</svg>`);
+}
+
+/** Every name that `Figures` may give a file, so that a new report can clear away an earlier one's. */
+export const PLOT_FILE = /^(roc|det|promised-fmr|cmc|fnir-fpir|(scores|conditions)(-\d+)?)\.svg$/;
+
+/** Numbers the plots of a page as they are placed, and keeps each for a file of its own. */
+export class Figures {
+  readonly files = new Map<string, string>();
+
+  /** `system` tells apart the files of plots that are drawn once a system. */
+  place(name: string, chart: Chart | null, caption: Content, system = 0): Markup | null {
+    if (chart === null) return null;
+    const svg = drawChart(chart);
+    this.files.set(`${name}${system > 0 ? `-${system + 1}` : ''}.svg`, svg);
+    return html`<figure>
+      ${new Markup(svg)}
+      <figcaption><b>Figure ${this.files.size}. ${chart.title}.</b> ${caption}</figcaption>
+    </figure>`;
+  }
 }

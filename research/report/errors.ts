@@ -1,6 +1,6 @@
 // The part of the page that names images: doubtful labels, the worst pairs and the refused captures.
 import { counted } from '../datasets/summary.js';
-import { scoreText } from '../evaluation/format.js';
+import { scoreText } from './format.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import type { SuspectLabel } from '../evaluation/suspect-labels.js';
 import type { NamedPair } from '../evaluation/worst-pairs.js';
@@ -59,7 +59,7 @@ function suspects({ suspectLabels }: SystemMetrics, pictures: Pictures): Content
     </div>`;
   });
   return [
-    html`<p>The figures take every label as given. Check these, mend the labels and run again.</p>`,
+    html`<p>The figures take every label as given. Check these, correct the labels and run again.</p>`,
     findings,
     rest(suspectLabels.length),
   ];

@@ -1,41 +1,34 @@
 // The top of the page: what was tested, any warnings, and the headline figures.
 import { counted } from '../datasets/summary.js';
-import { CONFIDENCE } from '../evaluation/bootstrap.js';
-import { area, percent, rangeText } from '../evaluation/format.js';
-import type { SystemMetrics } from '../evaluation/metrics.js';
+import type { Metrics } from '../evaluation/metrics.js';
 import { warningsOf } from '../evaluation/warnings.js';
 import { html, type Markup } from './html.js';
+import { type Cell, cellText, mainTables } from './main-table.js';
 
-function tiles({ eer, auc, intervals, fnmrAtFmr, identification }: SystemMetrics): Markup {
-  const tile = (
-    name: string,
-    value: number,
-    interval: readonly number[] | null,
-    format: (value: number) => string = percent,
-  ): Markup =>
-    html`<div>
-      <dt>${name}</dt>
-      <dd>
-        <b>${format(value)}</b><small>${interval && `${percent(CONFIDENCE)} CI ${rangeText(interval, format)}`}</small>
-      </dd>
+/** The error rates stand beside the refusals, so that neither can hide the other. */
+function tiles(metrics: Metrics): Markup {
+  const [{ rows }] = mainTables(metrics);
+  const last = (...starts: string[]): typeof rows =>
+    rows.filter(({ key }) => starts.some((start) => key.startsWith(start))).slice(-1);
+  const shown = [
+    ...rows.filter(({ key }) => key === 'eer' || key === 'auc'),
+    ...last('fnmrAtFmr'),
+    ...last('failureToAcquire'),
+    ...last('frrAtEer', 'frrAtFar', 'frrAtDefault'),
+    ...last('rank1'),
+  ];
+  const tile = ({ heading, format, cells: [cell] }: (typeof rows)[number]): Markup => {
+    const { figure, notes } = cellText(cell as Cell, format);
+    return html`<div>
+      <dt>${heading}</dt>
+      <dd><b>${figure}</b><small>${notes[0]}</small></dd>
     </div>`;
-  const strictest = fnmrAtFmr.at(-1);
-  return html`<dl class="tiles">
-    ${[
-      tile('Equal error rate', eer, intervals.eer),
-      tile('Area under the ROC', auc, intervals.auc, area),
-      strictest && tile(`FNMR at FMR ${percent(strictest.fmr)}`, strictest.fnmr, strictest.interval),
-      identification &&
-        tile(
-          `Rank 1 of ${counted(identification.gallery.hands, 'hand')}`,
-          identification.rank1,
-          identification.intervals.rank1,
-        ),
-    ]}
-  </dl>`;
+  };
+  return html`<dl class="tiles">${shown.map(tile)}</dl>`;
 }
 
-export function header(title: string, systems: readonly SystemMetrics[], hasPictures: boolean): Markup {
+export function header(title: string, metrics: Metrics, hasPictures: boolean): Markup {
+  const { systems = [metrics] } = metrics;
   const [{ name, run, people, hands, pairs }] = systems;
   const sizes = [
     counted(people, 'person', 'people'),
@@ -54,5 +47,5 @@ export function header(title: string, systems: readonly SystemMetrics[], hasPict
       <h1>${title}</h1>
       <p>${facts.join(' · ')}</p>
     </header>
-    ${notices.map((notice) => html`<p class="warning">${notice}</p>`)} ${systems.length === 1 && tiles(systems[0])}`;
+    ${notices.map((notice) => html`<p class="warning">${notice}</p>`)} ${systems.length === 1 && tiles(metrics)}`;
 }

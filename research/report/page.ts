@@ -1,8 +1,9 @@
 // report.html: one page with no script and no outside resource.
 import type { Analysis } from '../evaluation/analysis.js';
+import type { Metrics } from '../evaluation/metrics.js';
 import { prefixOf } from '../evaluation/warnings.js';
 import { errorsOf, type Pictures } from './errors.js';
-import { Figures } from './figures.js';
+import { Figures } from './chart.js';
 import { header } from './header.js';
 import { html } from './html.js';
 import { DEFINITIONS, reproduction } from './provenance.js';
@@ -19,6 +20,7 @@ export interface PageOptions {
 /** The page, and its plots by file name. */
 export function drawPage(
   analyses: readonly Analysis[],
+  all: Metrics,
   options: PageOptions,
 ): { page: string; plots: Map<string, string> } {
   const { title = 'Hand-vein recognition performance', seed, pictures } = options;
@@ -40,10 +42,10 @@ export function drawPage(
         ${STYLE}
       </head>
       <body>
-        ${header(title, systems, pictures !== undefined)}
+        ${header(title, all, pictures !== undefined)}
         <main>
           ${[
-            verification(analyses, figures),
+            verification(analyses, all, figures),
             conditions(systems, figures),
             identification(analyses, figures),
             section('Errors and labels', errors),

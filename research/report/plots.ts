@@ -1,7 +1,7 @@
 // Each plot of the report, or null where the scores give nothing to draw.
 import type { Analysis } from '../evaluation/analysis.js';
 import type { Point } from '../evaluation/curves.js';
-import { area, percent, scoreText } from '../evaluation/format.js';
+import { area, percent, scoreText } from './format.js';
 import type { Identification } from '../evaluation/identification.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import type { Verification } from '../evaluation/verification.js';
@@ -24,19 +24,19 @@ function seriesOf<T>(items: readonly T[], draw: (item: T) => Omit<Series, 'pen'>
 const chartOf = (title: string, x: Axis, y: Axis, series: readonly Series[]): Chart | null =>
   series.length > 0 ? { title, x, y, series } : null;
 
-/** The miss rate where false matches end, or at one false match in 10,000 if the curve goes on. */
-const worstMissRate = (curve: readonly Point[]): number => curve.find(([fmr]) => fmr <= 1e-4)?.[1] ?? 0;
+/** The FNMR where false matches end, or at one false match in 10,000 if the curve goes on. */
+const worstFnmr = (curve: readonly Point[]): number => curve.find(([fmr]) => fmr <= 1e-4)?.[1] ?? 0;
 
 function detChart(title: string, figures: readonly Verification[], series: readonly Series[]): Chart | null {
-  const highest = most(series, ({ line = [] }) => worstMissRate(line));
+  const highest = most(series, ({ line = [] }) => worstFnmr(line));
   const x = deviateAxis(
     FMR,
-    most(figures, ({ pairs }) => pairs.impostor),
+    most(figures, ({ comparedPairs }) => comparedPairs.impostor),
     highest,
   );
   const y = deviateAxis(
     FNMR,
-    most(figures, ({ pairs }) => pairs.genuine),
+    most(figures, ({ comparedPairs }) => comparedPairs.genuine),
     highest,
   );
   return chartOf(title, x, y, series);
@@ -49,9 +49,9 @@ export function rocPlot(systems: readonly Analysis[]): Chart | null {
   }));
   const x = logAxis(
     FMR,
-    most(systems, ({ metrics }) => metrics.pairs.impostor),
+    most(systems, ({ metrics }) => metrics.comparedPairs.impostor),
   );
-  const y = successAxis('True match rate (1 − FNMR)', 1 - most(systems, ({ curve }) => worstMissRate(curve)));
+  const y = successAxis('True match rate (1 − FNMR)', 1 - most(systems, ({ curve }) => worstFnmr(curve)));
   return chartOf('Receiver operating characteristic', x, y, series);
 }
 
@@ -98,20 +98,22 @@ export function histogramPlot({ metrics, histogram }: Analysis): Chart | null {
   return {
     title: `Score distributions: ${metrics.name}`,
     x: linearAxis('Comparison score', Math.min(...ends), Math.max(...ends)),
-    y: logAxis('Share of pairs', Math.max(metrics.pairs.genuine, metrics.pairs.impostor)),
+    y: logAxis('Share of pairs', Math.max(metrics.comparedPairs.genuine, metrics.comparedPairs.impostor)),
     series: Number.isFinite(threshold) ? [...kinds, guide] : kinds,
   };
 }
 
-export function promisePlot(systems: readonly Analysis[]): Chart | null {
+export function nominalPlot(systems: readonly Analysis[]): Chart | null {
   // Never short of the default threshold, however few the pairs.
   const trials = most(systems, ({ metrics }) =>
-    Math.max(metrics.pairs.impostor, 1 / (metrics.atDefaultThreshold?.promisedFmr ?? 1)),
+    Math.max(metrics.comparedPairs.impostor, 1 / (metrics.atDefaultThreshold?.promisedFmr ?? 1)),
   );
-  const [x, y] = [logAxis('Promised FMR', trials), logAxis('Observed FMR', trials)];
+  const [x, y] = [logAxis('Nominal FMR', trials), logAxis('Observed FMR', trials)];
   const least = 10 ** -Math.ceil(Math.log10(trials));
-  const series = seriesOf(systems, ({ metrics, promises }) => {
-    const shown = promises.filter(({ promisedFmr }) => promisedFmr >= least * 0.99 && metrics.pairs.impostor > 0);
+  const series = seriesOf(systems, ({ metrics, nominalPoints }) => {
+    const shown = nominalPoints.filter(
+      ({ promisedFmr }) => promisedFmr >= least * 0.99 && metrics.comparedPairs.impostor > 0,
+    );
     return {
       label: metrics.name,
       line: shown.map(({ promisedFmr, fmr }) => [promisedFmr, fmr]),
@@ -121,20 +123,20 @@ export function promisePlot(systems: readonly Analysis[]): Chart | null {
     };
   });
   const guide: Series = {
-    label: 'As promised',
+    label: 'Observed equals nominal',
     pen: GUIDE_PEN,
     line: [
       [least, least],
       [1, 1],
     ],
   };
-  const promised = {
+  const nominal = {
     ...x,
     domain: [x.place(least), x.domain[1]] as const,
     ticks: new Map([...(x.ticks ?? [])].slice(1)),
   };
   return series.length > 0
-    ? { title: 'Promised against observed FMR', x: promised, y, series: [...series, guide] }
+    ? { title: 'Observed against nominal FMR', x: nominal, y, series: [...series, guide] }
     : null;
 }
 

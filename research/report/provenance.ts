@@ -2,19 +2,29 @@
 import { counted, describeFound } from '../datasets/summary.js';
 import { VERSION } from '../../src/util/package.js';
 import { CONFIDENCE, MIN_PEOPLE, RESAMPLES, RULE_OF_THREE } from '../evaluation/bootstrap.js';
-import { countText, percent } from '../evaluation/format.js';
-import type { Run, SystemMetrics } from '../evaluation/metrics.js';
+import { countText, percent } from './format.js';
+import type { Method, Run, SystemMetrics } from '../evaluation/metrics.js';
 import { type Content, html, type Markup, table } from './html.js';
 
-const METHOD_NAMES = { full: 'the full matcher', embedding: 'the cosine of the embeddings' };
+const METHOD_NAMES: Record<Method, string> = {
+  full: 'the full matcher',
+  embedding: 'the cosine of the embeddings',
+  shortlist: "the search's second stage",
+  'maximum-curvature': 'the maximum-curvature baseline',
+};
 
-function runRows({ version, model, method, protocol, seed, peopleSetAside, datasets, command }: Run): Content[][] {
+function runRows(run: Run): Content[][] {
+  const { version, model, method, protocol, seed, peopleSetAside, grouping, datasets, command } = run;
+  const grouped = grouping
+    ? `; ${counted(grouping.samples, 'sample')} in a reference, ${counted(grouping.frames, 'frame')} in a probe`
+    : '';
+  const calibration = model.recalibrated && html`, recalibrated as <code>${model.calibrationId}</code>`;
   const aside =
     peopleSetAside > 0 ? `, with ${counted(peopleSetAside, 'person', 'people')} set aside for training` : '';
   return [
-    ['Model', html`${model.name} <code>${model.id}</code>`],
+    ...(method === 'maximum-curvature' ? [] : [['Model', html`${model.name} <code>${model.id}</code>${calibration}`]]),
     ['Scored by', `${METHOD_NAMES[method]} of veingraph ${version}`],
-    ['Protocol', `${protocol}${aside}`],
+    ['Protocol', `${protocol}${aside}${grouped}`],
     ['Seed', seed],
     ...datasets.map((found) => {
       const leftOut =
@@ -42,8 +52,9 @@ export const DEFINITIONS = html`<dl>
   </dd>
   <dt>Refused captures</dt>
   <dd>
-    They match nothing and stay in every denominator. So FNMR and FNIR here include failures to acquire, as the
-    standard's false reject rate does.
+    FMR, FNMR, EER and AUC are over completed comparisons. The false accept rate (FAR) and the false reject rate (FRR)
+    are over all pairs, and a pair with a refused capture is rejected. Failure to acquire is the share of probes that
+    were refused, and failure to enrol the share of references.
   </dd>
   <dt>EER, AUC</dt>
   <dd>

@@ -1,16 +1,17 @@
 // The sections of the page that hold figures.
 import type { Analysis } from '../evaluation/analysis.js';
 import { CONFIDENCE, MIN_PEOPLE } from '../evaluation/bootstrap.js';
-import { percent } from '../evaluation/format.js';
-import type { SystemMetrics } from '../evaluation/metrics.js';
+import { countText, percent } from './format.js';
+import type { Metrics, SystemMetrics } from '../evaluation/metrics.js';
 import { prefixOf } from '../evaluation/warnings.js';
-import type { Figures } from './figures.js';
+import type { Figures } from './chart.js';
 import { type Content, html, type Markup } from './html.js';
-import { cmcPlot, conditionPlot, detPlot, histogramPlot, openSetPlot, promisePlot, rocPlot } from './plots.js';
-import { conditionTable, identificationTable, promiseTable, verificationTable } from './tables.js';
+import { mainTables } from './main-table.js';
+import { cmcPlot, conditionPlot, detPlot, histogramPlot, openSetPlot, nominalPlot, rocPlot } from './plots.js';
+import { conditionTable, figureTable, identificationTable, nominalTable, recallTable } from './tables.js';
 
 const BAND = `The band is the ${percent(CONFIDENCE)} interval.`;
-const INTERVALS = `Beside a rate stands its ${percent(CONFIDENCE)} confidence interval, from a bootstrap over people, or its count.`;
+const NOT_PAIRED = 'A difference is given only for a system with the same people and as many pairs as the first.';
 const NO_INTERVALS = `Confidence intervals take both kinds of pair, from ${MIN_PEOPLE} people or more.`;
 
 export const section = (title: string, ...content: Content[]): Markup =>
@@ -20,14 +21,19 @@ export const section = (title: string, ...content: Content[]): Markup =>
   </section>`;
 const plots = (...figures: Content[]): Markup => html`<div class="plots">${figures}</div>`;
 
-export function verification(analyses: readonly Analysis[], figures: Figures): Markup {
+export function verification(analyses: readonly Analysis[], all: Metrics, figures: Figures): Markup {
   const systems = analyses.map(({ metrics }) => metrics);
   const hasIntervals = systems.some(({ intervals }) => intervals.eer);
   const band = hasIntervals ? BAND : '';
   return section(
     'Verification (1:1)',
-    html`<p>${hasIntervals ? INTERVALS : NO_INTERVALS}</p>`,
-    verificationTable(systems),
+    mainTables(all).map(
+      (table) =>
+        html`<p>${table.caption}</p>
+          ${figureTable(table)}`,
+    ),
+    !hasIntervals && html`<p>${NO_INTERVALS}</p>`,
+    (all.differences?.length ?? 0) < systems.length - 1 && html`<p>${NOT_PAIRED}</p>`,
     plots(
       figures.place('roc', rocPlot(analyses), 'Higher is better. The AUC is that of the whole curve on linear axes.'),
       figures.place(
@@ -45,16 +51,15 @@ export function verification(analyses: readonly Analysis[], figures: Figures): M
       ),
       figures.place(
         'promised-fmr',
-        promisePlot(analyses),
-        html`A score <i>s</i> promises an FMR of 10<sup>−<i>s</i>/10</sup>. On or below the diagonal, the promise is
-          kept. ${band}`,
+        nominalPlot(analyses),
+        html`A score <i>s</i> has the nominal FMR 10<sup>−<i>s</i>/10</sup>. It holds on and below the diagonal. ${band}`,
       ),
     ),
     systems.map(
       (one) =>
         one.promisedFmr.length > 0 &&
-        html`<h3>${prefixOf(systems, one)}Thresholds and their promises</h3>
-          ${promiseTable(one)}`,
+        html`<h3>${prefixOf(systems, one)}Nominal and observed rates</h3>
+          ${nominalTable(one)}`,
     ),
   );
 }
@@ -72,6 +77,21 @@ export function conditions(systems: readonly SystemMetrics[], figures: Figures):
   return parts.length > 0 && section('By condition', parts);
 }
 
+/** The methods of one evaluation share a projection, which is shown once. */
+function projection(systems: readonly SystemMetrics[]): Content {
+  const projected = systems.filter(({ projectedRecall }) => projectedRecall.some(({ index }) => index !== null));
+  const distinct = new Map(projected.toReversed().map((one) => [JSON.stringify(one.projectedRecall), one]));
+  return [...distinct.values()].toReversed().map(
+    (one) =>
+      html`<h3>${prefixOf(systems, one)}Projected recall in a large gallery</h3>
+        <p>
+          A projection, not a measurement: the share of compared genuine pairs that would survive each stage of a search
+          among hands that score as these ${countText(one.comparedPairs.impostor)} impostor pairs do.
+        </p>
+        ${recallTable(one)}`,
+  );
+}
+
 export function identification(analyses: readonly Analysis[], figures: Figures): Markup {
   const systems = analyses.map(({ metrics }) => metrics);
   const title = 'Identification (1:N)';
@@ -79,13 +99,14 @@ export function identification(analyses: readonly Analysis[], figures: Figures):
     return section(
       title,
       html`<p>Not measured: it takes several people, and a score for every probe against every enrolled hand.</p>`,
+      projection(systems),
     );
   }
   return section(
     title,
     html`<p>
       Each probe is searched for in the whole gallery (mated), and again with its person taken out (non-mated).
-      ${systems.some((one) => one.identification?.search === 'index') && 'Shortlist recall is how often the index passes the right hand on to the matcher.'}
+      ${systems.some((one) => one.identification?.search === 'index') && 'Shortlist recall is how often the right hand reaches the full matcher. Refused probes count as failed searches.'}
     </p>`,
     identificationTable(systems),
     plots(
@@ -100,5 +121,6 @@ export function identification(analyses: readonly Analysis[], figures: Figures):
         'A mated search succeeds if its hand comes first and reaches the threshold. Lower is better.',
       ),
     ),
+    projection(systems),
   );
 }

@@ -53,7 +53,7 @@ describe.skipIf(!hasRealData)('on real hands', () => {
     const rates = await ratesOf(await read(references), await read(probes), full);
     expect(rates.eer()).toBeLessThanOrEqual(0.003);
     expect(rates.falseMatches(50)).toBe(0);
-    expect(rates.misses(50)).toBeLessThanOrEqual(2);
+    expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(2);
   });
 
   it.each([

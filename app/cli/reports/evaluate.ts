@@ -1,34 +1,46 @@
-import { type Command, Option } from 'commander';
-import { METHODS } from '../../../research/evaluation/metrics.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { EvaluateOptions } from '../../../research/evaluation/evaluate.js';
-import { addCommand, modelOption, wholeNumber } from '../options.js';
+import { MAX_REPEATS, type Method, METHODS } from '../../../research/evaluation/metrics.js';
+import { MAX_FRAMES } from '../../../src/engine/limits.js';
+import { addCommand, modelOption, roiOption, wholeNumber } from '../options.js';
 import { withProgress } from '../output.js';
 import { addDatasetOptions, addProtocolOptions, noteDataset } from './dataset-options.js';
 import { addOutputOptions, printResults } from './results.js';
+
+function addMethod(name: string, earlier: Method[] = []): Method[] {
+  const method = METHODS.find((known) => known === name);
+  if (method) return [...earlier, method];
+  throw new InvalidArgumentError(`Give one of ${METHODS.join(', ')}.`);
+}
+
+export const workersOption = (): Option =>
+  new Option('--workers <number>', 'threads to work on (default: one per core)').argParser(wholeNumber(1, 256));
 
 export function addEvaluate(program: Command): void {
   const command = addCommand(
     program,
     'evaluate [dataset]',
-    'score labelled images, and write scores.csv, metrics.json and report.html',
+    'score labelled images, and write the scores, the figures, a table and report.html',
     'evaluate --references enrolled.csv --probes later.csv --out results',
-    'evaluate hands/ --protocol cross-session --out results',
+    'evaluate hands/ --protocol cross-session --method full --method maximum-curvature --out results',
     'evaluate hands/ --pairs pairs.txt --out results',
   )
     .option('--references <manifest|folder>', 'the enrolled images')
     .option('--probes <manifest|folder>', 'the images to compare with every reference')
-    .option('--pairs <file>', 'a list of pairs: two paths and a same/different flag a row');
+    .option('--pairs <file>', 'a list of pairs: two paths and a same/different flag per row');
   addDatasetOptions(addProtocolOptions(command))
-    .addOption(
-      new Option('--method <name>', 'the full matcher, or the embeddings alone').choices(METHODS).default('full'),
-    )
+    .option('--repeats <count>', 'run this many random splits, for a mean and deviation', wholeNumber(1, MAX_REPEATS))
+    .option('--samples <count>', "fuse this many of each hand's references into one", wholeNumber(1))
+    .option('--frames <count>', "present this many of a hand's probes as one burst", wholeNumber(1, MAX_FRAMES))
+    .option('--method <name>', `${METHODS.join(', ')}; repeat it to compare several (default: full)`, addMethod)
+    .addOption(roiOption())
     .addOption(modelOption())
-    .option('--workers <number>', 'threads to compare on (default: one a core)', wholeNumber(1, 256));
+    .addOption(workersOption());
   addOutputOptions(command).action(
-    async (dataset: string | undefined, options: EvaluateOptions & { json?: boolean }) => {
+    async (dataset: string | undefined, { json, ...options }: EvaluateOptions & { json?: boolean }) => {
       const { evaluate } = await import('../../../research/evaluation/evaluate.js');
       printResults(
-        options,
+        { json, out: options.out },
         await withProgress((progress) => evaluate({ ...options, dataset, progress, onDataset: noteDataset })),
       );
     },

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ReportOptions } from '../../../research/evaluation/report.js';
+import type { ReportOptions } from '../../../research/report/report.js';
 import { addCommand } from '../options.js';
 import { addOutputOptions, printResults } from './results.js';
 
@@ -9,16 +9,16 @@ export function addReport(program: Command): void {
   const command = addCommand(
     program,
     'report <scores...>',
-    "draw one report from score files (CSV, or bob's four columns), with the systems overlaid",
-    'report results/scores.csv peer.csv --name veingraph --name "maximum curvature" --out comparison',
+    "draw one report from score files (CSV, or bob's four or five columns), with the systems overlaid",
+    'report results/scores.csv theirs.csv --name veingraph --name theirs --out comparison',
   ).option('--name <name>', 'what to call a system; once for each file, in order', (name, names: string[] = []) => [
     ...names,
     name,
   ]);
   addOutputOptions(command)
     .option('--image-root <folder>', 'for --with-images: the folder that the keys are relative to', '.')
-    .action(async (scores: string[], options: Options) => {
-      const { report } = await import('../../../research/evaluation/report.js');
-      printResults(options, await report({ ...options, scores, names: options.name }));
+    .action(async (scores: string[], { name, json, ...options }: Options) => {
+      const { report } = await import('../../../research/report/report.js');
+      printResults({ json, ...options }, await report({ ...options, scores, names: name }));
     });
 }

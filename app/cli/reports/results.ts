@@ -1,9 +1,8 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { counted } from '../../../research/datasets/summary.js';
-import { area, countText, percent, rangeText } from '../../../research/evaluation/format.js';
-import type { Metrics, SystemMetrics } from '../../../research/evaluation/metrics.js';
+import type { Metrics } from '../../../research/evaluation/metrics.js';
 import { warningsOf } from '../../../research/evaluation/warnings.js';
+import { type FigureTable, mainTables, plainText } from '../../../research/report/main-table.js';
 import { seedOption } from '../options.js';
 import { note, print } from '../output.js';
 
@@ -16,25 +15,17 @@ export function addOutputOptions(command: Command): Command {
     .addOption(seedOption());
 }
 
-function describeSystem(system: SystemMetrics): string {
-  const { name, pairs, eer, auc, intervals, atDefaultThreshold: at, identification, failureToAcquire } = system;
-  const rows = [
-    ['EER', `${percent(eer)}${intervals.eer ? ` (${rangeText(intervals.eer)})` : ''}`],
-    ['AUC', area(auc)],
-    ...system.fnmrAtFmr.map(({ fmr, fnmr }) => [`FNMR at FMR ${percent(fmr)}`, percent(fnmr)]),
-    at && [
-      `At score ${at.threshold}`,
-      `${counted(at.falseMatches, 'false match', 'false matches')}, ${counted(at.misses, 'miss', 'misses')}`,
-    ],
-    ...system.conditions.map((one) => [`EER, ${one.condition}`, percent(one.eer)]),
-    identification && [
-      'Rank 1',
-      `${percent(identification.rank1)} among ${counted(identification.gallery.hands, 'hand')}`,
-    ],
-    ['Refused', `${countText(failureToAcquire.count)} of ${counted(system.images, 'image')}`],
-  ].filter((row) => Array.isArray(row));
-  const heading = `${name}: ${countText(pairs.genuine)} genuine and ${countText(pairs.impostor)} impostor pairs`;
-  return [heading, ...rows.map(([label, value]) => `  ${label.padEnd(24)}${value}`)].join('\n');
+/** One block for each column, since a terminal is too narrow for systems side by side. */
+function describeTable({ kind, caption, columns, rows }: FigureTable): string[] {
+  const width = Math.max(...rows.map(({ heading }) => heading.length)) + 2;
+  const blocks = columns.flatMap((name, column) => [
+    name,
+    ...rows.flatMap(({ heading, format, cells }) => {
+      const cell = cells[column];
+      return cell ? `  ${heading.padEnd(width)}${plainText(cell, format)}` : [];
+    }),
+  ]);
+  return kind === 'main' ? blocks : ['', caption, ...blocks];
 }
 
 export function printResults(options: { json?: boolean; out: string }, metrics: Metrics): void {
@@ -43,6 +34,6 @@ export function printResults(options: { json?: boolean; out: string }, metrics: 
   print(
     options,
     metrics,
-    [...systems.map(describeSystem), `Wrote ${path.join(options.out, 'report.html')}`].join('\n'),
+    [...mainTables(metrics).flatMap(describeTable), `Wrote ${path.join(options.out, 'report.html')}`].join('\n'),
   );
 }

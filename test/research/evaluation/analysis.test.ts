@@ -26,7 +26,7 @@ describe('1:N figures, worked out on paper', () => {
       gallery: { hands: 3, images: 4 },
       searches: { mated: 4, nonMated: 5 },
       cmc: [1 / 4, 3 / 4, 3 / 4],
-      // As strangers the probes get 3, 7, 4, nothing and 8; the one success scores 9.
+      // Non-mated, the probes get 3, 7, 4, nothing and 8; the one success scores 9.
       curve: [
         [4 / 5, 3 / 4],
         [0, 3 / 4],
@@ -35,7 +35,7 @@ describe('1:N figures, worked out on paper', () => {
     });
   });
 
-  it("take out both of a stranger's hands", () => {
+  it("take out both of a non-mated probe's hands", () => {
     const rows = [
       ['a/left', 9],
       ['a/right', 10],
@@ -69,6 +69,30 @@ describe('1:1 figures', () => {
   it('give FNMR only at rates that the pairs support', () => {
     const rates = (people) => metricsOf(generatedRows({ people })).fnmrAtFmr.map(({ fmr }) => fmr);
     expect([4, 5, 15].map(rates)).toEqual([[], [1e-2], [1e-2, 1e-3]]);
+  });
+
+  it('are those of the completed comparisons, with the refusals counted beside them', () => {
+    const rows = generatedRows({ people: 10, shots: 5, gap: 4 });
+    const isRefused = ([probeKey]) => probeKey.endsWith('2-0');
+    const set = scoreSet(rows.map((row) => (isRefused(row) ? row.with(4, NaN) : row)));
+    for (const image of set.images) if (isRefused([image.key])) image.refusal = 'Too dark.';
+    const run = { method: 'full', seenInTraining: {} };
+    const { metrics } = analyse(set, { name: 'x', scoreFile: {}, run }, 1);
+    const compared = analyse(scoreSet(rows.filter((row) => !isRefused(row))), { name: 'x', scoreFile: {}, run }, 1);
+
+    const { eer, auc, fnmrAtFmr, intervals, pairs } = compared.metrics;
+    expect(metrics).toMatchObject({ eer, auc, fnmrAtFmr, intervals, comparedPairs: pairs });
+    expect(metrics.failureToAcquire).toMatchObject({ rate: 0.2, references: { refused: 0, total: 100 } });
+    const { far, frr } = metrics.withRefusals;
+    expect([far, frr]).toEqual([expect.closeTo(0.8 * eer, 3), expect.closeTo(0.2 + 0.8 * eer, 3)]);
+    expect(metrics.withRefusals.eer).toBeGreaterThan(0.19);
+    expect(metrics.atDefaultThreshold).toMatchObject({ falseNonMatches: 400, misses: 500 });
+  });
+
+  it('do not let refusals flatter the observed FMR', () => {
+    const set = scoreSet(grid(['a1', 'b1'], { a2: [90, 60], b2: [1, 40], b3: [NaN, NaN], b4: [NaN, NaN] }));
+    const { metrics } = analyse(set, { name: 'x', scoreFile: {}, run: { method: 'full', seenInTraining: {} } }, 1);
+    expect(metrics.atDefaultThreshold).toMatchObject({ fmr: 1 / 2, far: 1 / 4, fnmr: 1 / 2, frr: 3 / 4 });
   });
 
   it('list the worst pairs without the refused ones', () => {

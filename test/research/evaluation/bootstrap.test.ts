@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { errorInterval, estimate } from '../../../research/evaluation/bootstrap.js';
-import { ratesOf } from '../../../research/evaluation/trials.js';
+import { difference, errorInterval, estimate } from '../../../research/evaluation/bootstrap.js';
+import { ratesOf } from '../../../research/evaluation/rates.js';
 import { Random } from '../../../src/util/random.js';
 
 const statistics = { fnmr: (rates) => rates.at(0.5).fnmr, fmr: (rates) => rates.at(0.5).fmr };
@@ -10,9 +10,9 @@ function estimates(list, seed = 1) {
   return estimate(trials, ratesOf(trials), statistics, seed);
 }
 
-const genuine = (people, each, misses) =>
+const genuine = (people, each, fails) =>
   Array.from({ length: people * each }, (_, n) => [
-    misses(n % people, Math.floor(n / people)) ? 0 : 1,
+    fails(n % people, Math.floor(n / people)) ? 0 : 1,
     true,
     n % people,
     n % people,
@@ -57,8 +57,18 @@ describe('the bootstrap over people', () => {
     expect(estimates(list, 2).fnmr).not.toEqual(estimates(list).fnmr);
   });
 
+  it('pairs two systems, so that people who are hard for both cancel out', () => {
+    const first = estimates(genuine(20, 10, (person) => person < 5)).fnmr;
+    const second = estimates(genuine(20, 10, (person, shot) => person < 5 || shot === 0)).fnmr;
+    const { value, interval } = difference(second, first);
+    expect(second.interval[0]).toBeLessThan(first.interval[1]);
+    expect(value).toBeCloseTo(0.075, 12);
+    expect(interval[0]).toBeGreaterThan(0.05);
+    expect(interval[1]).toBeLessThan(0.1);
+  });
+
   it('claims no certainty from no errors, and nothing from four people', () => {
     expect(errorInterval(estimates(genuine(10, 10, () => false)).fnmr, 100)).toEqual([0, 0.03]);
-    expect(estimates(genuine(4, 10, (person) => person === 0)).fnmr).toEqual({ value: 0.25, interval: null });
+    expect(estimates(genuine(4, 10, (person) => person === 0)).fnmr).toMatchObject({ value: 0.25, interval: null });
   });
 });

@@ -5,12 +5,13 @@ import { parseHTML } from 'linkedom';
 import sharp from 'sharp';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { evaluate } from '../../../research/evaluation/evaluate.js';
-import { report } from '../../../research/evaluation/report.js';
+import { report } from '../../../research/report/report.js';
 import { readDataset } from '../../../research/datasets/dataset.js';
 import { writeManifest } from '../../../research/datasets/manifest.js';
 import { trainingRows } from '../../../research/datasets/protocols.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { provenanceOf } from '../../../src/engine/provenance.js';
+import { sketchOf } from '../../../src/engine/template-codec.js';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { veingraph } from '../../support/cli.js';
 import { dataPath, hasRealData, scratchFolders } from '../../support/data.js';
@@ -52,7 +53,7 @@ beforeAll(async () => {
 afterAll(() => recogniser.close());
 
 describe('evaluate', () => {
-  it('scores every pair as compare does, counts refusals as misses, and erases its gallery', async () => {
+  it('scores every pair as compare does, counts refusals as false rejections, and erases its gallery', async () => {
     const [out, temporary] = [scratch(), scratch()];
     const flags = ['--references', manifests.references, '--probes', manifests.probes, '--out', out, '--json'];
     const result = await veingraph(['evaluate', ...flags], { env: { ...process.env, TMPDIR: temporary } });
@@ -75,6 +76,8 @@ describe('evaluate', () => {
     expect(metrics).toMatchObject({
       warnings: [],
       pairs: { genuine: 7, impostor: 28 },
+      comparedPairs: { genuine: 5, impostor: 20 },
+      failureToAcquire: { rate: 2 / 7 },
       atDefaultThreshold: { threshold: 50, falseMatches: passing(false), misses: 7 - passing(true) },
       identification: {
         search: 'index',
@@ -98,7 +101,7 @@ describe('evaluate', () => {
     expect(compare.mock.calls.flatMap(([, references]) => references)).toHaveLength(25);
   });
 
-  it('scores embeddings by their cosine, promises no FMR for them, and shows pictures if asked', async () => {
+  it('scores embeddings by their cosine, gives no nominal FMR for them, and shows pictures if asked', async () => {
     const { out, metrics } = await run({ ...manifests, method: 'embedding', withImages: true });
     const [probe, reference] = [(await templateOf('1-2.png')).embedding, (await templateOf('2-1.png')).embedding];
     expect(Number(lines(out)[2][4])).toBeCloseTo(
@@ -108,9 +111,51 @@ describe('evaluate', () => {
     expect(metrics).toMatchObject({
       atDefaultThreshold: null,
       promisedFmr: [],
-      identification: { search: 'index', atDefaultThreshold: null },
+      identification: { search: 'exhaustive', atDefaultThreshold: null },
     });
     expect(pageIn(out).querySelectorAll('img').length).toBeGreaterThan(10);
+  });
+
+  it('overlays several methods, extracts each image once, and leaves no further system of an earlier run', async () => {
+    const capture = vi.fn((...inputs) => recogniser.capture(...inputs));
+    const method = ['shortlist', 'maximum-curvature', 'embedding'];
+    const { out, metrics } = await run({ ...manifests, method, roi: false, recogniser: altered({ capture }) });
+    expect(capture.mock.calls.map(([, options]) => options)).toEqual(Array(12).fill({ roi: false }));
+    expect(metrics.systems.map(({ name, scoreFile }) => `${name}: ${scoreFile.name}`)).toEqual([
+      'veingraph gcan (shortlist): scores.csv',
+      'maximum curvature: scores-2.csv',
+      'veingraph gcan (embedding): scores-3.csv',
+    ]);
+    expect(metrics.systems[1].auc).toBeGreaterThan(0.9);
+    expect(metrics.differences).toHaveLength(2);
+    const [ranked] = await recogniser.rank(await templateOf('1-2.png'), [sketchOf(await templateOf('2-1.png'))]);
+    expect(Number(lines(out)[2][4])).toBeCloseTo(ranked, 5);
+
+    await expect(report({ scores: [path.join(out, 'scores.csv')], out })).rejects.toThrow(/another evaluation/);
+    await run({ ...manifests, method: 'embedding', out });
+    expect(readdirSync(out).filter((name) => /^scores.*csv/.test(name))).toEqual(['scores.csv']);
+  });
+
+  it('scores fused references against bursts as the engine does', async () => {
+    const files = {};
+    for (const n of [1, 2])
+      for (const shot of [1, 2, 3, 4, 5]) files[`p${n}/${shot}.png`] = await syntheticPng(n, shot, 'fist');
+    const dataset = writeTree(scratch(), files);
+    const { out, metrics } = await run({ dataset, samples: 2, frames: 2, method: ['full', 'maximum-curvature'] });
+    const fileOf = (shot) => path.join(dataset, `p1/${shot}.png`);
+    const samples = await Promise.all([1, 2].map(async (shot) => (await recogniser.extract(fileOf(shot))).template));
+    const burst = await recogniser.extract([3, 4].map(fileOf));
+    const [{ score }] = await recogniser.compare(burst.template, [await recogniser.fuse(samples)]);
+    expect(lines(out)[1]).toEqual(['p1/3.png + p1/4.png', 'p1/', 'p1/1.png + p1/2.png', 'p1/', String(score)]);
+    expect(metrics.systems).toMatchObject(Array(2).fill({ auc: 1, pairs: { genuine: 2, impostor: 2 } }));
+    expect(metrics.warnings).toEqual(['Bursts of 2 frames leave 2 probe images unused.']);
+  });
+
+  it('names a recalibrated model as such', async () => {
+    const model = { ...recogniser.model, recalibrated: true };
+    const { out, metrics } = await run({ ...manifests, recogniser: altered({ model }) });
+    expect(metrics).toMatchObject({ name: 'veingraph gcan (recalibrated)', run: { model: { recalibrated: true } } });
+    expect(pageIn(out).body.textContent).toContain(`recalibrated as ${model.calibrationId}`);
   });
 
   it('states at the top that the model was trained on the images, and report keeps saying so', async () => {
@@ -121,7 +166,7 @@ describe('evaluate', () => {
       recogniser: altered({ model: { ...recogniser.model, trainedOn } }),
     });
     const topOf = (where) => pageIn(where).querySelector('header + .warning')?.textContent;
-    expect(topOf(out)).toContain('The model was trained on 1 of these 12 images');
+    expect(topOf(out)).toContain('The model was trained on 1 of these images');
 
     const again = scratch();
     const redrawn = await report({ scores: [path.join(out, 'scores.csv')], out: again });
@@ -197,6 +242,11 @@ describe('evaluate', () => {
     await expect(run({ references, probes: probes('1-2.png,subject-1,') })).rejects.toThrow(
       /has no hand, but other images/,
     );
+    await expect(run({ ...manifests, repeats: 3 })).rejects.toThrow(/--repeats needs a random split/);
+    await expect(run({ ...manifests, frames: 3 })).rejects.toThrow(/No hand has 3 or more probe images/);
+    await expect(run({ ...manifests, methods: ['full'] })).rejects.toThrow(/there is no option "methods"/);
+    await expect(run({ ...manifests, method: ['full', 'best'] })).rejects.toThrow(/method.1: expected one of/);
+    await expect(run({ ...manifests, seed: '7' })).rejects.toThrow(/seed: expected number/);
     await expect(run({ ...manifests, out: references })).rejects.toThrow(/Cannot write to the folder/);
   });
 });

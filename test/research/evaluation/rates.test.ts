@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { histogram, tradeOff } from '../../../research/evaluation/curves.js';
 import { Distribution } from '../../../research/evaluation/distribution.js';
-import { area, percent } from '../../../research/evaluation/format.js';
+import { area, percent } from '../../../research/report/format.js';
 import { ErrorRates } from '../../../research/evaluation/rates.js';
 
 const figures = (rates) => [rates.auc(), rates.eer(), rates.fnmrAt(0), rates.fnmrAt(0.25), rates.fnmrAt(0.5)];
@@ -29,7 +29,7 @@ describe('error rates, worked out on paper', () => {
 
   it('match at the threshold itself', () => {
     const rates = new ErrorRates([50, 49.9, NaN], [50, 3]);
-    expect([rates.falseMatches(50), rates.misses(50)]).toEqual([1, 2]);
+    expect([rates.falseMatches(50), rates.falseNonMatches(50)]).toEqual([1, 2]);
   });
 
   it('give the corners of the curve', () => {
@@ -93,9 +93,16 @@ describe('error rates of any scores', () => {
       return [new Distribution(sorted, Float64Array.from(cumulative)), copies];
     };
     check(scores.map(weighted), scores.map(weighted), (genuine, impostor) => {
-      expect(figures(new ErrorRates(genuine[0], impostor[0]))).toEqual(
-        figures(new ErrorRates(genuine[1], impostor[1])),
-      );
+      const [byWeight, byCopies] = [0, 1].map((form) => new ErrorRates(genuine[form], impostor[form]));
+      expect(figures(byWeight)).toEqual(figures(byCopies));
+      expect(figures(byWeight.completed())).toEqual(figures(byCopies.completed()));
+    });
+  });
+
+  it('over completed comparisons are those of the scores without the refusals', () => {
+    check(scores, scores, (...kinds) => {
+      const compared = kinds.map((kind) => kind.filter(Number.isFinite));
+      expect(figures(new ErrorRates(...kinds).completed())).toEqual(figures(new ErrorRates(...compared)));
     });
   });
 

@@ -7,7 +7,8 @@ import { scratchFolders } from '../../support/data.js';
 import { scoreSet, writeTree } from '../../support/scores.js';
 
 const scratch = scratchFolders();
-const read = (content) => readScores(path.join(writeTree(scratch(), { scores: content }), 'scores'));
+const readAll = (content) => readScores(path.join(writeTree(scratch(), { scores: content }), 'scores'));
+const read = async (content) => (await readAll(content)).set;
 const pairsOf = (set) => [...set.scores.keys()].map((pair) => namePair(set, pair));
 const HEADER = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score\n';
 
@@ -53,6 +54,8 @@ describe('score files', () => {
     `${HEADER}p,a,r,a,5e-1\n${HEADER}q,b,r,a,-inf\n`,
     'probe_template_id,probe_subject_id,probe_age,bio_ref_subject_id,bio_ref_template_id,score\np,a,30,a,r,.5\nq,b,31,a,r,nan',
     '# claimed_id real_id test_label score\na a p 0.5\na  b q nan\n',
+    'a r a p 0.5\na r b q nan\n',
+    'bio_ref_reference_id,probe_reference_id,probe_key,probe_attack_type,score\na,a,p,,0.5\na,b,q,None,nan',
     'a\ta\tp\t0.5\na\tb\tq\tNaN\n',
   ])('are read as %j', async (content) => {
     const set = await read(content);
@@ -63,6 +66,21 @@ describe('score files', () => {
     expect(set.images.filter((image) => image.refusal).map((image) => image.key)).toEqual(['q']);
   });
 
+  it("keep a hand's references apart by the model label of five columns", async () => {
+    expect(pairsOf(await read('a a1 a p 1\na a2 a p 2\n')).map(({ reference }) => reference.key)).toEqual(['a1', 'a2']);
+  });
+
+  it('leave out presentation attacks, whichever id they carry', async () => {
+    const rows = 'p,a,r,a,9,\nfake,a,r,a,8,print\nfake,b,r,a,7,replay\nq,b,r,a,1,';
+    const { set, attacksLeftOut } = await readAll(`${HEADER.trim()},probe_attack_type\n${rows}`);
+    expect([attacksLeftOut, ...set.scores]).toEqual([2, 9, 1]);
+  });
+
+  it('do not blame a reference that met only a refused probe', async () => {
+    const set = await read(`${HEADER}p,a,r,a,1\nq,b,s,b,NaN\np,a,t,c,NaN`);
+    expect(set.images.filter((image) => image.refusal).map((image) => image.key)).toEqual(['q', 't']);
+  });
+
   it.each([
     [`${HEADER}p,a,r,a,high`, /line 2: the score "high" is not a number/],
     [`${HEADER}p,a,r,a,1e999`, /line 2: the score 1e999 is too large/],
@@ -71,7 +89,9 @@ describe('score files', () => {
     [`${HEADER}p,,r,a,1`, /line 2: an id is empty/],
     [`${HEADER}p,a,r,a,12.5\nq,b,r,a,"1,234"`, /line 3: the score 1,234 has ","/],
     [`${HEADER}p,a,r,a,987\nq,b,r,a,"1,234"`, /is 1,234 above a thousand/],
-    ['a a p\na b q 1\n', /line 1: not claimed_id real_id test_label score/],
+    ['a a p\na b q 1\n', /line 1: not claimed_id \[model_label\] real_id test_label score/],
+    ['a a p 1\na r b q 1\n', /line 2: the row has 5 cells, not 4/],
+    ['a r b q 1\na a p 1\n', /line 2: the row has 4 cells, not 5/],
     ['a,b,score\n1,2,3', /has no header with the columns probe_key/],
     [HEADER, /holds no scores/],
   ])('are refused as %j', async (content, cause) => {

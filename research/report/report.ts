@@ -1,30 +1,28 @@
 import path from 'node:path';
-import { isFile, locateImage } from '../datasets/manifest.js';
+import { z } from 'zod';
+import { shortText } from '../datasets/dataset.js';
+import { locateImage } from '../datasets/manifest.js';
+import { analyse, type Analysis } from '../evaluation/analysis.js';
+import type { Metrics } from '../evaluation/metrics.js';
+import { readScores } from '../evaluation/score-reader.js';
+import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
-import { analyse, type Analysis } from './analysis.js';
-import { findEarlierRun } from './earlier-run.js';
-import { type Metrics, METRICS_FORMAT } from './metrics.js';
-import { prepareFolder, SCORES_FILE, sha256Of, writePrivate, writeReport } from './output.js';
+import {
+  bobFile,
+  evaluatedFiles,
+  findEarlierRun,
+  type OutputOptions,
+  outputOptions,
+  prepareFolder,
+  sha256Of,
+  writeBobScores,
+  writeReport,
+} from './output.js';
 import { loadPictures } from './pictures.js';
-import { readScores } from './score-reader.js';
-import { scoresAsFourColumns } from './score-writer.js';
-import { VERSION } from '../../src/util/package.js';
+import { TABLE_CSV } from './table-files.js';
 
 /** As many as a plot can tell apart. */
 const MAX_SYSTEMS = 12;
-
-/** What `evaluate` and `report` have in common. */
-export interface OutputOptions {
-  /** The folder to write to. It is made if need be. */
-  readonly out: string;
-  readonly title?: string;
-  /** Seeds the bootstrap, and a protocol's split. 1 by default. */
-  readonly seed?: number;
-  /** Put pictures of the worst pairs into the page, which is then biometric data. */
-  readonly withImages?: boolean;
-  /** Also write the scores in bob's four-column format. */
-  readonly bob?: boolean;
-}
 
 export interface ReportOptions extends OutputOptions {
   /** One file a system. */
@@ -35,21 +33,27 @@ export interface ReportOptions extends OutputOptions {
   readonly imageRoot?: string;
 }
 
-export const bobFile = (system: number): string => `scores${system > 0 ? `-${system + 1}` : ''}.bob.txt`;
+const reportOptions = z.strictObject({
+  ...outputOptions,
+  scores: z.array(shortText),
+  names: z.array(shortText).optional(),
+  imageRoot: shortText.default('.'),
+});
 
 function checkSystems({ scores, names, out, bob }: ReportOptions): void {
   if (scores.length < 1 || scores.length > MAX_SYSTEMS) throw new InputError(`Give 1 to ${MAX_SYSTEMS} score files.`);
   if (names && names.length !== scores.length) throw new InputError('Give one name for each score file, or none.');
-  const written = bob ? scores.map((_, system) => path.resolve(out, bobFile(system))) : [];
+  const written = [TABLE_CSV, ...(bob ? scores.map((_, system) => bobFile(system)) : [])].map((name) =>
+    path.resolve(out, name),
+  );
   const overwritten = scores.find((file) => written.includes(path.resolve(file)));
   if (overwritten) throw new InputError(`${overwritten} would be overwritten. Write to another folder.`);
 }
 
 /** An evaluation takes long to repeat, and lives on in the new metrics.json only as one of its systems. */
 async function checkFolder({ scores, out }: ReportOptions): Promise<void> {
-  const held = path.resolve(out, SCORES_FILE);
-  if (!isFile(held) || scores.some((file) => path.resolve(file) === held)) return;
-  if (await findEarlierRun(held, await sha256Of(held))) {
+  const kept = scores.map((file) => path.resolve(file));
+  if ((await evaluatedFiles(out)).some((file) => !kept.includes(file))) {
     throw new InputError(`${out} holds the figures of another evaluation. Write to another folder.`);
   }
 }
@@ -64,18 +68,18 @@ function tellApart(analyses: readonly Analysis[], files: readonly string[]): Ana
 
 async function analyseFile(options: ReportOptions, system: number, seed: number): Promise<Analysis> {
   const file = options.scores[system];
-  const set = await readScores(file);
+  const { set, attacksLeftOut } = await readScores(file);
   const scoreFile = { name: path.basename(file), sha256: await sha256Of(file) };
   const earlier = await findEarlierRun(file, scoreFile.sha256);
   const name = options.names?.[system] ?? earlier?.name ?? path.parse(file).name;
   await prepareFolder(options.out);
-  if (options.bob) await writePrivate(path.join(options.out, bobFile(system)), scoresAsFourColumns(set));
-  return analyse(set, { ...earlier, name, scoreFile }, seed);
+  await writeBobScores(options, set, system);
+  return analyse(set, { ...earlier, name, scoreFile, attacksLeftOut }, seed);
 }
 
 /** Draws one report from score files, with the systems overlaid. Returns what it wrote to metrics.json. */
 export async function report(options: ReportOptions): Promise<Metrics> {
-  const { scores, out, title, seed = 1, withImages, imageRoot = '.' } = options;
+  const { scores, out, title, seed, withImages, imageRoot } = checked('The options of report', reportOptions, options);
   checkSystems(options);
   await checkFolder(options);
   const found: Analysis[] = [];
@@ -93,7 +97,5 @@ export async function report(options: ReportOptions): Promise<Metrics> {
     }
   };
   const pictures = withImages ? await Promise.all(systems.map((system) => loadPictures(system, fileOf))) : undefined;
-  const metrics: Metrics = { formatVersion: METRICS_FORMAT, version: VERSION, seed, ...systems[0], systems };
-  await writeReport(out, metrics, analyses, { title, seed, pictures });
-  return metrics;
+  return writeReport(analyses, { out, title, seed, pictures, source: 'report' });
 }

@@ -7,7 +7,7 @@ const FIVE_DIGITS = new Intl.NumberFormat('en', { maximumSignificantDigits: 5, u
 
 export function percent(rate: number | null | undefined): string {
   if (typeof rate !== 'number' || Number.isNaN(rate)) return NO_FIGURE;
-  // Near 100% it is the shortfall that needs digits, so that a miss never rounds away.
+  // Near 100% it is the shortfall that needs digits, so that an error never rounds away.
   const decimals = Math.min(8, 1 - Math.floor(Math.log10(100 * (1 - rate))));
   return `${rate > 0.9 ? Number((100 * rate).toFixed(Math.max(1, decimals))) : THREE_DIGITS.format(100 * rate)}%`;
 }
@@ -23,3 +23,12 @@ export const countText = (count: number): string => count.toLocaleString('en');
 
 export const rangeText = (interval: readonly number[], format: (value: number) => string = percent): string =>
   interval.map(format).join(' to ');
+
+/** A difference, with its sign. */
+export const signed =
+  (format: (value: number) => string) =>
+  (value: number): string =>
+    `${value > 0 ? '+' : value < 0 ? '−' : ''}${format(Math.abs(value))}`;
+
+/** A small difference or deviation of an area, which four decimals would hide. */
+export const smallNumber = (value: number): string => (Number.isFinite(value) ? THREE_DIGITS.format(value) : NO_FIGURE);

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { parseHTML } from 'linkedom';
 import sharp from 'sharp';
 import { describe, expect, it } from 'vitest';
-import { report } from '../../../research/evaluation/report.js';
+import { report } from '../../../research/report/report.js';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { veingraph } from '../../support/cli.js';
 import { hasRealData, scratchFolders, sharedPath } from '../../support/data.js';
@@ -36,7 +36,9 @@ describe('report', () => {
     expect(metrics.systems[1].auc).toBeCloseTo(0.92, 1);
 
     const plots = ['cmc.svg', 'det.svg', 'fnir-fpir.svg', 'roc.svg', 'scores-2.svg', 'scores.svg'];
-    expect(readdirSync(out).sort()).toEqual([...plots, 'metrics.json', 'report.html'].sort());
+    expect(readdirSync(out).sort()).toEqual(
+      [...plots, 'metrics.json', 'report.html', 'table.csv', 'table.md', 'table.tex'].sort(),
+    );
     expect(page.querySelectorAll('figure svg')).toHaveLength(plots.length);
     expect(read('det.svg')).toMatch(/good, EER 0%.*weak, EER \d/s);
     for (const name of plots) {
@@ -45,6 +47,40 @@ describe('report', () => {
       expect([...pixels.subarray(0, 4)]).toEqual([255, 255, 255, 255]);
     }
     for (const name of ['.', ...readdirSync(out)]) expect(statSync(path.join(out, name)).mode & 0o077).toBe(0);
+  });
+
+  it('writes its main table three ways, with the paired difference and with names as text', async () => {
+    const refusing = weak.map((row) => (row[0] === 'subject-1/left/2-0' ? row.with(4, NaN) : row));
+    const names = ['=ours', 'a|b_c & 5% \\input{x}'];
+    const { metrics, read } = await reportOn({ 'good.csv': good, 'weak.csv': refusing }, { names });
+    const [{ figures }] = metrics.differences;
+    const { eer, intervals } = metrics.systems[1];
+    expect(figures.eer.value).toBe(eer);
+    expect(figures.eer.interval[0]).toBeGreaterThan(0);
+    expect(figures.auc.interval[1]).toBeLessThan(0);
+
+    expect(read('table.csv').split('\n')).toEqual(
+      expect.arrayContaining([
+        'table,system,figure,value,low,high,deviation',
+        `main,"'=ours",failureToAcquire,0,,,`,
+        `main,${names[1]},failureToAcquire,${1 / 24},,,`,
+        `main,${names[1]},eer,${eer},${intervals.eer},`,
+        `differences,${names[1]} − =ours,eer,${eer},${figures.eer.interval},`,
+      ]),
+    );
+    expect(read('table.md')).toContain('|  | =ours | a\\|b\\_c \\& 5% \\\\input{x} |');
+    expect(read('table.md')).toMatch(/^\| FRR at FAR 1% \| 0% \(0% to [\d.]+%\) \| [\d.]+% \(/m);
+    expect(read('table.tex')).toContain('a\\textbar{}b\\_c \\& 5\\% \\textbackslash{}input\\{x\\}');
+    expect(read('table.tex')).not.toMatch(/[^\\]%|[^\p{ASCII}]/u);
+  });
+
+  it.each([
+    [undefined, /^The options of report: expected object/],
+    [{ scores: 'a.csv', out: 'out' }, /scores: expected array/],
+    [{ scores: ['a.csv'], out: 'out', name: ['a'] }, /there is no option "name"/],
+    [{ scores: ['a.csv'] }, /out: expected string/],
+  ])('refuses the options %j', async (options, cause) => {
+    await expect(report(options)).rejects.toThrow(cause);
   });
 
   it('keeps names as text, and loads nothing from outside', async () => {
@@ -65,13 +101,14 @@ describe('report', () => {
     const { page, read } = await reportOn({ 'a.csv': rows }, { out });
     expect(page.querySelector('.warning').textContent).toContain(cause);
     expect(read('report.html')).not.toMatch(/NaN|undefined|Infinity|null/);
-    expect(JSON.parse(read('metrics.json')).eer).toBe(cause.startsWith('no') ? null : 0.5);
+    expect(JSON.parse(read('metrics.json')).eer).toBeNull();
     expect(readdirSync(out)).not.toContain('roc.svg');
     expect(readdirSync(out)).not.toContain('scores-2.svg');
   });
 
   it('warns where the systems took different tests', async () => {
-    const { page } = await reportOn({ 'a/scores.csv': good, 'b/scores.csv': weak.slice(24) });
+    const { page, metrics } = await reportOn({ 'a/scores.csv': good, 'b/scores.csv': weak.slice(24) });
+    expect(metrics.differences).toEqual([]);
     expect(page.querySelector('.warning').textContent).toContain('different numbers of pairs');
     expect(page.querySelector('header p').textContent).toMatch(/a.scores\.csv · .*b.scores\.csv/);
   });
@@ -110,10 +147,10 @@ describe.skipIf(!hasRealData || !hasPython)('against the independent metrics.py'
     const { metrics, scores } = await reportOn({ 'a.csv': rows });
     const { stdout } = spawnSync('python3', [sharedPath('baseline', 'metrics.py'), scores[0]], { encoding: 'utf8' });
     const percent = (rate) => `${(100 * rate).toFixed(2)}%`;
-    const [, atThousand, atTenThousand] = metrics.fnmrAtFmr.map(({ fnmr }) => percent(fnmr));
-    expect(stdout.trim().split('  ')).toEqual([
-      `auc ${Number(metrics.auc.toPrecision(6))}`,
-      `eer ${percent(metrics.eer)}`,
+    // It counts refusals, so its figures are our FAR and FRR.
+    const [, atThousand, atTenThousand] = metrics.withRefusals.frrAtFar.map(({ frr }) => percent(frr));
+    expect(stdout.trim().split('  ').slice(1)).toEqual([
+      `eer ${percent(metrics.withRefusals.eer)}`,
       `fnmr@1e-3 ${atThousand}`,
       `fnmr@1e-4 ${atTenThousand}`,
       `rank1 ${percent(metrics.identification.rank1)}`,

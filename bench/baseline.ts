@@ -1,4 +1,4 @@
-/** Times the classical peer, maximum curvature with correlation, which lies beside the real data. */
+/** Times the classical baseline, maximum curvature with correlation, which lies beside the real data. */
 import { execFile } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -13,10 +13,10 @@ export const sharedPath = (...parts: string[]): string => packagePath('..', 'sha
 /** It needs NumPy, SciPy and OpenCV, which Debian installs for this interpreter. */
 const PYTHON = process.env.PYTHON ?? '/usr/bin/python3';
 
-/** All the references, over which the peer spreads its work on each probe; probes enough for a second or more. */
+/** All the references, over which the baseline spreads its work on each probe; probes enough for a second or more. */
 const PROBES = { usual: 8, anyRotation: 2 };
 
-export interface PeerTimes {
+export interface BaselineTimes {
   readonly imageMs: number;
   readonly pairMs: number;
   readonly anyRotationPairMs: number;
@@ -31,9 +31,9 @@ async function run(folder: string, probes: number, options: string[]): Promise<n
   return [...stdout.matchAll(/([\d.]+) ms/g)].map((found) => Number(found[1]));
 }
 
-/** CPU times on one core, as the peer itself reports them. */
-export async function timePeer(): Promise<PeerTimes> {
-  const folder = await mkdtemp(path.join(tmpdir(), 'veingraph-peer-'));
+/** CPU times on one core, as the baseline itself reports them. */
+export async function timeBaseline(): Promise<BaselineTimes> {
+  const folder = await mkdtemp(path.join(tmpdir(), 'veingraph-baseline-'));
   try {
     const [imageMs, pairMs] = await run(folder, PROBES.usual, []);
     const [, anyRotationPairMs] = await run(folder, PROBES.anyRotation, ['--equal-area', '--rotation', '180']);

@@ -1,0 +1,102 @@
+// Templates for the images of experiments. Each file is extracted once, however many experiments use it.
+import pMap from 'p-map';
+import type { Extraction, Recogniser, Template } from '../../src/engine/types.js';
+import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
+import type { Progress } from '../../src/util/progress.js';
+import type { ScoredImage, ScoreSet } from './score-set.js';
+
+export interface ExtractedFile {
+  readonly path: string;
+  readonly fingerprint: string;
+  /** Only where samples are kept. */
+  readonly sample?: Uint8Array;
+}
+
+/** An image, a burst or a fused reference. */
+export interface Extracted {
+  /** Counts from 0. */
+  readonly serial: number;
+  readonly template: Template;
+  /** Those of its files that are usable on their own. */
+  readonly files: readonly ExtractedFile[];
+}
+
+/** One for each image of a set; null for a refused one. */
+export type Extractions = readonly (Extracted | null)[];
+
+/** A second call waits for each thread, so that none idles between two. */
+export const concurrencyOf = (recogniser: Recogniser): number => 2 * Math.max(1, recogniser.threads);
+
+export const pathsOf = ({ group, path, key }: ScoredImage): readonly string[] => group?.paths ?? [path ?? key];
+
+/** Why there is no template. Reports get passed around, so it does not say where the files lie on this machine. */
+export function refusalOf(error: unknown, paths: readonly string[]): string {
+  if (error instanceof UnusableCaptureError) return error.advice;
+  if (!(error instanceof InputError)) throw error;
+  const cause = paths.reduce((message, path) => message.replaceAll(`${path}: `, ''), error.message);
+  return cause.replace(/^./, (first) => first.toUpperCase());
+}
+
+export class Extractor {
+  private readonly known = new Map<string, Promise<Extracted | string>>();
+  private serials = 0;
+
+  constructor(
+    private readonly recogniser: Recogniser,
+    private readonly options: { readonly roi?: boolean; readonly keepsSamples?: boolean } = {},
+  ) {}
+
+  /** How many templates there are so far. */
+  get count(): number {
+    return this.serials;
+  }
+
+  /** Extracts every image, and notes on the refused and unreadable ones why. */
+  extractAll(set: ScoreSet, progress?: Progress): Promise<Extractions> {
+    let done = 0;
+    return pMap(
+      set.images,
+      async (image) => {
+        const found = await this.extract(pathsOf(image), image.group?.kind);
+        progress?.('Extracting', ++done, set.images.length);
+        if (typeof found !== 'string') return found;
+        image.refusal = found;
+        return null;
+      },
+      { concurrency: concurrencyOf(this.recogniser) },
+    );
+  }
+
+  /** Resolves to the reason where there is no template. */
+  private extract(paths: readonly string[], kind?: 'frames' | 'samples'): Promise<Extracted | string> {
+    const name = [kind, ...paths].join('\0');
+    const found =
+      this.known.get(name) ??
+      (kind ? this.extractGroup(paths, kind) : this.extractFile(paths[0])).then(
+        (made) => (typeof made === 'string' ? made : { ...made, serial: this.serials++ }),
+        (error: unknown) => refusalOf(error, paths),
+      );
+    this.known.set(name, found);
+    return found;
+  }
+
+  private async extractFile(path: string): Promise<Omit<Extracted, 'serial'>> {
+    const { roi, keepsSamples } = this.options;
+    const found: Extraction & { sample?: Uint8Array } = await (keepsSamples
+      ? this.recogniser.capture(path, { roi })
+      : this.recogniser.extract(path, { roi }));
+    return { template: found.template, files: [{ path, fingerprint: found.fingerprint, sample: found.sample }] };
+  }
+
+  private async extractGroup(paths: readonly string[], kind: string): Promise<Omit<Extracted, 'serial'> | string> {
+    const singles = await Promise.all(paths.map((path) => this.extract([path])));
+    const usable = singles.filter((single) => typeof single !== 'string');
+    if (usable.length === 0) return singles[0];
+    // A burst goes through the engine whole, as at a door, where it may also be refused for showing two hands.
+    const template =
+      kind === 'frames'
+        ? (await this.recogniser.extract(paths, { roi: this.options.roi })).template
+        : await this.recogniser.fuse(usable.map((single) => single.template));
+    return { template, files: usable.flatMap(({ files }) => files) };
+  }
+}

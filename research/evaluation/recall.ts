@@ -1,0 +1,75 @@
+// How many genuine pairs would survive each stage of a search in a gallery far larger than the dataset.
+// Synthetic hands are easy to tell from real ones, so the gallery is taken to score as the dataset's impostors do.
+import { SHORTLIST_HANDS } from '../../verify/limits.js';
+import { Distribution } from './distribution.js';
+import type { ScoreSet } from './score-set.js';
+
+const INDEX_REFERENCES = 300;
+
+const PROJECTED_HANDS = [1000, 10_000, 100_000];
+
+/** Fewer impostor pairs come from too few hands to stand for a gallery. */
+const LEAST_IMPOSTORS = 1000;
+
+/** How many hands the index passes on, and how many of them the cheap ranking does. */
+export interface StageSizes {
+  readonly index: number;
+  readonly shortlist: number;
+}
+
+export interface ProjectedRecall {
+  readonly hands: number;
+  readonly keeps: StageSizes;
+  /** The share of compared genuine pairs left after the first stage, and after both. Null with too few impostor pairs. */
+  readonly index: number | null;
+  readonly shortlist: number | null;
+}
+
+/** The chance of fewer than `limit` successes in `trials` of one `chance`: the binomial sum, in logarithms. */
+function chanceOfFewer(limit: number, trials: number, chance: number): number {
+  if (limit > trials || chance === 0) return 1;
+  if (chance === 1) return 0;
+  let sum = 0;
+  for (let count = 0, log = trials * Math.log1p(-chance); count < limit; count++) {
+    sum += Math.exp(log);
+    log += Math.log(((trials - count) / (count + 1)) * (chance / (1 - chance)));
+  }
+  return Math.min(1, sum);
+}
+
+/**
+ * Both sets have the same pairs. A genuine pair survives a stage if fewer other hands than the stage keeps score as
+ * high, each doing so as often as the impostor pairs did. The second stage meets only the impostors that the first keeps.
+ */
+export function projectRecall(
+  embedding: ScoreSet,
+  ranking: ScoreSet,
+  keeps: StageSizes = { index: INDEX_REFERENCES, shortlist: SHORTLIST_HANDS },
+): ProjectedRecall[] {
+  const compared = [...embedding.scores.keys()].filter((pair) => !Number.isNaN(embedding.scores[pair]));
+  const genuine = compared.filter((pair) => embedding.isGenuine(pair));
+  const impostors = compared.filter((pair) => !embedding.isGenuine(pair));
+  const scoresOf = ({ scores }: ScoreSet, pairs: readonly number[]): Distribution =>
+    Distribution.taking(Float64Array.from(pairs, (pair) => scores[pair]));
+  const byEmbedding = scoresOf(embedding, impostors);
+
+  return PROJECTED_HANDS.map((hands) => {
+    const least = byEmbedding.scores.at(-Math.ceil((impostors.length * keeps.index) / hands)) ?? -Infinity;
+    const byRanking = scoresOf(
+      ranking,
+      impostors.filter((pair) => embedding.scores[pair] >= least),
+    );
+    const survives = (rivals: Distribution, score: number, kept: number): number =>
+      chanceOfFewer(kept, hands - 1, (rivals.total - rivals.below(score)) / impostors.length);
+    let [index, shortlist] = [0, 0];
+    for (const pair of genuine) {
+      const first = survives(byEmbedding, embedding.scores[pair], keeps.index);
+      index += first;
+      shortlist += first * survives(byRanking, ranking.scores[pair], keeps.shortlist);
+    }
+    // A stage that keeps less than one impostor pair's worth would seem to lose nothing.
+    const share = (sum: number, kept: number): number | null =>
+      genuine.length > 0 && impostors.length >= Math.max(LEAST_IMPOSTORS, hands / kept) ? sum / genuine.length : null;
+    return { hands, keeps, index: share(index, keeps.index), shortlist: share(shortlist, keeps.shortlist) };
+  });
+}

@@ -1,0 +1,87 @@
+// What is recorded of an evaluation, so that it can be judged and repeated.
+import { summariseDataset } from '../datasets/summary.js';
+import { seenInTraining } from '../../src/engine/provenance.js';
+import type { ModelInfo } from '../../src/engine/types.js';
+import { VERSION } from '../../src/util/package.js';
+import type { Experiment } from './experiment.js';
+import { type Extractions, pathsOf } from './extraction.js';
+import type { Method, Run } from './metrics.js';
+import type { ScoreSet } from './score-set.js';
+
+/** The options that decide the figures. */
+const FLAGS = [
+  'references',
+  'probes',
+  'pairs',
+  'protocol',
+  'trainShare',
+  'layout',
+  'pattern',
+  'samples',
+  'frames',
+  'roi',
+  'model',
+  'method',
+  'repeats',
+  'seed',
+] as const;
+
+type Flags = { readonly [Name in (typeof FLAGS)[number]]?: string | number | boolean | readonly string[] };
+
+const quoted = (word: string): string => (/^[\w./:@%+=,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** The shell command that repeats an evaluation, also one that came through the library. */
+export function commandLineOf(options: Flags & { dataset?: string }): string {
+  const flags = FLAGS.flatMap((name) => {
+    const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    const values = [options[name] ?? false].flat().filter((value) => value !== false);
+    return values.flatMap((value) => (value === true ? [flag] : [flag, String(value)]));
+  });
+  return ['veingraph', 'evaluate', ...(options.dataset ? [options.dataset] : []), ...flags].map(quoted).join(' ');
+}
+
+export function countSeen(model: ModelInfo, set: ScoreSet, extractions: Extractions): Run['seenInTraining'] {
+  const seen = set.images.flatMap((image, at) =>
+    pathsOf(image).map((path) => {
+      const fingerprint = extractions[at]?.files.find((file) => file.path === path)?.fingerprint ?? '';
+      return seenInTraining(model, { fingerprint, path });
+    }),
+  );
+  const count = (how: string): number => seen.filter((one) => one === how).length;
+  return { byPixels: count('pixels'), byName: count('name') };
+}
+
+function countCopiedPairs(set: ScoreSet, extractions: Extractions): number {
+  const fingerprints = extractions.map((found) => found?.files.map(({ fingerprint }) => fingerprint) ?? []);
+  let count = 0;
+  for (let pair = 0; pair < set.length; pair++) {
+    if (!set.isGenuine(pair)) continue;
+    if (fingerprints[set.probes[pair]].some((one) => fingerprints[set.references[pair]].includes(one))) count++;
+  }
+  return count;
+}
+
+export function describeRun(
+  { set, datasets, ...protocol }: Experiment,
+  extractions: Extractions,
+  model: ModelInfo,
+  settings: Pick<Run, 'seed' | 'command'>,
+): Omit<Run, 'method'> {
+  const { name, id, calibrationId, recalibrated, measuredUpTo } = model;
+  return {
+    version: VERSION,
+    model: { name, id, calibrationId, recalibrated, measuredUpTo },
+    ...protocol,
+    datasets: datasets.map(summariseDataset),
+    seenInTraining: countSeen(model, set, extractions),
+    copiedPairs: countCopiedPairs(set, extractions),
+    ...settings,
+  };
+}
+
+/** Only the full matcher's scores depend on the calibration. */
+export function systemName({ name, recalibrated }: ModelInfo, method: Method): string {
+  if (method === 'maximum-curvature') return 'maximum curvature';
+  if (method === 'full') return `veingraph ${name}${recalibrated ? ' (recalibrated)' : ''}`;
+  return `veingraph ${name} (${method})`;
+}

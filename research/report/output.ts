@@ -1,0 +1,141 @@
+// Writes a report's folder. Its files name people and tell how alike their hands are, so they are the owner's alone.
+import { createHash } from 'node:crypto';
+import { constants, createReadStream, createWriteStream } from 'node:fs';
+import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { z } from 'zod';
+import { shortText } from '../datasets/dataset.js';
+import { isFile } from '../datasets/manifest.js';
+import { type Analysis, type Background, differencesOf } from '../evaluation/analysis.js';
+import { type Metrics, METRICS_FORMAT, type SystemMetrics } from '../evaluation/metrics.js';
+import type { ScoreSet } from '../evaluation/score-set.js';
+import { scoresAsCsv, scoresAsFourColumns } from '../evaluation/score-writer.js';
+import { InputError, messageOf } from '../../src/util/errors.js';
+import { VERSION } from '../../src/util/package.js';
+import { PLOT_FILE } from './chart.js';
+import { drawPage, type PageOptions } from './page.js';
+import { tableFiles } from './table-files.js';
+
+const METRICS_FILE = 'metrics.json';
+const PAGE_FILE = 'report.html';
+
+/** What `evaluate` and `report` have in common. */
+export interface OutputOptions {
+  /** The folder to write to. It is made if need be. */
+  readonly out: string;
+  readonly title?: string;
+  /** Seeds the bootstrap, and a protocol's split. 1 by default. */
+  readonly seed?: number;
+  /** Put pictures of the worst pairs into the page, which is then biometric data. */
+  readonly withImages?: boolean;
+  /** Also write the scores in bob's four-column format. */
+  readonly bob?: boolean;
+}
+
+export const outputOptions = {
+  out: shortText,
+  title: z.string().optional(),
+  seed: z.int().min(0).default(1),
+  withImages: z.boolean().optional(),
+  bob: z.boolean().optional(),
+};
+
+const scoresStem = (system: number): string => `scores${system > 0 ? `-${system + 1}` : ''}`;
+
+export const bobFile = (system: number): string => `${scoresStem(system)}.bob.txt`;
+
+/** Called before the long work, so that none is lost to a mistyped folder. */
+export async function prepareFolder(folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    throw new InputError(`Cannot write to the folder ${folder}: ${messageOf(error)}`);
+  }
+}
+
+/** Streams into a new file and then renames it, so that no half-written file ever bears the name. */
+export async function writePrivate(file: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
+  const partial = `${file}.${process.pid}.partial`;
+  try {
+    await pipeline(chunks, createWriteStream(partial, { mode: 0o600, flags: 'wx' }));
+    await rename(partial, file);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
+
+export async function sha256Of(file: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(file), hash);
+  return hash.digest('hex');
+}
+
+export async function writeBobScores({ out, bob }: OutputOptions, set: ScoreSet, system: number): Promise<void> {
+  if (bob) await writePrivate(path.join(out, bobFile(system)), scoresAsFourColumns(set));
+}
+
+export async function writeScores(
+  options: OutputOptions,
+  set: ScoreSet,
+  system: number,
+): Promise<SystemMetrics['scoreFile']> {
+  const name = `${scoresStem(system)}.csv`;
+  await writePrivate(path.join(options.out, name), scoresAsCsv(set));
+  await writeBobScores(options, set, system);
+  return { name, sha256: await sha256Of(path.join(options.out, name)) };
+}
+
+/**
+ * What `evaluate` wrote beside this score file, if that is unchanged since. It knows what scores cannot tell:
+ * the model, whether it was trained on these images, their conditions, and the searches through the index.
+ */
+export async function findEarlierRun(scoreFile: string, sha256: string): Promise<Background | undefined> {
+  // A file of this name may be any tool's.
+  const metrics = await readFile(path.join(path.dirname(scoreFile), METRICS_FILE), 'utf8')
+    .then((text) => JSON.parse(text) as (Omit<Metrics, 'formatVersion'> & { formatVersion: unknown }) | null)
+    .catch(() => null);
+  if (metrics?.formatVersion !== METRICS_FORMAT && metrics?.formatVersion !== 1) return undefined;
+  const found = (metrics.systems ?? [metrics]).find((system) => system.run && system.scoreFile.sha256 === sha256);
+  // Format 1 counted refusals in these.
+  return found && metrics.formatVersion === 1
+    ? { ...found, conditions: undefined, failureToAcquire: undefined }
+    : found;
+}
+
+/** The score files that an evaluation left in a folder, and that its metrics.json describes. */
+export async function evaluatedFiles(folder: string): Promise<string[]> {
+  const names = (await readdir(folder).catch(() => [])).filter((name) => /^scores(-\d+)?\.csv$/.test(name));
+  const files = names.map((name) => path.resolve(folder, name)).filter(isFile);
+  const runs = await Promise.all(files.map(async (file) => findEarlierRun(file, await sha256Of(file))));
+  return files.filter((_, at) => runs[at]);
+}
+
+/** Returns what it wrote to metrics.json. */
+export async function writeReport(
+  analyses: readonly Analysis[],
+  options: PageOptions & { out: string; source: 'evaluate' | 'report' },
+): Promise<Metrics> {
+  const { out, seed, source } = options;
+  const systems = analyses.map(({ metrics }) => metrics);
+  const overlaid = (source === 'report' || systems.length > 1) && { systems, differences: differencesOf(analyses) };
+  const metrics: Metrics = { formatVersion: METRICS_FORMAT, version: VERSION, seed, ...systems[0], ...overlaid };
+  const { page, plots } = drawPage(analyses, metrics, options);
+
+  // An earlier report's plots and further systems would pass for parts of this one.
+  const present = await readdir(out);
+  const stale = present.includes(METRICS_FILE)
+    ? present.filter((name) => PLOT_FILE.test(name) && !plots.has(name))
+    : [];
+  if (source === 'evaluate' && present.includes(`${scoresStem(systems.length)}.csv`)) {
+    const earlier = (await evaluatedFiles(out)).map((file) => path.basename(file));
+    stale.push(...earlier.filter((name) => !systems.some(({ scoreFile }) => scoreFile.name === name)));
+  }
+  for (const name of stale) await rm(path.join(out, name));
+  const json = `${JSON.stringify(metrics, null, 2)}\n`;
+  for (const [name, text] of [...plots, ...tableFiles(metrics), [PAGE_FILE, page], [METRICS_FILE, json]]) {
+    await writePrivate(path.join(out, name), [text]);
+  }
+  return metrics;
+}

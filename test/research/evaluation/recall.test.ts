@@ -1,0 +1,49 @@
+import { describe, expect, it } from 'vitest';
+import { projectRecall } from '../../../research/evaluation/recall.js';
+import { Random } from '../../../src/util/random.js';
+import { scoreSet } from '../../support/scores.js';
+
+const keeps = { index: 50, shortlist: 5 };
+
+/** The two stages' scores of one pair. They share some of their noise, as the real ones do. */
+function stageScores(random, gap) {
+  const shared = random.normal();
+  return [shared + gap, 0.6 * shared + 0.8 * random.normal() + 1.1 * gap];
+}
+
+function project(pairs) {
+  const setOf = (stage) => scoreSet(pairs.map(({ id, scores }) => ['p', 'a', id, id, scores[stage]]));
+  return projectRecall(setOf(0), setOf(1), keeps);
+}
+
+describe('projected recall', () => {
+  const random = new Random('recall');
+  const genuine = Array.from({ length: 1000 }, () => ({ id: 'a', scores: stageScores(random, 2.6) }));
+  const impostors = Array.from({ length: 40_000 }, () => ({ id: 'b', scores: stageScores(random, 0) }));
+
+  it('is what searches among that many hands give', () => {
+    const survived = [0, 0];
+    for (const { scores } of genuine) {
+      const gallery = [scores, ...Array.from({ length: 999 }, () => stageScores(random, 0))];
+      const wide = gallery.sort((a, b) => b[0] - a[0]).slice(0, keeps.index);
+      const few = wide.toSorted((a, b) => b[1] - a[1]).slice(0, keeps.shortlist);
+      [wide, few].forEach((kept, stage) => (survived[stage] += Number(kept.includes(scores)) / genuine.length));
+    }
+    const [{ hands, index, shortlist }] = project([...genuine, ...impostors]);
+    expect(hands).toBe(1000);
+    expect(survived[1]).toBeLessThan(survived[0] - 0.1);
+    expect(Math.abs(index - survived[0])).toBeLessThan(0.02);
+    expect(Math.abs(shortlist - survived[1])).toBeLessThan(0.03);
+  });
+
+  it('claims nothing that the impostor pairs are too few for', () => {
+    const known = project([...genuine, ...impostors.slice(0, 1000)]).map(({ index, shortlist }) =>
+      [index, shortlist].map(Number.isFinite),
+    );
+    expect(known).toEqual([
+      [true, true],
+      [true, false],
+      [false, false],
+    ]);
+  });
+});

@@ -30,5 +30,10 @@ export { compareImages, type CompareResult } from '../verify/compare.js';
 export type { Identification, IdentifyOptions } from '../verify/identify.js';
 export type { Verification, VerifyOptions } from '../verify/verify.js';
 export { evaluate, type EvaluateOptions } from '../research/evaluation/evaluate.js';
+export {
+  type ExtractedGraphs,
+  extractGraphs,
+  type ExtractGraphsOptions,
+} from '../research/evaluation/extract-graphs.js';
 export { report, type ReportOptions } from '../research/report/report.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';

@@ -1,7 +1,7 @@
 /** Prints the accuracy tables for all shared sets, as Markdown. `--help` lists the options. */
 import { Command, Option } from 'commander';
 import { modelOption, wholeNumber } from '../app/cli/options.js';
-import { withRecogniser } from '../research/evaluation/evaluate.js';
+import { withRecogniser } from '../research/evaluation/extraction.js';
 import { Scorer } from '../research/evaluation/scoring.js';
 import { burstRows, countRow, oddRows, UNLABELLED } from './accuracy/counts.js';
 import { LABELLED, measureSet, SCENES } from './accuracy/protocols.js';

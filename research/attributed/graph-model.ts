@@ -1,9 +1,11 @@
 /** The encoders and the node matcher for any attributed graphs. */
 import { z } from 'zod';
+import { shortText } from '../datasets/dataset.js';
+import { callback, checked } from '../../src/util/arguments.js';
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { readLimited } from '../../src/util/files.js';
 import { matchNodes, type NodePair, type NodeScores } from '../../src/match/assignment.js';
-import type { BackendChoice } from '../../src/network/backends.js';
+import { BACKEND_CHOICES, type BackendChoice } from '../../src/network/backends.js';
 import { batchGraphs } from '../../src/network/batch.js';
 import { type EncodedGraph, initialWeights, Network } from '../../src/network/network.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
@@ -14,9 +16,25 @@ import type { Weights } from '../../src/network/weights.js';
 import type { TrainingBatch } from '../training/batches.js';
 import { objective } from '../training/objective.js';
 import { descend, startTraining } from '../training/optimiser.js';
-import { type AttributedGraph, toInput } from './graph.js';
+import { type AttributedGraph, nodePair, toInput } from './graph.js';
 
 const description = z.object({ graphFormat: z.literal(1), network: networkSpec, inputs: z.int().min(1) });
+
+const loadOptions = z.strictObject({ backend: z.enum(BACKEND_CHOICES).optional() });
+const createOptions = loadOptions.extend({ seed: z.int().default(1) });
+const trainOptions = z.strictObject({
+  steps: z.int().min(1),
+  batch: callback<GraphTraining['batch']>(),
+  learningRate: z.number().positive().optional(),
+});
+const graphPairs = z.array(
+  z.strictObject({
+    a: z.custom<AttributedGraph>(),
+    b: z.custom<AttributedGraph>(),
+    label: z.union([z.string(), z.number().transform(String)], 'expected a string').optional(),
+    pairs: z.array(nodePair).optional(),
+  }),
+);
 
 /** Two graphs of one thing. */
 export interface GraphPair {
@@ -61,16 +79,17 @@ export class GraphModel {
     inputs: number,
     options: { seed?: number; backend?: BackendChoice } = {},
   ): Promise<GraphModel> {
-    const checked = description.safeParse({ graphFormat: 1, network: spec, inputs });
-    if (!checked.success) throw new InputError(`Not a network: ${z.prettifyError(checked.error)}`);
-    await useTrainingBackend(options.backend);
+    checked('The arguments of GraphModel.create', description, { graphFormat: 1, network: spec, inputs });
+    const { backend, seed } = checked('The options of GraphModel.create', createOptions, options);
+    await useTrainingBackend(backend);
     const example = toInput({ features: [Array<number>(inputs).fill(0)], edges: [] }, inputs);
-    return new GraphModel(spec, inputs, initialWeights(spec, example, options.seed ?? 1));
+    return new GraphModel(spec, inputs, initialWeights(spec, example, seed));
   }
 
   static async load(file: string, options: { backend?: BackendChoice } = {}): Promise<GraphModel> {
-    const bytes = await readLimited(file, MAX_WEIGHT_FILE_BYTES);
-    await useTrainingBackend(options.backend);
+    const { backend } = checked('The options of GraphModel.load', loadOptions, options);
+    const bytes = await readLimited(checked('The file', shortText, file), MAX_WEIGHT_FILE_BYTES);
+    await useTrainingBackend(backend);
     try {
       const stored = parseWeightFile(bytes);
       const described = description.safeParse(stored.description);
@@ -81,8 +100,12 @@ export class GraphModel {
     }
   }
 
-  save(file: string): Promise<void> {
-    return writeWeightFile(file, { graphFormat: 1, network: this.spec, inputs: this.inputs }, this.weights);
+  async save(file: string): Promise<void> {
+    await writeWeightFile(
+      checked('The file', shortText, file),
+      { graphFormat: 1, network: this.spec, inputs: this.inputs },
+      this.weights,
+    );
   }
 
   /** A unit vector, whatever the order of the nodes. */
@@ -100,10 +123,15 @@ export class GraphModel {
   }
 
   /** Returns the loss of each step. */
-  train({ steps, batch, learningRate = TRAINING.learningRate }: GraphTraining): number[] {
+  train(options: GraphTraining): number[] {
+    const {
+      steps,
+      batch,
+      learningRate = TRAINING.learningRate,
+    } = checked('The options of train', trainOptions, options);
     const state = startTraining(this.weights);
     const losses = Array.from({ length: steps }, (_, step) => {
-      const examples = batch(step);
+      const examples = checked('The batch', graphPairs, batch(step));
       if (!examples.some(({ label, pairs }) => label !== undefined || pairs !== undefined)) {
         throw new InputError('A batch needs labels or node pairs.');
       }

@@ -17,13 +17,15 @@ const GENERAL_LAYOUT = 'subject-folders';
 const NOT_A_PERSON =
   /^(images?|imgs?|data(set)?|raw|left|right|train(ing)?|test|val(idation)?|gallery|probes?|references?|(session|db)[ _-]?\d+)\//i;
 
+export class UnknownLayoutError extends InputError {}
+
 async function recogniseLayout(folder: string, images: readonly string[]): Promise<Layout> {
   const names = [...shippedLayouts().filter((name) => name !== GENERAL_LAYOUT), GENERAL_LAYOUT];
   const layouts = await Promise.all(names.map(loadLayout));
   const layout = layouts.find(({ fits }) => 2 * images.filter(fits).length > images.length);
   const doubtful = layout?.name === GENERAL_LAYOUT ? images.find((key) => NOT_A_PERSON.test(key)) : undefined;
   if (layout && !doubtful) return layout;
-  throw new InputError(
+  throw new UnknownLayoutError(
     `${folder}: cannot tell whose hand ${doubtful ?? images[0]} shows. ` +
       `Give --layout (${names.join(', ')}), a --pattern such as '(?<subject>[^_/]+)_\\d+\\.', or a manifest.`,
   );

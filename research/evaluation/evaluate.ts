@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { z } from 'zod';
 import { datasetOptions, shortText } from '../datasets/dataset.js';
 import { PROTOCOLS } from '../datasets/protocols.js';
@@ -6,13 +5,13 @@ import type { Dataset } from '../datasets/types.js';
 import { type OutputOptions, outputOptions, prepareFolder, writeReport, writeScores } from '../report/output.js';
 import { loadPictures } from '../report/pictures.js';
 import { MAX_FRAMES } from '../../src/engine/limits.js';
-import { openRecogniser } from '../../src/engine/open.js';
 import type { ExtractOptions, Recogniser, RecogniserOptions } from '../../src/engine/types.js';
-import { callback, checked } from '../../src/util/arguments.js';
+import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { analyse, type Analysis, failureToAcquire, isCalibrated } from './analysis.js';
 import { type Experiment, type ExperimentOptions, planExperiment } from './experiment.js';
+import { engineOptions, withRecogniser } from './extraction.js';
 import { searchThroughIndex } from './index-search.js';
 import { MAX_REPEATS, type Method, METHODS, type Metrics } from './metrics.js';
 import { figuresOfSplit, type Split, summariseSplits } from './repeats.js';
@@ -33,16 +32,6 @@ export interface EvaluateOptions extends ExperimentOptions, OutputOptions, Recog
   readonly onDataset?: (dataset: Dataset) => void;
 }
 
-export const engineOptions = {
-  model: shortText.optional(),
-  workers: z.int().min(0).max(256).optional(),
-  recogniser: z
-    .custom<Recogniser>((value) => typeof Object(value).extract === 'function', 'expected a recogniser')
-    .optional(),
-  roi: z.boolean().optional(),
-  progress: callback<Progress>().optional(),
-};
-
 const evaluateOptions = z.strictObject({
   ...datasetOptions.shape,
   ...outputOptions,
@@ -59,20 +48,9 @@ const evaluateOptions = z.strictObject({
     .preprocess((value) => [...new Set([value ?? 'full'].flat())], z.array(z.enum(METHODS)).min(1))
     .prefault('full'),
   repeats: z.int().min(1).max(MAX_REPEATS).optional(),
-  onDataset: callback<(dataset: Dataset) => void>().optional(),
 });
 
 type Settings = z.output<typeof evaluateOptions>;
-
-/** Runs a job with the caller's recogniser, or with one of its own on every core. */
-export async function withRecogniser<T>(
-  { recogniser, model, workers = availableParallelism() }: RecogniserOptions & { recogniser?: Recogniser },
-  job: (recogniser: Recogniser) => Promise<T>,
-): Promise<T> {
-  if (recogniser) return job(recogniser);
-  const own = await openRecogniser({ model, workers });
-  return job(own).finally(() => own.close());
-}
 
 /** References come first among a set's images, and probes last. */
 function fileIn({ images }: ScoreSet): Parameters<typeof loadPictures>[1] {

@@ -1,6 +1,12 @@
 // Templates for the images of experiments. Each file is extracted once, however many experiments use it.
+import { availableParallelism } from 'node:os';
 import pMap from 'p-map';
-import type { Extraction, Recogniser, Template } from '../../src/engine/types.js';
+import { z } from 'zod';
+import { shortText } from '../datasets/dataset.js';
+import type { Dataset } from '../datasets/types.js';
+import { openRecogniser } from '../../src/engine/open.js';
+import type { Extraction, Recogniser, RecogniserOptions, Template } from '../../src/engine/types.js';
+import { callback } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import type { ScoredImage, ScoreSet } from './score-set.js';
@@ -23,6 +29,28 @@ export interface Extracted {
 
 /** One for each image of a set; null for a refused one. */
 export type Extractions = readonly (Extracted | null)[];
+
+/** The options of every job that extracts a dataset. */
+export const engineOptions = {
+  model: shortText.optional(),
+  workers: z.int().min(0).max(256).optional(),
+  recogniser: z
+    .custom<Recogniser>((value) => typeof Object(value).extract === 'function', 'expected a recogniser')
+    .optional(),
+  roi: z.boolean().optional(),
+  progress: callback<Progress>().optional(),
+  onDataset: callback<(dataset: Dataset) => void>().optional(),
+};
+
+/** Runs a job with the caller's recogniser, or with one of its own on every core. */
+export async function withRecogniser<T>(
+  { recogniser, model, workers = availableParallelism() }: RecogniserOptions & { recogniser?: Recogniser },
+  job: (recogniser: Recogniser) => Promise<T>,
+): Promise<T> {
+  if (recogniser) return job(recogniser);
+  const own = await openRecogniser({ model, workers });
+  return job(own).finally(() => own.close());
+}
 
 /** A second call waits for each thread, so that none idles between two. */
 export const concurrencyOf = (recogniser: Recogniser): number => 2 * Math.max(1, recogniser.threads);

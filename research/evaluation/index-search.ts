@@ -1,27 +1,25 @@
-// The 1:N experiment through a real gallery: its index, its shortlist, its scores and its threshold.
-import { randomBytes } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
+// The 1:N experiment through a real gallery: its fused references, its stages, its scores and its threshold.
+import pMap from 'p-map';
 import { handOf } from '../datasets/labels.js';
-import type { Hand } from '../../db/names.js';
-import type { Recogniser, Template } from '../../src/engine/types.js';
-import { bestScore, type ImageScore, mateAmong, planSearches, type SearchOutcome } from './searches.js';
+import type { Gallery } from '../../gallery/gallery.js';
+import { withScratchGallery } from '../../gallery/scratch.js';
+import type { Recogniser } from '../../src/engine/types.js';
 import type { Progress } from '../../src/util/progress.js';
+import type { IdentifyOptions } from '../../verify/identify.js';
 import { SHORTLIST_HANDS } from '../../verify/limits.js';
-import { type Gallery, openGallery } from '../../gallery/gallery.js';
-import type { Extractions } from './extraction.js';
+import { concurrencyOf, type Extractions } from './extraction.js';
 import { analyseSearches, type Identification } from './identification.js';
 import type { ScoreSet } from './score-set.js';
-import { recalling, type Scored } from './recalling.js';
-
-interface Owner {
-  readonly subject: string;
-  readonly hand: Hand | null;
-}
+import {
+  bestScore,
+  type ImageScore,
+  mateAmong,
+  planSearches,
+  type SearchOutcome,
+  type SearchPlan,
+} from './searches.js';
 
 interface Found {
-  /** The whole shortlist. */
   readonly candidates: readonly ImageScore[];
   /** The gallery's decision. */
   readonly match: string | null;
@@ -30,76 +28,79 @@ interface Found {
 
 const NOTHING: Found = { candidates: [], match: null, anyPassed: false };
 
-/** The gallery gets no names, no pictures and no key on disk, so even a killed run leaves nothing to read. */
-async function withScratchGallery<T>(recogniser: Recogniser, job: (gallery: Gallery) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(path.join(tmpdir(), 'veingraph-evaluate-'));
-  try {
-    const key = randomBytes(32).toString('hex');
-    const gallery = await openGallery({ db: path.join(folder, 'scratch.db'), key, create: true, recogniser });
-    return await job(gallery).finally(() => gallery.close());
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
+/** The gallery gets numbers for names, and no pictures. */
 class Searcher {
-  private readonly enrolled: (Owner & { image: number; template: Template })[];
-  private readonly imageOf: Map<string, number>;
+  private readonly imageOfSample = new Map<number, number>();
+  private readonly imageOfHand = new Map<string, number>();
+  private readonly enrolledHands: Set<number>;
 
   constructor(
     private readonly gallery: Gallery,
-    private readonly scored: Scored,
+    private readonly set: ScoreSet,
+    private readonly plan: SearchPlan,
+    private readonly extractions: Extractions,
   ) {
-    const { set, plan, extractions } = scored;
-    this.enrolled = plan.enrolled.flatMap((image) => {
-      const template = extractions[image]?.template;
-      return template
-        ? { subject: String(set.personOf[image]), hand: handOf(set.images[image].id), image, template }
-        : [];
-    });
-    this.imageOf = new Map(this.enrolled.map(({ subject, hand, image }) => [`${subject}/${hand}`, image]));
+    this.enrolledHands = new Set(plan.enrolled.map((image) => set.handOf[image]));
   }
 
   /** Labels are taken as given, so the checks that would refuse a doubtful or repeated image are left out. */
-  async enrol(only?: string): Promise<void> {
-    const entries = this.enrolled.filter(({ subject }) => only === undefined || subject === only);
-    await this.gallery.addUnchecked(
-      entries.map(({ subject, hand, image, template }) => {
-        const fingerprint = image.toString(16).padStart(64, '0');
-        return { subject, hand, capture: { template, fingerprint, sample: new Uint8Array() } };
-      }),
-    );
-  }
-
-  async without<T>(subject: string, job: () => Promise<T>): Promise<T> {
-    if (!this.enrolled.some((entry) => entry.subject === subject)) return job();
-    await this.gallery.remove(subject);
-    const result = await job();
-    await this.enrol(subject);
-    return result;
-  }
-
-  async search(probes: readonly number[]): Promise<Found[]> {
-    const found = [];
-    for (const probe of probes) {
-      const template = this.scored.extractions[probe]?.template;
-      if (!template) found.push(NOTHING);
-      else found.push(await this.identify(template));
+  async enrol(): Promise<void> {
+    const { set, plan, extractions } = this;
+    const entries = plan.enrolled.flatMap((image) => {
+      const template = extractions[image]?.template;
+      if (!template) return [];
+      const capture = { template, fingerprint: image.toString(16).padStart(64, '0'), sample: new Uint8Array() };
+      return { image, item: { subject: String(set.personOf[image]), hand: handOf(set.images[image].id), capture } };
+    });
+    const sampleIds = await this.gallery.addUnchecked(entries.map(({ item }) => item));
+    for (const [at, { image, item }] of entries.entries()) {
+      this.imageOfSample.set(sampleIds[at], image);
+      this.imageOfHand.set(`${item.subject}/${item.hand}`, image);
     }
-    return found;
   }
 
-  private imageAt({ subject, hand }: Owner): number {
-    return this.imageOf.get(`${subject}/${hand}`) as number;
+  async outcomeOf(probe: number): Promise<SearchOutcome> {
+    const { set } = this;
+    const person = set.personOf[probe];
+    const hasMate = ({ candidates }: Found): boolean =>
+      candidates.some(({ image }) => set.handOf[image] === set.handOf[probe]);
+    const mated = await this.identify(probe);
+    // The decision is the one at the default depth. Only the ranks beyond it need a longer list.
+    const listed = hasMate(mated) ? mated : await this.identify(probe, { top: SHORTLIST_HANDS });
+    const nonMated = await this.identify(probe, { except: String(person) });
+    return {
+      person,
+      mate: this.enrolledHands.has(set.handOf[probe]) ? mateAmong(set, probe, listed.candidates) : null,
+      nonMatedScore: bestScore(nonMated.candidates),
+      decided: {
+        shortlisted: hasMate(listed),
+        named: mated.match === String(person),
+        falsePositive: nonMated.anyPassed,
+      },
+    };
   }
 
-  private async identify(template: Template): Promise<Found> {
-    const { match, ambiguous, candidates } = await this.gallery.identify({ template }, { top: SHORTLIST_HANDS });
-    const scored = candidates.map((candidate) => ({ image: this.imageAt(candidate), score: candidate.score }));
-    return { candidates: scored, match, anyPassed: ambiguous || match !== null };
+  private async identify(probe: number, options: IdentifyOptions = {}): Promise<Found> {
+    const { set, plan } = this;
+    const template = this.extractions[probe]?.template;
+    if (!template) return NOTHING;
+    // The matcher need not be symmetric, so a pair that was scored the other way round does not count.
+    const pairs = [...plan.pairsOf(probe)].filter((pair) => set.probes[pair] === probe);
+    const known = new Map(pairs.map((pair) => [set.references[pair], set.scores[pair]]));
+    const knownScore = (sampleId: number): number | undefined => known.get(this.imageOfSample.get(sampleId) ?? -1);
+    const { match, ambiguous, candidates } = await this.gallery.identify({ template }, { ...options, knownScore });
+    return {
+      candidates: candidates.map(({ subject, hand, score }) => ({
+        image: this.imageOfHand.get(`${subject}/${hand}`) as number,
+        score,
+      })),
+      match,
+      anyPassed: ambiguous || match !== null,
+    };
   }
 }
 
+/** `set` has the full matcher's scores. Null where its pairs make no 1:N experiment. */
 export async function searchThroughIndex(
   set: ScoreSet,
   extractions: Extractions,
@@ -108,30 +109,15 @@ export async function searchThroughIndex(
 ): Promise<Identification | null> {
   const plan = planSearches(set);
   if (!plan) return null;
-  const scored = { set, plan, extractions, recogniser };
-  const enrolledHands = new Set(plan.enrolled.map((image) => set.handOf[image]));
-  const outcomeOf = (probe: number, mated: Found, stranger: Found): SearchOutcome => ({
-    person: set.personOf[probe],
-    mate: enrolledHands.has(set.handOf[probe]) ? mateAmong(set, probe, mated.candidates) : null,
-    nonMatedScore: bestScore(stranger.candidates),
-    decided: {
-      shortlisted: mated.candidates.some(({ image }) => set.handOf[image] === set.handOf[probe]),
-      named: mated.match === String(set.personOf[probe]),
-      falsePositive: stranger.anyPassed,
-    },
-  });
-
-  return withScratchGallery(recalling(scored), async (gallery) => {
-    const searcher = new Searcher(gallery, scored);
+  return withScratchGallery({ recogniser }, async (gallery) => {
+    const searcher = new Searcher(gallery, set, plan, extractions);
     await searcher.enrol();
-    const outcomes: SearchOutcome[] = [];
-    for (const person of new Set(plan.probes.map((probe) => set.personOf[probe]))) {
-      const probes = plan.probes.filter((probe) => set.personOf[probe] === person);
-      const mated = await searcher.search(probes);
-      const asStranger = await searcher.without(String(person), () => searcher.search(probes));
-      outcomes.push(...probes.map((probe, at) => outcomeOf(probe, mated[at], asStranger[at])));
-      progress?.('Searching', outcomes.length, plan.probes.length);
-    }
+    let done = 0;
+    const outcomes = await pMap(
+      plan.probes,
+      (probe) => searcher.outcomeOf(probe).finally(() => progress?.('Searching', ++done, plan.probes.length)),
+      { concurrency: concurrencyOf(recogniser) },
+    );
     return analyseSearches(set, plan, outcomes, { seed, calibrated: true });
   });
 }

@@ -1,10 +1,8 @@
 // How many genuine pairs would survive each stage of a search in a gallery far larger than the dataset.
 // Synthetic hands are easy to tell from real ones, so the gallery is taken to score as the dataset's impostors do.
-import { SHORTLIST_HANDS } from '../../verify/limits.js';
+import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../../verify/limits.js';
 import { Distribution } from './distribution.js';
 import type { ScoreSet } from './score-set.js';
-
-const INDEX_REFERENCES = 300;
 
 const PROJECTED_HANDS = [1000, 10_000, 100_000];
 

@@ -1,6 +1,6 @@
 // Writes a report's folder. Its files name people and tell how alike their hands are, so they are the owner's alone.
 import { createHash } from 'node:crypto';
-import { constants, createReadStream, createWriteStream } from 'node:fs';
+import { constants, createReadStream, createWriteStream, rmSync } from 'node:fs';
 import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -58,11 +58,14 @@ export async function prepareFolder(folder: string): Promise<void> {
 /** Streams into a new file and then renames it, so that no half-written file ever bears the name. */
 export async function writePrivate(file: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
   const partial = `${file}.${process.pid}.partial`;
+  const discard = (): void => rmSync(partial, { force: true });
+  process.once('exit', discard);
   try {
     await pipeline(chunks, createWriteStream(partial, { mode: 0o600, flags: 'wx' }));
     await rename(partial, file);
   } finally {
-    await rm(partial, { force: true });
+    process.off('exit', discard);
+    discard();
   }
 }
 

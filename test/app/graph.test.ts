@@ -55,6 +55,32 @@ describe('veingraph/graph', () => {
     ).toBeLessThan(1e-4);
   });
 
+  it('refuses a mistyped argument of any call with a short InputError', async () => {
+    const model = await GraphModel.create(spec, 5, { backend: 'wasm' });
+    const pair = example(new Random('mistyped'));
+    const calls = [
+      () => assignNodes('1,2'),
+      () => assignNodes([['1', '2']]),
+      () => GraphModel.create(undefined, 5),
+      () => GraphModel.create(spec, 5, { Seed: 2 }),
+      () => GraphModel.load(Buffer.alloc(9999)),
+      () => GraphModel.load('model', { backend: 'cuda' }),
+      () => model.save(),
+      () => model.embed(),
+      () => model.match(pair.a, { features: pair.b.features }),
+      () => model.embed({ ...pair.a, edges: [['length', 0]] }),
+      () => model.train({ steps: 1, batch: () => [pair], rate: 0.1 }),
+      () => model.train({ steps: 1, batch: () => pair }),
+      () => model.train({ steps: 1, batch: () => [{ a: pair.a, b: pair.b, label: 'x', pair: pair.pairs }] }),
+    ];
+    for (const call of calls) {
+      await expect(async () => call(), String(call)).rejects.toMatchObject({
+        name: 'InputError',
+        message: expect.stringMatching(/^.{10,160}$/),
+      });
+    }
+  });
+
   it('says what is wrong with a graph or a network', async () => {
     const model = await GraphModel.create(spec, 2, { backend: 'wasm' });
     expect(() => model.embed(chain([[1, 2], [3]]))).toThrow('Node 1 needs 2 finite features');

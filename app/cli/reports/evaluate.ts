@@ -1,10 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { EvaluateOptions } from '../../../research/evaluation/evaluate.js';
 import { MAX_REPEATS, type Method, METHODS } from '../../../research/evaluation/metrics.js';
 import { MAX_FRAMES } from '../../../src/engine/limits.js';
-import { addCommand, modelOption, roiOption, wholeNumber } from '../options.js';
-import { withProgress } from '../output.js';
+import { addCommand, wholeNumber } from '../options.js';
 import { addDatasetOptions, addProtocolOptions, noteDataset } from './dataset-options.js';
+import { addEngineOptions, runLongJob } from './long-job.js';
 import { addOutputOptions, printResults } from './results.js';
 
 function addMethod(name: string, earlier: Method[] = []): Method[] {
@@ -12,9 +12,6 @@ function addMethod(name: string, earlier: Method[] = []): Method[] {
   if (method) return [...earlier, method];
   throw new InvalidArgumentError(`Give one of ${METHODS.join(', ')}.`);
 }
-
-export const workersOption = (): Option =>
-  new Option('--workers <number>', 'threads to work on (default: one per core)').argParser(wholeNumber(1, 256));
 
 export function addEvaluate(program: Command): void {
   const command = addCommand(
@@ -32,16 +29,13 @@ export function addEvaluate(program: Command): void {
     .option('--repeats <count>', 'run this many random splits, for a mean and deviation', wholeNumber(1, MAX_REPEATS))
     .option('--samples <count>', "fuse this many of each hand's references into one", wholeNumber(1))
     .option('--frames <count>', "present this many of a hand's probes as one burst", wholeNumber(1, MAX_FRAMES))
-    .option('--method <name>', `${METHODS.join(', ')}; repeat it to compare several (default: full)`, addMethod)
-    .addOption(roiOption())
-    .addOption(modelOption())
-    .addOption(workersOption());
-  addOutputOptions(command).action(
+    .option('--method <name>', `${METHODS.join(', ')}; repeat it to compare several (default: full)`, addMethod);
+  addOutputOptions(addEngineOptions(command)).action(
     async (dataset: string | undefined, { json, ...options }: EvaluateOptions & { json?: boolean }) => {
       const { evaluate } = await import('../../../research/evaluation/evaluate.js');
       printResults(
         { json, out: options.out },
-        await withProgress((progress) => evaluate({ ...options, dataset, progress, onDataset: noteDataset })),
+        await runLongJob((progress) => evaluate({ ...options, dataset, progress, onDataset: noteDataset })),
       );
     },
   );

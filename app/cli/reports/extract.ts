@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { counted } from '../../../research/datasets/summary.js';
+import type { ExtractGraphsOptions } from '../../../research/evaluation/extract-graphs.js';
+import { gravest } from '../gallery/refusals.js';
+import { addCommand } from '../options.js';
+import { EXIT, note, oneLine, print } from '../output.js';
+import { addDatasetOptions, noteDataset } from './dataset-options.js';
+import { addEngineOptions, runLongJob } from './long-job.js';
+
+export function addExtract(program: Command): void {
+  const command = addCommand(
+    program,
+    'extract <sources...>',
+    'write the graphs and embeddings of images, manifests or folders as JSON Lines',
+    'extract hands.csv --out graphs.jsonl',
+    'extract monday.png friday.png --out graphs.jsonl',
+  ).requiredOption('--out <file>', 'the file to write; it holds biometric data');
+  addEngineOptions(addDatasetOptions(command)).action(
+    async (sources: string[], { json, ...options }: ExtractGraphsOptions & { json?: boolean }) => {
+      const { extractGraphs } = await import('../../../research/evaluation/extract-graphs.js');
+      const result = await runLongJob((progress) =>
+        extractGraphs({ ...options, sources, progress, onDataset: noteDataset }),
+      );
+      const { images, refused, out } = result;
+      for (const { key, error } of refused) note(oneLine(`${key}: ${error}`));
+      const written = `Wrote ${counted(images - refused.length, 'graph')} of ${counted(images, 'image')} to ${out}`;
+      print({ json }, result, written);
+      process.exitCode = gravest(refused.map(({ reason }) => (reason === 'unreadable' ? EXIT.error : EXIT.unusable)));
+    },
+  );
+}

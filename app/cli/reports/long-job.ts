@@ -1,0 +1,24 @@
+/** What `evaluate` and `extract` share: the engine's options, a progress bar, and cleaning up when stopped. */
+import { constants } from 'node:os';
+import type { Command } from 'commander';
+import type { Progress } from '../../../src/util/progress.js';
+import { modelOption, roiOption, wholeNumber } from '../options.js';
+import { withProgress } from '../output.js';
+
+/** A shell reports death by a signal as this plus the signal's number. */
+const SIGNAL_EXIT = 128;
+
+export function addEngineOptions(command: Command): Command {
+  return command
+    .addOption(roiOption())
+    .addOption(modelOption())
+    .option('--workers <number>', 'threads to work on (default: one per core)', wholeNumber(1, 256));
+}
+
+/** A signal becomes an exit, on which the scratch gallery and any half-written file are erased. */
+export function runLongJob<T>(job: (progress: Progress) => Promise<T>): Promise<T> {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => process.exit(SIGNAL_EXIT + constants.signals[signal]));
+  }
+  return withProgress(job);
+}

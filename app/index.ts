@@ -18,6 +18,7 @@ export { readDataset } from '../research/datasets/dataset.js';
 export type { Dataset, DatasetRow } from '../research/datasets/types.js';
 export { openRecogniser } from '../src/engine/open.js';
 export { sampleImage, samplePicture } from '../src/engine/sample.js';
+export { decodeTemplate, encodeTemplate } from '../src/engine/template-codec.js';
 export type * from '../src/engine/types.js';
 export { InputError, type RefusalReason, UnusableCaptureError } from '../src/util/errors.js';
 export type { Metrics, SystemMetrics } from '../research/evaluation/metrics.js';
@@ -37,3 +38,4 @@ export {
 } from '../research/evaluation/extract-graphs.js';
 export { report, type ReportOptions } from '../research/report/report.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';
+export { createKey, type IssuedKey, type KeyOptions, revokeKey } from './server/api-keys.js';

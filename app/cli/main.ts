@@ -8,8 +8,9 @@ import { EXIT, note, print } from './output.js';
 /** Each adds some commands. They are loaded in turn until the one asked for is there, so a door's come first. */
 const COMMAND_GROUPS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import('./gallery/index.js')).addGalleryCommands,
-  async () => (await import('./service/index.js')).addServiceCommands,
   async () => (await import('./engine/images.js')).addImageCommands,
+  async () => (await import('./service/serve.js')).addServeCommand,
+  async () => (await import('./service/keys.js')).addKeyCommands,
   async () => (await import('./engine/demo.js')).addDemoCommand,
   async () => (await import('./reports/index.js')).addReportCommands,
   async () => (await import('./engine/models.js')).addTrainCommand,

@@ -1,5 +1,6 @@
 // The console is an ordinary client of the HTTP API. URLs are relative, so it also works under a proxy's prefix.
-import type { ProblemDetails } from '../server/schemas/results.js';
+import { printable } from '../shared/display.js';
+import type { ProblemDetails, SubjectDetails } from '../server/schemas/results.js';
 
 /** Session storage belongs to one tab and ends with it. */
 const KEY_SLOT = 'veingraph-key';
@@ -15,17 +16,17 @@ export const session = {
 
 export class ApiError extends Error {
   constructor(readonly problem: Pick<ProblemDetails, 'status' | 'title' | 'detail'> & Partial<ProblemDetails>) {
-    super(problem.detail);
+    super(printable(problem.detail));
   }
 }
 
 /** Empty values are left out. */
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
-export async function send(method: string, path: string, query: Query = {}, body?: Blob): Promise<Response> {
+export async function send(method: string, path: string, query: Query = {}, body?: BodyInit): Promise<Response> {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== '');
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  const headers = { Authorization: `Bearer ${session.key()}`, 'Content-Type': 'application/octet-stream' };
+  const headers = { Authorization: `Bearer ${session.key()}` };
   const response = await fetch(`v1/${path}?${search}`, { method, headers, body }).catch(() => {
     throw new ApiError({
       status: 0,
@@ -45,9 +46,28 @@ export async function get<T>(path: string, query?: Query): Promise<T> {
   return (await send('GET', path, query)).json();
 }
 
-export async function post<T>(path: string, query: Query, image: Blob): Promise<T> {
-  return (await send('POST', path, query, image)).json();
+export async function sendJson<T>(method: string, path: string, query: Query, body: object): Promise<T> {
+  return (await send(method, path, query, new Blob([JSON.stringify(body)], { type: 'application/json' }))).json();
+}
+
+/** One image, or the frames of a burst. */
+export type Frames = readonly Blob[];
+
+export async function post<T>(path: string, query: Query, frames: Frames): Promise<T> {
+  const form = new FormData();
+  for (const frame of frames) form.append('image', frame, 'frame');
+  return (await send('POST', path, query, form)).json();
 }
 
 /** Goes with `{ subject }` in the query: a path cannot carry the names "." and "..". */
 export const SUBJECT = 'subjects/-';
+
+/** Null if nobody has that name. */
+export async function findSubject(subject: string): Promise<SubjectDetails | null> {
+  try {
+    return await get<SubjectDetails>(SUBJECT, { subject });
+  } catch (error) {
+    if (error instanceof ApiError && error.problem.status === 404) return null;
+    throw error;
+  }
+}

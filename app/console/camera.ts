@@ -6,6 +6,21 @@ const CAMERA_TROUBLE: Record<string, string> = {
   NotReadableError: 'The camera is in use by another program.',
 };
 
+/** The engine reduces larger images to this itself. */
+const LONGEST_SIDE = 1280;
+/** Enough frames to drop a poor one and average the noise of the rest, in a third of a second. */
+const BURST_FRAMES = 5;
+const BURST_STEP_MS = 80;
+const PREVIEW_QUALITY = 0.95;
+
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => setTimeout(() => (signal.aborted ? reject(signal.reason) : resolve()), ms));
+}
+
+function encode(canvas: HTMLCanvasElement, type: string): Promise<Blob | null> {
+  return new Promise((resolve) => canvas.toBlob(resolve, type, PREVIEW_QUALITY));
+}
+
 /** A live camera. The infrared one is seldom the browser's default, so any may be chosen. */
 export class Camera {
   readonly video = html('video', { autoplay: true, playsinline: true, 'aria-label': 'Camera preview' });
@@ -33,11 +48,35 @@ export class Camera {
     return this.stream.getVideoTracks()[0]?.getSettings().deviceId;
   }
 
-  /** The current frame as a PNG, or null before the first. */
-  snap(): Promise<Blob | null> {
-    const canvas = html('canvas', { width: this.video.videoWidth, height: this.video.videoHeight });
-    canvas.getContext('2d')?.drawImage(this.video, 0, 0);
-    return new Promise((resolve) => canvas.toBlob(resolve, 'image/png'));
+  /** The picture's height over its width. */
+  get aspect(): number {
+    return this.video.videoHeight / this.video.videoWidth;
+  }
+
+  /** The current frame as a JPEG, which is quick to make and to send; null before the first. */
+  preview(): Promise<Blob | null> {
+    return encode(this.frame(), 'image/jpeg');
+  }
+
+  /** The next few frames, without loss. */
+  async burst(signal: AbortSignal): Promise<Blob[]> {
+    const canvases = [this.frame()];
+    while (canvases.length < BURST_FRAMES) canvases.push(await pause(BURST_STEP_MS, signal).then(() => this.frame()));
+    const frames = (await Promise.all(canvases.map((canvas) => encode(canvas, 'image/png')))).filter(
+      (png) => png !== null,
+    );
+    if (frames.length === 0) throw new Error('The camera has sent no picture yet.');
+    return frames;
+  }
+
+  private frame(): HTMLCanvasElement {
+    // The video element would go on giving the last picture of a camera that was unplugged.
+    if (!this.stream.active) throw new Error('The camera has stopped. Check its cable.');
+    const { videoWidth, videoHeight } = this.video;
+    const scale = Math.min(1, LONGEST_SIDE / Math.max(videoWidth, videoHeight));
+    const canvas = html('canvas', { width: Math.round(videoWidth * scale), height: Math.round(videoHeight * scale) });
+    canvas.getContext('2d')?.drawImage(this.video, 0, 0, canvas.width, canvas.height);
+    return canvas;
   }
 
   close(): void {

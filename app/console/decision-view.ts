@@ -1,29 +1,40 @@
 import type { Explanation } from '../server/schemas/results.js';
-import type { Child } from './dom.js';
+import { scoreText } from '../shared/display.js';
+import { type Child, nameOf } from './dom.js';
+import { reasonWords } from './audit-words.js';
 import { twoHands } from './hand-view.js';
 import { notice } from './states.js';
-import { figures, points, qualityWords } from './words.js';
+import { figures, qualityWords } from './words.js';
 
 interface Decision {
   readonly threshold: number;
   readonly quality: number;
+  readonly frames: { readonly given: number; readonly used: number };
   readonly explanation?: Explanation;
 }
 
+/** The verdict on a capture that may not match, whatever its score. */
+export function barred(reason: string, subject?: string): HTMLElement {
+  const title =
+    subject === undefined || reason === 'different-hands' ? ['No match'] : ['No access for ', nameOf(subject)];
+  return notice('bad', title, [`${reasonWords(reason)}.`]);
+}
+
 /** What a verification and an identification both show under their verdict. */
-export function evidence(decision: Decision, score: number | undefined, referenceCaption: Child[]): Child[] {
-  const { threshold, quality, explanation } = decision;
+export function grounds(decision: Decision, score: number | undefined, referenceCaption: Child[]): Child[] {
+  const { threshold, quality, frames, explanation } = decision;
   const advice = explanation?.probe.advice;
   return [
     advice && !explanation.reference && notice('warn', ['The capture could be better'], [advice]),
     explanation && twoHands(explanation, referenceCaption),
     figures({
-      Score: score === undefined ? '–' : points(score),
-      'Needed to match': points(threshold),
+      Score: score === undefined ? '–' : scoreText(score, threshold),
+      'Needed to match': threshold.toFixed(1),
       'Matched nodes': explanation?.reference
         ? `${explanation.pairs.length} of ${explanation.probe.nodes.length}`
         : '–',
       'Capture quality': qualityWords(quality),
+      ...(frames.given > 1 && { 'Frames used': `${frames.used} of ${frames.given}` }),
     }),
   ];
 }

@@ -1,23 +1,60 @@
-import { button, type Child, html } from './dom.js';
+import { button, type Child, fill, form, html } from './dom.js';
+import { errorNotice } from './states.js';
 
-/** A modal dialog that resolves, once closed, with whether its `action` button was pressed. Escape cancels. */
-export function ask(title: Child[], content: Child, action?: string): Promise<boolean> {
+const CONFIRMED = 'confirmed';
+
+/** Resolves, once the dialog is closed, with whether that was with `CONFIRMED`. Escape cancels. */
+function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Promise<boolean> {
   const heading = html('h2', { id: `dialog-${document.querySelectorAll('dialog').length}` }, ...title);
   const dialog = html('dialog', { class: 'card', 'aria-labelledby': heading.id });
-  const buttons = html(
-    'div',
-    { class: 'row end' },
-    button({ autofocus: true, onclick: () => dialog.close() }, action ? 'Cancel' : 'Close'),
-    action && button({ class: 'danger', onclick: () => dialog.close('confirmed') }, action),
-  );
-  dialog.append(html('div', { class: 'stack' }, heading, content, buttons));
+  dialog.append(html('div', { class: 'stack' }, heading, ...build(dialog)));
   // Inside `main`, so that it goes when the page does.
   document.querySelector('main')?.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.addEventListener('close', () => {
       dialog.remove();
-      resolve(dialog.returnValue === 'confirmed');
+      resolve(dialog.returnValue === CONFIRMED);
     });
+  });
+}
+
+/** Resolves with whether the `action` button was pressed. */
+export function ask(title: Child[], content: Child, action?: string): Promise<boolean> {
+  return open(title, (dialog) => [
+    content,
+    html(
+      'div',
+      { class: 'row end' },
+      button({ autofocus: true, onclick: () => dialog.close() }, action ? 'Cancel' : 'Close'),
+      action && button({ class: 'danger', onclick: () => dialog.close(CONFIRMED) }, action),
+    ),
+  ]);
+}
+
+/** A form that stays open, with the error, for as long as `submit` fails. Resolves with whether it succeeded. */
+export function askWithForm(
+  title: Child[],
+  fields: Child[],
+  action: string,
+  submit: () => Promise<unknown>,
+): Promise<boolean> {
+  return open(title, (dialog) => {
+    const trouble = html('div', { role: 'alert', hidden: true });
+    const send = html('button', { class: 'primary' }, action);
+    const cancel = button({ onclick: () => dialog.close() }, 'Cancel');
+    // A request under way cannot be called back, so its answer must be seen.
+    dialog.addEventListener('cancel', (event) => send.disabled && event.preventDefault());
+    const onSubmit = async (): Promise<void> => {
+      send.disabled = cancel.disabled = true;
+      try {
+        await submit();
+        dialog.close(CONFIRMED);
+      } catch (error) {
+        fill(trouble, errorNotice(error));
+        trouble.hidden = send.disabled = cancel.disabled = false;
+      }
+    };
+    return [form(onSubmit, ...fields, trouble, html('div', { class: 'row end' }, cancel, send))];
   });
 }

@@ -1,4 +1,6 @@
 // Builds elements from values. Strings only ever become text nodes, so no name can turn into markup.
+import { oneLine } from '../shared/display.js';
+
 export type Child = Node | string | null | undefined | false;
 
 type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;
@@ -32,13 +34,26 @@ export function button(attributes: Attributes, ...children: Child[]): HTMLButton
   return html('button', { type: 'button', ...attributes }, ...children);
 }
 
-/** A subject's name, isolated so that its writing direction cannot reorder the sentence around it. */
+/** A click handler that takes a double click for one. */
+export function once(action: () => unknown): (event: Event) => void {
+  return (event) => (event as MouseEvent).detail > 1 || action();
+}
+
+/** A user's text, with its hidden characters shown, and isolated so that it cannot reorder the sentence around it. */
 export function nameOf(subject: string): HTMLElement {
-  return html('bdi', {}, subject);
+  return html('bdi', {}, oneLine(subject));
 }
 
 export function field(label: string, control: HTMLElement): HTMLElement {
   return html('label', { class: 'field' }, html('span', { class: 'label' }, label), control);
+}
+
+export function tick(box: HTMLInputElement, label: Child): HTMLElement {
+  return html('label', { class: 'tick' }, box, label);
+}
+
+export function choices(options: readonly (readonly [value: string, text: string])[], chosen?: string): HTMLElement[] {
+  return options.map(([value, text]) => html('option', { value, selected: value === chosen }, oneLine(text)));
 }
 
 export function form(onSubmit: () => unknown, ...children: Child[]): HTMLFormElement {
@@ -57,3 +72,5 @@ export function table(label: string, headings: Child[], rows: Child[][]): HTMLEl
 }
 
 export const unseen = (text: string): HTMLElement => html('span', { class: 'unseen' }, text);
+
+export const muted = (...text: Child[]): HTMLElement => html('span', { class: 'muted' }, ...text);

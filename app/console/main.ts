@@ -1,20 +1,29 @@
 // Signs the operator in, then shows the page that the address names.
 import type { Status } from '../server/schemas/results.js';
 import { ApiError, get, KEY_REFUSED, session } from './api.js';
-import { button, type Child, field, fill, form, html } from './dom.js';
+import { button, type Child, field, fill, form, html, nameOf } from './dom.js';
 import { icon } from './icons.js';
 import { auditPage } from './pages/audit.js';
 import { enrolPage } from './pages/enrol.js';
 import { identifyPage } from './pages/identify.js';
+import { keysPage } from './pages/keys.js';
 import { subjectsPage } from './pages/subjects.js';
 import { verifyPage } from './pages/verify.js';
-import { errorNotice, notice } from './states.js';
+import { badge, errorNotice, notice } from './states.js';
 
-const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, auditPage];
+const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, keysPage, auditPage];
 const KEY_LINK = '#key=';
 
 let status: Status | undefined;
 let visit = new AbortController();
+/** Outlasts the pages, but not the session. */
+const announcements = html('div', { class: 'stack announcements', role: 'status' });
+
+function announce(outcome: HTMLElement): void {
+  if (!status) return;
+  outcome.append(button({ class: 'quiet', onclick: () => outcome.remove() }, 'Dismiss'));
+  announcements.append(outcome);
+}
 
 function brand(): HTMLElement {
   const logo = html('img', { src: 'console/logo.svg', alt: '', width: 30, height: 30 });
@@ -30,6 +39,7 @@ function leavePage(title: string): void {
 function showSignIn(trouble?: Child): void {
   leavePage('Sign in');
   status = undefined;
+  fill(announcements);
   // Anything else could not be sent in a header.
   const pattern = String.raw`\s*[!-~]+\s*`;
   const key = html('input', { type: 'password', required: true, autocomplete: 'off', pattern });
@@ -73,14 +83,14 @@ function showPage(): void {
   const who = html(
     'div',
     { class: 'session' },
-    status.demo && html('span', { class: 'badge warn' }, 'Demo gallery'),
-    html('p', { class: 'muted' }, 'Key: ', html('bdi', {}, status.key.label ?? status.key.id)),
+    status.demo && badge('warn', 'Demo gallery'),
+    html('p', { class: 'muted' }, 'Key: ', nameOf(status.key.label ?? status.key.id)),
     button({ class: 'quiet', onclick: () => signOut() }, 'Sign out'),
   );
   const heading = html('h1', { tabindex: -1 }, page.title);
   const header = html('header', {}, heading, html('p', {}, page.purpose));
   const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, ...links), who);
-  const main = html('main', {}, header, page.render({ status, left: visit.signal }));
+  const main = html('main', {}, header, announcements, page.render({ status, left: visit.signal, announce }));
   fill(document.body, html('div', { class: 'shell' }, sidebar, main));
   heading.focus({ preventScroll: true });
 }

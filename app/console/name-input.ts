@@ -2,7 +2,14 @@ import { html } from './dom.js';
 
 /** The field for a subject's name. The browser is told to remember none, since an erased name must be gone. */
 export class NameInput {
-  readonly element = html('input', { required: true, autocomplete: 'off', spellcheck: 'false', dir: 'auto' });
+  readonly element = html('input', {
+    required: true,
+    pattern: String.raw`.*\S.*`,
+    title: 'A name cannot be blank.',
+    autocomplete: 'off',
+    spellcheck: 'false',
+    dir: 'auto',
+  });
   private suggested = '';
 
   get value(): string {

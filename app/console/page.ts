@@ -7,6 +7,8 @@ export interface PageContext {
   readonly status: Status;
   /** Aborted when the operator leaves the page. */
   readonly left: AbortSignal;
+  /** Tells an outcome that arrives after the operator has moved on, above whichever page is open then. */
+  announce(outcome: HTMLElement): void;
 }
 
 export interface Page {

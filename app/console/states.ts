@@ -9,17 +9,44 @@ export function emptyState(picture: IconName, title: string, ...text: Child[]): 
   return html('div', { class: 'state' }, icon(picture), html('strong', {}, title), html('p', {}, ...text));
 }
 
+export function badge(tone: Tone | undefined, text: Child): HTMLElement {
+  return html('span', { class: `badge ${tone ?? ''}` }, text);
+}
+
 export function notice(tone: Tone, title: Child[], text: Child[], action?: Child): HTMLElement {
   const words = html('div', {}, html('h2', {}, ...title), html('p', {}, ...text), action);
   return html('div', { class: `notice ${tone}` }, icon(tone), words);
 }
 
+const TELL_THE_ADMINISTRATOR = 'If this lasts, tell whoever runs the server:';
+
+/** For an operator, in place of the titles that the API has for programmers: what happened, and what to do. */
+const TROUBLE: Record<string, [title: string, remedy?: string]> = {
+  'bad-request': ['That cannot be used'],
+  'not-found': ['Not found'],
+  conflict: ['That does not fit what is enrolled'],
+  'too-large': ['The capture is too large', 'Choose a smaller image, or lower the resolution of the camera.'],
+  'too-many-attempts': [
+    'Locked after too many failures',
+    'Lift the lock on a name with Edit under Subjects, and on a key under Keys.',
+  ],
+  'too-many-images': [
+    'Locked after too many unusable captures',
+    'Check the camera and the light. The key can be unlocked under Keys.',
+  ],
+  internal: ['Something went wrong on the server', TELL_THE_ADMINISTRATOR],
+  busy: ['The server is busy', 'Try again in a moment.'],
+  unavailable: ['The gallery cannot be used just now', TELL_THE_ADMINISTRATOR],
+};
+
 export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement {
   if (!(error instanceof ApiError)) return notice('bad', ['That did not work'], [(error as Error).message]);
-  const { status, title, detail, advice } = error.problem;
+  const { type = '', status, advice } = error.problem;
   if (advice) return notice('warn', ['This capture cannot be used'], [advice]);
+  const [title, remedy] = TROUBLE[type.split(':').at(-1) ?? ''] ?? [error.problem.title];
   const mayPass = status === 0 || status === 429 || status >= 500;
-  return notice('bad', [title], [detail], mayPass && retry && button({ onclick: retry }, 'Try again'));
+  const again = mayPass && retry && button({ onclick: retry }, 'Try again');
+  return notice('bad', [title], [remedy && `${remedy} `, error.message], again);
 }
 
 /** Shows the outcome of the latest task only: a slow answer never appears beside a later capture. */
@@ -38,13 +65,38 @@ export class Outlet {
     fill(this.element, ...content);
   }
 
-  async load(activity: string, task: () => Promise<Child[]>): Promise<void> {
-    this.show(html('div', { class: 'state' }, html('div', { class: 'spinner' }), activity));
-    this.element.setAttribute('aria-busy', 'true');
-    const turn = this.turn;
-    const content = await task().catch((error) => [errorNotice(error, () => this.load(activity, task))]);
-    if (turn !== this.turn) return;
+  /** Shows an outcome, and brings it into view. */
+  reveal(...content: Child[]): void {
     this.show(...content);
     this.onLoaded?.();
+  }
+
+  busy(activity: string): void {
+    this.show(html('div', { class: 'state' }, html('div', { class: 'spinner' }), activity));
+    this.element.setAttribute('aria-busy', 'true');
+  }
+
+  async load(activity: string, task: () => Promise<Child[]>): Promise<void> {
+    this.busy(activity);
+    const turn = this.turn;
+    const content = await task().catch((error) => [errorNotice(error, () => this.load(activity, task))]);
+    if (turn === this.turn) this.reveal(...content);
+  }
+}
+
+/** Says how the last change to a list went, and has the list read again. */
+export class MessageLine {
+  readonly element = html('div', { role: 'status', tabindex: -1, hidden: true });
+
+  constructor(private readonly refresh: () => Promise<void>) {}
+
+  /** A `change` that was cancelled resolves with nothing to say. */
+  async after(change: () => Promise<Child>): Promise<void> {
+    const outcome = await change().catch((error) => errorNotice(error));
+    if (!outcome) return;
+    fill(this.element, outcome);
+    this.element.hidden = false;
+    this.element.focus();
+    await this.refresh();
   }
 }

@@ -1,26 +1,32 @@
 // Figures and codes in plain words.
+import type { Hand } from '../../db/names.js';
 import { type Child, html } from './dom.js';
-
-type Side = 'left' | 'right' | null;
 
 export const count = (number: number, noun: string): string =>
   `${number.toLocaleString('en-GB')} ${noun}${number === 1 ? '' : 's'}`;
 
-export const handWords = (hand: Side): string => (hand ? `${hand} hand` : 'hand');
+export const handWords = (hand: Hand | null): string => (hand ? `${hand} hand` : 'hand');
 
-export const sideWords = (hand: Side): string => (hand ? capitalised(hand) : 'Not stated');
+export const sideWords = (hand: Hand | null): string => (hand ? capitalised(hand) : 'Not stated');
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const oneIn = (rate: number): string =>
   `1 in ${(1 / rate).toLocaleString('en-GB', { maximumSignificantDigits: 2 })}`;
 
-/** Rounded down, so that a score just under the threshold never reads as equal to it. */
-export const points = (score: number): string => (Math.floor(score * 10) / 10).toFixed(1);
-
 export function timeOf(iso: string): HTMLElement {
   const text = new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
   return html('time', { datetime: iso }, text);
+}
+
+export const dateWords = (iso: string): string => new Date(iso).toLocaleDateString('en-GB', { dateStyle: 'medium' });
+
+/** The operator's own day, as a date field holds it. Swedish dates are written in that form. */
+export const dayOf = (iso: string): string => new Date(iso).toLocaleDateString('sv');
+
+/** The first and last moments of a date field's day, in the operator's time zone, which need not be the server's. */
+export function dayBounds(day: string): { start?: string; end?: string } {
+  return day ? { start: new Date(`${day}T00:00`).toJSON(), end: new Date(`${day}T23:59:59.999`).toJSON() } : {};
 }
 
 export function figures(values: Record<string, Child>): HTMLElement {

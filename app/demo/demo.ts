@@ -1,17 +1,12 @@
-/** The main job from end to end, on synthetic hands and a gallery that is erased afterwards. */
-import { randomBytes } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
+// The demo in its two forms: the main job from end to end, and the console to try by hand.
 import { inspect } from '../../research/inspect/inspect.js';
-import { syntheticPng } from '../../research/synthetic/capture.js';
 import type { Identification } from '../../verify/identify.js';
-import { openGallery } from '../../gallery/gallery.js';
+import { createKey } from '../server/api-keys.js';
+import { DEFAULT_SETTINGS } from '../server/settings.js';
+import { withCast } from './cast.js';
 
-/** The numbers of synthetic hands. */
-const ENROLLED = [1, 2, 3, 4, 5, 6, 7, 8];
-const RETURNING = 4;
-const STRANGER = 9;
+/** Trying impostors is the point of the demo, so it never locks anyone out. */
+const NO_LIMITS = { subjectFailures: Infinity, keyFailures: Infinity, keyUnusable: Infinity };
 
 export interface DemoResult {
   readonly enrolled: readonly string[];
@@ -21,30 +16,29 @@ export interface DemoResult {
   readonly pictures: readonly string[];
 }
 
-const nameOf = (hand: number): string => `subject-${hand}`;
+export function runDemo({ out, model }: { out: string; model?: string }): Promise<DemoResult> {
+  return withCast({ model }, async (gallery, { enrolled, stranger }) => {
+    const { subject, reference, capture } = enrolled[1];
+    const later = await capture();
+    return {
+      enrolled: enrolled.map((hand) => hand.subject),
+      returning: { subject, ...(await gallery.identify(later)) },
+      stranger: await gallery.identify(await stranger.capture()),
+      pictures: (await inspect([reference, later], { out, model })).pictures,
+    };
+  });
+}
 
-export async function runDemo({ out, model }: { out: string; model?: string }): Promise<DemoResult> {
-  const folder = await mkdtemp(path.join(tmpdir(), 'veingraph-demo-'));
-  try {
-    const gallery = await openGallery({
-      db: path.join(folder, 'demo.db'),
-      key: randomBytes(32).toString('hex'),
-      create: true,
-      model,
-    });
-    try {
-      for (const hand of ENROLLED) await gallery.enroll(nameOf(hand), await syntheticPng(hand, 0));
-      const later = await syntheticPng(RETURNING, 1);
-      return {
-        enrolled: ENROLLED.map(nameOf),
-        returning: { subject: nameOf(RETURNING), ...(await gallery.identify(later)) },
-        stranger: await gallery.identify(await syntheticPng(STRANGER, 0)),
-        pictures: (await inspect([await syntheticPng(RETURNING, 0), later], { out, model })).pictures,
-      };
-    } finally {
-      await gallery.close();
-    }
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+/** Serves the console on loopback for as long as `visit` takes. */
+export async function serveDemo(
+  { port, model }: { port: number; model?: string },
+  visit: (url: string, key: string) => Promise<void>,
+): Promise<void> {
+  const { startServer } = await import('../server/server.js');
+  const settings = { ...DEFAULT_SETTINGS, ...NO_LIMITS, port, workers: 1, logLevel: 'error' } as const;
+  await withCast({ model, workers: settings.workers }, async (gallery, { enrolled, ...others }) => {
+    const { key } = await createKey(gallery, 'admin', { label: 'demo', actor: 'demo' });
+    const server = await startServer(gallery, settings, { demo: [...enrolled, ...Object.values(others)] });
+    await visit(server.url, key).finally(() => server.close());
+  });
 }

@@ -16,28 +16,44 @@ export interface IssuedKey extends ApiKey {
   readonly key: string;
 }
 
+export interface KeyOptions {
+  /** What the key is for. It is stored unencrypted. */
+  readonly label?: string;
+  /** For a terminal: only members of these groups match. */
+  readonly groups?: readonly string[];
+  /** Who asks, for the audit trail. */
+  readonly actor?: string;
+}
+
 const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
 
-function mint(role: Role, label?: string): { key: string; record: NewApiKey } {
+function mint(role: Role, { label, groups }: KeyOptions): { key: string; record: NewApiKey } {
   const id = randomBytes(ID_BYTES).toString('hex');
   const key = `vg_${id}_${randomBytes(SECRET_BYTES).toString('hex')}`;
-  return { key, record: { id, hash: hashOf(key), role, label } };
+  return { key, record: { id, hash: hashOf(key), role, label, groups } };
 }
 
-function recordChange(gallery: Gallery, outcome: string, { id, role }: ApiKey): Promise<void> {
-  return gallery.record({ action: 'key', outcome, detail: `${role} ${id}` });
+function recordChange(gallery: Gallery, outcome: string, { id, role }: ApiKey, actor?: string): Promise<void> {
+  return gallery.record({ action: 'key', outcome, actor, detail: `${role} ${id}` });
 }
 
-export async function createKey(gallery: Gallery, role: Role, label?: string): Promise<IssuedKey> {
-  const { key, record } = mint(role, label);
+/** An admin can change anyone's groups, so a limit on their key would only seem to hold. */
+export function refuseGroupsOf(role: Role, groups: readonly string[] = []): void {
+  if (role !== 'terminal' && groups.length > 0) throw new InputError('Only a terminal key can be limited to groups.');
+}
+
+export async function createKey(gallery: Gallery, role: Role, options: KeyOptions = {}): Promise<IssuedKey> {
+  if (!ROLES.includes(role)) throw new InputError(`The role must be one of ${ROLES.join(', ')}.`);
+  refuseGroupsOf(role, options.groups);
+  const { key, record } = mint(role, options);
   const stored = await gallery.apiKeys.add(record);
-  await recordChange(gallery, 'created', stored);
+  await recordChange(gallery, 'created', stored, options.actor);
   return { key, ...stored };
 }
 
 /** Null if the gallery has ever had a key: revoking them all must not make a restart hand out a new one. */
 export async function createFirstKey(gallery: Gallery): Promise<IssuedKey | null> {
-  const { key, record } = mint('admin', 'first start');
+  const { key, record } = mint('admin', { label: 'first start' });
   const stored = await gallery.apiKeys.addFirst(record);
   if (!stored) return null;
   await recordChange(gallery, 'created', stored);
@@ -45,12 +61,16 @@ export async function createFirstKey(gallery: Gallery): Promise<IssuedKey | null
 }
 
 /** Takes a key's id, or the whole key as it was found lying about. */
-export async function revokeKey(gallery: Gallery, idOrKey: string): Promise<ApiKey> {
+export async function revokeKey(
+  gallery: Gallery,
+  idOrKey: string,
+  { actor }: Pick<KeyOptions, 'actor'> = {},
+): Promise<ApiKey> {
   const given = idOrKey.trim();
   const revoked = await gallery.apiKeys.revoke(KEY_FORM.exec(given)?.[1] ?? given);
   // What was given may be a secret, so it is not repeated.
   if (!revoked) throw new InputError(`${gallery.label} has no such key. "veingraph keys list" shows the ids.`);
-  await recordChange(gallery, 'revoked', revoked);
+  await recordChange(gallery, 'revoked', revoked, actor);
   return revoked;
 }
 
@@ -58,5 +78,5 @@ export async function revokeKey(gallery: Gallery, idOrKey: string): Promise<ApiK
 export async function authenticate(gallery: Gallery, key: string): Promise<Caller | null> {
   const found = KEY_FORM.test(key) ? await gallery.apiKeys.findByHash(hashOf(key)) : null;
   const role = ROLES.find((known) => known === found?.role);
-  return found?.revokedAt === null && role ? { id: found.id, role, label: found.label } : null;
+  return found?.revokedAt === null && role ? { id: found.id, role, label: found.label, groups: found.groups } : null;
 }

@@ -6,7 +6,6 @@ import { mountConsole } from './console-files.js';
 import { answerErrors } from './error-handler.js';
 import { mountRoutes } from './mount.js';
 import { Problem } from './problems.js';
-import type { WorkQueue } from './queue.js';
 import { observeRequests } from './request-log.js';
 import { allRoutes } from './routes/index.js';
 import type { Service } from './service.js';
@@ -45,12 +44,8 @@ function parseQuery(query: string | null): object {
 }
 
 /** `settled` resolves once no request is being worked on. */
-export function createApp(
-  service: Service,
-  queue: WorkQueue,
-  logger: Logger,
-): { app: Express; settled: () => Promise<unknown> } {
-  const { gallery, settings, metrics } = service;
+export function createApp(service: Service, logger: Logger): { app: Express; settled: () => Promise<unknown> } {
+  const { gallery, settings, queue, metrics } = service;
   const app = express();
   app.set('query parser', parseQuery);
   app.set('trust proxy', settings.behindProxy ? 1 : false);

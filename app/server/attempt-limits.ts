@@ -1,5 +1,5 @@
-import type { AttemptCount } from '../../db/tables/attempts.js';
 import { normalName } from '../../db/names.js';
+import type { AttemptCount } from '../../db/tables/attempts.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import { passingProblem, type Problem } from './problems.js';
 import type { ServerSettings } from './settings.js';
@@ -12,18 +12,46 @@ export interface Attempt {
   readonly subject?: string;
 }
 
-interface Limit {
-  readonly of: 'key' | 'subject';
+/** A name, enrolled or not, or the id of a key. */
+export type Lockable = { readonly subject: string } | { readonly key: string };
+
+/** What is counted: a key's failures, a name's failures, or a key's unusable captures. */
+interface Counter {
+  readonly of: 'key' | 'subject' | 'unusable';
   readonly bucket: string;
-  readonly failures: number;
 }
 
-type Counted = Limit & AttemptCount;
+type Counted = Counter & AttemptCount & { readonly allowed: number };
+
+const SETTING_OF = { key: 'keyFailures', subject: 'subjectFailures', unusable: 'keyUnusable' } as const;
+
+const counter = (of: Counter['of'], id: string): Counter => ({ of, bucket: `${of}:${id}` });
+
+function countersOf(target: Lockable): Counter[] {
+  if ('subject' in target) return [counter('subject', normalName(target.subject))];
+  return [counter('key', target.key), counter('unusable', target.key)];
+}
+
+function failureCounters({ actor, subject }: Attempt): Counter[] {
+  return [counter('key', actor), ...(subject === undefined ? [] : countersOf({ subject }))];
+}
 
 function refusal(spent: readonly Counted[]): Problem {
   const seconds = Math.max(1, ...spent.map(({ resetsAt }) => Math.ceil((resetsAt - Date.now()) / 1000)));
-  const detail = `Too many attempts have failed for this ${spent[0].of}. Try again in ${seconds} s.`;
-  return passingProblem('too-many-attempts', detail, seconds);
+  const [{ of }] = spent;
+  const wait = `Try again in ${seconds} s.`;
+  return of === 'unusable'
+    ? passingProblem('too-many-images', `This key has sent too many unusable captures. ${wait}`, seconds)
+    : passingProblem('too-many-attempts', `Too many attempts have failed for this ${of}. ${wait}`, seconds);
+}
+
+/** Forgets the failures of a name or a key, on every server. False if there were none. */
+export async function liftLock(gallery: Gallery, target: Lockable, actor: string): Promise<boolean> {
+  const cleared = await Promise.all(countersOf(target).map(({ bucket }) => gallery.attempts.clear(bucket)));
+  if (!cleared.includes(true)) return false;
+  const what = 'subject' in target ? target : { detail: `key ${target.key}` };
+  await gallery.record({ action: 'unlock', outcome: 'done', actor, ...what });
+  return true;
 }
 
 /**
@@ -36,45 +64,57 @@ function refusal(spent: readonly Counted[]): Problem {
 export class AttemptLimits {
   constructor(
     private readonly gallery: Gallery,
-    private readonly settings: Pick<ServerSettings, 'keyFailures' | 'subjectFailures' | 'failureWindow'>,
+    private readonly settings: ServerSettings,
   ) {}
 
-  async check(attempt: Attempt): Promise<void> {
-    const spent = await this.spent(attempt);
+  /** Throws while the name or the key is locked. */
+  async check(target: Lockable): Promise<void> {
+    const spent = await this.spent(countersOf(target));
     if (spent.length > 0) throw refusal(spent);
+  }
+
+  /** In ISO 8601; null if it is not locked. */
+  async lockedUntil(target: Lockable): Promise<string | null> {
+    const ends = (await this.spent(countersOf(target))).map(({ resetsAt }) => resetsAt);
+    return ends.length > 0 ? new Date(Math.max(...ends)).toISOString() : null;
   }
 
   /** Throws if the decision must not be told. */
   async settle(attempt: Attempt, matched: boolean): Promise<void> {
-    const over = matched ? await this.spent(attempt) : await this.countFailure(attempt);
+    const counters = failureCounters(attempt);
+    const over = matched ? await this.spent(counters) : await this.count(attempt, counters);
     if (over.length === 0) return;
     await this.gallery.record({ ...attempt, outcome: 'withheld', detail: over[0].of });
     throw refusal(over);
   }
 
-  private limitsOf({ actor, subject }: Attempt): Limit[] {
-    const { keyFailures, subjectFailures } = this.settings;
-    const ofKey: Limit = { of: 'key', bucket: `key:${actor}`, failures: keyFailures };
-    if (subject === undefined) return [ofKey];
-    return [ofKey, { of: 'subject', bucket: `subject:${normalName(subject)}`, failures: subjectFailures }];
+  /** An unusable capture guesses nothing, so it locks no name. But it costs work, which a key has only so much of. */
+  async countUnusable({ action, actor }: Attempt): Promise<void> {
+    await this.count({ action, actor }, [counter('unusable', actor)]);
   }
 
-  private tally(attempt: Attempt, count: (bucket: string) => Promise<AttemptCount>): Promise<Counted[]> {
-    return Promise.all(this.limitsOf(attempt).map(async (limit) => ({ ...limit, ...(await count(limit.bucket)) })));
+  private tally(counters: Counter[], count: (bucket: string) => Promise<AttemptCount>): Promise<Counted[]> {
+    return Promise.all(
+      counters.map(async (one) => ({
+        ...one,
+        allowed: this.settings[SETTING_OF[one.of]],
+        ...(await count(one.bucket)),
+      })),
+    );
   }
 
-  private async spent(attempt: Attempt): Promise<Counted[]> {
-    const counted = await this.tally(attempt, (bucket) => this.gallery.attempts.read(bucket));
-    return counted.filter(({ count, failures }) => count >= failures);
+  private async spent(counters: Counter[]): Promise<Counted[]> {
+    const counted = await this.tally(counters, (bucket) => this.gallery.attempts.read(bucket));
+    return counted.filter(({ count, allowed }) => count >= allowed);
   }
 
-  /** Returns the limits that were reached before this failure. */
-  private async countFailure(attempt: Attempt): Promise<Counted[]> {
+  /** Returns the limits that were reached before this one was counted. */
+  private async count(attempt: Attempt, counters: Counter[]): Promise<Counted[]> {
     const windowMs = this.settings.failureWindow * 1000;
-    const counted = await this.tally(attempt, (bucket) => this.gallery.attempts.add(bucket, windowMs));
-    for (const { of, count, failures } of counted) {
-      if (count === failures) await this.gallery.record({ ...attempt, outcome: 'locked-out', detail: of });
+    const counted = await this.tally(counters, (bucket) => this.gallery.attempts.add(bucket, windowMs));
+    for (const { of, count, allowed } of counted) {
+      if (count === allowed) await this.gallery.record({ ...attempt, outcome: 'locked-out', detail: of });
     }
-    return counted.filter(({ count, failures }) => count > failures);
+    return counted.filter(({ count, allowed }) => count > allowed);
   }
 }

@@ -1,6 +1,6 @@
 import type { ErrorRequestHandler } from 'express';
 import { StoreUnavailableError, UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
-import { DuplicateHandError, EnrolmentConflictError } from '../../enroll/errors.js';
+import { DuplicateHandError, EnrolmentConflictError, SimilarNameError } from '../../enroll/errors.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { passingProblem, Problem, sendProblem } from './problems.js';
 import { describeError } from './request-log.js';
@@ -16,7 +16,8 @@ function problemOf(error: unknown, caller?: Caller): Problem {
   }
   if (error instanceof EnrolmentConflictError) {
     const owner = error instanceof DuplicateHandError ? error.owner : undefined;
-    return new Problem('conflict', error.message, { members: { reason: error.reason, owner } });
+    const existing = error instanceof SimilarNameError ? error.existing : undefined;
+    return new Problem('conflict', error.message, { members: { reason: error.reason, owner, existing } });
   }
   if (error instanceof UnknownSubjectError || error instanceof UnknownSampleError) {
     return new Problem('not-found', error.message);

@@ -1,4 +1,6 @@
 // The way of a request: key, role, upload, input, work, answer. Nothing is read from a caller that may not ask.
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import type { Request, RequestHandler, Response, Router } from 'express';
 import type { z } from 'zod';
 import type { Gallery } from '../../gallery/gallery.js';
@@ -6,7 +8,7 @@ import { authenticate } from './api-keys.js';
 import { Problem } from './problems.js';
 import type { WorkQueue } from './queue.js';
 import type { Caller, Route } from './route.js';
-import { readUpload, type Upload } from './upload.js';
+import { readJson, readUpload, type Upload } from './upload.js';
 
 export interface Gate {
   readonly gallery: Gallery;
@@ -14,7 +16,7 @@ export interface Gate {
   readonly maxUploadBytes: number;
 }
 
-const NOBODY: Caller = { id: 'nobody', role: 'monitor', label: null };
+const NOBODY: Caller = { id: 'nobody', role: 'monitor', label: null, groups: [] };
 const NO_UPLOAD: Upload = { images: [], fields: {} };
 
 async function authorise(route: Route, gallery: Gallery, request: Request, response: Response): Promise<Caller> {
@@ -30,33 +32,40 @@ async function authorise(route: Route, gallery: Gallery, request: Request, respo
   throw new Problem('forbidden', `This needs the role ${route.roles.join(' or ')}; the key has ${caller.role}.`);
 }
 
+function parse<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+  throw new Problem('bad-request', faults.join('; '));
+}
+
 function parseInput(schema: z.ZodObject, ...sources: object[]): Record<string, unknown> {
   const entries = sources.flatMap((source) => Object.entries(source));
   const repeated = entries.find(
     ([name, value], index) => Array.isArray(value) || entries.findIndex(([other]) => other === name) < index,
   );
   if (repeated) throw new Problem('bad-request', `${repeated[0]}: given more than once`);
-  const parsed = schema.safeParse(Object.fromEntries(entries));
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
-  throw new Problem('bad-request', faults.join('; '));
+  return parse(schema, Object.fromEntries(entries));
 }
 
 async function answer(route: Route, gate: Gate, request: Request, response: Response): Promise<void> {
   const caller = await authorise(route, gate.gallery, request, response);
-  const names = route.images;
+  await route.admit?.(caller);
+  const { images: names, burst } = route;
   const { images, fields } = names
-    ? await gate.queue.receive(caller.id, () => readUpload(request, response, names, gate.maxUploadBytes))
+    ? await gate.queue.receive(caller.id, () => readUpload(request, response, { names, burst }, gate.maxUploadBytes))
     : NO_UPLOAD;
   const input = parseInput(route.input, request.params, request.query, fields);
+  const body = route.body && parse(route.body, await readJson(request, response));
   const queued = <T>(job: () => Promise<T>): Promise<T> =>
     gate.queue.run(() => (response.closed ? Promise.reject(new Problem('bad-request', 'The client left.')) : job()));
 
-  const result = await route.handle({ caller, input, images, queued });
-  const body = ((caller.role === 'terminal' && route.terminalResult) || route.result).parse(result);
+  const result = await route.handle({ caller, input, body, images, queued });
+  const sent = ((caller.role === 'terminal' && route.terminalResult) || route.result).parse(result);
   response.status(route.changedNothing?.(result) ? 200 : (route.status ?? 200));
-  if (route.mediaType) response.type(route.mediaType).send(body);
-  else response.json(body);
+  if (!route.mediaType) response.json(sent);
+  else if (sent instanceof Readable) await pipeline(sent, response.type(route.mediaType));
+  else response.type(route.mediaType).send(sent);
 }
 
 /** Returns a function that resolves once no request is being worked on, whether or not its client still waits. */

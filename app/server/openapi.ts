@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { MAX_FRAMES } from '../../src/engine/limits.js';
+import { IMAGE_FORMATS } from '../../src/image/decode.js';
 import { VERSION } from '../../src/util/package.js';
 import { PROBLEM_MEDIA_TYPE, type ProblemKind, PROBLEMS } from './problems.js';
 import type { Route } from './route.js';
@@ -7,7 +9,8 @@ import { problemDetails } from './schemas/results.js';
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const KEY_PROBLEMS: ProblemKind[] = ['unauthorised', 'forbidden', 'unavailable'];
-const IMAGE_PROBLEMS: ProblemKind[] = ['too-large', 'unsupported-encoding', 'unusable-capture', 'busy'];
+const BODY_PROBLEMS: ProblemKind[] = ['too-large', 'unsupported-encoding'];
+const IMAGE_PROBLEMS: ProblemKind[] = ['unusable-capture', 'busy'];
 /** OpenAPI 3.1 gives raw bytes a media type and no JSON type. */
 const FILE = { contentMediaType: 'application/octet-stream' };
 const RETRY_STATUSES = [429, 503];
@@ -27,11 +30,14 @@ function parameters(route: Route): object[] {
   });
 }
 
-function requestBody(names: readonly string[]): object {
-  const form = { type: 'object', required: names, properties: Object.fromEntries(names.map((name) => [name, FILE])) };
+function requestBody({ images: names, burst, body }: Route): object | undefined {
+  if (body) return { required: true, content: { 'application/json': { schema: jsonSchema(body, 'input') } } };
+  if (!names) return undefined;
+  const part = burst ? { type: 'array', items: FILE, minItems: 1, maxItems: MAX_FRAMES } : FILE;
+  const form = { type: 'object', required: names, properties: Object.fromEntries(names.map((name) => [name, part])) };
   return {
     required: true,
-    description: 'BMP, PNG, TIFF, JPEG or WebP. In a form, the query parameters may come as fields instead.',
+    description: `${IMAGE_FORMATS}. In a form, the query parameters may come as fields instead.`,
     content: {
       ...(names.length === 1 && { 'application/octet-stream': {} }),
       'multipart/form-data': { schema: form },
@@ -51,6 +57,7 @@ function failures(route: Route): Record<number, object> {
     'bad-request',
     'internal',
     ...(route.roles === 'anyone' ? [] : KEY_PROBLEMS),
+    ...(route.images || route.body ? BODY_PROBLEMS : []),
     ...(route.images ? IMAGE_PROBLEMS : []),
     ...(route.problems ?? []),
   ]);
@@ -72,7 +79,7 @@ function operation(route: Route): object {
     description: route.roles === 'anyone' ? 'Needs no key.' : `Needs the role ${route.roles.join(' or ')}.`,
     security: route.roles === 'anyone' ? [] : route.roles.map((role) => ({ apiKey: [role] })),
     parameters: parameters(route),
-    requestBody: route.images && requestBody(route.images),
+    requestBody: requestBody(route),
     responses: {
       ...(route.changedNothing && { 200: { ...success(route), description: 'Done before; nothing changed' } }),
       [route.status ?? 200]: success(route),

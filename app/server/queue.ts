@@ -29,6 +29,11 @@ export class WorkQueue {
     return this.limit.pendingCount;
   }
 
+  /** For work that can be done without, and must never keep a decision waiting in line. */
+  refuseIfWaiting(): void {
+    if (this.waiting > 0) throw busy('Decisions are waiting, and go first.');
+  }
+
   /** Lets `sender` upload, unless the result could not be queued or it has a queue's worth under way already. */
   async receive<T>(sender: string, upload: () => Promise<T>): Promise<T> {
     this.refuseIfFull();

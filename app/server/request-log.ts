@@ -39,7 +39,7 @@ export function observeRequests(logger: Logger, metrics: ServerMetrics): Request
         status: response.writableEnded ? response.statusCode : CLIENT_LEFT,
       };
       metrics.requests.observe(labels, ms / 1000);
-      const routine = labels.status < 400 && !route.startsWith('/v1/');
+      const routine = labels.status < 400 && (!route.startsWith('/v1/') || route === '/v1/guide');
       const level = error ? 'error' : routine ? 'debug' : 'info';
       logger[level]({ id, ...labels, ms: Math.round(ms), client, keyId: caller?.id, problem, error }, 'request');
     });

@@ -9,11 +9,15 @@ export interface Caller {
   readonly id: string;
   readonly role: Role;
   readonly label: string | null;
+  /** The groups whose members can match; with none, everyone can. */
+  readonly groups: string[];
 }
 
-export interface RouteRequest<Input> {
+export interface RouteRequest<Input, Body = unknown> {
   readonly caller: Caller;
   readonly input: Input;
+  readonly body: Body;
+  /** One for each of the route's names, or the frames of a burst. */
   readonly images: readonly Uint8Array[];
   /** Runs work on images in its turn, unless the client has left by then. */
   queued<T>(job: () => Promise<T>): Promise<T>;
@@ -23,9 +27,10 @@ export interface Route<
   Input extends z.ZodObject = z.ZodObject,
   Result extends z.ZodType = z.ZodType,
   Terminal extends z.ZodType = z.ZodType,
+  Body extends z.ZodType = z.ZodType,
 > {
   readonly operation: string;
-  readonly method: 'get' | 'post' | 'delete';
+  readonly method: 'get' | 'post' | 'patch' | 'delete';
   /** With parameters in braces, as OpenAPI writes them. */
   readonly path: string;
   readonly summary: string;
@@ -34,11 +39,15 @@ export interface Route<
   readonly input: Input;
   /** The multipart names of the images that the route takes. */
   readonly images?: readonly string[];
+  /** Whether its one image may come as several parts, the frames of a burst. */
+  readonly burst?: boolean;
+  /** The JSON that the route takes. */
+  readonly body?: Body;
   /** Of success; 200 unless given. */
   readonly status?: 201 | 204;
   /** Whether a request that would have got 201 changed nothing, and so gets 200. */
   changedNothing?(result: z.input<Result>): boolean;
-  /** For an answer that is not JSON. */
+  /** For an answer that is not JSON. A result that is a stream is sent as it is read. */
   readonly mediaType?: string;
   /** Only what this lists is sent. */
   readonly result: Result;
@@ -46,7 +55,9 @@ export interface Route<
   readonly terminalResult?: Terminal;
   /** Those that do not already follow from `roles` and `images`. */
   readonly problems?: readonly ProblemKind[];
-  handle(call: RouteRequest<z.output<Input>>): Promise<z.input<Result> | z.input<Terminal>>;
+  /** Throws to turn the caller away before their upload is read. */
+  admit?(caller: Caller): void | Promise<void>;
+  handle(request: RouteRequest<z.output<Input>, z.output<Body>>): Promise<z.input<Result> | z.input<Terminal>>;
 }
 
 /** Checks `handle` against the route's schemas. */
@@ -54,6 +65,7 @@ export function defineRoute<
   Input extends z.ZodObject,
   Result extends z.ZodType,
   Terminal extends z.ZodType = z.ZodNever,
->(route: Route<Input, Result, Terminal>): Route {
+  Body extends z.ZodType = z.ZodUndefined,
+>(route: Route<Input, Result, Terminal, Body>): Route {
   return route;
 }

@@ -41,8 +41,16 @@ export async function startServer(
   );
   const queue = new WorkQueue(REQUESTS_PER_WORKER * recogniser.threads, settings.queue);
   const limits = new AttemptLimits(gallery, settings);
-  const service = { gallery, recogniser, settings, limits, metrics: new ServerMetrics(queue), demo: extras.demo };
-  const { app, settled } = createApp(service, queue, logger);
+  const service = {
+    gallery,
+    recogniser,
+    settings,
+    limits,
+    queue,
+    metrics: new ServerMetrics(queue),
+    demo: extras.demo,
+  };
+  const { app, settled } = createApp(service, logger);
   const listener = await listen(transport, app);
   return {
     url: listener.url,

@@ -2,6 +2,7 @@ import type { Recogniser } from '../../src/engine/types.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import type { AttemptLimits } from './attempt-limits.js';
 import type { ServerMetrics } from './metrics.js';
+import type { WorkQueue } from './queue.js';
 import type { DemoCapture } from './schemas/results.js';
 import type { ServerSettings } from './settings.js';
 
@@ -17,6 +18,7 @@ export interface Service {
   readonly recogniser: Recogniser;
   readonly settings: ServerSettings;
   readonly limits: AttemptLimits;
+  readonly queue: WorkQueue;
   readonly metrics: ServerMetrics;
   readonly demo?: readonly DemoHand[];
 }

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Level } from 'pino';
+import { ENROLMENT_QUALITY } from '../../src/image/quality.js';
 import { DEFAULT_FMR, DEFAULT_FPIR } from '../../src/match/score.js';
 
 /** Each has the name of its option of `veingraph serve`. */
@@ -20,9 +21,13 @@ export interface ServerSettings {
   readonly uploadTimeout: number;
   readonly fmr: number;
   readonly fpir: number;
+  /** The least quality of a sample to enrol. */
+  readonly minQuality: number;
   /** Failed attempts allowed in one window, of `failureWindow` seconds. */
   readonly subjectFailures: number;
   readonly keyFailures: number;
+  /** Unusable or unreadable captures that a key may send for decisions in one window. */
+  readonly keyUnusable: number;
   readonly failureWindow: number;
   readonly logLevel: Level | 'silent';
 }
@@ -41,9 +46,12 @@ export const DEFAULT_SETTINGS: ServerSettings = {
   uploadTimeout: 30,
   fmr: DEFAULT_FMR,
   fpir: DEFAULT_FPIR,
-  // Enough for a cold hand to try again, and for a door to turn away a stranger every six seconds.
+  minQuality: ENROLMENT_QUALITY,
+  // Enough for a cold hand to try again, and for a door to turn away an impostor every six seconds.
   subjectFailures: 5,
   keyFailures: 50,
+  // One every three seconds: more than people fumble, far less than a camera streams.
+  keyUnusable: 100,
   failureWindow: 300,
   logLevel: 'info',
 };

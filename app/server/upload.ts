@@ -1,14 +1,18 @@
-// Reads the images of a request, from its raw body or from a multipart form. Nothing touches the disk.
+// Reads a request's body: JSON, one raw image, or a multipart form of images. Nothing touches the disk.
 import { promisify } from 'node:util';
 import type { Request, Response } from 'express';
 import multer from 'multer';
+import { MAX_FRAMES } from '../../src/engine/limits.js';
 import { messageOf } from '../../src/util/errors.js';
 import { Problem } from './problems.js';
 
 export const MEBIBYTE = 2 ** 20;
 
 /** Far more than any route takes, so that a slip gets the schema's clearer message. */
-const FORM_LIMITS = { parts: 16, fieldSize: 4096, fieldNameSize: 64, fieldNestingDepth: 0 };
+const FORM_LIMITS = { parts: 4 * MAX_FRAMES, fieldSize: 4096, fieldNameSize: 64, fieldNestingDepth: 0 };
+
+/** Room for a subject's record at its largest. */
+const MAX_JSON_BYTES = MEBIBYTE / 16;
 
 export interface Upload {
   readonly images: readonly Uint8Array[];
@@ -18,10 +22,11 @@ export interface Upload {
 
 /** Unlike `express.raw` and multer, this refuses at the limit instead of first reading to the end. */
 async function readBody(request: Request, response: Response, maxBytes: number): Promise<Buffer> {
-  const tooLarge = (): Problem => new Problem('too-large', `A request may hold at most ${maxBytes / MEBIBYTE} MiB.`);
+  const limit = maxBytes < MEBIBYTE ? `${maxBytes / 1024} KiB` : `${maxBytes / MEBIBYTE} MiB`;
+  const tooLarge = (): Problem => new Problem('too-large', `This request may hold at most ${limit}.`);
   if (Number(request.get('content-length')) > maxBytes) throw tooLarge();
   if ((request.get('content-encoding') ?? 'identity').toLowerCase() !== 'identity') {
-    throw new Problem('unsupported-encoding', 'Send the image file as it is, without a Content-Encoding.');
+    throw new Problem('unsupported-encoding', 'Send the body as it is, without a Content-Encoding.');
   }
   if (request.get('expect')?.toLowerCase() === '100-continue') response.writeContinue();
 
@@ -41,6 +46,8 @@ async function readBody(request: Request, response: Response, maxBytes: number):
   request.resume();
   throw tooLarge();
 }
+
+const quoted = (names: readonly string[], joint: string): string => names.map((name) => `"${name}"`).join(` ${joint} `);
 
 async function parseForm(
   request: Request,
@@ -66,24 +73,40 @@ async function parseForm(
       ? names.indexOf(a.fieldname) - names.indexOf(b.fieldname)
       : 0,
   );
+  // Two files under other names were perhaps meant for /v1/compare, and must not pass for a burst.
+  if (files.length > names.length && files.some(({ fieldname }) => !names.includes(fieldname))) {
+    throw new Problem('bad-request', `Of several files, each must be named ${quoted(names, 'or')}.`);
+  }
   return { images: files.map((file) => file.buffer), fields: { ...request.body } };
 }
 
-/** Resolves with exactly one image for each of `names`. */
+/** Resolves with exactly one image for each of `names`, or with the frames of a burst. */
 export async function readUpload(
   request: Request,
   response: Response,
-  names: readonly string[],
+  { names, burst }: { names: readonly string[]; burst?: boolean },
   maxBytes: number,
 ): Promise<Upload> {
   const body = await readBody(request, response, maxBytes);
   const upload = request.is('multipart')
     ? await parseForm(request, response, body, names)
     : { images: body.length > 0 ? [body] : [], fields: {} };
-  if (upload.images.length === names.length) return upload;
+  const count = upload.images.length;
+  if (count >= names.length && count <= (burst ? MAX_FRAMES : names.length)) return upload;
+  const files = burst ? `1 to ${MAX_FRAMES} multipart files named` : 'one multipart file named';
   const wanted =
     names.length === 1
-      ? `one image, as the body or as the multipart file "${names[0]}"`
-      : `the multipart files ${names.map((name) => `"${name}"`).join(' and ')}`;
-  throw new Problem('bad-request', `Send ${wanted}; this request has ${upload.images.length}.`);
+      ? `one image as the body, or ${files} "${names[0]}"`
+      : `the multipart files ${quoted(names, 'and')}`;
+  throw new Problem('bad-request', `Send ${wanted}; this request has ${count}.`);
+}
+
+/** Unlike `express.json`, this refuses bytes that are not UTF-8. */
+export async function readJson(request: Request, response: Response): Promise<unknown> {
+  const body = await readBody(request, response, MAX_JSON_BYTES);
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(body));
+  } catch {
+    throw new Problem('bad-request', 'The body must be JSON, in UTF-8.');
+  }
 }

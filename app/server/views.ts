@@ -4,13 +4,17 @@ import { samplePicture } from '../../src/engine/sample.js';
 import type { Capture } from '../../src/engine/types.js';
 import { HAND_FRAME } from '../../src/image/hand-frame.js';
 import { qualityAdvice } from '../../src/image/quality.js';
-import type { Explanation as Evidence } from '../../verify/probe.js';
+import type { Explanation as Grounds } from '../../verify/probe.js';
+import type { RouteRequest } from './route.js';
 import type { Explanation, HandView } from './schemas/results.js';
 import type { Service } from './service.js';
 
 const tenths = (value: number): number => Math.round(value * 10) / 10;
 
-export async function viewOf({ sample, template: { graph, quality } }: Capture): Promise<HandView> {
+export async function viewOf({
+  sample,
+  template: { graph, quality },
+}: Pick<Capture, 'sample' | 'template'>): Promise<HandView> {
   const { x, y, edges } = graph;
   return {
     quality,
@@ -28,15 +32,22 @@ export async function viewOf({ sample, template: { graph, quality } }: Capture):
  */
 export async function explanationOf(
   { gallery, recogniser }: Service,
-  image: Uint8Array,
-  evidence: Evidence | undefined,
+  { images, input: { roi } }: RouteRequest<{ roi?: boolean }>,
+  grounds: Grounds | undefined,
   owner: string | undefined,
 ): Promise<Explanation> {
-  const alone = { probe: await viewOf(await recogniser.capture(image)), reference: null, pairs: [], rotation: 0 };
-  if (!evidence || owner === undefined) return alone;
+  // The graphs are the fused ones that were compared, each over the clearest of its images.
+  const { sample, template } = await recogniser.capture(images, { roi });
+  const alone = {
+    probe: await viewOf({ sample, template: grounds?.probe ?? template }),
+    reference: null,
+    pairs: [],
+    rotation: 0,
+  };
+  if (!grounds || owner === undefined) return alone;
   try {
-    const { pairs, rotation } = evidence.comparison;
-    const reference = await viewOf(await gallery.sample(owner, evidence.sampleId));
+    const { pairs, rotation } = grounds.comparison;
+    const reference = await viewOf({ ...(await gallery.sample(owner, grounds.sampleId)), template: grounds.reference });
     return { probe: alone.probe, reference, pairs: pairs.map(([from, to]) => [from, to]), rotation };
   } catch (error) {
     // Erased since the decision.

@@ -1,11 +1,7 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import { type Gallery, openGallery } from '../../gallery/gallery.js';
 import { createKey } from '../../app/server/api-keys.js';
-import { type ServerProcess, startServerProcess } from './server-process.js';
+import { type ServerProcess, startServerProcess, withGalleryAt, withScratchFile } from './server-process.js';
 import { type Images, type Keys, type Kind, schedule, Workload } from './workload.js';
 
 const HEALTH_EVERY_MS = 100;
@@ -73,17 +69,10 @@ async function measure(server: ServerProcess, workload: Workload, keys: Keys, pl
   return { seconds, answers, health, memory };
 }
 
-async function withGallery<T>(db: string, job: (gallery: Gallery) => Promise<T>): Promise<T> {
-  const gallery = await openGallery({ db, create: true });
-  return job(gallery).finally(() => gallery.close());
-}
-
 /** Loads a new server on a new gallery, and checks the gallery once the server has gone. */
 export async function runLoad(plan: LoadPlan, images: Images): Promise<LoadResult> {
-  const folder = await mkdtemp(path.join(tmpdir(), 'veingraph-bench-'));
-  const db = path.join(folder, 'bench.db');
-  try {
-    const keys = await withGallery(db, async (gallery) => ({
+  return withScratchFile(async (db) => {
+    const keys = await withGalleryAt(db, plan.model, async (gallery) => ({
       admin: (await createKey(gallery, 'admin')).key,
       terminal: (await createKey(gallery, 'terminal')).key,
     }));
@@ -91,7 +80,7 @@ export async function runLoad(plan: LoadPlan, images: Images): Promise<LoadResul
     const workload = new Workload(server, keys, images);
     const measured = await measure(server, workload, keys, plan).finally(() => server.stop());
 
-    const { subjects } = await withGallery(db, (gallery) => gallery.list());
+    const { subjects } = await withGalleryAt(db, plan.model, (gallery) => gallery.list());
     const present = new Set(subjects.map(({ subject }) => subject));
     const { enrolled, erased } = workload;
     return {
@@ -100,7 +89,5 @@ export async function runLoad(plan: LoadPlan, images: Images): Promise<LoadResul
       lost: [...enrolled].filter((subject) => !erased.has(subject) && !present.has(subject)).length,
       unerased: [...erased].filter((subject) => present.has(subject)).length,
     };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

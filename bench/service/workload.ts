@@ -2,14 +2,14 @@
 import sharp from 'sharp';
 import { Random } from '../../src/util/random.js';
 import { syntheticPng } from '../../research/synthetic/capture.js';
-import type { Answer, Sending, ServerProcess } from './server-process.js';
+import { type Answer, formOf, type Sending, type ServerProcess } from './server-process.js';
 
 /** How many of every hundred requests are of each kind. */
 const MIX = {
   verify: 30,
   impostor: 5,
   identify: 30,
-  stranger: 5,
+  'non-mated': 5,
   enrol: 8,
   erase: 2,
   compare: 5,
@@ -22,7 +22,7 @@ export type Kind = keyof typeof MIX;
 
 /** People who are enrolled before the load begins. */
 const RESIDENTS = 50;
-const STRANGERS = 10;
+const IMPOSTORS = 10;
 
 export interface Keys {
   readonly admin: string;
@@ -31,7 +31,7 @@ export interface Keys {
 
 export interface Images {
   readonly residents: readonly { readonly reference: Buffer; readonly probe: Buffer }[];
-  readonly strangers: readonly Buffer[];
+  readonly impostors: readonly Buffer[];
   readonly newcomers: readonly Buffer[];
   readonly pair: Sending;
   readonly unusable: Buffer;
@@ -48,18 +48,15 @@ export function schedule(requests: number): Kind[] {
 /** Made before the clock starts. */
 export async function renderImages(newcomerCount: number): Promise<Images> {
   const hands: Buffer[] = [];
-  for (let hand = 0; hand < RESIDENTS + STRANGERS + newcomerCount; hand++) hands.push(await syntheticPng(hand, 0));
+  for (let hand = 0; hand < RESIDENTS + IMPOSTORS + newcomerCount; hand++) hands.push(await syntheticPng(hand, 0));
   const residents = [];
   for (let hand = 0; hand < RESIDENTS; hand++)
     residents.push({ reference: hands[hand], probe: await syntheticPng(hand, 1) });
-  const form = new FormData();
-  for (const [name, image] of Object.entries(residents[0])) form.append(name, new Blob([new Uint8Array(image)]));
-  const encoded = new Response(form);
   return {
     residents,
-    strangers: hands.slice(RESIDENTS, RESIDENTS + STRANGERS),
-    newcomers: hands.slice(RESIDENTS + STRANGERS),
-    pair: { type: encoded.headers.get('content-type') ?? '', body: new Uint8Array(await encoded.arrayBuffer()) },
+    impostors: hands.slice(RESIDENTS, RESIDENTS + IMPOSTORS),
+    newcomers: hands.slice(RESIDENTS + IMPOSTORS),
+    pair: await formOf(Object.entries(residents[0])),
     unusable: await sharp(hands[0]).linear(0).png().toBuffer(),
   };
 }
@@ -91,9 +88,9 @@ export class Workload {
     const verify = `/v1/subjects/resident-${resident}/verify`;
     const senders: Record<Kind, () => Promise<Answer>> = {
       verify: () => atDoor(verify, images.residents[resident].probe),
-      impostor: () => atDoor(verify, random.pick(images.strangers)),
+      impostor: () => atDoor(verify, random.pick(images.impostors)),
       identify: () => atDoor('/v1/identify', images.residents[resident].probe),
-      stranger: () => atDoor('/v1/identify', random.pick(images.strangers)),
+      'non-mated': () => atDoor('/v1/identify', random.pick(images.impostors)),
       unusable: () => atDoor('/v1/identify', images.unusable),
       garbage: () => atDoor('/v1/identify', Buffer.from('not an image')),
       enrol: () => this.enrolNewcomer(),

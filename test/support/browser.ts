@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
+import sharp from 'sharp';
 import { afterAll, afterEach, expect } from 'vitest';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
@@ -58,4 +59,34 @@ export const press = (scope, name) => scope.getByRole('button', { name, exact: t
 export async function visit(page, title) {
   await page.getByRole('link', { name: title, exact: true }).click();
   await sees(page, title);
+}
+
+export const consoleOf = (site) => `${site.url}/#key=${site.admin.key}`;
+
+export const subjectField = (page) => page.getByLabel('Subject', { exact: true });
+
+export const eventually = (read) => expect.poll(read, { timeout: TIMEOUT_MS });
+
+export async function choose(page, image) {
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'hand.png', mimeType: 'image/png', buffer: await image });
+}
+
+/** Holds back the page's next request to `route`. `arrived` resolves with the function that lets it go on. */
+export async function holdBack(page, route) {
+  let arrive;
+  const arrived = new Promise((resolve) => (arrive = resolve));
+  await page.route(route, (held) => arrive(() => held.continue()), { times: 1 });
+  return { arrived };
+}
+
+/** Saves a picture of the page, if VEINGRAPH_SCREENSHOTS names a folder. */
+export async function shoot(page, name) {
+  const folder = process.env.VEINGRAPH_SCREENSHOTS;
+  if (!folder) return;
+  mkdirSync(folder, { recursive: true });
+  await page.locator('[aria-busy]').waitFor({ state: 'detached' });
+  const picture = sharp(await page.screenshot({ fullPage: true }));
+  await picture.png({ palette: true }).toFile(path.join(folder, `${name}.png`));
 }

@@ -32,10 +32,10 @@ export const darkImage = async () =>
     .png()
     .toBuffer();
 
-/** A multipart form: bytes become files, and text becomes fields. */
+/** A multipart form: bytes become files, text becomes fields, and an array becomes several parts. */
 export function formOf(parts) {
   const form = new FormData();
-  for (const [name, value] of Object.entries(parts))
+  for (const [name, value] of Object.entries(parts).flatMap(([name, all]) => [all].flat().map((one) => [name, one])))
     form.append(name, typeof value === 'string' ? value : new Blob([value]));
   return form;
 }
@@ -53,6 +53,7 @@ export function clientOf(url, key?) {
     send,
     get: (route) => send('GET', route),
     post: (route, body?, headers?) => send('POST', route, body, headers),
+    patch: (route, json) => send('PATCH', route, JSON.stringify(json)),
     delete: (route) => send('DELETE', route),
   };
 }
@@ -73,14 +74,15 @@ export async function rawRequest(url, requestLine, headers) {
 /** The real engine, with a gate before its extractions that a test can shut. */
 function gated(engine) {
   let gate = Promise.resolve();
-  const after = (name) => async (image) => gate.then(() => engine[name](image));
+  const after =
+    (name) =>
+    async (...inputs) =>
+      gate.then(() => engine[name](...inputs));
   return {
-    model: engine.model,
+    ...engine,
     threads: 1,
     extract: after('extract'),
     capture: after('capture'),
-    restore: (sample) => engine.restore(sample),
-    compare: (probe, references) => engine.compare(probe, references),
     close: async () => undefined,
     /** Returns the function that opens the gate again. */
     hold() {
@@ -114,8 +116,8 @@ export function scratchServers({ lasting = false } = {}) {
     );
     stops.push(() => server.close().then(() => gallery.close()));
 
-    const client = async (role) => {
-      const { key, id } = await createKey(gallery, role);
+    const client = async (role, options?) => {
+      const { key, id } = await createKey(gallery, role, options);
       return { ...clientOf(server.url, key), id };
     };
     const [admin, terminal] = [await client('admin'), await client('terminal')];

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Identification } from '../../../verify/identify.js';
-import { addCommand, modelOption, wholeNumber } from '../options.js';
-import { print } from '../output.js';
-import { serveDemo } from '../service/index.js';
+import { addCommand, modelOption } from '../options.js';
+import { note, print, scoreAndThreshold } from '../output.js';
+import { portOption } from '../service/serve.js';
+import { stopSignal } from '../service/stop-signal.js';
 
 interface DemoFlags {
   readonly out: string;
@@ -13,27 +14,39 @@ interface DemoFlags {
 }
 
 function decision({ match, candidates, threshold }: Identification): string {
-  const scores = `best score ${candidates[0].score.toFixed(0)}, threshold ${threshold.toFixed(0)}`;
-  return `${match === null ? 'rejected' : `identified as ${match}`} (${scores})`;
+  const scores = candidates.length > 0 ? ` (best ${scoreAndThreshold(candidates[0].score, threshold)})` : '';
+  return `${match === null ? 'rejected' : `identified as ${match}`}${scores}`;
+}
+
+async function run(flags: DemoFlags): Promise<void> {
+  const { runDemo } = await import('../../demo/demo.js');
+  const result = await runDemo(flags);
+  const lines = [
+    `Enrolled ${result.enrolled.length} synthetic hands: ${result.enrolled.join(', ')}`,
+    `A new capture of ${result.returning.subject}: ${decision(result.returning)}`,
+    `An impostor: ${decision(result.stranger)}`,
+    'Pictures of each stage and of the match:',
+    ...result.pictures.map((picture) => `  ${picture}`),
+  ];
+  print(flags, result, lines.join('\n'));
+}
+
+async function serve(flags: DemoFlags): Promise<void> {
+  const stopped = stopSignal();
+  note('Enrolling synthetic hands in a scratch gallery…');
+  const { serveDemo } = await import('../../demo/demo.js');
+  await serveDemo(flags, (url, key) => {
+    const link = `${url}/#key=${key}`;
+    print(flags, { url, key, console: link }, `Open ${link}\nCtrl-C stops the demo and erases its gallery.`);
+    return stopped;
+  });
 }
 
 export function addDemoCommand(program: Command): void {
-  addCommand(program, 'demo', 'enrol synthetic hands, identify one and reject a stranger', 'demo', 'demo --serve')
+  addCommand(program, 'demo', 'enrol synthetic hands, identify one and reject an impostor', 'demo', 'demo --serve')
     .option('--out <dir>', 'folder for the pictures', 'veingraph-demo')
     .option('--serve', 'open the console on a scratch gallery instead')
-    .option('--port <number>', 'with --serve; 0 takes any free port', wholeNumber(0, 65_535), 8080)
+    .addOption(portOption())
     .addOption(modelOption())
-    .action(async (flags: DemoFlags) => {
-      if (flags.serve) return serveDemo(flags);
-      const { runDemo } = await import('../../demo/demo.js');
-      const result = await runDemo(flags);
-      const lines = [
-        `Enrolled ${result.enrolled.length} synthetic hands: ${result.enrolled.join(', ')}`,
-        `A new capture of ${result.returning.subject}: ${decision(result.returning)}`,
-        `A stranger: ${decision(result.stranger)}`,
-        'Pictures of each stage and of the match:',
-        ...result.pictures.map((picture) => `  ${picture}`),
-      ];
-      print(flags, result, lines.join('\n'));
-    });
+    .action((flags: DemoFlags) => (flags.serve ? serve(flags) : run(flags)));
 }

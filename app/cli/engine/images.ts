@@ -2,7 +2,7 @@
 import { type Command, Option } from 'commander';
 import { HAND_STYLES } from '../../../research/synthetic/styles.js';
 import type { SynthOptions } from '../../../research/synthetic/write-set.js';
-import { addCommand, fmrOption, modelOption, seedOption, wholeNumber } from '../options.js';
+import { addCommand, fmrOption, modelOption, roiOption, seedOption, wholeNumber } from '../options.js';
 import { EXIT, print, scoreAndThreshold, withProgress } from '../output.js';
 
 const MOST_SYNTHETIC = { hands: 1_000_000, captures: 100 };
@@ -16,17 +16,23 @@ function addCompareCommand(program: Command): void {
   )
     .addOption(modelOption())
     .addOption(fmrOption())
-    .action(async (image: string, other: string, flags: { model: string; fmr: number; json?: boolean }) => {
-      const { openRecogniser } = await import('../../../src/engine/open.js');
-      const { compareImages } = await import('../../../verify/compare.js');
-      const result = await compareImages(await openRecogniser({ model: flags.model }), image, other, flags.fmr);
-      print(
-        flags,
-        result,
-        `${result.match ? 'Match' : 'No match'}: ${scoreAndThreshold(result.score, result.threshold)}`,
-      );
-      process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
-    });
+    .addOption(roiOption())
+    .action(
+      async (image: string, other: string, flags: { model: string; fmr: number; roi?: boolean; json?: boolean }) => {
+        const { openRecogniser } = await import('../../../src/engine/open.js');
+        const { compareImages } = await import('../../../verify/compare.js');
+        const result = await compareImages(await openRecogniser({ model: flags.model }), image, other, {
+          fmr: flags.fmr,
+          roi: flags.roi,
+        });
+        print(
+          flags,
+          result,
+          `${result.match ? 'Match' : 'No match'}: ${scoreAndThreshold(result.score, result.threshold)}`,
+        );
+        process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
+      },
+    );
 }
 
 function addInspectCommand(program: Command): void {

@@ -1,20 +1,27 @@
 import { type Command, Option } from 'commander';
 import type { ApiKey } from '../../../db/tables/api-keys.js';
-import { createKey, revokeKey } from '../../server/api-keys.js';
+import { InputError } from '../../../src/util/errors.js';
+import { createKey, refuseGroupsOf, revokeKey } from '../../server/api-keys.js';
+import { liftLock } from '../../server/attempt-limits.js';
 import { type Role, ROLES } from '../../server/roles.js';
-import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
+import { ACTOR, addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
 import { addCommand } from '../options.js';
-import { note, print } from '../output.js';
+import { note, oneLine, print } from '../output.js';
 
 const ROLE_WIDTH = Math.max(...ROLES.map((role) => role.length));
 
-function describeKey({ id, role, label, createdAt, revokedAt }: ApiKey): string {
+function describeKey({ id, role, label, groups, createdAt, revokedAt }: ApiKey): string {
   const state = revokedAt ? `revoked ${revokedAt}` : `created ${createdAt}`;
-  return [id, role.padEnd(ROLE_WIDTH), state, label ?? ''].join('  ').trimEnd();
+  const limit = groups.length > 0 && `(groups: ${groups.join(', ')})`;
+  return oneLine([id, role.padEnd(ROLE_WIDTH), state, label, limit].filter(Boolean).join('  '));
 }
 
-async function create(flags: GalleryFlags & { role: Role; label?: string }): Promise<void> {
-  const issued = await withGallery(flags, (gallery) => createKey(gallery, flags.role, flags.label), { create: true });
+async function create(flags: GalleryFlags & { role: Role; label?: string; group?: string[] }): Promise<void> {
+  const { role, label, group: groups } = flags;
+  refuseGroupsOf(role, groups);
+  const issued = await withGallery(flags, (gallery) => createKey(gallery, role, { label, groups, actor: ACTOR }), {
+    create: true,
+  });
   note(`Made the ${issued.role} key ${issued.id}. It is shown only this once.`);
   print(flags, issued, issued.key);
 }
@@ -25,8 +32,16 @@ async function list(flags: GalleryFlags): Promise<void> {
 }
 
 async function revoke(id: string, flags: GalleryFlags): Promise<void> {
-  const key = await withGallery(flags, (gallery) => revokeKey(gallery, id));
+  const key = await withGallery(flags, (gallery) => revokeKey(gallery, id, { actor: ACTOR }));
   print(flags, key, describeKey(key));
+}
+
+async function unlock(subject: string | undefined, flags: GalleryFlags & { key?: string }): Promise<void> {
+  const { key } = flags;
+  if ((subject === undefined) === (key === undefined)) throw new InputError('Give either a subject or --key.');
+  const target = key === undefined ? { subject: subject as string } : { key };
+  const lifted = await withGallery(flags, (gallery) => liftLock(gallery, target, ACTOR));
+  print(flags, { lifted }, lifted ? 'The failed attempts are forgotten.' : 'No failed attempts were on record.');
 }
 
 export function addKeyCommands(program: Command): void {
@@ -41,7 +56,17 @@ export function addKeyCommands(program: Command): void {
   add('create', 'make a key and show it once', 'create --role terminal --label "front door"')
     .addOption(role.choices(ROLES).makeOptionMandatory())
     .option('--label <text>', 'what the key is for; stored unencrypted')
+    .option(
+      '--group <name>',
+      'for a terminal: only members of this group match; repeat it for more',
+      (name, names: string[] = []) => [...names, name],
+    )
     .action(create);
   add('list', 'list the keys, without their secrets', 'list').action(list);
   add('revoke <id>', 'refuse a key from now on, on every server', 'revoke 3f9a1c07be52').action(revoke);
+
+  const purpose = 'lift the lock that failed attempts have put on a name or a key';
+  addGalleryOptions(addCommand(program, 'unlock [subject]', purpose, 'unlock subject-17', 'unlock --key 3f9a1c07be52'))
+    .option('--key <id>', 'unlock this API key instead of a name')
+    .action(unlock);
 }

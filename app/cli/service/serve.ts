@@ -6,8 +6,8 @@ import { isAddress } from '../../../db/open-store.js';
 import { messageOf } from '../../../src/util/errors.js';
 import type { IssuedKey } from '../../server/api-keys.js';
 import { DEFAULT_SETTINGS, type ServerSettings } from '../../server/settings.js';
-import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
-import { addCommand, fmrOption, fpirOption, modelOption, wholeNumber } from '../options.js';
+import { addGalleryOptions, type GalleryFlags, galleryModelOption, withGallery } from '../gallery/options.js';
+import { addCommand, fmrOption, fpirOption, wholeNumber } from '../options.js';
 import { note, print } from '../output.js';
 import { stopSignal } from './stop-signal.js';
 
@@ -30,18 +30,24 @@ function setting(flags: string, description: string, least: number, most?: numbe
   return option.default(DEFAULT_SETTINGS[option.attributeName() as keyof ServerSettings]);
 }
 
+export function portOption(): Option {
+  return setting('--port <number>', 'the port to listen on; 0 takes any free one', 0, MAX_PORT);
+}
+
 function serveOptions(): Option[] {
   return [
-    setting('--port <number>', 'the port to listen on; 0 takes any free one', 0, MAX_PORT),
+    portOption(),
     new Option('--host <address>', 'any but loopback needs TLS or --behind-proxy').default(DEFAULT_SETTINGS.host),
     new Option('--tls-cert <file>', 'the certificate chain, as PEM'),
     new Option('--tls-key <file>', "the certificate's private key, as PEM"),
     new Option('--behind-proxy', 'declare that a proxy in front ends TLS, and that only it can reach the port'),
-    modelOption(),
+    galleryModelOption(),
     fmrOption(),
     fpirOption(),
+    setting('--min-quality <number>', 'the least quality of a sample to enrol, of 100', 0, 100),
     setting('--subject-failures <count>', 'failed verifications that a subject may have in one window', 1),
     setting('--key-failures <count>', 'failed attempts that a key may make in one window', 1),
+    setting('--key-unusable <count>', 'unusable captures that a key may send in one window', 1),
     setting('--failure-window <seconds>', 'the length of that window', 1, DAY_SECONDS),
     setting('--workers <count>', 'threads that match', 1, MAX_WORKERS),
     setting('--queue <count>', 'requests that may wait for a worker before others get 503', 0),
@@ -74,7 +80,7 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
   const { loadModel } = await import('../../../src/engine/model-file.js');
   // Settings that will be refused must not leave a new gallery behind.
   await planTransport(flags);
-  await loadModel(flags.model);
+  if (flags.model !== undefined) await loadModel(flags.model);
   await withGallery(
     flags,
     async (gallery) => {

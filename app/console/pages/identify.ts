@@ -1,17 +1,19 @@
 import type { Identification, Status } from '../../server/schemas/results.js';
-import { post } from '../api.js';
+import { scoreText } from '../../shared/display.js';
+import { type Frames, post } from '../api.js';
 import { CapturePicker } from '../capture-picker.js';
-import { evidence } from '../decision-view.js';
-import { type Child, html, nameOf, table } from '../dom.js';
+import { barred, grounds } from '../decision-view.js';
+import { type Child, nameOf, table } from '../dom.js';
 import { type Page, workbench } from '../page.js';
-import { emptyState, notice, Outlet } from '../states.js';
-import { handWords, oneIn, points, sideWords } from '../words.js';
+import { badge, emptyState, notice, Outlet } from '../states.js';
+import { capitalised, handWords, oneIn, sideWords } from '../words.js';
 
 const CANDIDATES = 3;
 
-function verdict({ match, ambiguous, candidates }: Identification, { fpir }: Status): HTMLElement {
+function verdict({ match, ambiguous, candidates, reason }: Identification, { fpir }: Status): HTMLElement {
+  if (reason) return barred(reason, candidates.at(0)?.subject);
   if (match !== null) {
-    const certainty = `The threshold is set so that at most ${oneIn(fpir)} strangers matches anyone.`;
+    const certainty = `The threshold is set so that at most ${oneIn(fpir)} searches for someone who is not enrolled finds a match.`;
     return notice(
       'good',
       ['This is ', nameOf(match)],
@@ -22,25 +24,29 @@ function verdict({ match, ambiguous, candidates }: Identification, { fpir }: Sta
     const advice = 'This hand matches more than one subject, so nobody is named. It may be enrolled under two names.';
     return notice('warn', ['Ambiguous'], [advice]);
   }
-  const reason = candidates.length > 0 ? 'This hand matches nobody who is enrolled.' : 'Nobody is enrolled yet.';
-  return notice('bad', ['No match'], [reason]);
+  const words = candidates.length > 0 ? 'This hand matches nobody who is enrolled.' : 'Nobody is enrolled yet.';
+  return notice('bad', ['No match'], [words]);
 }
 
 function candidateTable({ candidates, threshold }: Identification): HTMLElement {
-  const rows = candidates.map(({ subject, hand, score }) => [
+  const rows = candidates.map(({ subject, hand, score, status }) => [
     nameOf(subject),
     sideWords(hand),
-    points(score),
-    score >= threshold ? html('span', { class: 'badge good' }, 'Passes') : html('span', { class: 'badge' }, 'Too low'),
+    scoreText(score, threshold),
+    score < threshold
+      ? badge(undefined, 'Too low')
+      : status
+        ? badge('bad', capitalised(status))
+        : badge('good', 'Passes'),
   ]);
   return table('Nearest candidates', ['Nearest candidates', 'Hand', 'Score', 'Result'], rows);
 }
 
-async function identify(image: Blob, status: Status): Promise<Child[]> {
-  const result = await post<Identification>('identify', { explain: true, top: CANDIDATES }, image);
+async function identify(frames: Frames, status: Status): Promise<Child[]> {
+  const result = await post<Identification>('identify', { explain: true, top: CANDIDATES }, frames);
   const best = result.candidates.at(0);
   const caption = best ? [nameOf(best.subject), `, enrolled ${handWords(best.hand)}`] : [];
-  return [verdict(result, status), ...evidence(result, best?.score, caption), best && candidateTable(result)];
+  return [verdict(result, status), ...grounds(result, best?.score, caption), best && candidateTable(result)];
 }
 
 export const identifyPage: Page = {
@@ -48,12 +54,13 @@ export const identifyPage: Page = {
   title: 'Identify',
   purpose: 'Find out whose hand this is, among everyone enrolled.',
   render(context) {
-    const outlet = new Outlet(
-      emptyState('identify', 'No capture yet', 'Give a capture, and the search starts at once.'),
-    );
-    const picker = new CapturePicker(context, (image) =>
-      outlet.load('Searching…', () => identify(image, context.status)),
-    );
+    const waiting = (): HTMLElement =>
+      emptyState('identify', 'No capture yet', 'Give a capture, and the search starts at once.');
+    const outlet = new Outlet(waiting());
+    const picker = new CapturePicker(context, {
+      onStart: () => outlet.show(waiting()),
+      onCapture: ({ frames }) => outlet.load('Searching…', () => identify(frames, context.status)),
+    });
     return workbench([picker.element], outlet);
   },
 };

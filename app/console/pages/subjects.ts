@@ -1,32 +1,54 @@
-import type { Status, SubjectDetails, SubjectPage } from '../../server/schemas/results.js';
-import { get, send, SUBJECT } from '../api.js';
+import type { Status, SubjectDetails, SubjectPage, SubjectSummary } from '../../server/schemas/results.js';
+import { oneLine } from '../../shared/display.js';
+import { findSubject, get, send, SUBJECT } from '../api.js';
 import { ask } from '../dialog.js';
-import { button, type Child, fill, html, nameOf, table, unseen } from '../dom.js';
+import { button, type Child, choices, fill, html, muted, nameOf, table, unseen } from '../dom.js';
+import { knownGroups } from '../group-input.js';
 import type { Page } from '../page.js';
 import { Pager } from '../pager.js';
-import { emptyState, errorNotice, notice, Outlet } from '../states.js';
-import { count, qualityWords, sideWords, timeOf } from '../words.js';
+import { editRecord, rename } from '../record-dialogs.js';
+import { badge, emptyState, MessageLine, notice, Outlet } from '../states.js';
+import { count, dateWords, qualityWords, sideWords, timeOf } from '../words.js';
 
 const PAGE_SIZE = 12;
 /** A search waits for a pause in the typing. */
 const TYPING_PAUSE_MS = 250;
+
+function access({ status, until, groups }: SubjectSummary): HTMLElement {
+  return html(
+    'div',
+    { class: 'row' },
+    status === 'suspended' && badge('bad', 'Suspended'),
+    status === 'expired' && badge('bad', 'Expired'),
+    ...groups.map((group) => badge(undefined, nameOf(group))),
+    until && muted(`until ${dateWords(until)}`),
+  );
+}
+
+function nameAndDetails({ subject, details }: SubjectSummary): HTMLElement {
+  const lines = Object.entries(details).map(([name, value]) =>
+    html('div', {}, muted(nameOf(name), ': ', nameOf(value))),
+  );
+  return html('div', {}, nameOf(subject), ...lines);
+}
 
 class SubjectList {
   readonly element: HTMLElement;
   private readonly search = html('input', {
     type: 'search',
     class: 'search',
-    placeholder: 'Search by name',
-    'aria-label': 'Search by name',
+    placeholder: 'Search names and details',
+    'aria-label': 'Search names and details',
     autocomplete: 'off',
   });
-  private readonly totals = html('span', { class: 'muted' });
-  private readonly message = html('div', { role: 'status', tabindex: -1, hidden: true });
-  private readonly pager = new Pager(
+  private readonly group = html('select', { class: 'filter', 'aria-label': 'Group', hidden: true });
+  private readonly totals = muted();
+  private readonly message = new MessageLine(() => this.pager.refresh());
+  private readonly pager: Pager = new Pager(
     (after) => this.loadPage(after),
     () =>
-      this.search.value.trim()
-        ? emptyState('subjects', 'Nobody found', 'No name contains ', nameOf(this.search.value), '.')
+      this.search.value.trim() || this.group.value
+        ? emptyState('subjects', 'Nobody found', 'No subject fits that search.')
         : emptyState('subjects', 'Nobody is enrolled yet', html('a', { href: '#/enrol' }, 'Enrol the first person')),
   );
 
@@ -36,79 +58,86 @@ class SubjectList {
       clearTimeout(timer);
       timer = window.setTimeout(() => this.pager.restart(), TYPING_PAUSE_MS);
     });
-    const tools = html('div', { class: 'row apart' }, this.search, this.totals);
-    this.element = html('section', { class: 'card stack' }, tools, this.message, this.pager.element);
+    this.group.addEventListener('change', () => this.pager.restart());
+    const tools = html('div', { class: 'row tools' }, this.search, this.group, this.totals);
+    this.element = html('section', { class: 'card stack records' }, tools, this.message.element, this.pager.element);
     void this.pager.restart();
   }
 
   private async loadPage(after?: number): Promise<{ content: Child; next: number | null } | null> {
-    const [{ subjects, next }, status] = await Promise.all([
-      get<SubjectPage>('subjects', { search: this.search.value, after, limit: PAGE_SIZE }),
+    const [{ subjects, next }, status, groups] = await Promise.all([
+      get<SubjectPage>('subjects', { search: this.search.value, group: this.group.value, after, limit: PAGE_SIZE }),
       get<Status>('status'),
+      knownGroups(),
     ]);
     this.totals.textContent = `${count(status.subjects, 'subject')}, ${count(status.samples, 'sample')}`;
-    const rows = subjects.map(({ subject, hands }) => [
-      nameOf(subject),
-      hands.map(({ hand, samples }) => `${sideWords(hand)} (${samples})`).join(', '),
-      html(
-        'div',
-        { class: 'row end' },
-        button(
-          { class: 'quiet', 'aria-label': `Samples of ${subject}`, onclick: () => this.showSamples(subject) },
-          'Samples',
-        ),
-        button({ class: 'quiet erase', 'aria-label': `Erase ${subject}`, onclick: () => this.erase(subject) }, 'Erase'),
-      ),
+    const names = [...new Set([...groups, this.group.value])].filter(Boolean);
+    fill(this.group, ...choices([['', 'All groups'], ...names.map((name) => [name, name] as const)], this.group.value));
+    this.group.hidden = names.length === 0;
+    const rows = subjects.map((summary) => [
+      nameAndDetails(summary),
+      summary.hands.map(({ hand, samples }) => `${sideWords(hand)} (${samples})`).join(', '),
+      access(summary),
+      this.actions(summary.subject, groups),
     ]);
-    return rows.length > 0
-      ? { content: table('Subjects', ['Subject', 'Hands (samples)', unseen('Actions')], rows), next }
-      : null;
+    const headings = ['Subject', 'Hands (samples)', 'Access', unseen('Actions')];
+    return rows.length > 0 ? { content: table('Subjects', headings, rows), next } : null;
+  }
+
+  private actions(subject: string, groups: string[]): HTMLElement {
+    const action = (text: string, label: string, onclick: () => unknown, style = 'quiet'): HTMLElement =>
+      button({ class: style, 'aria-label': `${label} ${oneLine(subject)}`, onclick }, text);
+    const change = (dialog: () => Promise<boolean>, title: string) => () =>
+      this.message.after(
+        async () => (await dialog()) && notice('good', [title, nameOf(subject)], ['It holds at every door now.']),
+      );
+    const edit = async (): Promise<boolean> => editRecord(await get<SubjectDetails>(SUBJECT, { subject }), groups);
+    return html(
+      'div',
+      { class: 'row end' },
+      action('Edit', 'Edit', change(edit, 'Saved the record of ')),
+      action(
+        'Rename',
+        'Rename',
+        change(() => rename(subject), 'Renamed '),
+      ),
+      action('Samples', 'Samples of', () => this.showSamples(subject)),
+      action('Erase', 'Erase', () => this.erase(subject), 'quiet erase'),
+    );
   }
 
   private showSamples(subject: string): void {
     const outlet = new Outlet();
-    const eraseSample = async (id: number, last: boolean): Promise<void> => {
+    const closeAnd = (action: () => unknown) => (): void => {
       outlet.element.closest('dialog')?.close();
-      await this.erase(subject, last ? undefined : id);
+      action();
     };
     void outlet.load('Loading…', async () => {
       const { samples } = await get<SubjectDetails>(SUBJECT, { subject });
-      const rows = samples.map(({ id, hand, quality, enrolledAt }) => [
-        timeOf(enrolledAt),
-        sideWords(hand),
-        qualityWords(quality),
-        button(
-          {
-            class: 'quiet erase',
-            'aria-label': `Erase sample ${id}`,
-            onclick: () => eraseSample(id, samples.length === 1),
-          },
-          'Erase',
-        ),
-      ]);
+      const rows = samples.map(({ id, hand, quality, enrolledAt }) => {
+        const onclick = closeAnd(() => this.erase(subject, { id, last: samples.length === 1 }));
+        const erase = button({ class: 'quiet erase', 'aria-label': `Erase sample ${id}`, onclick }, 'Erase');
+        return [timeOf(enrolledAt), sideWords(hand), qualityWords(quality), erase];
+      });
       return [table('Samples', ['Enrolled', 'Hand', 'Quality', unseen('Actions')], rows)];
     });
     void ask(['Samples of ', nameOf(subject)], outlet.element);
   }
 
-  private async erase(subject: string, sampleId?: number): Promise<void> {
-    const whole = sampleId === undefined;
-    const what = (): Child[] => [!whole && 'a sample of ', nameOf(subject)];
-    const loss = whole ? 'Their name and all their samples are erased.' : 'Their other samples stay.';
-    if (!(await ask(['Erase ', ...what(), '?'], html('p', {}, `${loss} This cannot be undone.`), 'Erase'))) return;
-    const report = (content: Child): void => {
-      fill(this.message, content);
-      this.message.hidden = false;
-      this.message.focus();
-    };
-    report(html('p', { class: 'muted' }, 'Erasing…'));
-    try {
-      await send('DELETE', whole ? SUBJECT : `${SUBJECT}/samples/${sampleId}`, { subject });
-      report(notice('good', ['Erased ', ...what()], ['Backups made earlier still hold the data.']));
-    } catch (error) {
-      report(errorNotice(error));
-    }
-    await this.pager.refresh();
+  private async erase(subject: string, sample?: { id: number; last: boolean }): Promise<void> {
+    const what = (whole: boolean): Child[] => [!whole && 'a sample of ', nameOf(subject)];
+    const whole = !sample || sample.last;
+    const loss = whole
+      ? 'Their name and all their samples are erased.'
+      : 'With their last sample, their name goes too.';
+    if (!(await ask(['Erase ', ...what(whole), '?'], html('p', {}, `${loss} This cannot be undone.`), 'Erase'))) return;
+    await this.message.after(async () => {
+      await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject });
+      // Another desk may have added or erased samples since they were listed.
+      const gone = !sample || (await findSubject(subject)) === null;
+      const last = sample && gone && 'That was their last sample, so they are no longer enrolled. ';
+      return notice('good', ['Erased ', ...what(gone)], [last, 'Backups made earlier still hold the data.']);
+    });
   }
 }
 

@@ -3,7 +3,7 @@ import { UnknownSubjectError } from '../../../db/errors.js';
 import { MAX_TOP } from '../../../verify/limits.js';
 import { decide } from '../decide.js';
 import { defineRoute, type Route } from '../route.js';
-import { flag, hand, positiveInteger, rate, subjectFields, subjectOf } from '../schemas/inputs.js';
+import { flag, hand, positiveInteger, rate, roi, subjectFields, subjectOf } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 import { explanationOf } from '../views.js';
@@ -19,24 +19,27 @@ export function verifyRoute(service: Service): Route {
     summary: 'Is this a hand of that subject? (1:1)',
     roles: ['admin', 'terminal'],
     images: ['image'],
+    burst: true,
     input: z.strictObject({
       ...subjectFields,
       hand: hand.optional().describe("Leave the subject's other hand out."),
       fmr: rate.optional().describe("The false match rate to accept at. A terminal key may only lower the server's."),
       explain,
+      roi,
     }),
     result: results.verification,
     terminalResult: results.verificationForTerminal,
-    problems: ['not-found', 'too-many-attempts'],
-    handle(call) {
-      const { caller, input, images } = call;
+    problems: ['not-found', 'too-many-attempts', 'too-many-images'],
+    admit: (caller) => service.limits.check({ key: caller.id }),
+    handle(request) {
+      const { caller, input, images } = request;
       const { hand, fmr = settings.fmr, explain } = input;
       const subject = subjectOf(input);
-      return decide(service, call, { action: 'verify', subject }, async () => {
+      return decide(service, request, { action: 'verify', subject }, async (options) => {
         try {
-          const result = await gallery.verify(subject, images[0], { hand, fmr, explain, actor: caller.id });
+          const result = await gallery.verify(subject, images, { ...options, hand, fmr });
           const owner = result.match && fmr <= settings.fmr ? subject : undefined;
-          const explanation = explain ? await explanationOf(service, images[0], result.explanation, owner) : undefined;
+          const explanation = explain ? await explanationOf(service, request, result.explanation, owner) : undefined;
           return { ...result, explanation };
         } catch (error) {
           // To a terminal, a name that nobody has is like a hand that does not match: it cannot learn who is enrolled.
@@ -57,24 +60,27 @@ export function identifyRoute(service: Service): Route {
     summary: 'Whose hand is this? (1:N)',
     roles: ['admin', 'terminal'],
     images: ['image'],
+    burst: true,
     input: z.strictObject({
       fpir: rate
         .optional()
-        .describe("The chance that a stranger matches anyone. A terminal key may only lower the server's."),
+        .describe("The chance that someone who is not enrolled matches. A terminal key may only lower the server's."),
       top: positiveInteger.max(MAX_TOP).optional().describe('How many candidates to return. Not for a terminal key.'),
       explain,
+      roi,
     }),
     result: results.identification,
     terminalResult: results.identificationForTerminal,
-    problems: ['too-many-attempts'],
-    handle(call) {
-      const { caller, input, images } = call;
+    problems: ['too-many-attempts', 'too-many-images'],
+    admit: (caller) => service.limits.check({ key: caller.id }),
+    handle(request) {
+      const { input, images } = request;
       const { fpir = settings.fpir, top, explain } = input;
-      return decide(service, call, { action: 'identify' }, async () => {
-        const result = await gallery.identify(images[0], { fpir, top, explain, actor: caller.id });
+      return decide(service, request, { action: 'identify' }, async (options) => {
+        const result = await gallery.identify(images, { ...options, fpir, fmr: settings.fmr, top });
         const passed = (result.match !== null || result.ambiguous) && fpir <= settings.fpir;
         const owner = passed ? result.candidates[0].subject : undefined;
-        const explanation = explain ? await explanationOf(service, images[0], result.explanation, owner) : undefined;
+        const explanation = explain ? await explanationOf(service, request, result.explanation, owner) : undefined;
         return { ...result, explanation };
       });
     },

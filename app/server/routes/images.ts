@@ -5,15 +5,15 @@ import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { compareTemplates } from '../../../verify/compare.js';
 import { thresholdFor } from '../../../verify/hand-score.js';
 import { defineRoute, type Route } from '../route.js';
-import { rate } from '../schemas/inputs.js';
+import { rate, roi } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 import { viewOf } from '../views.js';
 
 /** A refusal says which of the two images it is about. */
-async function templateOf(recogniser: Recogniser, image: Uint8Array, part: string): Promise<Template> {
+async function templateOf(recogniser: Recogniser, image: Uint8Array, part: string, roi?: boolean): Promise<Template> {
   try {
-    return (await recogniser.extract(image)).template;
+    return (await recogniser.extract(image, { roi })).template;
   } catch (error) {
     if (error instanceof UnusableCaptureError) throw new UnusableCaptureError(error.reason, part);
     throw error instanceof InputError ? new InputError(`${part}: ${error.message}`) : error;
@@ -28,12 +28,12 @@ export function compareRoute({ recogniser, settings }: Service): Route {
     summary: 'Do two images show one hand?',
     roles: ['admin'],
     images: ['probe', 'reference'],
-    input: z.strictObject({ fmr: rate.optional().describe('The false match rate to accept at.') }),
+    input: z.strictObject({ fmr: rate.optional().describe('The false match rate to accept at.'), roi }),
     result: results.comparison,
     handle: ({ input, images, queued }) =>
       queued(async () => {
-        const probe = await templateOf(recogniser, images[0], 'probe');
-        const reference = await templateOf(recogniser, images[1], 'reference');
+        const probe = await templateOf(recogniser, images[0], 'probe', input.roi);
+        const reference = await templateOf(recogniser, images[1], 'reference', input.roi);
         return compareTemplates(recogniser, probe, reference, thresholdFor(input.fmr ?? settings.fmr));
       }),
   });
@@ -47,8 +47,9 @@ export function inspectRoute({ recogniser }: Service): Route {
     summary: "A capture's quality and veins, without storing it",
     roles: ['admin'],
     images: ['image'],
-    input: z.strictObject({}),
+    burst: true,
+    input: z.strictObject({ roi }),
     result: results.handView,
-    handle: ({ images, queued }) => queued(async () => viewOf(await recogniser.capture(images[0]))),
+    handle: ({ input, images, queued }) => queued(async () => viewOf(await recogniser.capture(images, input))),
   });
 }

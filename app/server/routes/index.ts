@@ -3,8 +3,11 @@ import { openApiDocument } from '../openapi.js';
 import { Problem } from '../problems.js';
 import { defineRoute, type Route } from '../route.js';
 import type { DemoHand, Service } from '../service.js';
+import { auditRoutes } from './audit.js';
 import { identifyRoute, verifyRoute } from './decisions.js';
+import { guideRoute } from './guide.js';
 import { compareRoute, inspectRoute } from './images.js';
+import { keyRoutes } from './keys.js';
 import { operationRoutes } from './operations.js';
 import { subjectRoutes } from './subjects.js';
 
@@ -31,9 +34,12 @@ export function allRoutes(service: Service): Route[] {
   const routes = [
     verifyRoute(service),
     identifyRoute(service),
+    guideRoute(service),
     compareRoute(service),
     inspectRoute(service),
     ...subjectRoutes(service),
+    ...keyRoutes(service),
+    ...auditRoutes(service),
     ...operationRoutes(service),
     ...(service.demo ? [demoRoute(service.demo)] : []),
     defineRoute({

@@ -1,35 +1,29 @@
 // Routes for those who run the service.
 import { z } from 'zod';
+import { StoreUnavailableError } from '../../../db/errors.js';
+import type { Gallery } from '../../../gallery/gallery.js';
 import { VERSION } from '../../../src/util/package.js';
-import { healthCheck } from '../health.js';
+import { WELL_ENROLLED_SAMPLES } from '../../../verify/limits.js';
 import { defineRoute, type Route } from '../route.js';
-import { cursor, flag, pageSize } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
+/** A store that hangs must not make the check hang too. */
+const PATIENCE_MS = 2000;
+
+/** Resolves if a decision could be made and recorded now. */
+function checkHealth(gallery: Gallery): Promise<{ status: 'ok' }> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new StoreUnavailableError('The store does not answer.')), PATIENCE_MS);
+    gallery
+      .health()
+      .then(() => resolve({ status: 'ok' }), reject)
+      .finally(() => clearTimeout(timer));
+  });
+}
+
 export function operationRoutes({ gallery, recogniser, settings, metrics, demo }: Service): Route[] {
   return [
-    defineRoute({
-      operation: 'readAudit',
-      method: 'get',
-      path: '/v1/audit',
-      summary: 'A page of the audit trail, newest first',
-      roles: ['admin'],
-      input: z.strictObject({
-        subject: z.string().optional().describe("Only this subject's events."),
-        action: z
-          .string()
-          .regex(/^[\w-]+$/)
-          .optional()
-          .describe('Only this action, such as `verify`.'),
-        names: flag('Add the names of subjects who are still enrolled.'),
-        before: cursor,
-        limit: pageSize,
-      }),
-      result: results.auditPage,
-      problems: ['not-found'],
-      handle: ({ input }) => gallery.audit(input),
-    }),
     defineRoute({
       operation: 'getStatus',
       method: 'get',
@@ -39,8 +33,18 @@ export function operationRoutes({ gallery, recogniser, settings, metrics, demo }
       input: z.strictObject({}),
       result: results.status,
       async handle({ caller }) {
-        const { fmr, fpir } = settings;
-        return { ...(await gallery.stats()), version: VERSION, model: recogniser.model, fmr, fpir, key: caller, demo };
+        const { fmr, fpir, minQuality } = settings;
+        return {
+          ...(await gallery.stats()),
+          version: VERSION,
+          model: recogniser.model,
+          fmr,
+          fpir,
+          minQuality,
+          wellEnrolledAt: WELL_ENROLLED_SAMPLES,
+          key: caller,
+          demo,
+        };
       },
     }),
     defineRoute({
@@ -63,7 +67,7 @@ export function operationRoutes({ gallery, recogniser, settings, metrics, demo }
       input: z.object({}),
       result: z.object({ status: z.literal('ok') }),
       problems: ['unavailable'],
-      handle: healthCheck(gallery, recogniser.model),
+      handle: () => checkHealth(gallery),
     }),
   ];
 }

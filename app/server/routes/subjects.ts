@@ -1,11 +1,46 @@
 import { z } from 'zod';
+import type { SubjectDetails } from '../../../db/tables/subjects.js';
 import { qualityAdvice } from '../../../src/image/quality.js';
+import { liftLock } from '../attempt-limits.js';
 import { defineRoute, type Route } from '../route.js';
-import { cursor, flag, hand, pageSize, positiveInteger, subjectFields, subjectOf } from '../schemas/inputs.js';
+import {
+  cursor,
+  flag,
+  hand,
+  moment,
+  pageSize,
+  positiveInteger,
+  roi,
+  subjectFields,
+  subjectOf,
+} from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
-export function subjectRoutes({ gallery }: Service): Route[] {
+const changes = z
+  .strictObject({
+    details: z
+      .record(z.string(), z.string().nullable())
+      .describe('Merged with those that are there; null deletes one.'),
+    groups: z.array(z.string()).describe("Replaces the subject's groups."),
+    until: moment('The subject matches up to this time, or to the end of this day; null means without end.').nullable(),
+    suspended: z.boolean(),
+    name: z.string().describe('A new name. It comes alone, or with `force`.'),
+    force: z.boolean().describe('Take a new name that looks like an enrolled one.'),
+  })
+  .partial()
+  // Each of the two is one transaction, so that a refusal leaves nothing half done.
+  .refine(
+    ({ name, force, ...record }) => (name === undefined ? force === undefined : Object.keys(record).length === 0),
+    'Send either "name", with "force" if need be, or the other fields.',
+  );
+
+export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
+  const withLock = async (details: SubjectDetails): Promise<results.SubjectDetails> => ({
+    ...details,
+    lockedUntil: await limits.lockedUntil({ subject: details.subject }),
+  });
+
   return [
     defineRoute({
       operation: 'enroll',
@@ -14,10 +49,22 @@ export function subjectRoutes({ gallery }: Service): Route[] {
       summary: 'Enrol a capture, and with the first one the subject',
       roles: ['admin'],
       images: ['image'],
+      burst: true,
       input: z.strictObject({
         ...subjectFields,
         hand: hand.optional().describe("Without it, the sample joins whichever of the subject's hands it matches."),
-        force: flag("Store it even if it is another subject's hand, or disagrees with this one's."),
+        force: flag(
+          "Store it even if it is another subject's hand, disagrees with this one's, or has a look-alike name.",
+        ),
+        minQuality: z
+          .string()
+          .trim()
+          .min(1)
+          .pipe(z.coerce.number<string>().min(0).max(100))
+          .meta({ type: 'number' })
+          .optional()
+          .describe("The least quality to accept, from 0 to 100, in place of the server's."),
+        roi,
       }),
       status: 201,
       changedNothing: ({ alreadyStored }) => alreadyStored,
@@ -25,8 +72,9 @@ export function subjectRoutes({ gallery }: Service): Route[] {
       problems: ['conflict'],
       async handle({ caller, input, images, queued }) {
         const subject = subjectOf(input);
-        const options = { hand: input.hand, force: input.force, actor: caller.id };
-        const enrolment = await queued(() => gallery.enroll(subject, images[0], options));
+        const { hand, force, roi, minQuality = settings.minQuality } = input;
+        const options = { hand, force, roi, minQuality, actor: caller.id };
+        const enrolment = await queued(() => gallery.enroll(subject, images, options));
         return { ...enrolment, advice: qualityAdvice(enrolment.quality) };
       },
     }),
@@ -37,7 +85,11 @@ export function subjectRoutes({ gallery }: Service): Route[] {
       summary: 'A page of subjects, in the order of their enrolment',
       roles: ['admin'],
       input: z.strictObject({
-        search: z.string().optional().describe('Only names that contain this, in any letter case.'),
+        search: z
+          .string()
+          .optional()
+          .describe('Only names and details that contain this, whatever the accents and case.'),
+        group: z.string().optional().describe('Only members of this group.'),
         after: cursor,
         limit: pageSize,
       }),
@@ -48,12 +100,54 @@ export function subjectRoutes({ gallery }: Service): Route[] {
       operation: 'getSubject',
       method: 'get',
       path: '/v1/subjects/{id}',
-      summary: "A subject's hands and samples, without biometric data",
+      summary: "A subject's record, hands and samples, without biometric data",
       roles: ['admin'],
       input: z.strictObject(subjectFields),
       result: results.subjectDetails,
       problems: ['not-found'],
-      handle: ({ input }) => gallery.subject(subjectOf(input)),
+      handle: async ({ input }) => withLock(await gallery.subject(subjectOf(input))),
+    }),
+    defineRoute({
+      operation: 'updateSubject',
+      method: 'patch',
+      path: '/v1/subjects/{id}',
+      summary: 'Rename a subject, or change their details, groups, end date or suspension',
+      roles: ['admin'],
+      input: z.strictObject(subjectFields),
+      body: changes,
+      result: results.subjectDetails,
+      problems: ['not-found', 'conflict'],
+      async handle({ caller: { id: actor }, input, body: { name, force, ...record } }) {
+        const subject = subjectOf(input);
+        return withLock(
+          await (name === undefined
+            ? gallery.update(subject, record, { actor })
+            : gallery.rename(subject, name, { force, actor })),
+        );
+      },
+    }),
+    defineRoute({
+      operation: 'unlockSubject',
+      method: 'delete',
+      path: '/v1/subjects/{id}/lock',
+      summary: 'Forget the failed verifications of a name',
+      roles: ['admin'],
+      input: z.strictObject(subjectFields),
+      status: 204,
+      result: z.void(),
+      async handle({ caller, input }) {
+        await liftLock(gallery, { subject: subjectOf(input) }, caller.id);
+      },
+    }),
+    defineRoute({
+      operation: 'listGroups',
+      method: 'get',
+      path: '/v1/groups',
+      summary: 'The groups that have members',
+      roles: ['admin'],
+      input: z.strictObject({}),
+      result: results.groupList,
+      handle: async () => ({ groups: await gallery.groups() }),
     }),
     defineRoute({
       operation: 'eraseSubject',

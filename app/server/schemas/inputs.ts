@@ -1,5 +1,6 @@
 // What requests may hold. Every value arrives as text, in the path, the query or a form field.
 import { z } from 'zod';
+import { HANDS } from '../../../db/names.js';
 import { Problem } from '../problems.js';
 
 const MAX_PAGE = 1000;
@@ -8,7 +9,7 @@ const DEFAULT_PAGE = 100;
 /** Stands in the path for a name that is given in the query. */
 const NAME_IN_QUERY = '-';
 
-export const hand = z.enum(['left', 'right']);
+export const hand = z.enum(HANDS);
 
 export const rate = z.coerce.number().gt(0).lt(1);
 
@@ -16,6 +17,11 @@ export const positiveInteger = z.coerce.number().int().min(1);
 
 export const flag = (description: string): z.ZodOptional<z.ZodType<boolean, string>> =>
   z.stringbool().meta({ type: 'boolean' }).optional().describe(description);
+
+export const roi = flag('The images are crops of skin already, so no hand is looked for.');
+
+export const moment = (description: string): z.ZodString =>
+  z.string().describe(`${description} In ISO 8601; a date alone is in the server's time zone.`);
 
 export const pageSize = positiveInteger.max(MAX_PAGE).default(DEFAULT_PAGE);
 

@@ -12,6 +12,11 @@ const threshold = z.number().describe('The least score that matches.');
 const time = z.string().meta({ format: 'date-time' });
 const next = z.int().nullable().describe('Where the next page starts; null on the last.');
 const pseudonym = z.int().describe('The number that stands for the subject in the audit trail.');
+const frames = z
+  .object({ given: z.int(), used: z.int() })
+  .describe('How many images were sent, and how many were fused.');
+const standing = z.enum(['active', 'suspended', 'expired']);
+const lockedUntil = time.nullable().describe('When the lock after too many failures ends; null if there is none.');
 const twoNumbers = z.tuple([z.number(), z.number()]);
 
 export const problemDetails = z.object({
@@ -22,6 +27,7 @@ export const problemDetails = z.object({
   reason: z.string().optional().describe('With 409 and 422: the cause, as a fixed word.'),
   advice: z.string().optional().describe('With 422: what the person at the sensor should change.'),
   owner: z.object({ subject: z.string(), hand }).optional().describe('With 409: whose hand this is already.'),
+  existing: z.string().optional().describe('With 409: the enrolled name that this one resembles.'),
   retryAfter: z.int().optional().describe('With 429 and 503: seconds to wait.'),
 });
 
@@ -34,6 +40,18 @@ export const handView = z.object({
   edges: z.array(twoNumbers).describe('Pairs of node numbers.'),
 });
 
+export const guidance = z.object({
+  reason: z.string().nullable().describe('Why the image would be refused; null if it is usable.'),
+  advice,
+  quality: quality.nullable(),
+  hand: z
+    .object({ x: z.number(), y: z.number(), radius: z.number() })
+    .nullable()
+    .describe("The back of the hand, in shares of the image's width (`x`, `radius`) and height (`y`)."),
+});
+
+export const guidanceForTerminal = guidance.omit({ quality: true }).describe('What a terminal key gets.');
+
 const explanation = z.object({
   probe: handView,
   reference: handView.nullable().describe("The enrolled hand, only if the probe matches at the server's threshold."),
@@ -41,26 +59,48 @@ const explanation = z.object({
   rotation: z.number().describe('From the probe to the reference, in radians, clockwise.'),
 });
 
+const reason = z
+  .enum(['different-hands', 'suspended', 'expired', 'not-in-group'])
+  .optional()
+  .describe('Why there is no match, whatever the score.');
+
 export const comparison = z.object({ match: z.boolean(), score, fmr, threshold });
 
 export const verification = comparison.extend({
   subject: z.string(),
   hand,
   quality,
+  frames,
+  reason,
   explanation: explanation.optional(),
 });
 
 export const identification = z.object({
   match: z.string().nullable().describe('The one subject who passed the threshold; null if none did, or several.'),
   ambiguous: z.boolean().describe('Several subjects passed.'),
-  candidates: z.array(z.object({ subject: z.string(), hand, score, fmr })).describe('Best first, passed or not.'),
+  candidates: z
+    .array(z.object({ subject: z.string(), hand, score, fmr, status: standing.optional() }))
+    .describe('Best first, passed or not.'),
   threshold,
   quality,
+  frames,
+  reason,
   explanation: explanation.optional(),
 });
 
-export const verificationForTerminal = verification.pick({ match: true }).describe('What a terminal key gets.');
-export const identificationForTerminal = identification.pick({ match: true }).describe('What a terminal key gets.');
+const burstForTerminal = {
+  frames: frames.optional().describe('Only for a burst that matches.'),
+  reason: z.literal('different-hands').optional(),
+};
+
+export const verificationForTerminal = verification
+  .pick({ match: true })
+  .extend(burstForTerminal)
+  .describe('What a terminal key gets.');
+export const identificationForTerminal = identification
+  .pick({ match: true })
+  .extend(burstForTerminal)
+  .describe('What a terminal key gets.');
 
 export const enrolment = z.object({
   subject: z.string(),
@@ -68,6 +108,8 @@ export const enrolment = z.object({
   sampleId: z.int(),
   quality,
   advice,
+  samples: z.int().describe('How many samples of this hand agree with one another.'),
+  wellEnrolled: z.boolean().describe('The hand has enough of them.'),
   alreadyStored: z.boolean().describe('This very image had been stored before.'),
 });
 
@@ -75,13 +117,34 @@ const subjectSummary = z.object({
   subject: z.string(),
   pseudonym,
   hands: z.array(z.object({ hand, samples: z.int() })),
+  details: z.record(z.string(), z.string()),
+  groups: z.array(z.string()),
+  until: time.nullable().describe('When the subject stops matching.'),
+  suspended: z.boolean(),
+  status: standing.describe('Only an active subject matches.'),
 });
+
+export const groupList = z.object({ groups: z.array(z.object({ group: z.string(), subjects: z.int() })) });
 
 export const subjectPage = z.object({ subjects: z.array(subjectSummary), next });
 
 export const subjectDetails = subjectSummary.extend({
   samples: z.array(z.object({ id: z.int(), hand, quality, enrolledAt: time })),
+  lockedUntil,
 });
+
+const apiKey = z.object({
+  id: z.string(),
+  role: z.string(),
+  label: z.string().nullable(),
+  groups: z.array(z.string()).describe('Only members of these groups match; with none, everyone does.'),
+  createdAt: time,
+  revokedAt: time.nullable(),
+});
+
+export const keyList = z.object({ keys: z.array(apiKey.extend({ lockedUntil })) });
+
+export const issuedKey = apiKey.extend({ key: z.string().describe('What the client sends. It is shown only once.') });
 
 const auditEntry = z.object({
   id: z.int(),
@@ -89,15 +152,22 @@ const auditEntry = z.object({
   action: z.string(),
   outcome: z.string(),
   actor: z.string().nullable().describe('Who asked: for the API, the id of the key.'),
+  actorLabel: z.string().nullable().describe("That key's label."),
   pseudonym: pseudonym.nullable(),
   subject: z.string().nullable().optional().describe('With `names`; null once the subject is erased.'),
   hand,
   sampleId: z.int().nullable(),
   score: z.number().nullable(),
   detail: z.string().nullable(),
+  count: z.int().describe('More than 1 where repeated unusable captures share the entry.'),
 });
 
-export const auditPage = z.object({ entries: z.array(auditEntry), next });
+export const auditPage = z.object({
+  entries: z.array(auditEntry),
+  next: next.describe('Where the next page starts. Backwards, null on the last; forwards, never null.'),
+});
+
+export const pruning = z.object({ before: time, removed: z.int() });
 
 const demoCapture = z.object({
   id: z.string(),
@@ -112,19 +182,27 @@ export const status = z.object({
   hands: z.int(),
   samples: z.int(),
   fmr: z.number().describe('The false match rate that verification accepts at.'),
-  fpir: z.number().describe('The chance that a stranger matches anyone in one search.'),
+  fpir: z.number().describe('The chance that someone who is not enrolled matches in one search.'),
+  minQuality: z.number().describe('The least quality that enrolment accepts.'),
+  wellEnrolledAt: z.int().describe('The number of samples that make a hand well enrolled.'),
   key: z.object({ id: z.string(), role: z.enum(ROLES), label: z.string().nullable() }),
   demo: z.array(demoCapture).readonly().optional().describe('Only in the demo: its synthetic captures.'),
 });
 
 export type ProblemDetails = z.output<typeof problemDetails>;
 export type HandView = z.output<typeof handView>;
+export type Guidance = z.output<typeof guidance>;
 export type Explanation = z.output<typeof explanation>;
 export type Verification = z.output<typeof verification>;
 export type Identification = z.output<typeof identification>;
 export type Enrolment = z.output<typeof enrolment>;
 export type SubjectPage = z.output<typeof subjectPage>;
 export type SubjectDetails = z.output<typeof subjectDetails>;
+export type SubjectSummary = z.output<typeof subjectSummary>;
+export type GroupList = z.output<typeof groupList>;
+export type KeyList = z.output<typeof keyList>;
+export type IssuedKey = z.output<typeof issuedKey>;
+export type Pruning = z.output<typeof pruning>;
 export type AuditEntry = z.output<typeof auditEntry>;
 export type AuditPage = z.output<typeof auditPage>;
 export type DemoCapture = z.output<typeof demoCapture>;

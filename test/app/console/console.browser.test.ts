@@ -1,46 +1,22 @@
-import { writeFileSync } from 'node:fs';
-import path from 'node:path';
-import sharp from 'sharp';
 import { expect, it } from 'vitest';
 import { revokeKey } from '../../../app/server/api-keys.js';
-import { browserPages, press, sees, visit } from '../../support/browser.js';
-import { scratchFolders } from '../../support/data.js';
+import {
+  browserPages,
+  choose,
+  consoleOf,
+  eventually,
+  press,
+  sees,
+  subjectField,
+  visit,
+} from '../../support/browser.js';
 import { darkImage, hand, scratchServers } from '../../support/service.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
-const FILMED_HAND = 5;
 
-const scratch = scratchFolders();
 const start = scratchServers();
-
-/** Chromium's fake camera plays a Y4M file: here one grey frame of a synthetic hand. */
-const open = browserPages(async () => {
-  const [width, height] = [640, 480];
-  const image = sharp(await hand(FILMED_HAND)).resize(width, height, { fit: 'contain' });
-  const luma = await image
-    .extractChannel(0)
-    .linear(219 / 255, 16)
-    .raw()
-    .toBuffer();
-  const film = path.join(scratch(), 'hand.y4m');
-  const header = Buffer.from(`YUV4MPEG2 W${width} H${height} F5:1 Ip A1:1 C420jpeg\nFRAME\n`);
-  writeFileSync(film, Buffer.concat([header, luma, Buffer.alloc((width * height) / 2, 128)]));
-  return [
-    '--use-fake-ui-for-media-stream',
-    '--use-fake-device-for-media-stream',
-    `--use-file-for-fake-video-capture=${film}`,
-  ];
-});
-
-const signedIn = (site, options?) => open(`${site.url}/#key=${site.admin.key}`, options);
-const subjectField = (page) => page.getByLabel('Subject', { exact: true });
-const eventually = (read) => expect.poll(read, { timeout: 60_000 });
-
-async function choose(page, image) {
-  await page
-    .locator('input[type=file]')
-    .setInputFiles({ name: 'hand.png', mimeType: 'image/png', buffer: await image });
-}
+const open = browserPages();
+const signedIn = (site, options?) => open(consoleOf(site), options);
 
 async function drop(page, image) {
   const dataTransfer = await page.evaluateHandle(
@@ -102,22 +78,6 @@ it.each([HOSTILE, '..'])('enrols, identifies, rejects and erases a subject named
   await page.getByRole('cell', { name: 'Erased (#1)' }).first().waitFor();
 });
 
-it('enrols from the camera, and switches it off afterwards', async () => {
-  const site = await start();
-  const page = await signedIn(site);
-  await visit(page, 'Enrol');
-  await press(page, 'Use camera');
-  const video = page.locator('video');
-  await eventually(() => video.evaluate((element) => element.readyState)).toBeGreaterThan(1);
-  const track = await video.evaluateHandle((element) => element.srcObject.getVideoTracks()[0]);
-  await press(page, 'Take picture');
-  await subjectField(page).fill('subject-5');
-  await press(page, 'Save sample');
-  await sees(page, 'Enrolled subject-5');
-  expect(await track.evaluate(({ readyState }) => readyState)).toBe('ended');
-  expect((await site.gallery.identify(await hand(FILMED_HAND, 1))).match).toBe('subject-5');
-});
-
 it('gives advice on an unusable capture, and saves a duplicate only after a warning', async () => {
   const site = await start();
   await site.enrol('subject-1', 1);
@@ -149,7 +109,7 @@ it('searches, pages and erases by keyboard, on a narrow screen', async () => {
   const page = await signedIn(site, { viewport: { width: 360, height: 740 } });
   const shown = () => page.locator('section tbody bdi').allTextContents();
   const hit = (name) => page.getByRole('button', { name, exact: true }).last().press('Enter');
-  for (const title of ['Verify', 'Enrol', 'Audit trail', 'Identify', 'Subjects']) {
+  for (const title of ['Verify', 'Enrol', 'Keys', 'Audit trail', 'Identify', 'Subjects']) {
     await visit(page, title);
     await page.locator('[aria-busy]').waitFor({ state: 'detached' });
     expect(await page.evaluate(() => document.documentElement.scrollWidth), title).toBe(360);

@@ -1,23 +1,12 @@
 // Walks through the demo. With VEINGRAPH_SCREENSHOTS=<folder> it also saves a picture of each step there;
 // console.png is the README's.
-import { mkdirSync } from 'node:fs';
-import path from 'node:path';
-import sharp from 'sharp';
 import { expect, it } from 'vitest';
-import { browserPages, press, sees, visit } from '../../support/browser.js';
+import { browserPages, press, sees, shoot, visit } from '../../support/browser.js';
 import { serverProcesses } from '../../support/service.js';
 
 const launch = serverProcesses();
 const open = browserPages();
 const folder = process.env.VEINGRAPH_SCREENSHOTS;
-
-async function shoot(page, name) {
-  if (!folder) return;
-  mkdirSync(folder, { recursive: true });
-  await page.locator('[aria-busy]').waitFor({ state: 'detached' });
-  const picture = sharp(await page.screenshot({ fullPage: true }));
-  await picture.png({ palette: true }).toFile(path.join(folder, `${name}.png`));
-}
 
 it('tries every kind of hand in one click', async () => {
   const demo = await launch(['demo', '--serve']);
@@ -33,7 +22,7 @@ it('tries every kind of hand in one click', async () => {
   await sees(page, 'Identify');
   await shoot(page, 'identify-empty');
   await attempt('subject-2', 'This is subject-2', 'console');
-  await attempt('A stranger', 'No match', 'identify-stranger');
+  await attempt('An impostor', 'No match', 'identify-impostor');
   await attempt('An unusable capture', 'This capture cannot be used', 'identify-unusable');
 
   await visit(page, 'Enrol');
@@ -41,7 +30,7 @@ it('tries every kind of hand in one click', async () => {
   await page.getByRole('img', { name: 'The extracted veins' }).waitFor();
   await shoot(page, 'enrol');
   await attempt('Save sample', 'Enrolled subject-7', 'enrol-saved');
-  await press(page, 'A stranger');
+  await press(page, 'An impostor');
   await attempt('Save sample', 'Not saved', 'enrol-refused');
 
   await visit(page, 'Verify');

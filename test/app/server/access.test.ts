@@ -10,13 +10,23 @@ const GUARDED = {
   'POST /v1/subjects/{id}/samples': ['admin'],
   'POST /v1/subjects/{id}/verify': ['admin', 'terminal'],
   'POST /v1/identify': ['admin', 'terminal'],
+  'POST /v1/guide': ['admin', 'terminal'],
   'POST /v1/compare': ['admin'],
   'POST /v1/inspect': ['admin'],
   'GET /v1/subjects': ['admin'],
   'GET /v1/subjects/{id}': ['admin'],
   'DELETE /v1/subjects/{id}': ['admin'],
   'DELETE /v1/subjects/{id}/samples/{sampleId}': ['admin'],
+  'PATCH /v1/subjects/{id}': ['admin'],
+  'DELETE /v1/subjects/{id}/lock': ['admin'],
+  'GET /v1/groups': ['admin'],
+  'GET /v1/keys': ['admin'],
+  'POST /v1/keys': ['admin'],
+  'DELETE /v1/keys/{keyId}': ['admin'],
+  'DELETE /v1/keys/{keyId}/lock': ['admin'],
   'GET /v1/audit': ['admin'],
+  'GET /v1/audit.csv': ['admin'],
+  'POST /v1/audit/prune': ['admin'],
   'GET /v1/status': ['admin'],
   'GET /metrics': ['admin', 'monitor'],
 };
@@ -37,7 +47,7 @@ function call(client, route, subject = 'subject-1') {
   const [method, path] = route.split(' ');
   return client.send(
     method,
-    path.replace('{id}', subject).replace('{sampleId}', '1'),
+    path.replace('{id}', subject).replace(/\{\w+\}/, '1'),
     method === 'POST' ? hand(1, 1) : undefined,
   );
 }
@@ -79,7 +89,7 @@ describe.each(Object.entries(GUARDED))('%s', (route, roles) => {
 
   it('lets the right roles in', async () => {
     for (const role of roles)
-      expect([200, 400, 404, 409]).toContain((await call(clients[role], route, 'nobody')).status);
+      expect([200, 204, 400, 404, 409, 413]).toContain((await call(clients[role], route, 'nobody')).status);
   });
 });
 

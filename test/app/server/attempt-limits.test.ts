@@ -74,3 +74,47 @@ it('withholds a match that was still being worked on when the limit was reached'
   expect((await lucky).status).toBe(429);
   expect((await slow.gallery.audit()).entries[0].outcome).toBe('withheld');
 });
+
+it("limits a key's unusable and unreadable captures apart from its failures", async () => {
+  const { terminal, admin, enrol, gallery } = await start({ keyUnusable: 2 });
+  await enrol('subject-1', 1);
+  expect((await verify(terminal, 'subject-1', darkImage())).status).toBe(422);
+  expect((await terminal.post('/v1/identify', 'no image')).status).toBe(400);
+  const rows = (await gallery.audit()).entries;
+  expect(rows[0]).toMatchObject({ outcome: 'locked-out', detail: 'unusable' });
+  const { body, headers } = await terminal.post('/v1/identify', darkImage());
+  expect([body.type, headers.has('retry-after')]).toEqual(['urn:veingraph:problem:too-many-images', true]);
+  expect((await gallery.audit()).entries).toEqual(rows);
+  expect((await verify(admin, 'subject-1', hand(1, 1))).body.match).toBe(true);
+  await admin.delete(`/v1/keys/${terminal.id}/lock`);
+  expect((await verify(terminal, 'subject-1', hand(1, 1))).body.match).toBe(true);
+});
+
+it('shows an admin the locks on a name and a key, and lets them lift each', async () => {
+  const { terminal, admin, enrol, gallery } = await start({ subjectFailures: 1, keyFailures: 1 });
+  await enrol('subject-1', 1);
+  await verify(terminal, 'subject-1', hand(3));
+  const locks = async () => [
+    (await admin.get('/v1/subjects/subject-1')).body.lockedUntil !== null,
+    (await admin.get('/v1/keys')).body.keys[1].lockedUntil !== null,
+    (await verify(terminal, 'subject-1', hand(1, 1))).status,
+  ];
+  expect(await locks()).toEqual([true, true, 429]);
+  await admin.delete('/v1/subjects/subject-1/lock');
+  expect(await locks()).toEqual([false, true, 429]);
+  await admin.delete(`/v1/keys/${terminal.id}/lock`);
+  expect(await locks()).toEqual([false, false, 200]);
+  expect((await gallery.audit({ action: 'unlock' })).entries).toMatchObject([
+    { actor: admin.id, detail: `key ${terminal.id}` },
+    { actor: admin.id, pseudonym: 1 },
+  ]);
+});
+
+it('ends a lock that a wrong clock made', async () => {
+  const { terminal, enrol } = await start({ subjectFailures: 1 });
+  await enrol('subject-1', 1);
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 365 * 86_400_000 });
+  await verify(terminal, 'subject-1', hand(3));
+  vi.useFakeTimers({ toFake: ['Date'], now: vi.getRealSystemTime() + 301_000 });
+  expect((await verify(terminal, 'subject-1', hand(1, 1))).body).toEqual({ match: true });
+});

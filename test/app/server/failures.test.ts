@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
 import { darkImage, formOf, hand, scratchServers } from '../../support/service.js';
@@ -52,16 +53,18 @@ describe('while the store is unavailable', () => {
     expect(down.text).not.toContain('db.internal');
 
     let answer;
-    vi.spyOn(gallery, 'stats').mockReturnValueOnce(new Promise((resolve) => (answer = resolve)));
+    vi.spyOn(gallery, 'health').mockReturnValueOnce(new Promise((resolve) => (answer = resolve)));
     expect((await nobody.get('/healthz')).status).toBe(503);
-    answer({ samples: 0 });
-    expect((await nobody.get('/healthz')).body).toEqual({ status: 'ok' });
+    answer();
+    await expect.poll(async () => (await nobody.get('/healthz')).body, { timeout: 60_000 }).toEqual({ status: 'ok' });
   });
 });
 
-it('/healthz fails once the gallery has moved to another model', async () => {
-  const { nobody, gallery } = await start();
-  vi.spyOn(gallery, 'stats').mockResolvedValue({ samples: 1, model: { name: 'other', id: 'other' } });
+it('answers 503, to /healthz too, once its database file has been replaced', async () => {
+  const { nobody, admin, gallery, db } = await start();
+  await gallery.backup(`${db}.copy`);
+  renameSync(`${db}.copy`, db);
+  expect((await admin.post('/v1/subjects/subject-1/samples', hand(1))).status).toBe(503);
   expect((await nobody.get('/healthz')).status).toBe(503);
 });
 

@@ -157,6 +157,6 @@ describe('listing and erasing', () => {
       detail: expect.stringContaining('%2F'),
     });
     const { body, headers } = await admin.send('PUT', '/v1/subjects/a');
-    expect([body.status, headers.get('allow')]).toEqual([405, 'GET, DELETE']);
+    expect([body.status, headers.get('allow')]).toEqual([405, 'GET, PATCH, DELETE']);
   });
 });

@@ -35,6 +35,11 @@ it('makes one key on the first start, finishes an upload on SIGTERM, and honours
   expect(second.key).toBeUndefined();
   const admin = clientOf(second.url, first.key);
   expect((await admin.post('/v1/identify', hand(1, 1))).body.match).toBe('subject-1');
+  await veingraph(['backup', `${db}.backup`, '--db', db]);
+  expect(await veingraph(['restore', `${db}.backup`, '--db', db])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('in use'),
+  });
   await veingraph(['keys', 'revoke', first.key, '--db', db]);
   expect((await admin.post('/v1/identify', hand(1, 1))).status).toBe(401);
   await second.stop();

@@ -1,0 +1,66 @@
+// The audit trail's codes, in words.
+import type { Tone } from './states.js';
+import { capitalised } from './words.js';
+
+export const ACTIONS: Record<string, string> = {
+  identify: 'Identification',
+  verify: 'Verification',
+  enroll: 'Enrolment',
+  update: 'Change of record',
+  rename: 'Change of name',
+  remove: 'Erasure',
+  export: 'Export',
+  key: 'API key',
+  unlock: 'Lock lifted',
+  prune: 'Old events deleted',
+  backup: 'Backup',
+  restore: 'Restore',
+};
+
+export const TONES: Record<string, Tone> = {
+  match: 'good',
+  stored: 'good',
+  'no-match': 'bad',
+  'unknown-subject': 'bad',
+  refused: 'bad',
+  'locked-out': 'bad',
+  withheld: 'bad',
+  ambiguous: 'warn',
+  forced: 'warn',
+  unusable: 'warn',
+};
+
+/** Those that do not read well with their hyphens taken out. */
+const REASONS = new Map(
+  Object.entries({
+    'too-small': 'The hand was too far away',
+    'too-dark': 'The image was too dark',
+    overexposed: 'The image was too bright',
+    'no-hand': 'No hand was in view',
+    'several-hands': 'Several hands were in view',
+    'partly-out-of-view': 'The hand was partly out of view',
+    blurred: 'The image was blurred',
+    flicker: 'The light flickered',
+    'too-noisy': 'The image was too noisy',
+    'no-veins': 'No veins were visible',
+    'low-quality': 'Not clear enough to enrol',
+    'different-hands': 'The frames showed different hands',
+    suspended: 'The subject is suspended',
+    expired: "The subject's access has ended",
+    'not-in-group': "The subject is in none of the key's groups",
+    duplicate: 'The hand is enrolled under another name',
+    'wrong-hand': 'It is their other hand',
+    disagrees: 'It does not match their samples',
+    'too-many-samples': 'The hand has all the samples that it can have',
+    'similar-name': 'The name looks like an enrolled one',
+    'conflicting-details': 'The details differ from those on record',
+    key: 'Too many failures with this key',
+    subject: 'Too many failures for this name',
+    unusable: 'Too many unusable captures with this key',
+  }),
+);
+
+export const codeWords = (code: string): string => capitalised(code.replaceAll('-', ' '));
+
+/** Other details, such as the id of a key, are shown as they are. */
+export const reasonWords = (detail: string): string => REASONS.get(detail) ?? detail;

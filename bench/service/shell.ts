@@ -1,0 +1,58 @@
+// One `veingraph identify` from the shell, start to exit, in this build and in another. Each build enrols the same
+// synthetic hands in a gallery of its own, and the two take turns, so that both meet the same load.
+//
+//   node dist/bench/service/shell.js <folder of another build> [--rounds 11] [--hands 20]
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { Command } from 'commander';
+import { median } from 'simple-statistics';
+import { wholeNumber } from '../../app/cli/options.js';
+import { packagePath } from '../../src/util/package.js';
+import { printTable } from '../table.js';
+
+const command = new Command()
+  .argument('<build>', 'the folder of another built veingraph')
+  .option('--rounds <count>', 'searches with each build', wholeNumber(1), 11)
+  .option('--hands <count>', 'in each gallery', wholeNumber(1), 20)
+  .parse();
+const { rounds, hands } = command.opts<{ rounds: number; hands: number }>();
+
+function commandLineOf(build: string): string {
+  return path.resolve(build, JSON.parse(readFileSync(path.join(build, 'package.json'), 'utf8')).bin.veingraph);
+}
+
+/** In seconds. Node does not tell a child's CPU time, and bash does. */
+function timeSearch(cli: string, db: string, cwd: string): { wall: number; cpu: number } {
+  const search = [process.execPath, cli, 'identify', 'hands/images/s001-right-2.png', '--db', db];
+  const env = { ...process.env, LC_ALL: 'C', TIMEFORMAT: '%R %U %S' };
+  const { status, stderr } = spawnSync('bash', ['-c', 'time "$@"', 'bash', ...search], { cwd, env, encoding: 'utf8' });
+  if (status !== 0) throw new Error(`${cli} did not identify an enrolled hand: ${stderr}`);
+  const [wall, user, system] = stderr.trim().split(/\s/).slice(-3).map(Number);
+  return { wall, cpu: user + system };
+}
+
+const builds = [packagePath(), command.args[0]].map(commandLineOf);
+const cwd = mkdtempSync(path.join(tmpdir(), 'veingraph-bench-'));
+try {
+  const run = (...args: string[]): unknown => execFileSync(process.execPath, args, { cwd, stdio: 'pipe' });
+  run(builds[0], 'synth', '--out', 'hands', '--hands', String(hands), '--captures', '2');
+  builds.forEach((cli, build) => run(cli, 'enroll', '--from', 'hands/references.csv', '--db', `${build}.db`));
+  // The first round fills the file cache, and is left out.
+  const times = Array.from({ length: 1 + rounds }, () =>
+    builds.map((cli, build) => timeSearch(cli, `${build}.db`, cwd)),
+  ).slice(1);
+  printTable(
+    [`one identify among ${hands} synthetic hands, median of ${rounds}`, 'this build, s', 'the other, s', 'ratio'],
+    (['wall', 'cpu'] as const).map((clock) => {
+      const [ours, theirs] = builds.map((_, build) => median(times.map((round) => round[build][clock])));
+      return [
+        clock === 'wall' ? 'elapsed' : 'CPU time',
+        ...[ours, theirs, ours / theirs].map((value) => value.toFixed(2)),
+      ];
+    }),
+  );
+} finally {
+  rmSync(cwd, { recursive: true });
+}

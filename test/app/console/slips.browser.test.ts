@@ -1,0 +1,147 @@
+// An operator's slips and haste must never store or confirm the wrong person.
+import { expect, it } from 'vitest';
+import {
+  browserPages,
+  choose,
+  consoleOf,
+  holdBack,
+  press,
+  sees,
+  shoot,
+  subjectField,
+  visit,
+} from '../../support/browser.js';
+import { hand, scratchServers } from '../../support/service.js';
+
+const start = scratchServers();
+const open = browserPages();
+
+/** A gallery that has hand 1 as the left hand of subject-1, and the console at one of its pages. */
+async function desk(title) {
+  const site = await start();
+  await site.gallery.enroll('subject-1', await hand(1), { hand: 'left' });
+  const page = await open(consoleOf(site));
+  await visit(page, title);
+  return { page, gallery: site.gallery };
+}
+
+async function claim(page, name, side = 'Not stated') {
+  await subjectField(page).fill(name);
+  await page.getByRole('combobox').selectOption(side);
+}
+
+const namesIn = async (gallery) => (await gallery.list()).subjects.map(({ subject }) => subject);
+
+it('uses a capture for one decision, however often Verify is pressed', async () => {
+  const { page, gallery } = await desk('Verify');
+  await choose(page, hand(1, 1));
+  await subjectField(page).fill('mistyped');
+  await press(page, 'Verify');
+  await sees(page, 'Not found');
+  await subjectField(page).fill('subject-1');
+  await page.getByRole('button', { name: 'Verify' }).dblclick();
+  await sees(page, 'This is subject-1');
+  await press(page, 'Verify');
+  await subjectField(page).fill('subject-1 ');
+  await press(page, 'Verify');
+  await page.getByText('Now give a capture').waitFor();
+  expect(await page.getByAltText('The chosen capture').count()).toBe(0);
+  expect((await gallery.audit({ action: 'verify', subject: 'subject-1' })).entries).toHaveLength(1);
+});
+
+it('enrols nobody under a blank name, and once on a double click', async () => {
+  const { page, gallery } = await desk('Enrol');
+  await choose(page, hand(2));
+  await claim(page, '  ');
+  await press(page, 'Save sample');
+  expect(await subjectField(page).evaluate((input) => input.validity.valid)).toBe(false);
+  const saves = [];
+  page.on('request', (request) => request.url().includes('/samples') && saves.push(request));
+  await claim(page, 'subject-2');
+  await page.getByRole('button', { name: 'Save sample' }).dblclick();
+  await sees(page, 'Enrolled subject-2');
+  expect([saves.length, await namesIn(gallery)]).toEqual([1, ['subject-1', 'subject-2']]);
+});
+
+it('asks before it gives an enrolled name another hand, and not for a further sample', async () => {
+  const { page, gallery } = await desk('Enrol');
+  await choose(page, hand(2));
+  await claim(page, 'subject-1', 'Right');
+  await press(page, 'Save sample');
+  await sees(page, 'subject-1 is already enrolled');
+  await press(page, 'Cancel');
+  await sees(page, 'Not saved');
+  expect((await gallery.stats()).hands).toBe(1);
+  await press(page, 'Save sample');
+  await press(page, 'It is the same person');
+  await sees(page, 'Enrolled subject-1');
+
+  await choose(page, hand(1, 1));
+  await claim(page, 'subject-1', 'Left');
+  await press(page, 'Save sample');
+  await page.getByText('2 of 3 presentations').waitFor();
+  expect(await gallery.stats()).toMatchObject({ hands: 2, samples: 3 });
+});
+
+it('overrides with the name and side as corrected, after checking those too', async () => {
+  const { page, gallery } = await desk('Enrol');
+  await choose(page, hand(1, 1));
+  await claim(page, 'mistyped', 'Left');
+  await press(page, 'Save sample');
+  await sees(page, 'Not saved');
+  await claim(page, 'subject-2', 'Right');
+  await Promise.all([page.waitForResponse('**/samples*'), press(page, 'Override…')]);
+  await press(page, 'Override…');
+  await sees(page, 'Save this as a hand of subject-2?');
+  await press(page, 'Save anyway');
+  await sees(page, 'Enrolled subject-2');
+  expect(await namesIn(gallery)).toEqual(['subject-1', 'subject-2']);
+  expect((await gallery.subject('subject-2')).hands).toMatchObject([{ hand: 'right' }]);
+});
+
+it('tells how a slow save ended, beside the next capture or on another page', async () => {
+  const { page } = await desk('Enrol');
+  const saveSlowly = async (name) => {
+    const { arrived } = await holdBack(page, '**/samples*');
+    await claim(page, name);
+    await press(page, 'Save sample');
+    return arrived;
+  };
+  await choose(page, hand(2));
+  const finishSaving = await saveSlowly('subject-2');
+  await choose(page, hand(1, 1));
+  await sees(page, 'A good capture');
+  await finishSaving();
+  await sees(page, 'Enrolled subject-2');
+  await shoot(page, 'enrol-late');
+  expect(await subjectField(page).inputValue()).toBe('');
+
+  const finishRefusing = await saveSlowly('subject-3');
+  await visit(page, 'Identify');
+  await finishRefusing();
+  await sees(page, 'Not saved for subject-3');
+});
+
+it('says so when an erased sample had become the last, and spares one that was added meanwhile', async () => {
+  const { page, gallery } = await desk('Subjects');
+  await press(page, 'Samples of subject-1');
+  await press(page, 'Erase sample 1');
+  const { sampleId } = await gallery.enroll('subject-1', await hand(1, 1));
+  await press(page.getByRole('dialog'), 'Erase');
+  await sees(page, 'Erased a sample of subject-1');
+
+  const last = await gallery.enroll('subject-1', await hand(1, 2));
+  await press(page, 'Samples of subject-1');
+  await press(page, `Erase sample ${last.sampleId}`);
+  await gallery.removeSample('subject-1', sampleId);
+  await press(page.getByRole('dialog'), 'Erase');
+  await sees(page, 'Erased subject-1');
+  await page.getByText('That was their last sample').waitFor();
+});
+
+it('speaks to an operator of a damaged file', async () => {
+  const { page } = await desk('Identify');
+  await choose(page, (await hand(1)).subarray(0, 3000));
+  await sees(page, 'That cannot be used');
+  expect(await page.locator('.notice').textContent()).not.toMatch(/vips|libpng|request/i);
+});

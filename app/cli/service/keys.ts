@@ -4,7 +4,7 @@ import { InputError } from '../../../src/util/errors.js';
 import { createKey, refuseGroupsOf, revokeKey } from '../../server/api-keys.js';
 import { liftLock } from '../../server/attempt-limits.js';
 import { type Role, ROLES } from '../../server/roles.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
+import { ACTOR, addGalleryOptions, type GalleryFlags, repeated, withGallery } from '../gallery/options.js';
 import { addCommand } from '../options.js';
 import { note, oneLine, print } from '../output.js';
 
@@ -56,11 +56,7 @@ export function addKeyCommands(program: Command): void {
   add('create', 'make a key and show it once', 'create --role terminal --label "front door"')
     .addOption(role.choices(ROLES).makeOptionMandatory())
     .option('--label <text>', 'what the key is for; stored unencrypted')
-    .option(
-      '--group <name>',
-      'for a terminal: only members of this group match; repeat it for more',
-      (name, names: string[] = []) => [...names, name],
-    )
+    .option('--group <name>', 'for a terminal: only members of this group match; repeat it for more', repeated)
     .action(create);
   add('list', 'list the keys, without their secrets', 'list').action(list);
   add('revoke <id>', 'refuse a key from now on, on every server', 'revoke 3f9a1c07be52').action(revoke);

@@ -80,7 +80,7 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
   const { loadModel } = await import('../../../src/engine/model-file.js');
   // Settings that will be refused must not leave a new gallery behind.
   await planTransport(flags);
-  if (flags.model !== undefined) await loadModel(flags.model);
+  if (flags.model) await loadModel(flags.model);
   await withGallery(
     flags,
     async (gallery) => {

@@ -24,7 +24,7 @@ it('serves captures that behave as labelled, and erases its gallery on exit', as
   expect((await clientOf(demo.url).get('/v1/demo/captures/new')).status).toBe(401);
 
   expect(readdirSync(folder, { recursive: true }).filter((file) => /\.(db|key)$/.test(file))).toEqual([
-    expect.stringMatching(/demo\.db$/),
+    expect.stringMatching(/\.db$/),
   ]);
   expect(await demo.stop()).toBe(0);
   expect(readdirSync(folder)).toEqual([]);

@@ -33,9 +33,10 @@ export async function viewOf({
 export async function explanationOf(
   { gallery, recogniser }: Service,
   { images, input: { roi } }: RouteRequest<{ roi?: boolean }>,
-  grounds: Grounds | undefined,
+  { explanation: grounds, reason }: { explanation?: Grounds; reason?: string },
   owner: string | undefined,
-): Promise<Explanation> {
+): Promise<Explanation | undefined> {
+  if (reason === 'different-hands') return undefined;
   // The graphs are the fused ones that were compared, each over the clearest of its images.
   const { sample, template } = await recogniser.capture(images, { roi });
   const alone = {

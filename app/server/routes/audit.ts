@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import type { AuditPage, AuditQuery } from '../../../db/tables/audit.js';
+import type { AuditPage } from '../../../db/tables/audit.js';
 import { auditCsv } from '../../../gallery/audit-csv.js';
-import type { Gallery } from '../../../gallery/gallery.js';
+import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { defineRoute, type Route } from '../route.js';
 import { cursor, flag, moment, pageSize } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';

@@ -39,7 +39,7 @@ export function verifyRoute(service: Service): Route {
         try {
           const result = await gallery.verify(subject, images, { ...options, hand, fmr });
           const owner = result.match && fmr <= settings.fmr ? subject : undefined;
-          const explanation = explain ? await explanationOf(service, request, result.explanation, owner) : undefined;
+          const explanation = explain ? await explanationOf(service, request, result, owner) : undefined;
           return { ...result, explanation };
         } catch (error) {
           // To a terminal, a name that nobody has is like a hand that does not match: it cannot learn who is enrolled.
@@ -80,7 +80,7 @@ export function identifyRoute(service: Service): Route {
         const result = await gallery.identify(images, { ...options, fpir, fmr: settings.fmr, top });
         const passed = (result.match !== null || result.ambiguous) && fpir <= settings.fpir;
         const owner = passed ? result.candidates[0].subject : undefined;
-        const explanation = explain ? await explanationOf(service, request, result.explanation, owner) : undefined;
+        const explanation = explain ? await explanationOf(service, request, result, owner) : undefined;
         return { ...result, explanation };
       });
     },

@@ -88,18 +88,16 @@ export const identification = z.object({
   explanation: explanation.optional(),
 });
 
-const burstForTerminal = {
-  frames: frames.optional().describe('Only for a burst that matches.'),
-  reason: z.literal('different-hands').optional(),
-};
+const framesForTerminal = frames.optional().describe('Only for a burst that matches.');
 
+/** It has no reason: a name that nobody has yields none, so any would tell who is enrolled. */
 export const verificationForTerminal = verification
   .pick({ match: true })
-  .extend(burstForTerminal)
+  .extend({ frames: framesForTerminal })
   .describe('What a terminal key gets.');
 export const identificationForTerminal = identification
   .pick({ match: true })
-  .extend(burstForTerminal)
+  .extend({ frames: framesForTerminal, reason: z.literal('different-hands').optional() })
   .describe('What a terminal key gets.');
 
 export const enrolment = z.object({

@@ -38,9 +38,11 @@ describe('a burst', () => {
       match: null,
       reason: 'different-hands',
     });
+    expect((await door.post('/v1/identify', swap())).body).toEqual({ match: null, reason: 'different-hands' });
+    // Alike for a name that is enrolled and one that is not.
     for (const route of [VERIFY, '/v1/subjects/nobody/verify'])
-      expect((await door.post(route, swap())).body).toEqual({ match: false, reason: 'different-hands' });
-    expect(await failuresOf(door)).toBe(2);
+      expect((await door.post(route, swap())).body).toEqual({ match: false });
+    expect(await failuresOf(door)).toBe(3);
   });
 
   it('is limited in number, must be named, and says why none of its frames is usable', async () => {

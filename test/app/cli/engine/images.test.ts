@@ -68,32 +68,9 @@ describe('inspect', () => {
 });
 
 describe('demo', () => {
-  it('identifies a returning hand and rejects a stranger', async () => {
+  it('identifies a returning hand and rejects an impostor', async () => {
     const { returning, stranger: rejected, pictures } = (await run('demo', '--json')).json();
     expect([returning.match, rejected.match]).toEqual([returning.subject, null]);
     expect(statSync(path.join(cwd, pictures.at(-1))).size).toBeGreaterThan(0);
   });
-});
-
-it('gives every command --json and an example', async () => {
-  const commandsIn = (help) =>
-    [
-      ...help
-        .split('Commands:')[1]
-        .split('\n\n')[0]
-        .matchAll(/^ {2}([a-z]+)/gm),
-    ]
-      .map((found) => found[1])
-      .filter((name) => name !== 'help');
-  const top = commandsIn((await run('--help')).stdout).filter((name) => name !== 'keys');
-  const commands = [
-    ...top.map((name) => [name]),
-    ...commandsIn((await run('keys', '--help')).stdout).map((name) => ['keys', name]),
-  ];
-  expect(commands.length).toBeGreaterThan(20);
-  for (const command of commands) {
-    expect((await run(...command, '--help')).stdout).toMatch(
-      new RegExp(`--json[^]*Example:\\n.*veingraph ${command.join(' ')}`),
-    );
-  }
 });

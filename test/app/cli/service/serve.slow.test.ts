@@ -38,7 +38,7 @@ it('makes one key on the first start, finishes an upload on SIGTERM, and honours
   await veingraph(['backup', `${db}.backup`, '--db', db]);
   expect(await veingraph(['restore', `${db}.backup`, '--db', db])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('in use'),
+    stderr: expect.stringContaining('Stop its servers'),
   });
   await veingraph(['keys', 'revoke', first.key, '--db', db]);
   expect((await admin.post('/v1/identify', hand(1, 1))).status).toBe(401);

@@ -3,13 +3,11 @@ import { Command, Option } from 'commander';
 import { modelOption, wholeNumber } from '../app/cli/options.js';
 import { withRecogniser } from '../research/evaluation/extraction.js';
 import { Scorer } from '../research/evaluation/scoring.js';
-import { burstRows, countRow, oddRows, UNLABELLED } from './accuracy/counts.js';
-import { LABELLED, measureSet, SCENES } from './accuracy/protocols.js';
-import { printRecords } from './table.js';
-
-type Row = Record<string, string | number>;
-
-const SETS = [...Object.keys(LABELLED), ...UNLABELLED, 'bursts'];
+import { messageOf } from '../src/util/errors.js';
+import { Findings } from './accuracy/findings.js';
+import { measureLabelled } from './accuracy/labelled.js';
+import { LABELLED, SCENES, SETS } from './accuracy/sets.js';
+import { unlabelledMeasurer } from './accuracy/unlabelled.js';
 
 /** The fewest that support an FNMR at FMR 1e-4. */
 const BASELINE_IMPOSTORS = 30_000;
@@ -20,44 +18,38 @@ const options = new Command()
   )
   .addOption(modelOption())
   .option('--no-baseline', 'leave out maximum curvature')
-  .option('--impostors <count>', 'score a random sample of this many impostor pairs, and leave out 1:N', wholeNumber(1))
+  .option('--impostors <count>', 'score every genuine pair, and a random sample of impostor pairs', wholeNumber(1))
+  .option('--scores <folder>', "keep each protocol's scores there, for veingraph report")
   .option('--workers <count>', 'threads (default: one per core)', wholeNumber(1))
   .parse()
-  .opts<{ only: string[]; model: string; baseline: boolean; impostors?: number; workers?: number }>();
+  .opts<{ only: string[]; model: string; baseline: boolean; impostors?: number; scores?: string; workers?: number }>();
 
-const chosen = SETS.filter(
-  (name) => options.only.includes(name) || (options.only.includes('scenes') && SCENES.includes(name)),
-);
-const tables = new Map<string, Row[]>();
+const { impostors = Infinity, scores } = options;
+const baselineImpostors = options.baseline ? Math.min(impostors, BASELINE_IMPOSTORS) : 0;
+const chosen = new Set(options.only.flatMap((name) => (name === 'scenes' ? SCENES : name)));
+const findings = new Findings();
 
-function addRows(title: string, ...rows: Row[]): void {
-  tables.set(title, [...(tables.get(title) ?? []), ...rows]);
-}
-
-await withRecogniser(options, async (recogniser) => {
-  const { impostors = Infinity } = options;
-  const baselineImpostors = options.baseline ? Math.min(impostors, BASELINE_IMPOSTORS) : 0;
-  const scorer = new Scorer(recogniser, { withBaseline: options.baseline });
-  console.log(`Model ${recogniser.model.name}, ${recogniser.model.id}. Brackets hold 95% intervals over people.\n`);
-  try {
-    for (const name of chosen) {
-      console.error(`Measuring ${name}`);
-      if (name in LABELLED) {
-        for (const [title, row] of await measureSet(scorer, name, { impostors, baselineImpostors })) {
-          addRows(title, { set: name, ...row });
-        }
-      } else if (name === 'bursts') addRows('Bursts', ...(await burstRows(recogniser)));
-      else addRows('Images with no labels', await countRow(recogniser, name));
-      if (name === 'odd') addRows('Odd scenes', ...(await oddRows(recogniser)));
-    }
-  } finally {
-    await scorer.close();
-  }
+// A run that is stopped still prints what it has measured.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+process.once('exit', () => {
+  findings.print();
+  const { user, system } = process.cpuUsage();
+  console.error(`It took ${((user + system) / 60e6).toFixed(1)} CPU minutes.`);
 });
 
-for (const [title, rows] of tables) {
-  console.log(`### ${title}\n`);
-  printRecords(rows);
-}
-const { user, system } = process.cpuUsage();
-console.error(`It took ${((user + system) / 60e6).toFixed(1)} CPU minutes.`);
+await withRecogniser(options, async (recogniser) => {
+  const scorer = new Scorer(recogniser, { withBaseline: options.baseline, remembers: true });
+  const measureUnlabelled = unlabelledMeasurer(recogniser);
+  console.log(`Model ${recogniser.model.name}, ${recogniser.model.id}. Brackets hold 95% intervals over people.\n`);
+  for (const name of chosen) {
+    const record = findings.of(name);
+    try {
+      if (name in LABELLED) await measureLabelled(scorer, name, record, { impostors, baselineImpostors, scores });
+      else await measureUnlabelled(name, record);
+    } catch (error) {
+      record.row('Sets that could not be measured', { error: messageOf(error) });
+      process.exitCode = 1;
+    }
+  }
+  await scorer.close();
+});

@@ -85,7 +85,9 @@ class Searcher {
     const template = this.extractions[probe]?.template;
     if (!template) return NOTHING;
     // The matcher need not be symmetric, so a pair that was scored the other way round does not count.
-    const pairs = [...plan.pairsOf(probe)].filter((pair) => set.probes[pair] === probe);
+    const pairs = [...plan.pairsOf(probe)].filter(
+      (pair) => set.probes[pair] === probe && !Number.isNaN(set.scores[pair]),
+    );
     const known = new Map(pairs.map((pair) => [set.references[pair], set.scores[pair]]));
     const knownScore = (sampleId: number): number | undefined => known.get(this.imageOfSample.get(sampleId) ?? -1);
     const { match, ambiguous, candidates } = await this.gallery.identify({ template }, { ...options, knownScore });
@@ -100,7 +102,7 @@ class Searcher {
   }
 }
 
-/** `set` has the full matcher's scores. Null where its pairs make no 1:N experiment. */
+/** `set` has the full matcher's scores, or NaN where one is not known. Null where its pairs make no 1:N experiment. */
 export async function searchThroughIndex(
   set: ScoreSet,
   extractions: Extractions,

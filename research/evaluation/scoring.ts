@@ -93,6 +93,16 @@ export class Scorer {
     return new ScoreSet(set.images, set.probes, set.references, scores);
   }
 
+  /** The same pairs with the scores that are remembered, and NaN for the rest. Nothing is compared. */
+  async scoredSoFar(set: ScoreSet, method: Method): Promise<ScoreSet> {
+    const extractions = await this.extract(set);
+    const scores = set.scores.map((_, pair) => {
+      const [probe, reference] = [extractions[set.probes[pair]], extractions[set.references[pair]]];
+      return probe && reference ? this.scoresKnownOf(probe, method)[reference.serial] : NaN;
+    });
+    return new ScoreSet(set.images, set.probes, set.references, scores);
+  }
+
   async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {
     const sample = set.sample(PROJECTION_IMPOSTORS, seed);
     return projectRecall(await this.score(sample, 'embedding'), await this.score(sample, 'shortlist'));

@@ -1,0 +1,49 @@
+/** The shared sets, by the names that `--only` takes. */
+import type { ExperimentOptions } from '../../research/evaluation/experiment.js';
+import { sharedPath } from '../baseline.js';
+
+export const SCENES = [
+  'border',
+  'light',
+  'textured',
+  'cluttered',
+  'equalised-crop',
+  'flicker',
+  'guided',
+  'dirty-glass',
+];
+
+const across = (references: string, probes: string): ExperimentOptions => ({
+  references: sharedPath('data', references),
+  probes: sharedPath('data', probes),
+});
+
+/** These get every table, and the other labelled sets only the first two. */
+export const PROTOCOLS: Record<string, ExperimentOptions> = {
+  'close-up': across('close-up/references.csv', 'close-up/probes.csv'),
+  'cross-session': across('dorsal/test-references.csv', 'dorsal/test-probes.csv'),
+  'poor-capture': across('dorsal/test-references.csv', 'dorsal/test-probes-poor-capture.csv'),
+  'free-pose': across('dorsal/test-references.csv', 'dorsal/test-probes-free-pose.csv'),
+};
+
+export const LABELLED: Record<string, ExperimentOptions> = {
+  ...Object.fromEntries(
+    SCENES.map((name) => [name, across(`scenes/${name}/references.csv`, `scenes/${name}/probes.csv`)]),
+  ),
+  'wild/fists': { dataset: sharedPath('data/wild/fists/all.csv') },
+  ...PROTOCOLS,
+};
+
+/** Folders whose images show the left hand of person 002. */
+export const OF_PERSON_002 = ['odd', 'bursts', 'formats', 'more-formats'];
+
+/** The quickest first. */
+export const SETS = [
+  'no-hand',
+  'unusable',
+  'broken',
+  'wild/noir',
+  'wild/kinect',
+  ...OF_PERSON_002,
+  ...Object.keys(LABELLED),
+];

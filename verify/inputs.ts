@@ -37,6 +37,6 @@ export const imageOrCapture = z.custom<Presentation | Capture>(
 );
 
 export const openedRecogniser = z.custom<Recogniser>(
-  (input) => typeof Object(input).compare === 'function',
+  (input) => typeof Object(input).extract === 'function',
   'expected what openRecogniser resolves to',
 );

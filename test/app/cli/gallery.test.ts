@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import sharp from 'sharp';
 import { beforeAll, expect, test } from 'vitest';
@@ -91,7 +91,7 @@ test.each([
   expect([result.code, result.json()]).toMatchObject([code, json]);
 });
 
-test('identifies with one line an image, in order', async () => {
+test('identifies with one line per image, in order', async () => {
   const result = await run('identify a2.png dark.png stranger.png empty.png --top 2 --fpir 1e-5 --json');
   expect(result.code).toBe(2);
   expect(result.lines()).toMatchObject([
@@ -107,6 +107,15 @@ test('identifies with one line an image, in order', async () => {
   ]);
 });
 
+test('makes one decision of a burst, and none of two hands', async () => {
+  const frames = { given: 3, used: 2 };
+  const verified = await run('verify a a1.png dark.png a2.png --json');
+  expect([verified.code, verified.json()]).toMatchObject([0, { match: true, frames }]);
+  expect((await run('identify --burst a1.png dark.png a2.png --json')).lines()).toMatchObject([{ match: 'a', frames }]);
+  const swapped = await run('identify --burst a2.png stranger.png --json');
+  expect([swapped.code, swapped.lines()]).toMatchObject([1, [{ match: null, reason: 'different-hands' }]]);
+});
+
 test('exports pictures that only their owner can read, never among other files', async () => {
   expect((await run('export a --out export')).code).toBe(0);
   const { subject, samples } = JSON.parse(readFileSync(at('export', 'subject.json'), 'utf8'));
@@ -116,12 +125,13 @@ test('exports pictures that only their owner can read, never among other files',
   expect((await run('export a --out export')).stderr).toContain('not empty');
 });
 
-test('moves to a second model with nobody enrolling again', async () => {
+test('moves to a second model with nobody enrolling again, and remembers it', async () => {
   await derivedModel(at('second.model'));
   const before = await run('identify a2.png --model ./second.model');
   expect([before.code, before.stderr]).toEqual([2, expect.stringContaining('veingraph reindex')]);
   expect((await run('reindex --model ./second.model --json')).json()).toMatchObject({ switched: true, made: 3 });
-  expect((await run('identify a2.png --model ./second.model --json')).json().match).toBe('a');
+  rmSync(at('second.model'));
+  expect((await run('identify a2.png --json')).json().match).toBe('a');
 });
 
 test('backs up, rekeys and copies, with the gallery and the key named by the environment too', async () => {

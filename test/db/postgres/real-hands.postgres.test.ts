@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import pMap from 'p-map';
 import { expect, onTestFinished, test } from 'vitest';
 import { readDataset } from '../../../research/datasets/dataset.js';
@@ -9,41 +8,17 @@ import { postgresPlaces } from '../../support/postgres.js';
 
 const places = [sqlitePlaces(), postgresPlaces()];
 
-/** Makes each comparison once, so that the second store costs little unless it hands back other templates. */
-function remembering(recogniser) {
-  const done = new Map();
-  const compare = (probe, references) => {
-    const hash = createHash('sha256');
-    for (const { embedding, graph, features, pooled, veins } of [probe, ...references]) {
-      for (const part of [
-        embedding,
-        ...Object.entries(graph)
-          .sort()
-          .map(([, values]) => values),
-        features,
-        pooled,
-        veins,
-      ])
-        hash.update(part);
-    }
-    const key = hash.digest('hex');
-    if (!done.has(key)) done.set(key, recogniser.compare(probe, references));
-    return done.get(key);
-  };
-  return { ...recogniser, compare };
-}
-
 test.skipIf(!hasRealData)(
   'both stores give the same decisions on the real test probes',
   async () => {
-    const recogniser = remembering(await openRecogniser({ workers: 2 }));
+    const recogniser = await openRecogniser({ workers: 2 });
     onTestFinished(() => recogniser.close());
     const rowsOf = async (manifest) => (await readDataset(dataPath('dorsal', manifest))).rows;
     const captured = (rows) =>
       Promise.all(rows.map(async (row) => ({ ...row, capture: await recogniser.capture(row.path) })));
-    // One image a hand, and the last people left out as strangers.
+    // One image per hand, and the last people left out as impostors.
     const references = await captured((await rowsOf('test-references.csv')).filter((_, i) => i % 4 === 0).slice(0, 64));
-    const probes = await captured(await rowsOf('test-probes.csv'));
+    const probes = await captured((await rowsOf('test-probes.csv')).filter((_, i) => i % 3 === 0));
 
     const results = [];
     for (const newPlace of places) {

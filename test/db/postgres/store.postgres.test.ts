@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { inspect } from 'node:util';
-import { expect, test } from 'vitest';
+import pg from 'pg';
+import { expect, onTestFinished, test } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
 import { Pool } from '../../../db/postgres/connection.js';
 import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
 import { HNSW } from '../../../db/store.js';
-import { SHORTLIST_HANDS } from '../../../verify/limits.js';
+import { INDEX_REFERENCES } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
 import { PASSWORD, postgresPlaces, postgresQuery } from '../../support/postgres.js';
 import { image, standIn } from '../../support/stand-in.js';
@@ -47,6 +48,10 @@ test('shows the password in no label and no error', async () => {
     [place.db.replace(PASSWORD, `${PASSWORD}#`), /percent-encoded/],
     [place.db.replace(/@.*/, ''), /percent-encoded/],
     [place.db.replace('//', '/'), /percent-encoded/],
+    [place.db.replace(/@([^/]*)/, '@$1,$1'), /several hosts/],
+    [`${place.db}?host=127.0.0.1,127.0.0.1`, /several hosts/],
+    [`${place.db}?sslmode=prefer`, /sslmode=disable/],
+    ['host=127.0.0.1 dbname=gallery', /postgres:\/\/user@host/],
   ];
   for (const [db, message] of mistakes) {
     const error = await open({ ...place, db }).catch((error) => error);
@@ -59,12 +64,12 @@ test('fills the shortlist through the index although more dead rows than ef_sear
   const place = await newPlace();
   const db = `${place.db}?options=-cenable_seqscan%3Doff`;
   const gallery = await open({ ...place, db });
-  await fill(gallery, range(40, 100));
+  await fill(gallery, range(INDEX_REFERENCES + 40, 100));
   await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
   const captures = await Promise.all(range(HNSW.efSearch + 100).map((shot) => standIn().capture(image(1, shot))));
-  await gallery.addUnchecked(captures.map((capture) => ({ subject: 'gone', capture })));
-  await gallery.remove('gone');
-  expect(await gallery.shortlist(captures[0].template)).toHaveLength(SHORTLIST_HANDS);
+  await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `gone-${shot}`, capture })));
+  await postgresQuery(db, `DELETE FROM subjects WHERE id > ${INDEX_REFERENCES + 40}`);
+  expect(await gallery.shortlist(captures[0].template, INDEX_REFERENCES)).toHaveLength(INDEX_REFERENCES);
   await gallery.close();
   const scans = async () =>
     Number(
@@ -72,6 +77,58 @@ test('fills the shortlist through the index although more dead rows than ef_sear
         .idx_scan,
     );
   await expect.poll(scans, { timeout: 20_000 }).toBeGreaterThan(0);
+});
+
+test('keeps the index out of vacuums exactly where pgvector could corrupt it in one', async () => {
+  for (const [version, options] of [
+    ['0.8.3', ['vacuum_index_cleanup=false']],
+    ['0.8.4', null],
+    ['0.10.0', null],
+  ]) {
+    const place = await newPlace();
+    const gallery = await open(place);
+    await postgresQuery(place.db, `UPDATE pg_extension SET extversion = '${version}' WHERE extname = 'vector'`);
+    await fill(gallery, [1]);
+    expect(await postgresQuery(place.db, "SELECT reloptions FROM pg_class WHERE relname = 'vectors'")).toEqual([
+      { reloptions: options },
+    ]);
+  }
+});
+
+test('leaves no backend waiting for a lock when a search gives up', async () => {
+  const place = await newPlace();
+  const gallery = await open(place);
+  await fill(gallery, [1]);
+  const blocker = new pg.Client({ connectionString: place.db });
+  await blocker.connect();
+  onTestFinished(() => blocker.end());
+  await blocker.query('BEGIN; LOCK hand_references');
+  await expect(whose(gallery, 1)).rejects.toThrow(/lock timeout/);
+  expect(
+    (
+      await blocker.query(
+        'SELECT FROM pg_locks WHERE NOT granted AND relation IS NOT NULL AND database = (SELECT oid FROM pg_database WHERE datname = current_database())',
+      )
+    ).rows,
+  ).toEqual([]);
+});
+
+test('is read, and is not healthy, where the database is read-only', async () => {
+  const place = await newPlace();
+  await fill(await open(place), [1]);
+  const gallery = await open({ ...place, db: `${place.db}?options=-cdefault_transaction_read_only%3Don` });
+  await expect(gallery.health()).rejects.toThrow(StoreUnavailableError);
+  expect(await gallery.check()).toMatchObject({ ok: true, subjects: 1 });
+  expect((await gallery.audit({ after: 0 })).entries).toHaveLength(1);
+});
+
+test('finds pgvector in a schema of its own', async () => {
+  const place = await newPlace();
+  await postgresQuery(place.db, 'CREATE SCHEMA "Add-ons"; CREATE EXTENSION vector SCHEMA "Add-ons"');
+  const gallery = await open(place);
+  await fill(gallery, range(INDEX_REFERENCES + 1));
+  expect(await whose(gallery, 1)).toBe('subject-1');
+  expect(await tablesIn(place.db)).toContainEqual({ tablename: 'vectors' });
 });
 
 test('refuses a model with more dimensions than pgvector indexes, and stores nothing', async () => {

@@ -1,4 +1,4 @@
-import { chmodSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
@@ -13,12 +13,15 @@ const newPlace = sqlitePlaces();
 async function piecesOf(place, ids) {
   const rows = await sql(
     place,
-    `SELECT n.sealed AS name, s.sealed AS sample, t.sealed AS template, v.vector FROM subjects n
-     JOIN samples s ON s.subject_id = n.id JOIN templates t ON t.sample_id = s.id JOIN vectors v ON v.sample_id = s.id
-     WHERE n.id IN (${ids})`,
+    `SELECT n.encrypted AS name, n.details, s.encrypted AS sample, t.encrypted AS template, r.sketch,
+       f.encrypted AS fused, v.vector
+     FROM subjects n JOIN samples s ON s.pseudonym = n.id JOIN templates t ON t.sample_id = s.id
+     LEFT JOIN hand_references r ON r.sample_id = s.id LEFT JOIN fused_templates f ON f.reference_id = r.id
+     LEFT JOIN vectors v ON v.reference_id = r.id WHERE n.id IN (${ids})`,
   );
   return rows
     .flatMap(Object.values)
+    .filter(Boolean)
     .flatMap((bytes) => range(bytes.length >> 4).map((i) => bytes.subarray(16 * i, 16 * i + 16)));
 }
 
@@ -38,14 +41,43 @@ test('leaves no byte of a removed subject in any file, while other connections a
   const [gallery, other] = [await open(place, { recogniser }), await open(place, { recogniser })];
   await fill(gallery, range(20, 1));
   await other.warmUp();
+  // Its first reference is replaced, and stays in the index file for now.
   const pieces = await piecesOf(place, [7]);
+  await gallery.enroll('subject-7', image(7, 1), { details: { team: 'the one that is erased' } });
+  pieces.push(...(await piecesOf(place, [7])));
   expect(filesHolding(place, pieces)).toEqual(expect.arrayContaining(['gallery.db-wal', 'gallery.db.hnsw']));
   await gallery.remove('subject-7');
   expect(filesHolding(place, pieces)).toEqual([]);
 
   // The other connection still has the vector in memory, and now has reason to save its index.
   await fill(gallery, range(120, 100));
+  await other.warmUp();
   await other.close();
+  expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+test('leaves nothing that was fused from an erased sample', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(20, 1));
+  const { sampleId } = await gallery.enroll('subject-7', image(7, 1));
+  await gallery.warmUp();
+  const before = await piecesOf(place, [7]);
+  await gallery.removeSample('subject-7', sampleId);
+  const kept = new Set((await piecesOf(place, [7])).map((piece) => piece.toString('hex')));
+  const gone = before.filter((piece) => !kept.has(piece.toString('hex')));
+  expect([gone.length > 20, filesHolding(place, gone)]).toEqual([true, []]);
+});
+
+test('deletes an index file that it did not write, in which it could miss the vector', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(20, 1));
+  await gallery.warmUp();
+  await gallery.close();
+  const pieces = await piecesOf(place, [7]);
+  appendFileSync(`${place.db}.hnsw`, Buffer.concat(pieces));
+  await (await open(place)).remove('subject-7');
   expect(filesHolding(place, pieces)).toEqual([]);
 });
 

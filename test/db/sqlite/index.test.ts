@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Graph } from '../../../db/sqlite/hnsw.js';
-import { fill, open, range, sqlitePlaces, whose } from '../../support/gallery.js';
+import { Hnsw } from '../../../db/sqlite/hnsw.js';
+import { fill, nearestTo, open, range, sqlitePlaces } from '../../support/gallery.js';
 import { image } from '../../support/stand-in.js';
 
 const newPlace = sqlitePlaces();
@@ -16,7 +16,7 @@ async function indexed(hands) {
 }
 
 function spyOnGraph(method) {
-  const spy = vi.spyOn(Graph.prototype, method);
+  const spy = vi.spyOn(Hnsw.prototype, method);
   onTestFinished(() => spy.mockRestore());
   return spy;
 }
@@ -33,7 +33,7 @@ test.each([
   const added = spyOnGraph('add');
   for (const hand of [0, 149]) {
     const gallery = await open(place);
-    expect(await whose(gallery, hand)).toBe(`subject-${hand}`);
+    expect(await nearestTo(gallery, hand)).toBe(`subject-${hand}`);
     await gallery.close();
   }
   expect(added).toHaveBeenCalledTimes(150);
@@ -48,7 +48,10 @@ test('does not trust an old index file that is put back', async () => {
   await before.close();
   writeFileSync(file, old);
   const gallery = await open(place);
-  expect([await whose(gallery, 1), await whose(gallery, 50)]).toEqual([null, 'subject-50']);
+  expect([await nearestTo(gallery, 1), await nearestTo(gallery, 50)]).toEqual([
+    expect.not.stringMatching(/^subject-1$/),
+    'subject-50',
+  ]);
   expect((await gallery.check()).ok).toBe(true);
 });
 
@@ -58,14 +61,15 @@ test('neither rebuilds nor rewrites the index to open a gallery or enrol one per
   for (const hand of [300, 301, 302]) {
     const gallery = await open(place);
     await gallery.enroll(`subject-${hand}`, image(hand));
-    expect(await whose(gallery, hand)).toBe(`subject-${hand}`);
+    expect(await nearestTo(gallery, hand)).toBe(`subject-${hand}`);
     await gallery.close();
   }
   expect(added).toHaveBeenCalledTimes(1 + 2 + 3);
   expect(written).not.toHaveBeenCalled();
 
   const gallery = await open(place);
-  await gallery.enrollMany(range(100, 400).map((hand) => ({ subject: `subject-${hand}`, image: image(hand) })));
+  await gallery.warmUp();
+  await gallery.enrollMany(range(101, 400).map((hand) => ({ subject: `subject-${hand}`, image: image(hand) })));
   await gallery.close();
   expect(written).toHaveBeenCalledOnce();
 });
@@ -74,12 +78,12 @@ test('searches on when the index file cannot be written whole', async () => {
   const place = newPlace();
   const gallery = await open(place);
   await fill(gallery, range(50));
-  const { write } = Graph.prototype;
+  const { write } = Hnsw.prototype;
   const written = spyOnGraph('write').mockImplementation(async function (file) {
     await write.call(this, file);
     truncateSync(file, statSync(file).size - 100);
   });
-  expect([await whose(gallery, 1), await whose(gallery, 2)]).toEqual(['subject-1', 'subject-2']);
+  expect([await nearestTo(gallery, 1), await nearestTo(gallery, 2)]).toEqual(['subject-1', 'subject-2']);
   expect(written).toHaveBeenCalledOnce();
   expect(() => statSync(`${place.db}.hnsw`)).toThrow(/ENOENT/);
 });
@@ -89,17 +93,42 @@ test('searches on when the index file cannot be made at all', async () => {
   const gallery = await open(place);
   await fill(gallery, range(5));
   mkdirSync(`${place.db}.hnsw`);
-  expect(await whose(gallery, 1)).toBe('subject-1');
+  expect(await nearestTo(gallery, 1)).toBe('subject-1');
 });
 
-test('finds everyone who is left after most are removed, in an index that has shrunk', async () => {
+test('erases in the file itself, without loading it, and finds everyone who is left', async () => {
+  const { place } = await indexed(range(600));
+  const [added, written, read] = [spyOnGraph('add'), spyOnGraph('write'), vi.spyOn(Hnsw, 'read')];
+  onTestFinished(() => read.mockRestore());
+  const gallery = await open(place);
+  for (const hand of range(120)) await gallery.remove(`subject-${5 * hand}`);
+  expect(read).not.toHaveBeenCalled();
+  for (const hand of range(600).filter((hand) => hand % 5 > 0)) {
+    expect(await nearestTo(gallery, hand)).toBe(`subject-${hand}`);
+  }
+  expect((await gallery.check()).problems).toEqual([]);
+  await gallery.close();
+  expect([added.mock.calls, written.mock.calls]).toEqual([[], []]);
+});
+
+test('builds a smaller index once most are removed, and finds everyone who is left', async () => {
   const { place, file } = await indexed(range(120));
   const full = statSync(file).size;
   const [gallery, other] = [await open(place), await open(place)];
-  await other.warmUp();
+  for (const each of [gallery, other]) await each.warmUp();
   for (const hand of range(90)) await gallery.remove(`subject-${hand}`);
-  expect(statSync(file).size).toBeLessThan(full / 3);
   for (const hand of range(30, 90)) {
-    expect([await whose(gallery, hand), await whose(other, hand)]).toEqual(Array(2).fill(`subject-${hand}`));
+    expect([await nearestTo(gallery, hand), await nearestTo(other, hand)]).toEqual(Array(2).fill(`subject-${hand}`));
   }
+  await gallery.close();
+  expect(statSync(file).size).toBeLessThan(full / 3);
+});
+
+test('searches a small gallery without an index', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await fill(gallery, range(50));
+  expect((await gallery.identify(image(1, 1))).match).toBe('subject-1');
+  await gallery.close();
+  expect(() => statSync(`${place.db}.hnsw`)).toThrow(/ENOENT/);
 });

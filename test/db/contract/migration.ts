@@ -1,0 +1,62 @@
+import { copyFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { ModelMismatchError } from '../../../db/errors.js';
+import { dataPath, hasRealData } from '../../support/data.js';
+import { beside, names, open, sql, whose } from '../../support/gallery.js';
+import { SCHEMA_1_NAMES, writeSchema1 } from '../../support/gallery-schema-1.js';
+import { image } from '../../support/stand-in.js';
+
+const key = '1'.repeat(64);
+
+/** `install` puts a SQLite file of schema 1 into a place of the store under test, still at that schema. */
+export function migration(newPlace, install) {
+  async function installed(write) {
+    const place = await newPlace();
+    await write(beside(place, 'first.db'));
+    await install(beside(place, 'first.db'), place.db);
+    return { db: place.db, key };
+  }
+
+  test('opens a gallery of schema 1 whole, and decides after a reindex', async () => {
+    const place = await installed((file) => writeSchema1(file, key));
+    const gallery = await open(place);
+    expect(await names(gallery)).toEqual(SCHEMA_1_NAMES);
+    expect(await gallery.check()).toMatchObject({ ok: true, subjects: 5, samples: 6 });
+    expect(await gallery.apiKeys.list()).toMatchObject([{ id: 'key', groups: [], revokedAt: null }]);
+    expect(await sql(place, 'SELECT * FROM erasures')).toEqual([{ pseudonym: 6, sample_id: 0 }]);
+    await expect(whose(gallery, 1)).rejects.toThrow(/veingraph reindex/);
+    await expect(gallery.enroll('new', image(9))).rejects.toThrow(ModelMismatchError);
+    await expect(gallery.rename('subject-2', 'ann lee')).rejects.toMatchObject({ reason: 'similar-name' });
+    await gallery.rename(SCHEMA_1_NAMES[4], 'Müller');
+    await gallery.removeSample('subject-1', 6);
+
+    expect(await gallery.reindex()).toMatchObject({ switched: true, failed: [] });
+    const found = await Promise.all([1, 2, 3, 4, 5].map((hand) => whose(gallery, hand)));
+    expect(found).toEqual([...SCHEMA_1_NAMES.slice(0, 4), 'Müller']);
+    expect(await gallery.enroll('Ann  Lee', image(4, 50))).toMatchObject({ sampleId: 8, samples: 2 });
+    await expect(gallery.enroll('SUBJECT-1', image(9))).rejects.toMatchObject({ reason: 'similar-name' });
+    expect((await gallery.check()).problems).toEqual([]);
+  });
+
+  test.skipIf(!hasRealData)("identifies the released gallery's people from their second session", async () => {
+    const place = await installed((file) => copyFileSync(dataPath('released', 'gallery-2feba05.db'), file));
+    const gallery = await open(place, { recogniser: undefined });
+    expect(await gallery.check()).toMatchObject({ ok: true, subjects: 7, samples: 17 });
+    const { subjects } = await gallery.list();
+    expect((await gallery.export(subjects[0].subject)).samples[0].sample.length).toBeGreaterThan(1000);
+    expect(await gallery.reindex()).toMatchObject({ switched: true, failed: [], disagreeing: [] });
+
+    const whoIs = async (person, hand) =>
+      (
+        await gallery.identify(
+          dataPath('dorsal', 'images', `person_${person}_db2_${hand === 'right' ? 'R' : 'L'}1.png`),
+        )
+      ).match;
+    const numbered = subjects.filter(({ subject }) => /^p\d+$/.test(subject));
+    for (const { subject, hands } of numbered) {
+      for (const { hand } of hands) expect(await whoIs(subject.slice(1), hand)).toBe(subject);
+    }
+    const alike = subjects.filter((subject) => !numbered.includes(subject)).map(({ subject }) => subject);
+    expect([await whoIs('017'), await whoIs('020'), await whoIs('023')]).toEqual([...alike, null]);
+  });
+}

@@ -1,0 +1,37 @@
+import { chmodSync } from 'node:fs';
+import { Pool } from '../../../db/postgres/connection.js';
+import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
+import { withConnection } from '../../../db/sqlite/connection.js';
+import { insertRows } from '../../../db/store.js';
+import { postgresPlaces } from '../../support/postgres.js';
+import { migration } from '../contract/migration.js';
+
+const TABLES = ['gallery', 'subjects', 'samples', 'templates', 'audit', 'api_keys'];
+
+/** What the first release's `copy` made. */
+async function install(file, address) {
+  chmodSync(file, 0o600);
+  const pool = new Pool(address);
+  await migrate(pool, true, MIGRATIONS.slice(0, 1));
+  await withConnection(file, {}, (from) =>
+    pool.use(async (to) => {
+      for (const table of TABLES) {
+        const rows = await from.query(`SELECT * FROM ${table}`);
+        for (const row of rows) delete row.padding;
+        await insertRows(to, table, rows);
+      }
+      const [{ dimensions }] = await from.query('SELECT dimensions FROM gallery');
+      await to.run(`DROP TABLE vectors; CREATE TABLE vectors (
+          sample_id bigint PRIMARY KEY REFERENCES samples ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL);
+        CREATE INDEX vectors_hnsw ON vectors USING hnsw (embedding vector_ip_ops);
+        SELECT setval(pg_get_serial_sequence('audit', 'id'), max(id)) FROM audit`);
+      for (const { sample_id, vector } of await from.query('SELECT sample_id, vector FROM vectors')) {
+        const embedding = `[${new Float32Array(new Uint8Array(vector).buffer)}]`;
+        await insertRows(to, 'vectors', [{ sample_id, embedding }]);
+      }
+    }),
+  );
+  await pool.close();
+}
+
+migration(postgresPlaces(), install);

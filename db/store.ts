@@ -42,6 +42,13 @@ export interface StoreOptions {
   readonly notify?: (message: string) => void;
 }
 
+export interface NearestOptions {
+  /** Only these references. */
+  readonly among?: ReadonlySet<number>;
+  /** Take some times as long, to overlook far fewer. */
+  readonly thorough?: boolean;
+}
+
 export interface Store extends Sql {
   /** Names the store in messages. Holds no password. */
   readonly label: string;
@@ -51,8 +58,8 @@ export interface Store extends Sql {
   write<T>(job: (tx: Transaction) => Promise<T>): Promise<T>;
   /** Reads the store as it was at one moment, without holding up writers. */
   snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T>;
-  /** The references with the nearest vectors, nearest first, `among` some or all that any process has committed. */
-  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): Promise<number[]>;
+  /** The references with the nearest vectors, nearest first, of all that any process has committed. */
+  nearest(vector: Float32Array, count: number, options?: NearestOptions): Promise<number[]>;
   /** An id in the audit trail at or below which no further event can be committed. */
   settledAuditId(): Promise<number>;
   /** The stored vectors of the references after `after`, up to and with `upTo`. */
@@ -66,8 +73,11 @@ export interface Store extends Sql {
   close(): Promise<void>;
 }
 
-/** The shape of the HNSW graph in both stores: links per node, and candidates kept while building and searching. */
-export const HNSW = { links: 16, efConstruction: 128, efSearch: 600 } as const;
+/**
+ * The shape of the HNSW graph in both stores: links per node, and candidates kept while building and searching. The
+ * embedding varies in hundreds of directions, so finding 99% of the nearest among 100,000 takes a thorough search.
+ */
+export const HNSW = { links: 16, efConstruction: 128, efSearch: 400, efThorough: 6000 } as const;
 
 /** The index finds a small part of a gallery only by visiting most of it, so up to this many are compared exactly. */
 export const EXACT_SEARCH_UP_TO = 2000;

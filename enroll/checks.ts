@@ -67,6 +67,7 @@ export class CaptureChecks {
     const { hands, threshold } = await this.search.run({
       threshold: (among) => searchThreshold(among, FALSE_DUPLICATE_RATE),
       except,
+      thorough: true,
     });
     const rivals = hands.filter(({ score, pseudonym }) => score >= threshold && pseudonym !== except);
     const records = await recordsOf(

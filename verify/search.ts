@@ -15,6 +15,8 @@ export interface SearchOptions extends SearchLimits {
   readonly threshold: (hands: number) => number;
   /** Score at least this many hands. */
   readonly least?: number;
+  /** Search the index thoroughly from the start, and not only once the likeliest hands have failed. */
+  readonly thorough?: boolean;
   readonly knownScore?: KnownScore;
 }
 
@@ -34,6 +36,20 @@ export interface Found {
   /** Best first. */
   readonly hands: ScoredHand[];
   readonly threshold: number;
+}
+
+function anyPasses(scored: readonly ScoredReference[], threshold: number): boolean {
+  return scored.some(({ score }) => score >= threshold);
+}
+
+/** How many more references stage 3 takes from the ranking, given those that it has scored, in order. */
+function stillToConfirm(scored: readonly ScoredReference[], threshold: number, least: number): number {
+  const sinceNear = scored.length - 1 - scored.findLastIndex(({ score }) => score >= threshold - NEAR_THRESHOLD);
+  return Math.max(
+    CONFIRMED_BEYOND - sinceNear,
+    least - byHand(scored).size,
+    anyPasses(scored, threshold) ? 0 : Math.min(1 + CONFIRMED_BEYOND, SHORTLIST_HANDS - scored.length),
+  );
 }
 
 /** Each `run` looks only at what was enrolled since the last, so enrolment can search without holding the lock. */
@@ -56,46 +72,42 @@ export class Search {
         const field = await fieldOf(this.context, state, options);
         const threshold = options.threshold(field.hands);
         if (complete || state.last_reference === this.seenUpTo) return { hands: this.hands(), threshold };
-        const ids = await this.unseen(state, field);
-        const order = await ranked(this.context, this.probe, ids);
-        // A reference that went meanwhile may have a successor, which the next round finds.
-        complete = (await this.confirm(order, threshold, options)) && order.length === ids.length;
+        complete = await this.round(state, field, threshold, options);
         this.seenUpTo = state.last_reference;
       }
     });
   }
 
-  private async unseen({ last_reference }: GalleryState, field: Field): Promise<number[]> {
+  /** Returns false if a reference was gone before its turn. It may have a successor, which the next round finds. */
+  private async round(state: GalleryState, field: Field, threshold: number, options: SearchOptions): Promise<boolean> {
     const { context, probe, seenUpTo } = this;
-    if (seenUpTo === undefined || last_reference - seenUpTo > INDEX_REFERENCES) return wideList(context, probe, field);
-    return within(field, await referenceIdsAfter(context.vault.store, context.model.id, seenUpTo));
-  }
-
-  /** Stage 3. Returns false if a reference was gone before its turn. */
-  private async confirm(
-    order: number[],
-    threshold: number,
-    { least = 1, knownScore }: SearchOptions,
-  ): Promise<boolean> {
-    const { vault, model } = this.context;
+    const { vault, model } = context;
+    const { least = 1, thorough = false, knownScore } = options;
+    const afresh = seenUpTo === undefined || state.last_reference - seenUpTo > INDEX_REFERENCES;
+    const listed = new Set(
+      afresh
+        ? await wideList(context, probe, field, thorough)
+        : within(field, await referenceIdsAfter(vault.store, model.id, seenUpTo)),
+    );
+    let waiting = await ranked(context, probe, [...listed]);
+    let mayOverlook = afresh && !thorough && field.hands > INDEX_REFERENCES;
     const scored: ScoredReference[] = [];
-    let done = 0;
-    for (let more = Math.max(least, 1 + CONFIRMED_BEYOND); more > 0 && done < order.length;) {
-      const ids = order.slice(done, done + more);
-      scored.push(...(await this.score(await referenceRowsById(vault.store, model.id, ids), knownScore)));
-      done += ids.length;
-      const sinceNear = scored.length - 1 - scored.findLastIndex(({ score }) => score >= threshold - NEAR_THRESHOLD);
-      const anyPassed = scored.some(({ score }) => score >= threshold);
-      more = Math.max(
-        CONFIRMED_BEYOND - sinceNear,
-        least - byHand(scored).size,
-        anyPassed ? 0 : Math.min(1 + CONFIRMED_BEYOND, SHORTLIST_HANDS - done),
-      );
+    for (let more = Math.max(least, 1 + CONFIRMED_BEYOND); more > 0 && waiting.length > 0;) {
+      const rows = await referenceRowsById(vault.store, model.id, waiting.splice(0, more));
+      scored.push(...(await this.score(rows, knownScore)));
+      // A quick search that finds a hand finds its other enrolments too, which are its neighbours in the index.
+      if (mayOverlook && !anyPasses(scored, threshold)) {
+        const overlooked = (await wideList(context, probe, field, true)).filter((id) => !listed.has(id));
+        for (const id of overlooked) listed.add(id);
+        if (overlooked.length > 0) waiting = await ranked(context, probe, [...waiting, ...overlooked]);
+      }
+      mayOverlook = false;
+      more = stillToConfirm(scored, threshold, least);
     }
     // A hand's references are replaced together, so what was scored of it before is out of date.
     const renewed = new Set(scored.map(handKey));
     this.scored = [...this.scored.filter((reference) => !renewed.has(handKey(reference))), ...scored];
-    return scored.length === done;
+    return scored.length + waiting.length === listed.size;
   }
 
   private async score(rows: readonly ReferenceRow[], knownScore?: KnownScore): Promise<ScoredReference[]> {

@@ -27,8 +27,8 @@ export async function shortlist(
   const except = options.except === undefined ? undefined : await findSubject(vault, vault.store, options.except);
   const field = await fieldOf(context, await vault.state(model), { except: except?.pseudonym });
   const ids = options.ranked
-    ? await ranked(context, probe, await wideList(context, probe, field))
-    : await nearest(context, probe, field, Math.max(count, INDEX_REFERENCES));
+    ? await ranked(context, probe, await wideList(context, probe, field, true))
+    : await nearest(context, probe, field, Math.max(count, INDEX_REFERENCES), true);
   const hands = [...byHand(await referenceRowsById(vault.store, model.id, ids)).values()].slice(0, count);
   const records = await recordsOf(
     vault,

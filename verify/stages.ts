@@ -56,15 +56,22 @@ export async function nearest(
   probe: Template,
   field: Field,
   count: number,
+  thorough: boolean,
 ): Promise<number[]> {
   if (field.hands === 0) return [];
   const vector = vault.keys.rotate(probe.modelId, probe.embedding);
-  return within(field, await vault.store.nearest(vector, count + field.excepted.size, field.among)).slice(0, count);
+  const found = await vault.store.nearest(vector, count + field.excepted.size, { among: field.among, thorough });
+  return within(field, found).slice(0, count);
 }
 
 /** Stage 1. */
-export async function wideList(context: DecisionContext, probe: Template, field: Field): Promise<number[]> {
-  if (field.hands > INDEX_REFERENCES) return nearest(context, probe, field, INDEX_REFERENCES);
+export async function wideList(
+  context: DecisionContext,
+  probe: Template,
+  field: Field,
+  thorough: boolean,
+): Promise<number[]> {
+  if (field.hands > INDEX_REFERENCES) return nearest(context, probe, field, INDEX_REFERENCES, thorough);
   return within(
     field,
     field.among ? [...field.among] : await referenceIdsAfter(context.vault.store, context.model.id, 0),

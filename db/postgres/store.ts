@@ -5,12 +5,14 @@ import {
   HNSW,
   type IndexedVector,
   insertRows,
+  type NearestOptions,
   type Sql,
   type SqlValue,
   type Store,
   type StoreOptions,
   type Transaction,
 } from '../store.js';
+import { requireState } from '../vault.js';
 import { ADVISORY_LOCKS, Pool, type Session } from './connection.js';
 import { migrate, pgvectorVersion, TAKE_LOCK } from './schema.js';
 
@@ -37,12 +39,20 @@ const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED;
 /** The lock keeps the table from being replaced, which no snapshot would hide. */
 const BEGIN_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK vectors IN ACCESS SHARE MODE';
 
+/** Up to this many vectors, reading them all is about as quick as a thorough search of the index, and exact. */
+const THOROUGH_SCAN_UP_TO = 200_000;
+
+/** How many rows an index scan may visit for each that is wanted, and its memory in multiples of `work_mem`. */
+const SCAN_BUDGET = { rowsPerCandidate: 64, memory: 8 };
+
 /**
  * A plain scan returns at most `ef_search` rows, and counts dead ones among them. An iterative scan goes on until it
- * has enough that are alive.
+ * has enough that are alive. In strict order it would drop a near row that it finds late.
  */
-const beginSearch = (count: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.iterative_scan = strict_order;
-  SET LOCAL hnsw.ef_search = ${Math.min(MAX_EF_SEARCH, Math.max(HNSW.efSearch, count))}`;
+const beginSearch = (candidates: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.iterative_scan = relaxed_order;
+  SET LOCAL hnsw.ef_search = ${Math.min(MAX_EF_SEARCH, Math.max(HNSW.efSearch, candidates))};
+  SET LOCAL hnsw.max_scan_tuples = ${SCAN_BUDGET.rowsPerCandidate * Math.max(HNSW.efSearch, candidates)};
+  SET LOCAL hnsw.scan_mem_multiplier = ${SCAN_BUDGET.memory}`;
 
 const literal = (vector: Float32Array): string => toSql(Array.from(vector));
 
@@ -102,24 +112,23 @@ class PostgresStore implements Store {
     return this.pool.use(job, BEGIN_SNAPSHOT);
   }
 
-  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): Promise<number[]> {
-    const filter = among ? [`{${[...among].join()}}`] : [];
+  nearest(vector: Float32Array, count: number, { among, thorough }: NearestOptions = {}): Promise<number[]> {
+    const values = [literal(vector), count, ...(among ? [`{${[...among].join()}}`] : [])];
+    const distances = `SELECT reference_id AS id, embedding <#> $1 AS distance FROM vectors
+      ${among ? 'WHERE reference_id = ANY ($3::bigint[])' : ''}`;
+    // The index serves only the bare distance, so adding nothing to it makes the search exact.
+    const nearestOf = (rows: string): string => `SELECT id FROM (${rows}) AS near ORDER BY distance + 0 LIMIT $2`;
+    const candidates = thorough ? Math.max(count, HNSW.efThorough) : count;
     return this.pool.use(async (session) => {
-      // The index serves only the bare distance, so adding nothing to it makes the search exact.
-      const search = async (exactly: boolean): Promise<number[]> => {
-        const rows = await session.query<{ id: number }>(
-          `SELECT reference_id AS id FROM vectors ${among ? 'WHERE reference_id = ANY ($3::bigint[])' : ''}
-           ORDER BY (embedding <#> $1) ${exactly ? '+ 0' : ''} LIMIT $2`,
-          literal(vector),
-          count,
-          ...filter,
-        );
-        return rows.map(({ id }) => id);
-      };
-      const found = among && among.size <= EXACT_SEARCH_UP_TO ? [] : await search(false);
+      const search = async (rows: string): Promise<number[]> =>
+        (await session.query<{ id: number }>(nearestOf(rows), ...values)).map(({ id }) => id);
+      const exact = thorough
+        ? (among?.size ?? (await requireState(this.label, session)).hands) <= THOROUGH_SCAN_UP_TO
+        : among !== undefined && among.size <= EXACT_SEARCH_UP_TO;
+      const found = exact ? [] : await search(`${distances} ORDER BY distance LIMIT ${candidates}`);
       // An index scan that comes back short has given up among dead or filtered rows, or is damaged.
-      return found.length < count ? search(true) : found;
-    }, beginSearch(count));
+      return found.length < count ? search(distances) : found;
+    }, beginSearch(candidates));
   }
 
   /** Ids are drawn before their commits, in any order, so this waits for those under way. */

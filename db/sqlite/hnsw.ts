@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Hnswlib from 'hnswlib-node';
-import { HNSW } from '../store.js';
+import { HNSW, type NearestOptions } from '../store.js';
 import { withAddOn } from './driver.js';
 
 /** How far into the database's history a graph has been brought. */
@@ -25,9 +25,7 @@ export class Hnsw {
   private constructor(
     private readonly index: Hnswlib.HierarchicalNSW,
     public position: Position,
-  ) {
-    index.setEf(HNSW.efSearch);
-  }
+  ) {}
 
   static empty(dimensions: number, position: Position): Hnsw {
     const index = newIndex(dimensions);
@@ -70,8 +68,9 @@ export class Hnsw {
     return true;
   }
 
-  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): number[] {
+  nearest(vector: Float32Array, count: number, { among, thorough }: NearestOptions): number[] {
     if (this.nodes === 0 || vector.length !== this.index.getNumDimensions()) return [];
+    this.index.setEf(thorough ? HNSW.efThorough : HNSW.efSearch);
     const filter = among && ((label: number) => among.has(label));
     return this.index.searchKnn(Array.from(vector), Math.min(count, this.nodes), filter).neighbors;
   }

@@ -4,6 +4,7 @@ import { StoreUnavailableError } from '../errors.js';
 import {
   EXACT_SEARCH_UP_TO,
   type IndexedVector,
+  type NearestOptions,
   type Sql,
   type SqlValue,
   type Store,
@@ -82,9 +83,10 @@ export class SqliteStore implements Store {
     );
   }
 
-  nearest(vector: Float32Array, count: number, among?: ReadonlySet<number>): Promise<number[]> {
+  nearest(vector: Float32Array, count: number, options: NearestOptions = {}): Promise<number[]> {
+    const { among } = options;
     if (among && among.size <= EXACT_SEARCH_UP_TO) return nearestExactly(this, vector, count, [...among]);
-    return this.index.use((graph) => graph?.nearest(vector, count, among) ?? []);
+    return this.index.use((graph) => graph?.nearest(vector, count, options) ?? []);
   }
 
   async settledAuditId(): Promise<number> {

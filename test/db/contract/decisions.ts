@@ -1,5 +1,7 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { UnknownSubjectError } from '../../../db/errors.js';
+import { openVault } from '../../../db/open-vault.js';
+import { Gallery } from '../../../gallery/gallery.js';
 import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { CONFIRMED_BEYOND, INDEX_REFERENCES, SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
@@ -58,6 +60,26 @@ export function decisions(newPlace) {
     };
     for (const hand of [0, 50, 99]) expect(await compared(hand)).toEqual([`subject-${hand}`, 1 + CONFIRMED_BEYOND]);
     expect(await compared(500)).toEqual([null, SHORTLIST_HANDS]);
+  });
+
+  test('searches the index thoroughly before it says that a hand is not enrolled, and only then', async () => {
+    const vault = await openVault({ ...(await newPlace()), create: true });
+    const gallery = new Gallery(vault, { recogniser: standIn() });
+    onTestFinished(() => gallery.close());
+    await fill(gallery, range(INDEX_REFERENCES + 50, 1));
+    const real = vault.store.nearest.bind(vault.store);
+    // A quick search overlooks the first hand.
+    const nearest = vi
+      .spyOn(vault.store, 'nearest')
+      .mockImplementation(async (vector, count, options) =>
+        (await real(vector, count, options)).filter((id) => options.thorough || id !== 1),
+      );
+    const passes = () => nearest.mock.calls.splice(0).map(([, , { thorough }]) => thorough);
+    expect([await whose(gallery, 2), passes()]).toEqual(['subject-2', [false]]);
+    expect([await whose(gallery, 1), passes()]).toEqual(['subject-1', [false, true]]);
+    expect([await whose(gallery, 5000), passes()]).toEqual([null, [false, true]]);
+    await expect(gallery.enroll('again', image(1, 1))).rejects.toMatchObject({ owner: { subject: 'subject-1' } });
+    expect(passes()).toEqual([true]);
   });
 
   test('goes on down the ranking while hands pass or come near', async () => {

@@ -139,7 +139,7 @@ export function records(newPlace) {
     const { store } = await openVault(place);
     onTestFinished(() => store.close());
     const [{ vector }] = await store.vectors(store, 0, 1);
-    const found = await store.nearest(vector, 50, new Set(range(sizes.large, 100)));
+    const found = await store.nearest(vector, 50, { among: new Set(range(sizes.large, 100)) });
     expect([found.length, Math.min(...found) >= 100]).toEqual([50, true]);
   });
 }

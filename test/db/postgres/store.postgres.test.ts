@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
+import { openVault } from '../../../db/open-vault.js';
 import { Pool } from '../../../db/postgres/connection.js';
 import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
 import { HNSW } from '../../../db/store.js';
@@ -60,24 +61,29 @@ test('shows the password in no label and no error', async () => {
   }
 });
 
-test('fills the shortlist through the index although more dead rows than ef_search lie nearer', async () => {
-  const place = await newPlace();
-  const db = `${place.db}?options=-cenable_seqscan%3Doff`;
-  const gallery = await open({ ...place, db });
-  await fill(gallery, range(INDEX_REFERENCES + 40, 100));
-  await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
-  const captures = await Promise.all(range(HNSW.efSearch + 100).map((shot) => standIn().capture(image(1, shot))));
-  await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `gone-${shot}`, capture })));
-  await postgresQuery(db, `DELETE FROM subjects WHERE id > ${INDEX_REFERENCES + 40}`);
-  expect(await gallery.shortlist(captures[0].template, INDEX_REFERENCES)).toHaveLength(INDEX_REFERENCES);
-  await gallery.close();
-  const scans = async () =>
-    Number(
-      (await postgresQuery(db, "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'vectors_hnsw'"))[0]
-        .idx_scan,
-    );
-  await expect.poll(scans, { timeout: 20_000 }).toBeGreaterThan(0);
-});
+test.each([false, true])(
+  'fills the list through the index although more dead rows than ef_search lie nearer (thorough: %s)',
+  async (thorough) => {
+    const place = await newPlace();
+    const db = `${place.db}?options=-cenable_seqscan%3Doff`;
+    const gallery = await open({ ...place, db });
+    await fill(gallery, range(INDEX_REFERENCES + 40, 100));
+    await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
+    const captures = await Promise.all(range(HNSW.efSearch + 100).map((shot) => standIn().capture(image(1, shot))));
+    await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `gone-${shot}`, capture })));
+    await postgresQuery(db, `DELETE FROM subjects WHERE id > ${INDEX_REFERENCES + 40}`);
+    const { store, keys } = await openVault({ ...place, db });
+    const vector = keys.rotate('a1', captures[0].template.embedding);
+    const exact = await store.nearest(vector, INDEX_REFERENCES, { thorough: true });
+    // Too many for a thorough search to read them all.
+    await postgresQuery(db, 'UPDATE gallery SET hands = 10000000');
+    const found = await store.nearest(vector, INDEX_REFERENCES, { thorough }).finally(() => store.close());
+    expect(found).toHaveLength(INDEX_REFERENCES);
+    expect(found.filter((id) => exact.includes(id)).length).toBeGreaterThan(0.9 * INDEX_REFERENCES);
+    const scans = "SELECT idx_scan::int FROM pg_stat_user_indexes WHERE indexrelname = 'vectors_hnsw'";
+    await expect.poll(() => postgresQuery(db, scans), { timeout: 20_000 }).toEqual([{ idx_scan: 1 }]);
+  },
+);
 
 test('keeps the index out of vacuums exactly where pgvector could corrupt it in one', async () => {
   for (const [version, options] of [

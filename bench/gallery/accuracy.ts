@@ -1,45 +1,40 @@
 /**
  * Are the real test hands still found among many others?
- *   node dist/bench/gallery/accuracy.js [--synthetic 10000] [--probes test-probes.csv]...
+ *   node dist/bench/gallery/accuracy.js [--synthetic 2000] [--probes test-probes.csv]...
  */
-import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import path from 'node:path';
 import { parseArgs } from 'node:util';
 import pMap from 'p-map';
-import { type Gallery, openGallery } from '../../gallery/gallery.js';
 import { CALLS_PER_THREAD } from '../../enroll/batch.js';
-import type { UncheckedItem } from '../../enroll/unchecked.js';
+import type { Gallery } from '../../gallery/gallery.js';
+import { withScratchGallery } from '../../gallery/scratch.js';
 import { identityOf } from '../../research/datasets/labels.js';
 import type { DatasetRow } from '../../research/datasets/types.js';
 import type { Capture } from '../../src/engine/types.js';
-import { decodeImage, toImage } from '../../src/image/decode.js';
+import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../../verify/limits.js';
 import { percent, printRecords, whole } from '../table.js';
-import { exactShortlist, recallOf } from './figures.js';
-import { captureAll, COMMON_OPTIONS, oneImageEach, openOnAllCores, rowsOf, syntheticHands } from './hands.js';
+import { captureAll, COMMON_OPTIONS, mirror, oneImageEach, openOnAllCores, rowsOf, syntheticHands } from './hands.js';
 
 const { values: options } = parseArgs({
-  options: { ...COMMON_OPTIONS, probes: { type: 'string', multiple: true, default: ['test-probes.csv'] } },
+  options: {
+    ...COMMON_OPTIONS,
+    synthetic: { type: 'string', default: '2000' },
+    probes: { type: 'string', multiple: true, default: ['test-probes.csv'] },
+  },
 });
 const recogniser = await openOnAllCores(options.model);
 
-/** A refused probe counts as a miss. */
+/** A refused probe counts as a false rejection. */
 async function measure(
   gallery: Gallery,
-  items: UncheckedItem[],
   rows: readonly DatasetRow[],
   captures: (Capture | null)[],
 ): Promise<Record<string, string | number>> {
-  const enrolled = items.map(({ subject, hand = null, capture }) => ({
-    identity: identityOf({ subject, hand }),
-    embedding: capture.template.embedding,
-  }));
   const searches = await pMap(
     rows.flatMap((row, i) => (captures[i] ? { row, template: captures[i].template } : [])),
     async ({ row, template }) => ({
       row,
-      found: (await gallery.shortlist(template)).map(identityOf),
-      exact: exactShortlist(template.embedding, enrolled),
+      wide: (await gallery.shortlist(template, INDEX_REFERENCES)).map(identityOf),
+      ranked: (await gallery.shortlist(template, SHORTLIST_HANDS, { ranked: true })).map(identityOf),
       match: (await gallery.identify({ template })).match,
     }),
     { concurrency: recogniser.threads * CALLS_PER_THREAD },
@@ -49,55 +44,38 @@ async function measure(
     return `${percent(count / rows.length)} (${count} of ${rows.length})`;
   };
   return {
-    'right hand in the shortlist': share(({ row, found }) => found.includes(identityOf(row))),
-    'exact shortlist found by HNSW': percent(
-      recallOf(
-        searches.map(({ found }) => found),
-        searches.map(({ exact }) => exact),
-      ),
-    ),
+    [`in the index's ${INDEX_REFERENCES}`]: share(({ row, wide }) => wide.includes(identityOf(row))),
+    [`in the ranking's ${SHORTLIST_HANDS}`]: share(({ row, ranked }) => ranked.includes(identityOf(row))),
     identified: share(({ row, match }) => match === row.subject),
     'named wrongly': searches.filter(({ row, match }) => match !== null && match !== row.subject).length,
   };
 }
 
-const mirror = async ({ path: file }: DatasetRow): Promise<Buffer> =>
-  toImage(await decodeImage(file))
-    .flop()
-    .png()
-    .toBuffer();
-
-const real = await oneImageEach(recogniser, await rowsOf(options.data, 'test-references.csv'));
-const mirrored = await oneImageEach(recogniser, await rowsOf(options.data, 'train.csv'), mirror);
-const synthetic = await syntheticHands(recogniser, Number(options.synthetic), options.scratch);
-const probeSets = [];
-for (const manifest of options.probes) {
-  const rows = await rowsOf(options.data, manifest);
-  probeSets.push({ manifest, rows, captures: await captureAll(recogniser, rows, (row) => row.path) });
-}
-
-const folder = mkdtempSync(path.join(options.scratch, 'accuracy-'));
-const table = [];
 try {
-  for (const [among, others] of [
-    [`${whole(mirrored.length)} mirrored real hands`, mirrored],
-    [`${whole(synthetic.length)} synthetic hands and the mirrored ones`, [...synthetic, ...mirrored]],
-  ] as const) {
-    const db = path.join(folder, `${others.length}.db`);
-    const gallery = await openGallery({ db, key: randomBytes(32).toString('hex'), create: true, recogniser });
-    const items = [...real, ...others];
-    await gallery.addUnchecked(items);
-    for (const { manifest, rows, captures } of probeSets) {
-      table.push({
-        [`${real.length} real hands among`]: among,
-        probes: manifest,
-        ...(await measure(gallery, items, rows, captures)),
-      });
-    }
-    await gallery.close();
+  const real = await oneImageEach(recogniser, await rowsOf(options.data, 'test-references.csv'));
+  const mirrored = await oneImageEach(recogniser, await rowsOf(options.data, 'train.csv'), mirror);
+  const synthetic = await syntheticHands(recogniser, Number(options.synthetic), options.scratch);
+  const probeSets: { manifest: string; rows: readonly DatasetRow[]; captures: (Capture | null)[] }[] = [];
+  for (const manifest of options.probes) {
+    const rows = await rowsOf(options.data, manifest);
+    probeSets.push({ manifest, rows, captures: await captureAll(recogniser, rows, (row) => row.path) });
   }
+
+  const table: Record<string, string | number>[] = [];
+  await withScratchGallery({ recogniser }, async (gallery) => {
+    await gallery.addUnchecked(real);
+    for (const [among, added] of [
+      [`${whole(mirrored.length)} mirrored real hands`, mirrored],
+      [`those and ${whole(synthetic.length)} synthetic hands`, synthetic],
+    ] as const) {
+      await gallery.addUnchecked(added);
+      for (const { manifest, rows, captures } of probeSets) {
+        const figures = await measure(gallery, rows, captures);
+        table.push({ [`${real.length} real hands among`]: among, probes: manifest, ...figures });
+      }
+    }
+  });
+  printRecords(table);
 } finally {
-  rmSync(folder, { recursive: true });
   await recogniser.close();
 }
-printRecords(table);

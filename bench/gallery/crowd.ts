@@ -1,28 +1,86 @@
+/** As many hands as a bench asks for, from a few hundred real ones. */
+import { openVault, type GalleryPlace } from '../../db/open-vault.js';
+import { PLACES } from '../../db/crypto/encrypted.js';
+import { idRanges, insertRows } from '../../db/store.js';
+import { updateState } from '../../db/vault.js';
 import type { UncheckedItem } from '../../enroll/unchecked.js';
+import type { Gallery } from '../../gallery/gallery.js';
+import { sketchOf } from '../../src/engine/template-codec.js';
+import type { Capture } from '../../src/engine/types.js';
 import { Random } from '../../src/util/random.js';
 
-/**
- * Lengthens a list of hands to `count` with perturbed copies. A copy has one hand's sample and graph, and a new
- * embedding with the same mean and covariance as the originals: the mean, plus the deviations of `PARENTS` random
- * hands over √PARENTS. Near copies of one embedding would make the index's work too easy.
- */
-const PARENTS = 4;
+/** Enough for a nearly normal distribution. Near copies of one embedding would make the index's work too easy. */
+const PARENTS = 32;
 
-export function crowdOf(hands: readonly UncheckedItem[], count: number): UncheckedItem[] {
-  const random = new Random('crowd');
-  const embeddings = hands.map(({ capture }) => capture.template.embedding);
-  const centre = embeddings[0].map(
-    (_, i) => embeddings.reduce((sum, embedding) => sum + embedding[i], 0) / hands.length,
+const HANDS_PER_COMMIT = 1000;
+
+/** Draws unit vectors with the mean and covariance of these: the mean, plus some deviations with random signs. */
+function vectorsLike(originals: readonly Float32Array[], random: Random): () => Float32Array {
+  const centre = originals[0].map((_, i) => originals.reduce((sum, vector) => sum + vector[i], 0) / originals.length);
+  const deviations = [1, -1].flatMap((sign) =>
+    originals.map((vector) => vector.map((value, i) => (sign * (value - centre[i])) / Math.sqrt(PARENTS))),
   );
-  return Array.from({ length: count }, (_, number) => {
-    if (number < hands.length) return hands[number];
-    const { capture } = random.pick(hands);
-    const parents = Array.from({ length: PARENTS }, () => random.pick(embeddings));
-    const mixed = centre.map(
-      (mean, i) => mean + parents.reduce((sum, parent) => sum + parent[i] - mean, 0) / Math.sqrt(PARENTS),
-    );
-    const length = Math.hypot(...mixed);
-    const template = { ...capture.template, embedding: mixed.map((value) => value / length) };
-    return { subject: `perturbed-${number}`, hand: null, capture: { ...capture, template } };
-  });
+  return () => {
+    const mixed = centre.slice();
+    for (let parent = 0; parent < PARENTS; parent++) {
+      const deviation = random.pick(deviations);
+      for (let i = 0; i < mixed.length; i++) mixed[i] += deviation[i];
+    }
+    const length = Math.sqrt(mixed.reduce((sum, value) => sum + value * value, 0));
+    return mixed.map((value) => value / length);
+  };
+}
+
+/** Adds subjects who each have a copy of one original's sample and graph, and an embedding of their own. */
+export async function addCrowd(gallery: Gallery, originals: readonly Capture[], count: number): Promise<void> {
+  const random = new Random('crowd');
+  const draw = vectorsLike(
+    originals.map(({ template }) => template.embedding),
+    random,
+  );
+  for (const [after, upTo] of idRanges(count, HANDS_PER_COMMIT)) {
+    const items = Array.from({ length: upTo - after }, (_, i): UncheckedItem => {
+      const { template, ...stored } = random.pick(originals);
+      return { subject: `crowd-${after + i}`, capture: { ...stored, template: { ...template, embedding: draw() } } };
+    });
+    await gallery.addUnchecked(items);
+  }
+}
+
+/**
+ * Adds hands that have only what a search reads of every hand: a vector and an encrypted sketch. They share the
+ * originals' samples, which must be enrolled as `sampleIds`. Such a gallery is searched as any other, but fails `check`.
+ */
+export async function addSharingCrowd(
+  place: GalleryPlace,
+  originals: readonly Capture[],
+  sampleIds: readonly number[],
+  count: number,
+): Promise<void> {
+  const vault = await openVault(place);
+  const { modelId } = originals[0].template;
+  const random = new Random('crowd');
+  // The transform is linear, so mixing after it gives the same.
+  const draw = vectorsLike(
+    originals.map(({ template }) => vault.keys.rotate(modelId, template.embedding)),
+    random,
+  );
+  const shared = originals.map(({ template }, i) => ({ sampleId: sampleIds[i], sketch: sketchOf(template) }));
+  try {
+    for (const [after, upTo] of idRanges(count, HANDS_PER_COMMIT)) {
+      await vault.change(async (tx, { hands, last_reference }) => {
+        const ids = Array.from({ length: upTo - after }, (_, i) => last_reference + 1 + i);
+        const rows = ids.map((id) => {
+          const { sampleId, sketch } = random.pick(shared);
+          const encrypted = vault.keys.encrypt(PLACES.sketch(id), sketch);
+          return { id, sample_id: sampleId, model_id: modelId, samples: 1, of_hand: 1, sketch: encrypted };
+        });
+        await insertRows(tx, 'hand_references', rows);
+        await tx.addVectors(ids.map((referenceId) => ({ referenceId, vector: draw() })));
+        await updateState(tx, { hands: hands + ids.length, last_reference: last_reference + ids.length });
+      });
+    }
+  } finally {
+    await vault.store.close();
+  }
 }

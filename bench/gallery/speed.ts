@@ -1,56 +1,55 @@
 /**
- * Search time, memory and disk as a gallery grows, beside the baseline's exhaustive search.
- *   node dist/bench/gallery/speed.js [--sizes 1000,10000,100000] [--probes 100]
+ * Search time, recall, memory and disk as a gallery grows, in units of the baseline's extraction of one image.
+ *   node dist/bench/gallery/speed.js [--sizes 1000,100000] [--probes 60] [--manifest test-probes.csv]
+ *   node dist/bench/gallery/speed.js --sizes 1000000 --shared-samples
  * Under .ci/postgres, the largest gallery is also copied to PostgreSQL and timed there.
  */
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import pg from 'pg';
+import { glob } from 'tinyglobby';
 import { openGallery } from '../../gallery/gallery.js';
 import { copyGallery } from '../../gallery/maintenance/copy.js';
-import { identityOf } from '../../research/datasets/labels.js';
 import { Random } from '../../src/util/random.js';
+import { INDEX_REFERENCES } from '../../verify/limits.js';
 import { timeBaseline } from '../baseline.js';
-import { crowdOf } from './crowd.js';
 import { percent, printRecords, whole } from '../table.js';
-import { exactShortlist, recallOf } from './figures.js';
-import { captureAll, COMMON_OPTIONS, oneImageEach, openOnAllCores, rowsOf, syntheticHands } from './hands.js';
+import { addCrowd, addSharingCrowd } from './crowd.js';
+import { captureAll, COMMON_OPTIONS, oneImageEach, openOnAllCores, originalsOfCrowd, rowsOf } from './hands.js';
+import type { Recall } from './recall.js';
 import type { Job, Timings } from './time-gallery.js';
-
-const PROJECTED_HANDS = 10_000_000;
+import { timed, type Times } from './timing.js';
 
 const { values: options } = parseArgs({
   options: {
     ...COMMON_OPTIONS,
-    sizes: { type: 'string', default: '1000,10000,100000' },
-    probes: { type: 'string', default: '100' },
+    sizes: { type: 'string', default: '1000,100000' },
+    probes: { type: 'string', default: '60' },
+    manifest: { type: 'string', default: 'test-probes.csv' },
+    'shared-samples': { type: 'boolean', default: false },
   },
 });
 const sizes = options.sizes
   .split(',')
   .map(Number)
   .sort((a, b) => a - b);
-const largest = sizes[sizes.length - 1];
 const server = process.env.VEINGRAPH_TEST_POSTGRES;
+if (server && options['shared-samples']) throw new Error('A gallery with shared samples cannot be copied.');
 
 const recogniser = await openOnAllCores(options.model);
 const real = await oneImageEach(recogniser, await rowsOf(options.data, 'test-references.csv'));
-const synthetic = await syntheticHands(recogniser, Math.min(largest, Number(options.synthetic)), options.scratch);
-const hands = [...real, ...crowdOf(synthetic, largest - real.length)];
-const enrolled = hands.map(({ subject, hand = null, capture }) => ({
-  identity: identityOf({ subject, hand }),
-  embedding: capture.template.embedding,
-}));
+const originals = await originalsOfCrowd(recogniser, options.data);
 const chosen = new Random('probes')
-  .shuffled(await rowsOf(options.data, 'test-probes.csv'))
+  .shuffled(await rowsOf(options.data, options.manifest))
   .slice(0, Number(options.probes));
-const captures = await captureAll(recogniser, chosen, (row) => row.path);
-const probes = chosen.flatMap((row, i) => (captures[i] ? { row, embedding: captures[i].template.embedding } : []));
-const [newcomer] = await rowsOf(options.data, 'train.csv');
+const usable = await captureAll(recogniser, chosen, (row) => row.path);
+const probes = chosen.filter((_, i) => usable[i]);
+const burst = (await glob('*.{png,jpg}', { cwd: path.join(options.data, '../bursts/p002'), absolute: true })).sort();
 
+mkdirSync(options.scratch, { recursive: true, mode: 0o700 });
 const folder = mkdtempSync(path.join(options.scratch, 'speed-'));
 const keyFile = path.join(folder, 'key');
 
@@ -58,34 +57,33 @@ interface Filled {
   readonly store: string;
   readonly db: string;
   readonly size: number;
-  readonly seconds: number;
+  readonly filling: string;
   readonly bytes: number;
   readonly indexBytes: number;
 }
 
 async function fillSqlite(size: number): Promise<Filled> {
   console.error(`Filling ${whole(size)} hands`);
-  const [db, start] = [path.join(folder, `${size}.db`), performance.now()];
+  const db = path.join(folder, `${size}.db`);
   const gallery = await openGallery({ db, keyFile, create: true, recogniser });
-  await gallery.addUnchecked(hands.slice(0, size));
-  await gallery.warmUp();
+  const addOthers = async (count: number): Promise<void> => {
+    if (!options['shared-samples']) return addCrowd(gallery, originals, count);
+    const ids = await gallery.addUnchecked(originals.map((capture, i) => ({ subject: `original-${i}`, capture })));
+    await addSharingCrowd({ db, keyFile }, originals, ids, count - ids.length);
+  };
+  // The real hands come last, so that the index cannot be built around them.
+  const stored = await timed(() => addOthers(size - real.length).then(() => gallery.addUnchecked(real)));
+  console.error('Indexing');
+  const indexed = await timed(() => gallery.warmUp());
   await gallery.close();
   const indexBytes = statSync(`${db}.hnsw`).size;
-  return {
-    store: 'SQLite',
-    db,
-    size,
-    seconds: (performance.now() - start) / 1000,
-    bytes: statSync(db).size + indexBytes,
-    indexBytes,
-  };
+  const filling = `${whole(stored.ms / 1000)} s, and ${whole(indexed.ms / 1000)} s to index`;
+  return { store: 'SQLite', db, size, filling, bytes: statSync(db).size + indexBytes, indexBytes };
 }
 
 async function copyToPostgres({ db, size }: Filled, to: string): Promise<Filled> {
-  const start = performance.now();
   console.error('Copying to PostgreSQL');
-  await copyGallery({ db, keyFile, to });
-  const seconds = (performance.now() - start) / 1000;
+  const { ms } = await timed(() => copyGallery({ db, keyFile, to }));
   const client = new pg.Client({ connectionString: to });
   await client.connect();
   // What the server would otherwise do in the background, during the timing.
@@ -94,71 +92,57 @@ async function copyToPostgres({ db, size }: Filled, to: string): Promise<Filled>
     `SELECT pg_database_size(current_database())::float AS bytes, pg_relation_size('vectors_hnsw')::float AS "indexBytes"`,
   );
   await client.end();
-  return { store: 'PostgreSQL', db: to, size, seconds, ...rows[0] };
+  return { store: 'PostgreSQL', db: to, size, filling: `${whole(ms / 1000)} s to copy`, ...rows[0] };
 }
 
 async function time({ db }: Filled): Promise<Timings> {
   const child = fork(new URL('time-gallery.js', import.meta.url));
   let timings: Timings | undefined;
   child.on('message', (message: Timings) => (timings = message));
-  child.send({
-    db,
-    keyFile,
-    model: options.model,
-    probes: probes.map(({ row }) => row.path),
-    newcomer: newcomer.path,
-  } satisfies Job);
+  child.send({ place: { db, keyFile }, model: options.model, probes, burst } satisfies Job);
   await once(child, 'close');
   if (!timings) throw new Error('The timing process failed.');
   return timings;
+}
+
+function report(runs: readonly (Filled & Timings)[], unitMs: number): void {
+  const table = (columns: (run: Filled & Timings) => Record<string, string | number>): void =>
+    printRecords(runs.map((run) => ({ store: run.store, hands: whole(run.size), ...columns(run) })));
+  const units = ({ median, cpuMedian }: Times): string =>
+    `${(median / unitMs).toFixed(2)} (${whole(median)} ms; CPU ${(cpuMedian / unitMs).toFixed(2)})`;
+  const found = ({ ofExact, ms }: Recall): string => `${percent(ofExact)} in ${ms.toFixed(1)} ms`;
+  console.log(`The unit, the baseline's extraction of one image, is ${unitMs.toFixed(1)} ms. Times are medians.\n`);
+  table((run) => ({
+    identify: units(run.search),
+    '95th percentile': `${whole(run.search.percentile95)} ms`,
+    [`a burst of ${burst.length}`]: `${units(run.burst)}, ${run.burstMatch === null ? 'no match' : 'a match'}`,
+    'a non-mated search': units(run.nonMated),
+  }));
+  table((run) => ({
+    [`of the exact ${INDEX_REFERENCES}, quick search`]: found(run.recall.quick),
+    'thorough search': found(run.recall.thorough),
+    'right hand listed: quick, thorough, exact': `${run.recall.quick.mated}, ${run.recall.thorough.mated}, ${run.recall.matedInExact} of ${chosen.length}`,
+    identified: `${run.identified} of ${chosen.length}`,
+    'named wrongly': run.namedWrongly,
+  }));
+  table((run) => ({
+    open: `${whole(run.openMs)} ms`,
+    'enrol one': `${whole(run.enrolment.median)} ms`,
+    'erase one (longest)': `${whole(run.erasure.median)} ms (${whole(run.erasure.longest)})`,
+    'peak memory': `${whole(run.peakBytes / 1e6)} MB`,
+    'disk per hand (index)': `${(run.bytes / run.size / 1000).toFixed(1)} KB (${(run.indexBytes / run.size / 1000).toFixed(1)})`,
+    filling: run.filling,
+  }));
 }
 
 try {
   const galleries: Filled[] = [];
   for (const size of sizes) galleries.push(await fillSqlite(size));
   if (server) galleries.push(await copyToPostgres(galleries[galleries.length - 1], server));
-
+  const { imageMs } = await timeBaseline();
   const runs = [];
   for (const filled of galleries) runs.push({ ...filled, ...(await time(filled)) });
-  const { pairMs } = await timeBaseline();
-  const [smallest] = runs;
-  printRecords(
-    runs.map((run) => ({
-      store: run.store,
-      hands: whole(run.size),
-      'search, median (95%)': `${whole(run.searchMs)} ms (${whole(run.slowSearchMs)})`,
-      'of it the index': `${run.indexMs.toFixed(1)} ms`,
-      [`against ${whole(smallest.size)} hands`]: `${(run.searchMs / smallest.searchMs).toFixed(2)}×`,
-      'faster than the baseline': `${whole((pairMs * run.size) / run.searchMs)}×`,
-      'exact shortlist found': percent(
-        recallOf(
-          run.shortlists,
-          probes.map(({ embedding }) => exactShortlist(embedding, enrolled.slice(0, run.size))),
-        ),
-      ),
-      'right hand in it': `${probes.filter(({ row }, i) => run.shortlists[i].includes(identityOf(row))).length} of ${chosen.length}`,
-    })),
-  );
-  console.log(`\nThe baseline takes ${pairMs.toFixed(2)} ms a pair.\n`);
-  printRecords(
-    runs.map((run) => ({
-      store: run.store,
-      hands: whole(run.size),
-      open: `${whole(run.openMs)} ms`,
-      'enrol one': `${whole(run.enrolMs)} ms`,
-      'index rewritten': run.indexRewritten ? 'yes' : 'no',
-      'remove one': `${whole(run.removeMs)} ms`,
-      'peak memory': `${whole(run.peakBytes / 1e6)} MB`,
-      'disk a sample (index)': `${(run.bytes / run.size / 1000).toFixed(1)} KB (${(run.indexBytes / run.size / 1000).toFixed(1)})`,
-      'fill or copy': `${whole(run.seconds)} s`,
-    })),
-  );
-  const last = runs[runs.length - 1];
-  const projected = (bytes: number): string => `${whole((bytes / last.size) * (PROJECTED_HANDS / 1e9))} GB`;
-  console.log(
-    `\nProjected from ${last.store} to ${whole(PROJECTED_HANDS)} hands of one sample each: ` +
-      `${projected(last.bytes)} of disk, and ${projected(last.indexBytes)} of memory for the index.`,
-  );
+  report(runs, imageMs);
 } finally {
   rmSync(folder, { recursive: true });
   await recogniser.close();

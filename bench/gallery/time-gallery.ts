@@ -1,42 +1,44 @@
 /** Times one gallery on one thread. speed.ts runs it as a process of its own, so that its memory is the gallery's. */
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
-import { median, quantile } from 'simple-statistics';
-import { openGallery } from '../../gallery/gallery.js';
-import { identityOf } from '../../research/datasets/labels.js';
+import { readFileSync } from 'node:fs';
+import { type GalleryPlace, openVault } from '../../db/open-vault.js';
+import { Gallery } from '../../gallery/gallery.js';
+import type { DatasetRow } from '../../research/datasets/types.js';
 import { openRecogniser } from '../../src/engine/open.js';
+import { measureRecall, type Recalls } from './recall.js';
+import { timed, timedEach, type Times, timesOf } from './timing.js';
 
 export interface Job {
-  readonly db: string;
-  readonly keyFile: string;
+  readonly place: GalleryPlace;
   readonly model: string;
-  readonly probes: string[];
-  /** An image of someone who is not enrolled. */
-  readonly newcomer: string;
+  /** Usable images of enrolled hands. */
+  readonly probes: readonly DatasetRow[];
+  /** The frames of one arrival of an enrolled hand. */
+  readonly burst: readonly string[];
 }
 
 export interface Timings {
   readonly openMs: number;
-  /** From image bytes to decision: the median, and the 95th percentile. */
-  readonly searchMs: number;
-  readonly slowSearchMs: number;
-  /** Of that, finding the shortlist. */
-  readonly indexMs: number;
-  readonly enrolMs: number;
-  readonly removeMs: number;
-  /** Whether opening, searching or enrolling touched the index file. */
-  readonly indexRewritten: boolean;
+  /** From image bytes to the decision, with its audit record. */
+  readonly search: Times;
+  readonly burst: Times;
+  readonly burstMatch: string | null;
+  /** Of someone who is not enrolled. */
+  readonly nonMated: Times;
+  readonly enrolment: Times;
+  /** All of `remove`, so no decision can have waited longer for it. */
+  readonly erasure: Times;
+  readonly recall: Recalls;
+  /** Counts of probes. */
+  readonly identified: number;
+  readonly namedWrongly: number;
   readonly peakBytes: number;
-  readonly shortlists: string[][];
 }
 
-const WARM_UP_SEARCHES = 5;
-
-async function timed<T>(job: () => Promise<T>): Promise<{ ms: number; value: T }> {
-  const start = performance.now();
-  const value = await job();
-  return { ms: performance.now() - start, value };
-}
+/** The compiler goes on optimising for some dozens of searches. */
+const WARM_UP_SEARCHES = 30;
+const BURSTS = 7;
+const ERASURES = 10;
 
 /** From Linux's own record: `resourceUsage().maxRSS` would start at the parent's size. */
 function peakBytes(): number {
@@ -44,39 +46,44 @@ function peakBytes(): number {
 }
 
 const [job] = (await once(process, 'message')) as [Job];
-const indexStamp = (): number | undefined => statSync(`${job.db}.hnsw`, { throwIfNoEntry: false })?.ctimeMs;
-const stampBefore = indexStamp();
+const probes = job.probes.map((row) => ({ ...row, image: readFileSync(row.path) }));
+const frames = job.burst.map((file) => readFileSync(file));
 const recogniser = await openRecogniser({ model: job.model });
-const { ms: openMs, value: gallery } = await timed(async () => {
-  const opened = await openGallery({ db: job.db, keyFile: job.keyFile, recogniser });
-  await opened.warmUp();
+const { ms: openMs, value: vault } = await timed(async () => {
+  const opened = await openVault(job.place);
+  await opened.store.prepareIndex();
   return opened;
 });
+const gallery = new Gallery(vault, { recogniser });
 
-const images = job.probes.map((file) => readFileSync(file));
-for (const image of images.slice(0, WARM_UP_SEARCHES)) await gallery.identify(image);
-const searches = [];
-for (const image of images) searches.push(await timed(() => gallery.identify(image, { explain: true })));
-const lookUps = [];
-for (const { value } of searches) {
-  const probe = value.explanation?.probe;
-  if (probe) lookUps.push(await timed(() => gallery.shortlist(probe)));
-}
-const enrolment = await timed(() => gallery.enroll('newcomer', job.newcomer));
-const indexRewritten = indexStamp() !== stampBefore;
-const removal = await timed(() => gallery.remove('newcomer'));
+for (const { image } of probes.slice(-WARM_UP_SEARCHES)) await gallery.identify(image);
+const searches = await timedEach(probes, ({ image }) => gallery.identify(image));
+const bursts = await timedEach(Array(BURSTS).fill(frames), (burst) => gallery.identify(burst));
+const peak = peakBytes();
+
+const extracted = [];
+for (const probe of probes) extracted.push({ ...probe, ...(await recogniser.extract(probe.image)) });
+const recall = await measureRecall(vault, extracted);
+
+const leavers = [...new Map(probes.map((probe) => [probe.subject, probe])).values()].slice(0, ERASURES);
+const erasures = await timedEach(leavers, ({ subject }) => gallery.remove(subject));
+const nonMated = await timedEach(leavers, ({ image }) => gallery.identify(image));
+const enrolments = await timedEach(leavers, ({ subject, image }) => gallery.enroll(subject, image, { minQuality: 0 }));
 await gallery.close();
 
-const searchTimes = searches.map(({ ms }) => ms);
+const named = (runs: typeof searches): number => runs.filter(({ value }) => value.match !== null).length;
+const identified = searches.filter(({ value }, i) => value.match === probes[i].subject).length;
 const timings: Timings = {
   openMs,
-  searchMs: median(searchTimes),
-  slowSearchMs: quantile(searchTimes, 0.95),
-  indexMs: median(lookUps.map(({ ms }) => ms)),
-  enrolMs: enrolment.ms,
-  removeMs: removal.ms,
-  indexRewritten,
-  peakBytes: peakBytes(),
-  shortlists: lookUps.map(({ value }) => value.map(identityOf)),
+  search: timesOf(searches),
+  burst: timesOf(bursts),
+  burstMatch: bursts[0].value.match,
+  nonMated: timesOf(nonMated),
+  enrolment: timesOf(enrolments),
+  erasure: timesOf(erasures),
+  recall,
+  identified,
+  namedWrongly: named(searches) - identified + named(nonMated),
+  peakBytes: peak,
 };
 process.send?.(timings, () => process.disconnect());

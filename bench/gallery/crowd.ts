@@ -31,19 +31,30 @@ function vectorsLike(originals: readonly Float32Array[], random: Random): () => 
   };
 }
 
-/** Adds subjects who each have a copy of one original's sample and graph, and an embedding of their own. */
-export async function addCrowd(gallery: Gallery, originals: readonly Capture[], count: number): Promise<void> {
+/** Makes subjects who each have a copy of one original's sample and graph, and an embedding of their own. */
+function copiesOf(originals: readonly Capture[]): (number: number) => UncheckedItem {
   const random = new Random('crowd');
   const draw = vectorsLike(
     originals.map(({ template }) => template.embedding),
     random,
   );
+  return (number) => {
+    const { template, ...stored } = random.pick(originals);
+    return { subject: `crowd-${number}`, capture: { ...stored, template: { ...template, embedding: draw() } } };
+  };
+}
+
+/** Lengthens a list of hands to `count`. */
+export function crowdOf(hands: readonly UncheckedItem[], count: number): UncheckedItem[] {
+  const copy = copiesOf(hands.map(({ capture }) => capture));
+  return Array.from({ length: count }, (_, number) => hands[number] ?? copy(number));
+}
+
+/** Adds `count` copies, without holding them all in memory. */
+export async function addCrowd(gallery: Gallery, originals: readonly Capture[], count: number): Promise<void> {
+  const copy = copiesOf(originals);
   for (const [after, upTo] of idRanges(count, HANDS_PER_COMMIT)) {
-    const items = Array.from({ length: upTo - after }, (_, i): UncheckedItem => {
-      const { template, ...stored } = random.pick(originals);
-      return { subject: `crowd-${after + i}`, capture: { ...stored, template: { ...template, embedding: draw() } } };
-    });
-    await gallery.addUnchecked(items);
+    await gallery.addUnchecked(Array.from({ length: upTo - after }, (_, i) => copy(after + i)));
   }
 }
 

@@ -36,18 +36,31 @@ export function withAddOn<T>(load: () => T): T {
   }
 }
 
+interface Prepared {
+  readonly statement: Database.Statement;
+  /** For each `?`, which value it stands for. */
+  readonly places: readonly number[];
+}
+
+/** SQLite takes `$1` for a name, and looks names up one by one, which makes a statement with many values slow. */
+function prepare(database: Database.Database, text: string): Prepared {
+  const places: number[] = [];
+  const statement = database.prepare(text.replace(/\$(\d+)/g, (_, number) => (places.push(number - 1), '?')));
+  return { statement, places };
+}
+
 export function directDriver(file: string, readonly = false): Driver {
   const database = withAddOn(() => new Database(file, { fileMustExist: true, timeout: 0, readonly }));
-  const statements = new Map<string, Database.Statement>();
+  const statements = new Map<string, Prepared>();
   return {
     query(text, values) {
       if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
-      const statement = statements.get(text) ?? database.prepare(text);
-      statements.set(text, statement);
-      const named: Record<number, SqlValue> = {};
-      values.forEach((value, index) => (named[index + 1] = value));
-      if (statement.reader) return statement.all(named);
-      statement.run(named);
+      const prepared = statements.get(text) ?? prepare(database, text);
+      statements.set(text, prepared);
+      const { statement, places } = prepared;
+      const bound = places.map((place) => values[place]);
+      if (statement.reader) return statement.all(bound);
+      statement.run(bound);
       return [];
     },
     run: (script) => void database.exec(script),

@@ -29,6 +29,9 @@ const TABLES = {
   audit: ['id', 'at', 'action', 'outcome', 'actor', 'pseudonym', 'hand', 'sample_id', 'score', 'detail', 'count'],
 };
 
+/** Events are small and many, and each commit waits for the disk. */
+const EVENTS_PER_COMMIT = 10_000;
+
 /** The part of a store that a copy is written to. */
 type Target = Pick<Store, 'label' | 'query' | 'write' | 'vectors'>;
 
@@ -113,7 +116,7 @@ class Mirror {
     for (const { table, columns, last } of tables) {
       const where = `${columns[0]} > $1 AND ${columns[0]} <= $2`;
       const select = `SELECT ${columns.join(', ')} FROM ${table} WHERE ${where} ORDER BY 1, 2`;
-      for (const range of idRanges(last)) {
+      for (const range of idRanges(last, table === 'audit' ? EVENTS_PER_COMMIT : undefined)) {
         const [rows, copied] = await Promise.all([
           this.moment.query<Row>(select, ...range),
           this.to.query<Row>(select, ...range),

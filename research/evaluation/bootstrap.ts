@@ -36,13 +36,17 @@ interface Kept {
   readonly isWorst: boolean;
 }
 
-/** The trials of one kind, and how to weigh them by the number of times that each person was drawn. */
+/**
+ * The trials of one kind, and how to weigh them by the number of times that each person was drawn. `nobody` is a place
+ * in the draws that is always 1: the partner of a trial within one person.
+ */
 function keep(
   trials: Trials,
   all: Distribution,
   genuine: boolean,
+  nobody: number,
   random: Random,
-): (draws: Uint32Array) => Distribution {
+): (draws: Float64Array) => Distribution {
   const cut = genuine ? (all.scores[KEPT_TRIALS] ?? Infinity) : (all.scores.at(-1 - KEPT_TRIALS) ?? -Infinity);
   const others = genuine ? all.total - all.below(cut) : all.upTo(cut);
   const kept: Kept[] = [];
@@ -56,20 +60,32 @@ function keep(
 
   const standsFor = others / kept.filter((trial) => !trial.isWorst).length;
   const weights = Float64Array.from(kept, (trial) => (trial.isWorst ? 1 : standsFor));
-  const people = Uint32Array.from(kept, (trial) => trial.person);
-  const partners = Uint32Array.from(kept, (trial) => trial.other);
+  const people = Int32Array.from(kept, (trial) => trial.person);
+  const partners = Int32Array.from(kept, ({ person, other }) => (person === other ? nobody : other));
   const cumulative = new Float64Array(kept.length + 1);
   const distribution = new Distribution(
     Float64Array.from(kept, (trial) => trial.score),
     cumulative,
   );
   return (draws) => {
-    for (let at = 0, sum = 0; at < weights.length; at++) {
-      const times = people[at] === partners[at] ? draws[people[at]] : draws[people[at]] * draws[partners[at]];
-      cumulative[at + 1] = sum += weights[at] * times;
-    }
+    accumulate(weights, people, partners, draws, cumulative);
     return distribution;
   };
+}
+
+/** Nearly all of a report's time goes here, so it has no branch and reads no closure. */
+function accumulate(
+  weights: Float64Array,
+  people: Int32Array,
+  partners: Int32Array,
+  draws: Float64Array,
+  cumulative: Float64Array,
+): void {
+  let sum = 0;
+  for (let at = 0; at < weights.length; at++) {
+    sum += weights[at] * (draws[people[at]] * draws[partners[at]]);
+    cumulative[at + 1] = sum;
+  }
 }
 
 function peopleIn(trials: Trials): number[] {
@@ -97,11 +113,12 @@ export function estimate<Name extends string>(
   seed: number,
 ): Record<Name, Resampled> {
   const people = peopleIn(trials);
+  const nobody = (people.at(-1) ?? 0) + 1;
   const thinning = new Random('bootstrap trials', seed);
-  const genuine = keep(trials, rates.genuine, true, thinning);
-  const impostor = keep(trials, rates.impostor, false, thinning);
+  const genuine = keep(trials, rates.genuine, true, nobody, thinning);
+  const impostor = keep(trials, rates.impostor, false, nobody, thinning);
   const entries = Object.entries<Statistic>(statistics);
-  const draws = new Uint32Array((people.at(-1) ?? 0) + 1);
+  const draws = new Float64Array(nobody + 1);
   const measure = (): number[] => {
     const resampled = new ErrorRates(genuine(draws), impostor(draws));
     return entries.map(([, statistic]) => statistic(resampled));
@@ -111,7 +128,7 @@ export function estimate<Name extends string>(
   const unsampled = measure();
   const random = new Random('bootstrap people', seed);
   const resamples = Array.from({ length: people.length < MIN_PEOPLE ? 0 : RESAMPLES }, () => {
-    draws.fill(0);
+    draws.fill(0, 0, nobody);
     people.forEach(() => draws[random.pick(people)]++);
     return measure();
   });

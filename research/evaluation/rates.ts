@@ -45,11 +45,14 @@ export class ErrorRates {
   /** The chance that a genuine pair outscores an impostor pair; a tie counts half. */
   auc(): number {
     const { genuine, impostor } = this;
-    let [doubled, below, upTo] = [0, 0, 0];
+    // Most impostors lie below the lowest genuine score, and a search passes them faster than steps do.
+    let below = firstWhere(impostor.scores.length, (at) => impostor.scores[at] >= genuine.scores[0]);
+    let [doubled, upTo] = [0, 0];
     for (let at = 0; at < genuine.scores.length; at++) {
-      while (below < impostor.scores.length && impostor.scores[below] < genuine.scores[at]) below++;
+      const score = genuine.scores[at];
+      while (below < impostor.scores.length && impostor.scores[below] < score) below++;
       upTo = Math.max(upTo, below);
-      while (upTo < impostor.scores.length && impostor.scores[upTo] <= genuine.scores[at]) upTo++;
+      while (upTo < impostor.scores.length && impostor.scores[upTo] <= score) upTo++;
       doubled += (genuine.lowest(at + 1) - genuine.lowest(at)) * (impostor.lowest(below) + impostor.lowest(upTo));
     }
     return doubled / 2 / genuine.total / impostor.total;

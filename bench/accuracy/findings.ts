@@ -12,8 +12,8 @@ export interface Recorder {
   figure(name: string, value: number | string): void;
 }
 
-/** A figure that could not be measured is NaN, which meets no target. */
-export function judge(value: number | string, target: Target): { target: string; met: boolean } {
+/** A figure that was not measured is NaN, which meets no target. */
+function judge(value: number | string, target: Target): { target: string; met: boolean } {
   if ('oneOf' in target) return { target: target.oneOf.join(' or '), met: target.oneOf.includes(String(value)) };
   if ('most' in target) return { target: `≤ ${target.most}`, met: Number(value) <= target.most };
   return { target: `≥ ${target.least}`, met: Number(value) >= target.least };
@@ -21,33 +21,40 @@ export function judge(value: number | string, target: Target): { target: string;
 
 export class Findings {
   private readonly tables = new Map<string, Row[]>();
-  private readonly targets: Row[] = [];
+  private readonly figures = new Map<string, Map<string, number | string>>();
 
   /** Each row also goes to stderr at once, since a whole run is long. */
   of(set: string): Recorder {
+    const figures = new Map<string, number | string>();
+    this.figures.set(set, figures);
     return {
       row: (title, row) => {
         this.tables.set(title, [...(this.tables.get(title) ?? []), { set, ...row }]);
         const cells = Object.entries(row).map(([heading, cell]) => `${heading}: ${cell}`);
         console.error(`${set}. ${title}. ${cells.join('; ')}`);
       },
-      figure: (figure, value) => {
-        const wanted = TARGETS[set]?.[figure];
-        if (!wanted) return;
-        const { target, met } = judge(value, wanted);
-        const measured = typeof value === 'number' ? smallNumber(value) : value;
-        this.targets.push({ set, figure, measured, target, met: met ? 'yes' : '**no**' });
-      },
+      figure: (name, value) => void figures.set(name, value),
     };
   }
 
   print(): void {
-    const met = this.targets.filter((row) => row.met === 'yes').length;
-    const targets = [`Targets: ${met} of ${this.targets.length} are met`, this.targets] as const;
-    for (const [title, rows] of [...this.tables, targets]) {
+    const targets = this.targetRows();
+    const title = `Targets: ${targets.filter(({ met }) => met === 'yes').length} of ${targets.length} are met`;
+    for (const [heading, rows] of [...this.tables, [title, targets] as const]) {
       if (rows.length === 0) continue;
-      console.log(`### ${title}\n`);
+      console.log(`### ${heading}\n`);
       printRecords(rows);
     }
+  }
+
+  private targetRows(): Row[] {
+    return [...this.figures].flatMap(([set, figures]) =>
+      Object.entries(TARGETS[set] ?? {}).map(([figure, wanted]) => {
+        const value = figures.get(figure) ?? NaN;
+        const { target, met } = judge(value, wanted);
+        const measured = typeof value === 'number' ? smallNumber(value) : value;
+        return { set, figure, measured, target, met: met ? 'yes' : '**no**' };
+      }),
+    );
   }
 }

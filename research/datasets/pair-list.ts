@@ -1,4 +1,4 @@
-// Published lists of pairs: two paths and a flag a row, in any order of columns.
+// Published lists of pairs: two paths and a flag per row, in any order of columns.
 import path from 'node:path';
 import { InputError } from '../../src/util/errors.js';
 import { IMAGE_NAME, listImages, readFolder } from './folder.js';

@@ -19,7 +19,7 @@ import { commandLineOf, countSeen, describeRun, systemName } from './run.js';
 import type { ScoreSet } from './score-set.js';
 import { Scorer } from './scoring.js';
 
-/** `workers` is one a core by default. */
+/** `workers` is one per core by default. */
 export interface EvaluateOptions extends ExperimentOptions, OutputOptions, RecogniserOptions, ExtractOptions {
   /** `full` by default. Several are overlaid in one report, and compared with the first. */
   readonly method?: Method | readonly Method[];

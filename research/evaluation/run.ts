@@ -1,5 +1,6 @@
 // What is recorded of an evaluation, so that it can be judged and repeated.
 import { summariseDataset } from '../datasets/summary.js';
+import type { DatasetOptions } from '../datasets/types.js';
 import { seenInTraining } from '../../src/engine/provenance.js';
 import type { ModelInfo } from '../../src/engine/types.js';
 import { VERSION } from '../../src/util/package.js';
@@ -31,12 +32,15 @@ type Flags = { readonly [Name in (typeof FLAGS)[number]]?: string | number | boo
 const quoted = (word: string): string => (/^[\w./:@%+=,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** The shell command that repeats an evaluation, also one that came through the library. */
-export function commandLineOf(options: Flags & { dataset?: string }): string {
+export function commandLineOf(options: Flags & DatasetOptions & { dataset?: string }): string {
   const flags = FLAGS.flatMap((name) => {
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     const values = [options[name] ?? false].flat().filter((value) => value !== false);
     return values.flatMap((value) => (value === true ? [flag] : [flag, String(value)]));
   });
+  for (const [role, heading] of Object.entries(options.columns ?? {})) {
+    if (heading !== undefined) flags.push('--column', `${role}=${heading}`);
+  }
   return ['veingraph', 'evaluate', ...(options.dataset ? [options.dataset] : []), ...flags].map(quoted).join(' ');
 }
 

@@ -3,7 +3,7 @@ import { InputError } from '../../src/util/errors.js';
 import { Random } from '../../src/util/random.js';
 import type { Trials } from './rates.js';
 
-/** At 16 bytes a pair and its sorted copy, this is about what a 4 GB machine holds. */
+/** At 16 bytes per pair and its sorted copy, this is about what a 4 GB machine holds. */
 export const MAX_PAIRS = 50_000_000;
 
 const MAX_IMAGES = 1_000_000;

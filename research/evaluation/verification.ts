@@ -13,7 +13,7 @@ import type { ErrorRates, Trials } from './rates.js';
 
 export const REPORTED_FMRS = [1e-2, 1e-3, 1e-4, 1e-5];
 
-/** Five steps a decade from 1 to 1e-7, rounded so that the decades are exact. */
+/** Five steps per decade from 1 to 1e-7, rounded so that the decades are exact. */
 const FMR_GRID = Array.from({ length: 36 }, (_, step) => Number((10 ** (-step / 5)).toPrecision(3)));
 
 export interface PairCounts {

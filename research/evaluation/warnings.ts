@@ -33,7 +33,9 @@ export function scoreWarnings({
   suspectLabels,
   attacksLeftOut,
   images,
+  run,
 }: Omit<SystemMetrics, 'warnings'>): string[] {
+  const isWeaker = run !== null && run.method !== 'full';
   return [
     Math.max(failureToAcquire.rate, failureToAcquire.count / images) > 0.5 &&
       'Most images were refused, so the figures say little of the matcher.',
@@ -43,7 +45,10 @@ export function scoreWarnings({
       `The figures leave out ${counted(attacksLeftOut, 'row')} with a probe_attack_type: an attack is no impostor pair.`,
     auc < 0.5 && 'The AUC is below chance. A higher score must mean more alike: negate distances.',
     suspectLabels.length > 0 &&
-      `Labels look wrong in ${counted(suspectLabels.length, 'case')}, which the figures count as the matcher's errors. ` +
+      `Labels look wrong in ${counted(suspectLabels.length, 'case')}, ` +
+        (isWeaker
+          ? 'or else this method confuses those hands; --method full tells which. '
+          : "which the figures count as the matcher's errors. ") +
         'The page lists them under "Errors and labels".',
   ].filter((warning) => warning !== false);
 }

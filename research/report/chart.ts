@@ -154,7 +154,7 @@ export const PLOT_FILE = /^(roc|det|promised-fmr|cmc|fnir-fpir|(scores|condition
 export class Figures {
   readonly files = new Map<string, string>();
 
-  /** `system` tells apart the files of plots that are drawn once a system. */
+  /** `system` tells apart the files of plots that are drawn once per system. */
   place(name: string, chart: Chart | null, caption: Content, system = 0): Markup | null {
     if (chart === null) return null;
     const svg = drawChart(chart);

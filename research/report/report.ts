@@ -25,7 +25,7 @@ import { TABLE_CSV } from './table-files.js';
 const MAX_SYSTEMS = 12;
 
 export interface ReportOptions extends OutputOptions {
-  /** One file a system. */
+  /** One file per system. */
   readonly scores: readonly string[];
   /** The systems' names, in the same order. */
   readonly names?: readonly string[];

@@ -1,4 +1,4 @@
-// The page's tables of figures: one column a system, one row a figure.
+// The page's tables of figures: one column per system, one row per figure.
 import { counted } from '../datasets/summary.js';
 import type { Interval } from '../evaluation/bootstrap.js';
 import { type Identification, REPORTED_FPIRS } from '../evaluation/identification.js';

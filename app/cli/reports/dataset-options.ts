@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PROTOCOLS } from '../../../research/datasets/protocols.js';
 import { describeDataset } from '../../../research/datasets/summary.js';
 import type { Dataset, DatasetOptions } from '../../../research/datasets/types.js';
+import { keyValues } from '../gallery/options.js';
 import { note } from '../output.js';
 
 /** Adds `--layout` and `--pattern`, which `openDataset` takes. */
@@ -17,6 +18,13 @@ export function addDatasetOptions(command: Command): Command {
         "a folder's naming, with the named group subject and any of hand, session, condition",
       ).conflicts('layout'),
     );
+}
+
+/** Gives the `columns` of `DatasetOptions`, under commander's name `column`. */
+export function columnOption(): Option {
+  return new Option('--column <role=heading>', "a manifest's own heading for a column; can be repeated").argParser(
+    keyValues,
+  );
 }
 
 function share(text: string): number {

@@ -3,8 +3,8 @@ import type { EvaluateOptions } from '../../../research/evaluation/evaluate.js';
 import { MAX_REPEATS, type Method, METHODS } from '../../../research/evaluation/metrics.js';
 import { MAX_FRAMES } from '../../../src/engine/limits.js';
 import { addCommand, wholeNumber } from '../options.js';
-import { addDatasetOptions, addProtocolOptions, noteDataset } from './dataset-options.js';
-import { addEngineOptions, runLongJob } from './long-job.js';
+import { addDatasetOptions, addProtocolOptions, columnOption, noteDataset } from './dataset-options.js';
+import { addEngineOptions, type LongJobFlags, runLongJob } from './long-job.js';
 import { addOutputOptions, printResults } from './results.js';
 
 function addMethod(name: string, earlier: Method[] = []): Method[] {
@@ -26,16 +26,17 @@ export function addEvaluate(program: Command): void {
     .option('--probes <manifest|folder>', 'the images to compare with every reference')
     .option('--pairs <file>', 'a list of pairs: two paths and a same/different flag per row');
   addDatasetOptions(addProtocolOptions(command))
+    .addOption(columnOption())
     .option('--repeats <count>', 'run this many random splits, for a mean and deviation', wholeNumber(1, MAX_REPEATS))
     .option('--samples <count>', "fuse this many of each hand's references into one", wholeNumber(1))
     .option('--frames <count>', "present this many of a hand's probes as one burst", wholeNumber(1, MAX_FRAMES))
     .option('--method <name>', `${METHODS.join(', ')}; repeat it to compare several (default: full)`, addMethod);
   addOutputOptions(addEngineOptions(command)).action(
-    async (dataset: string | undefined, { json, ...options }: EvaluateOptions & { json?: boolean }) => {
+    async (dataset: string | undefined, { json, column: columns, ...options }: EvaluateOptions & LongJobFlags) => {
       const { evaluate } = await import('../../../research/evaluation/evaluate.js');
       printResults(
         { json, out: options.out },
-        await runLongJob((progress) => evaluate({ ...options, dataset, progress, onDataset: noteDataset })),
+        await runLongJob((progress) => evaluate({ ...options, columns, dataset, progress, onDataset: noteDataset })),
       );
     },
   );

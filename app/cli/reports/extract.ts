@@ -4,8 +4,8 @@ import type { ExtractGraphsOptions } from '../../../research/evaluation/extract-
 import { gravest } from '../gallery/refusals.js';
 import { addCommand } from '../options.js';
 import { EXIT, note, oneLine, print } from '../output.js';
-import { addDatasetOptions, noteDataset } from './dataset-options.js';
-import { addEngineOptions, runLongJob } from './long-job.js';
+import { addDatasetOptions, columnOption, noteDataset } from './dataset-options.js';
+import { addEngineOptions, type LongJobFlags, runLongJob } from './long-job.js';
 
 export function addExtract(program: Command): void {
   const command = addCommand(
@@ -15,11 +15,11 @@ export function addExtract(program: Command): void {
     'extract hands.csv --out graphs.jsonl',
     'extract monday.png friday.png --out graphs.jsonl',
   ).requiredOption('--out <file>', 'the file to write; it holds biometric data');
-  addEngineOptions(addDatasetOptions(command)).action(
-    async (sources: string[], { json, ...options }: ExtractGraphsOptions & { json?: boolean }) => {
+  addEngineOptions(addDatasetOptions(command).addOption(columnOption())).action(
+    async (sources: string[], { json, column: columns, ...options }: ExtractGraphsOptions & LongJobFlags) => {
       const { extractGraphs } = await import('../../../research/evaluation/extract-graphs.js');
       const result = await runLongJob((progress) =>
-        extractGraphs({ ...options, sources, progress, onDataset: noteDataset }),
+        extractGraphs({ ...options, columns, sources, progress, onDataset: noteDataset }),
       );
       const { images, refused, out } = result;
       for (const { key, error } of refused) note(oneLine(`${key}: ${error}`));

@@ -1,12 +1,18 @@
 /** What `evaluate` and `extract` share: the engine's options, a progress bar, and cleaning up when stopped. */
 import { constants } from 'node:os';
 import type { Command } from 'commander';
+import type { DatasetOptions } from '../../../research/datasets/types.js';
 import type { Progress } from '../../../src/util/progress.js';
 import { modelOption, roiOption, wholeNumber } from '../options.js';
 import { withProgress } from '../output.js';
 
 /** A shell reports death by a signal as this plus the signal's number. */
 const SIGNAL_EXIT = 128;
+
+export interface LongJobFlags {
+  readonly json?: boolean;
+  readonly column?: DatasetOptions['columns'];
+}
 
 export function addEngineOptions(command: Command): Command {
   return command

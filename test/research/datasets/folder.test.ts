@@ -47,7 +47,7 @@ describe('a folder', () => {
     ['a/img_right_hand.png', ['a', 'right', null, null]],
     ['a/LeftHand/bright.png', ['a', 'left', null, null]],
     ['l (1)/bright-colour.webp', ['l (1)', null, null, null]],
-  ])('with one folder a subject reads %s', async (key, expected) => {
+  ])('with one folder per subject reads %s', async (key, expected) => {
     expect(labels(await read([key]))).toEqual([expected]);
   });
 

@@ -1,14 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import * as bmp from 'bmp-ts';
 import { parseHTML } from 'linkedom';
 import sharp from 'sharp';
+import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { evaluate } from '../../../research/evaluation/evaluate.js';
 import { report } from '../../../research/report/report.js';
 import { readDataset } from '../../../research/datasets/dataset.js';
 import { writeManifest } from '../../../research/datasets/manifest.js';
-import { trainingRows } from '../../../research/datasets/protocols.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { provenanceOf } from '../../../src/engine/provenance.js';
 import { sketchOf } from '../../../src/engine/template-codec.js';
@@ -198,38 +197,39 @@ describe('evaluate', () => {
     expect(metrics).toMatchObject({ auc: 1, identification: null, warnings: [expect.stringContaining('one picture')] });
   });
 
-  it("runs the paper's protocol on a stand-in for Bosphorus, on people that training leaves alone", async () => {
-    const files = { 'left/Thumbs.db': '' };
-    for (const n of [1, 2, 3, 4]) {
-      for (const [capture, shot] of ['norm_1', 'norm_2', 'bag_1', 'act_1', 'ice_1'].entries()) {
-        const grey = await sharp(await syntheticPng(n, capture, 'fist'))
-          .resize(300, 240)
-          .toColourspace('b-w')
-          .raw()
-          .toBuffer();
-        const data = Buffer.from([...grey].flatMap((level) => [255, level, level, level]));
-        files[`left/p${n}/p${n}_left_${shot}.bmp`] = bmp.encode({ data, width: 300, height: 240, bitPP: 24 }).data;
-      }
-    }
-    const dataset = writeTree(scratch(), files);
-    const { out, metrics } = await run({ dataset, protocol: 'bosphorus', seed: 7 });
-    const trained = trainingRows((await readDataset(dataset)).rows, { protocol: 'bosphorus', seed: 7 });
-    const tested = new Set(lines(out).flatMap((row) => [row[0], row[2]]));
-    expect(trained.map(({ key }) => tested.has(key))).toEqual(Array(10).fill(false));
-    expect(metrics).toMatchObject({
-      pairs: { genuine: 20, impostor: 25 },
-      failureToAcquire: { count: 0 },
-      run: { peopleSetAside: 2 },
+  it('repeats a split with the seeds that follow, and compares no pair twice', async () => {
+    const rows = PEOPLE.flatMap((n) => [1, 2].map((shot) => `${folder}/${n}-${shot}.png,subject-${n}\n`));
+    const dataset = path.join(
+      writeTree(scratch(), { 'all.csv': `File,Who\n${rows.join('')}${folder}/black.png,subject-1` }),
+      'all.csv',
+    );
+    const options = { dataset, columns: { path: 'File', subject: 'Who' }, trainShare: 0.6, method: 'shortlist' };
+    const rank = vi.fn((...inputs) => recogniser.rank(...inputs));
+    const { metrics } = await run({ ...options, seed: 3, repeats: 6, recogniser: altered({ rank }) });
+    const pairs = rank.mock.calls.flatMap(([probe, sketches]) =>
+      sketches.map((sketch) => `${probe.embedding[0]} ${sketch}`),
+    );
+    expect(new Set(pairs).size).toBe(pairs.length);
+
+    const singles = [];
+    for (const seed of metrics.repeats.seeds)
+      singles.push((await run({ ...options, seed })).metrics.failureToAcquire.rate);
+    expect(metrics.repeats.seeds).toEqual([3, 4, 5, 6, 7, 8]);
+    expect(new Set(singles).size).toBe(2);
+    expect(metrics.repeats.figures.failureToAcquire).toEqual({
+      values: singles,
+      mean: mean(singles),
+      deviation: sampleStandardDeviation(singles),
     });
-    expect(metrics.auc).toBeGreaterThan(0.9);
-    expect(metrics.conditions.map(({ condition, pairs }) => `${condition} ${pairs.genuine}`)).toEqual([
-      'normal 2',
-      'activity 4',
-      'bag 4',
-      'ice 4',
-    ]);
-    expect(metrics.run.command).toContain('--protocol bosphorus --method full --seed 7');
-    expect(readdirSync(out)).toContain('conditions.svg');
+    expect(metrics.run.command).toContain('--repeats 6 --seed 3 --column path=File --column subject=Who');
+  });
+
+  it('tells the engine that every image and burst is a crop of skin', async () => {
+    const extract = vi.fn((presentation) => recogniser.extract(presentation));
+    const { metrics } = await run({ ...manifests, roi: true, frames: 2, recogniser: altered({ extract }) });
+    expect(extract.mock.calls.some(([presentation]) => Array.isArray(presentation))).toBe(true);
+    expect(extract.mock.calls.every(([, { roi }]) => roi)).toBe(true);
+    expect(metrics.run.command).toContain('--roi');
   });
 
   it('refuses a doubtful experiment before any work', async () => {

@@ -4,9 +4,16 @@ import { InputError, messageOf, UnusableCaptureError } from '../../src/util/erro
 import { VERSION } from '../../src/util/package.js';
 import { oneLine, printable } from '../shared/display.js';
 import { EXIT, note, print } from './output.js';
+import { tuneForShortRun } from './short-run.js';
 
-/** Each adds some commands. They are loaded in turn until the one asked for is there, so a door's come first. */
-const COMMAND_GROUPS: (() => Promise<(program: Command) => void>)[] = [
+type CommandGroup = () => Promise<(program: Command) => void>;
+
+/** A door waits for these, so they load no other command. */
+const DOOR_COMMANDS = ['verify', 'identify'];
+const DOOR_GROUP: CommandGroup = async () => (await import('./gallery/decide.js')).addDecisionCommands;
+
+/** They are loaded in turn until the command asked for is there. */
+const COMMAND_GROUPS: CommandGroup[] = [
   async () => (await import('./gallery/index.js')).addGalleryCommands,
   async () => (await import('./engine/images.js')).addImageCommands,
   async () => (await import('./service/serve.js')).addServeCommand,
@@ -18,7 +25,7 @@ const COMMAND_GROUPS: (() => Promise<(program: Command) => void>)[] = [
 ];
 
 /** A script opens a door when one of these exits with 0. */
-const DECISIONS = ['verify', 'identify', 'compare'];
+const DECISIONS = [...DOOR_COMMANDS, 'compare'];
 const HELP_FLAGS = ['-h', '--help'];
 
 const args = process.argv.slice(2);
@@ -52,7 +59,7 @@ async function buildProgram(): Promise<Command> {
       json = command.opts().json === true;
       refuseBrokenText();
     });
-  for (const load of COMMAND_GROUPS) {
+  for (const load of DOOR_COMMANDS.includes(args[0]) ? [DOOR_GROUP] : COMMAND_GROUPS) {
     (await load())(program);
     if (program.commands.some((command) => command.name() === args[0])) break;
   }
@@ -80,8 +87,11 @@ function fail(error: unknown): number {
 process.on('uncaughtException', (error) => process.exit(fail(error)));
 
 try {
-  // Only the decision itself may set 0.
-  if (mustDecide) process.exitCode = EXIT.error;
+  if (mustDecide) {
+    // Only the decision itself may set 0.
+    process.exitCode = EXIT.error;
+    tuneForShortRun();
+  }
   await (await buildProgram()).parseAsync();
 } catch (error) {
   process.exitCode = fail(error);

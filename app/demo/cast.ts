@@ -9,7 +9,7 @@ import type { DemoHand } from '../server/service.js';
 /** The generator's numbers of hands whose veins are plain to the eye. */
 const ENROLLED = [1, 10, 3, 12, 13, 20];
 const NEWCOMER = 16;
-const STRANGER = 19;
+const IMPOSTOR = 19;
 
 /** The gain that leaves a capture as dark as one made with the lamp off. */
 const LAMP_OFF = 0.02;
@@ -18,7 +18,7 @@ export interface Cast {
   /** Each with the image that it was enrolled from. */
   readonly enrolled: readonly (DemoHand & { readonly reference: Uint8Array })[];
   readonly newcomer: DemoHand;
-  readonly stranger: DemoHand;
+  readonly impostor: DemoHand;
   readonly unusable: DemoHand;
 }
 
@@ -31,7 +31,7 @@ function camera(hand: number): () => Promise<Buffer> {
 }
 
 async function unlit(): Promise<Buffer> {
-  return sharp(await syntheticPng(STRANGER, 0))
+  return sharp(await syntheticPng(IMPOSTOR, 0))
     .linear(LAMP_OFF)
     .png()
     .toBuffer();
@@ -47,7 +47,7 @@ async function enrolCast(gallery: Gallery): Promise<Cast> {
   return {
     enrolled,
     newcomer: { id: 'new', label: 'A new hand', subject: nameAt(ENROLLED.length), capture: camera(NEWCOMER) },
-    stranger: { id: 'stranger', label: 'An impostor', subject: nameAt(0), capture: camera(STRANGER) },
+    impostor: { id: 'impostor', label: 'An impostor', subject: nameAt(0), capture: camera(IMPOSTOR) },
     unusable: { id: 'unusable', label: 'An unusable capture', subject: nameAt(0), capture: unlit },
   };
 }

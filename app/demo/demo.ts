@@ -17,13 +17,13 @@ export interface DemoResult {
 }
 
 export function runDemo({ out, model }: { out: string; model?: string }): Promise<DemoResult> {
-  return withCast({ model }, async (gallery, { enrolled, stranger }) => {
+  return withCast({ model }, async (gallery, { enrolled, impostor }) => {
     const { subject, reference, capture } = enrolled[1];
     const later = await capture();
     return {
       enrolled: enrolled.map((hand) => hand.subject),
       returning: { subject, ...(await gallery.identify(later)) },
-      stranger: await gallery.identify(await stranger.capture()),
+      stranger: await gallery.identify(await impostor.capture()),
       pictures: (await inspect([reference, later], { out, model })).pictures,
     };
   });

@@ -44,13 +44,21 @@ const outcomes = async (site, action) => (await site.gallery.audit({ action })).
 it('guides, then identifies a steady hand from one burst, and switches the camera off', async () => {
   const site = await start();
   await site.enrol('subject-1', 1);
-  await film([darkImage(), 2], [hand(1, 1), 8]);
+  await film([hand(1, 1), 1]);
   const page = await open(consoleOf(site));
+  // The second look waits, so that what the first one shows stays on the page.
+  let [looks, goOn] = [0, undefined];
+  const seen = new Promise((resolve) => (goOn = resolve));
+  await page.route('**/v1/guide*', async (route) => {
+    if (++looks > 1) await seen;
+    await route.continue();
+  });
   const answer = page.waitForResponse('**/v1/identify*');
   const track = await switchOn(page);
-  await page.getByText(CAPTURE_ADVICE['too-dark']).waitFor();
-  await page.locator('.ring.ready').waitFor({ state: 'attached' });
+  await page.getByText('Hold still').waitFor();
+  expect([await page.locator('.ring.ready').count(), await outcomes(site, 'identify')]).toEqual([1, []]);
   await shoot(page, 'camera');
+  goOn();
   await sees(page, 'This is subject-1');
   expect((await (await answer).json()).frames.given).toBe(5);
   expect(await outcomes(site, 'identify')).toEqual(['match']);

@@ -23,7 +23,7 @@ describe('for an admin key', () => {
     expect((await admin.post('/v1/identify?top=1', formOf({ image }))).body.candidates).toHaveLength(1);
   });
 
-  it('rejects a stranger with 200, and an unknown subject with 404', async () => {
+  it('rejects an impostor with 200, and an unknown subject with 404', async () => {
     expect(await admin.post(VERIFY, hand(3))).toMatchObject({ status: 200, body: { match: false } });
     expect(await admin.post('/v1/identify', hand(3))).toMatchObject({ status: 200, body: { match: null } });
     expect((await admin.post('/v1/subjects/nobody/verify', hand(1))).status).toBe(404);

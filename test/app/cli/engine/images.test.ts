@@ -7,7 +7,7 @@ import { scratchFolders } from '../../../support/data.js';
 
 const cwd = scratchFolders()();
 const run = (...args) => veingraph(args, { cwd });
-const [first, second, stranger] = ['s001-right-1', 's001-right-2', 's001-left-1'].map(
+const [first, second, impostor] = ['s001-right-1', 's001-right-2', 's001-left-1'].map(
   (name) => `hands/images/${name}.png`,
 );
 
@@ -29,7 +29,7 @@ describe('compare', () => {
   it('exits with 0 for a match and 1 for none', async () => {
     const [same, other] = [
       await run('compare', first, second, '--json'),
-      await run('compare', first, stranger, '--json'),
+      await run('compare', first, impostor, '--json'),
     ];
     expect([same.code, same.json()]).toEqual([0, expect.objectContaining({ match: true, threshold: 50 })]);
     expect([other.code, other.json().match]).toEqual([1, false]);

@@ -20,7 +20,7 @@ it('serves captures that behave as labelled, and erases its gallery on exit', as
     outcomes[id] = status === 200 ? body.match : status;
   }
   const enrolled = Object.fromEntries([1, 2, 3, 4, 5, 6].map((number) => [`subject-${number}`, `subject-${number}`]));
-  expect(outcomes).toEqual({ ...enrolled, new: null, stranger: null, unusable: 422 });
+  expect(outcomes).toEqual({ ...enrolled, new: null, impostor: null, unusable: 422 });
   expect((await clientOf(demo.url).get('/v1/demo/captures/new')).status).toBe(401);
 
   expect(readdirSync(folder, { recursive: true }).filter((file) => /\.(db|key)$/.test(file))).toEqual([

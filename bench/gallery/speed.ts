@@ -21,7 +21,7 @@ import { addCrowd, addSharingCrowd } from './crowd.js';
 import { captureAll, COMMON_OPTIONS, oneImageEach, openOnAllCores, originalsOfCrowd, rowsOf } from './hands.js';
 import type { Recall } from './recall.js';
 import type { Job, Timings } from './time-gallery.js';
-import { timed, type Times } from './timing.js';
+import { timed, type Timed, type Times } from './timing.js';
 
 const { values: options } = parseArgs({
   options: {
@@ -62,6 +62,8 @@ interface Filled {
   readonly indexBytes: number;
 }
 
+const seconds = ({ ms, cpuMs }: Timed<unknown>): string => `${whole(ms / 1000)} s (CPU ${whole(cpuMs / 1000)})`;
+
 async function fillSqlite(size: number): Promise<Filled> {
   console.error(`Filling ${whole(size)} hands`);
   const db = path.join(folder, `${size}.db`);
@@ -77,7 +79,7 @@ async function fillSqlite(size: number): Promise<Filled> {
   const indexed = await timed(() => gallery.warmUp());
   await gallery.close();
   const indexBytes = statSync(`${db}.hnsw`).size;
-  const filling = `${whole(stored.ms / 1000)} s, and ${whole(indexed.ms / 1000)} s to index`;
+  const filling = `${seconds(stored)}, and ${seconds(indexed)} to index`;
   return { store: 'SQLite', db, size, filling, bytes: statSync(db).size + indexBytes, indexBytes };
 }
 
@@ -128,7 +130,7 @@ function report(runs: readonly (Filled & Timings)[], unitMs: number): void {
   table((run) => ({
     open: `${whole(run.openMs)} ms`,
     'enrol one': `${whole(run.enrolment.median)} ms`,
-    'erase one (longest)': `${whole(run.erasure.median)} ms (${whole(run.erasure.longest)})`,
+    'erase one': `${whole(run.erasure.median)} ms (longest ${whole(run.erasure.longest)}; CPU ${whole(run.erasure.cpuMedian)})`,
     'peak memory': `${whole(run.peakBytes / 1e6)} MB`,
     'disk per hand (index)': `${(run.bytes / run.size / 1000).toFixed(1)} KB (${(run.indexBytes / run.size / 1000).toFixed(1)})`,
     filling: run.filling,

@@ -1,17 +1,10 @@
 import { z } from 'zod';
 import { UnknownSampleError } from '../db/errors.js';
 import { type Hand, normalName, soundName } from '../db/names.js';
-import { openVault, type GalleryPlace } from '../db/open-vault.js';
+import { openVault } from '../db/open-vault.js';
 import { ApiKeys } from '../db/tables/api-keys.js';
 import { Attempts } from '../db/tables/attempts.js';
-import {
-  type AuditEvent,
-  type AuditFilter,
-  type AuditPage,
-  pruneAudit,
-  readAudit,
-  recordEvent,
-} from '../db/tables/audit.js';
+import { type AuditEvent, type AuditPage, pruneAudit, readAudit, recordEvent } from '../db/tables/audit.js';
 import { type GroupSummary, listGroups } from '../db/tables/groups.js';
 import { enrolledSample, readSample, templateRows } from '../db/tables/samples.js';
 import {
@@ -29,7 +22,6 @@ import type { Enroller, Enrolment, EnrolOptions } from '../enroll/enroller.js';
 import type { UncheckedItem } from '../enroll/unchecked.js';
 import type { Capture, Presentation, Recogniser, Template } from '../src/engine/types.js';
 import { checked } from '../src/util/arguments.js';
-import type { Progress } from '../src/util/progress.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
 import * as inputs from '../verify/inputs.js';
@@ -45,37 +37,9 @@ import type { Reindexed } from './maintenance/reindex.js';
 import type { EngineOptions } from './model.js';
 import type { SubjectChanges } from './records.js';
 import type { Removal } from './remove.js';
+import type { Acting, AuditQuery, GalleryOptions, GalleryStats, LongJob } from './types.js';
 
-export type { SubjectDetails, SubjectExport };
-
-export interface GalleryOptions extends GalleryPlace, EngineOptions {
-  /** Make the gallery, and its key file, if there is no gallery yet. */
-  readonly create?: boolean;
-}
-
-export interface GalleryStats {
-  readonly subjects: number;
-  readonly hands: number;
-  readonly samples: number;
-  /** The model whose templates are searched; null before the first enrolment. */
-  readonly model: { readonly name: string; readonly id: string } | null;
-}
-
-export interface AuditQuery extends Omit<AuditFilter, 'since' | 'until'> {
-  readonly subject?: string;
-  /** A moment, or a day, which is included. */
-  readonly since?: string | Date;
-  readonly until?: string | Date;
-}
-
-interface Acting {
-  /** Who asks, for the audit trail. */
-  readonly actor?: string;
-}
-
-interface LongJob extends Acting {
-  readonly progress?: Progress;
-}
+export type { AuditQuery, GalleryOptions, GalleryStats, SubjectDetails, SubjectExport };
 
 /**
  * Enrolled hands, and the decisions about them. Safe to call concurrently, and from several processes. What a

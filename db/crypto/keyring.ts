@@ -1,4 +1,12 @@
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  hkdfSync,
+  type KeyObject,
+  randomBytes,
+} from 'node:crypto';
 import { DamagedGalleryError } from '../errors.js';
 import { keyedRotation } from './rotation.js';
 
@@ -14,14 +22,14 @@ export class Keyring {
   /** Stored in the gallery, to tell a wrong key from damage. */
   readonly id: string;
   readonly #derive: (purpose: string) => Buffer;
-  readonly #cipherKey: Buffer;
+  readonly #cipherKey: KeyObject;
   readonly #tagKey: Buffer;
   readonly #rotations = new Map<string, (vector: Float32Array) => Float32Array>();
 
   constructor(key: Uint8Array, galleryId: string) {
     this.#derive = (purpose) => Buffer.from(hkdfSync('sha256', key, galleryId, `veingraph ${purpose}`, KEY_BYTES));
     this.id = this.#derive('key id').toString('hex', 0, 16);
-    this.#cipherKey = this.#derive('seal');
+    this.#cipherKey = createSecretKey(this.#derive('seal'));
     this.#tagKey = this.#derive('tag');
   }
 
@@ -38,7 +46,10 @@ export class Keyring {
       const nonce = encrypted.subarray(1, 1 + NONCE_BYTES);
       const decipher = createDecipheriv('aes-256-gcm', this.#cipherKey, nonce, { authTagLength: TAG_BYTES });
       decipher.setAAD(Buffer.from(place)).setAuthTag(encrypted.subarray(-TAG_BYTES));
-      return Buffer.concat([decipher.update(encrypted.subarray(1 + NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+      const plain = decipher.update(encrypted.subarray(1 + NONCE_BYTES, -TAG_BYTES));
+      // In GCM this adds no bytes. It checks the tag.
+      decipher.final();
+      return plain;
     } catch (cause) {
       throw new DamagedGalleryError(`The stored ${place} is damaged or was altered.`, { cause });
     }

@@ -31,7 +31,7 @@ const NOTHING: Found = { candidates: [], match: null, anyPassed: false };
 /** The gallery gets numbers for names, and no pictures. */
 class Searcher {
   private readonly imageOfSample = new Map<number, number>();
-  private readonly imageOfHand = new Map<string, number>();
+  private readonly imagesOfHand = new Map<string, number[]>();
   private readonly enrolledHands: Set<number>;
 
   constructor(
@@ -55,7 +55,8 @@ class Searcher {
     const sampleIds = await this.gallery.addUnchecked(entries.map(({ item }) => item));
     for (const [at, { image, item }] of entries.entries()) {
       this.imageOfSample.set(sampleIds[at], image);
-      this.imageOfHand.set(`${item.subject}/${item.hand}`, image);
+      const hand = `${item.subject}/${item.hand}`;
+      this.imagesOfHand.set(hand, [...(this.imagesOfHand.get(hand) ?? []), image]);
     }
   }
 
@@ -64,10 +65,11 @@ class Searcher {
     const person = set.personOf[probe];
     const hasMate = ({ candidates }: Found): boolean =>
       candidates.some(({ image }) => set.handOf[image] === set.handOf[probe]);
-    const mated = await this.identify(probe);
+    const known = this.scoresKnownOf(probe);
+    const mated = await this.identify(probe, known);
     // The decision is the one at the default depth. Only the ranks beyond it need a longer list.
-    const listed = hasMate(mated) ? mated : await this.identify(probe, { top: SHORTLIST_HANDS });
-    const nonMated = await this.identify(probe, { except: String(person) });
+    const listed = hasMate(mated) ? mated : await this.identify(probe, known, { top: SHORTLIST_HANDS });
+    const nonMated = await this.identify(probe, known, { except: String(person) });
     return {
       person,
       mate: this.enrolledHands.has(set.handOf[probe]) ? mateAmong(set, probe, listed.candidates) : null,
@@ -80,25 +82,27 @@ class Searcher {
     };
   }
 
-  private async identify(probe: number, options: IdentifyOptions = {}): Promise<Found> {
+  /** The probe's scores by reference image. The matcher need not be symmetric, so the other way round does not count. */
+  private scoresKnownOf(probe: number): Map<number, number> {
     const { set, plan } = this;
-    const template = this.extractions[probe]?.template;
-    if (!template) return NOTHING;
-    // The matcher need not be symmetric, so a pair that was scored the other way round does not count.
     const pairs = [...plan.pairsOf(probe)].filter(
       (pair) => set.probes[pair] === probe && !Number.isNaN(set.scores[pair]),
     );
-    const known = new Map(pairs.map((pair) => [set.references[pair], set.scores[pair]]));
+    return new Map(pairs.map((pair) => [set.references[pair], set.scores[pair]]));
+  }
+
+  /** Adds to `known` what it learns, for the probe's next search. */
+  private async identify(probe: number, known: Map<number, number>, options: IdentifyOptions = {}): Promise<Found> {
+    const template = this.extractions[probe]?.template;
+    if (!template) return NOTHING;
     const knownScore = (sampleId: number): number | undefined => known.get(this.imageOfSample.get(sampleId) ?? -1);
-    const { match, ambiguous, candidates } = await this.gallery.identify({ template }, { ...options, knownScore });
-    return {
-      candidates: candidates.map(({ subject, hand, score }) => ({
-        image: this.imageOfHand.get(`${subject}/${hand}`) as number,
-        score,
-      })),
-      match,
-      anyPassed: ambiguous || match !== null,
-    };
+    const found = await this.gallery.identify({ template }, { ...options, knownScore });
+    const candidates = found.candidates.map(({ subject, hand, score }) => {
+      const [image, ...others] = this.imagesOfHand.get(`${subject}/${hand}`) as number[];
+      if (others.length === 0) known.set(image, score);
+      return { image, score };
+    });
+    return { candidates, match: found.match, anyPassed: found.ambiguous || found.match !== null };
   }
 }
 

@@ -18,7 +18,7 @@ describe.skipIf(!hasRealData)('the accuracy bench', () => {
     expect(targets).not.toContain('| – |');
   });
 
-  it('extracts no image twice and compares no pair twice, for all of its tables', async () => {
+  it.each([Infinity, 20])('extracts no image and compares no pair twice, with %d impostors', async (impostors) => {
     const real = await openRecogniser();
     const [extracted, compared, titles] = [[], [], new Set()];
     const recogniser = {
@@ -31,7 +31,7 @@ describe.skipIf(!hasRealData)('the accuracy bench', () => {
     };
     const record = { row: (title) => titles.add(title), figure: () => undefined };
     const scorer = new Scorer(recogniser, { remembers: true });
-    await measureLabelled(scorer, 'close-up', record, { impostors: Infinity, baselineImpostors: 0 });
+    await measureLabelled(scorer, 'close-up', record, { impostors, baselineImpostors: 0 });
     await real.close();
     expect([...titles].join()).toMatch(/embedding.*Projected.*3 frames.*Identification/);
     expect(new Set(extracted).size).toBe(extracted.length);

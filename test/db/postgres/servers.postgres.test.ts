@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
@@ -16,6 +18,7 @@ async function serve({ db, keyFile }) {
     process.execPath,
     [CLI, 'serve', '--json', '--port', '0', '--workers', '1', '--log-level', 'debug'],
     {
+      cwd: path.dirname(keyFile),
       env: { ...process.env, VEINGRAPH_DB: db, VEINGRAPH_KEY_FILE: keyFile },
     },
   );
@@ -25,7 +28,8 @@ async function serve({ db, keyFile }) {
   const failed = once(child, 'close').then(() => [JSON.stringify({ error: server.log })]);
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), failed]);
   expect(JSON.parse(line)).toHaveProperty('url');
-  return Object.assign(server, JSON.parse(line));
+  const { url, keyFile: adminKeyFile } = JSON.parse(line);
+  return Object.assign(server, { url, key: adminKeyFile && readFileSync(adminKeyFile, 'utf8').trim() });
 }
 
 /** Starts two at the same moment on an empty database. */

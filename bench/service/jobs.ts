@@ -111,10 +111,11 @@ async function timeOnce(
     }
   };
   const began = performance.now();
-  const [answer, probing] = [server.send(method, path, { ...sending, key }), probe()];
-  const { status, body } = await answer.finally(() => (working = false));
-  const ms = performance.now() - began;
-  await probing;
+  const job = server
+    .send(method, path, { ...sending, key })
+    .then((answer) => ({ ...answer, ms: performance.now() - began }))
+    .finally(() => (working = false));
+  const [{ status, body, ms }] = await Promise.all([job, probe()]);
   if (status >= 300) throw new Error(`${method} ${path}: ${body}`);
   return [ms, longest];
 }

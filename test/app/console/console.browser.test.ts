@@ -66,7 +66,10 @@ it.each([HOSTILE, '..'])('enrols, identifies, rejects and erases a subject named
   await sees(page, 'No match');
 
   await visit(page, 'Audit trail');
-  await page.getByRole('cell', { name: `${name} left hand`, exact: true }).first().waitFor();
+  await page
+    .getByRole('cell', { name: `${name} left hand`, exact: true })
+    .first()
+    .waitFor();
   expect(await page.locator('main img').count()).toBe(0);
 
   await visit(page, 'Subjects');

@@ -2,7 +2,7 @@
 import { UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
 import { samplePicture } from '../../src/engine/sample.js';
 import type { Capture } from '../../src/engine/types.js';
-import { HAND_FRAME } from '../../src/image/hand-frame.js';
+import { HAND_FRAME } from '../../src/image/map-grid.js';
 import { qualityAdvice } from '../../src/image/quality.js';
 import type { Explanation as Grounds } from '../../verify/probe.js';
 import type { RouteRequest } from './route.js';

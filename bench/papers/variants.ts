@@ -67,8 +67,8 @@ export function withFixedSupports(parameter: Parameter): Parameter {
 
 /** The paper's graph-level representations: equation 9 on each graph after the GCA modules have seen both. */
 export function pairEmbeddings(parameter: Parameter, spec: NetworkSpec, a: Encoded, b: Encoded): Tensor[] {
-  return crossMatch(parameter, spec, a, b).graphs.map(({ nodes, masks }) =>
-    aggregate(within(parameter, 'pair.aggregator'), spec, nodes, masks),
+  return crossMatch(parameter, spec, a, b).graphs.map(
+    ({ nodes, masks }) => aggregate(within(parameter, 'pair.aggregator'), spec, nodes, masks).embeddings,
   );
 }
 

@@ -2,6 +2,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { report } from '../../research/report/report.js';
+import { loadStoredModel } from '../../src/engine/model-file.js';
 import { readDataset } from '../../research/datasets/dataset.js';
 import { formatRow } from '../../research/datasets/table.js';
 import { ErrorRates } from '../../research/evaluation/rates.js';
@@ -11,7 +12,7 @@ import { Random } from '../../src/util/random.js';
 import { type BatchPlan, makeBatch, type Material } from '../../research/training/batches.js';
 import { holdOut, prepare } from '../../research/training/material.js';
 import { descend, startTraining } from '../../research/training/optimiser.js';
-import { loadRecipe } from '../../research/training/recipe.js';
+import { loadRecipe, type Recipe } from '../../research/training/recipe.js';
 import { validationSet } from '../../research/training/validate.js';
 import { sharedPath } from '../baseline.js';
 import { Judge } from './judge.js';
@@ -75,14 +76,14 @@ async function drawCurves(judge: Judge, outcomes: Record<string, Outcome>, out: 
 }
 
 export async function veinExperiments(seeds: readonly number[], steps: number, out: string): Promise<void> {
-  const shipped = await loadRecipe('gcan');
+  const shipped = (await loadRecipe('gcan')) as Recipe;
   const recipe = {
     ...shipped,
     data: { ...shipped.data, ...DATA },
     training: { ...shipped.training, ...TRAINING, steps: CHECKS * Math.ceil(steps / CHECKS) },
   };
   const { rows } = await readDataset(sharedPath('data/dorsal/train.csv'));
-  const { material, heldOut } = await prepare(holdOut(rows, recipe, 1), recipe, 1);
+  const { material, heldOut } = await prepare(await loadStoredModel(), holdOut(rows, recipe, 1), recipe, 1);
   const judge = new Judge(validationSet(heldOut));
   const results = seeds.map((seed) => runSeed(material, judge, { ...recipe, network: BASE, seed }));
 

@@ -2,9 +2,9 @@
 import sharp from 'sharp';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
 import { toImage } from '../../src/image/decode.js';
-import { HAND_FRAME } from '../../src/image/hand-frame.js';
-import type { Circle } from '../../src/image/plane.js';
-import type { Plane } from '../../src/image/plane.js';
+import { HAND_FRAME } from '../../src/image/map-grid.js';
+import { type FinderMaps, skinAt } from '../../src/image/locate.js';
+import { type Circle, mapPlane, type Plane } from '../../src/image/plane.js';
 import type { NodePair } from '../../src/match/assignment.js';
 
 /** Pictures of the frame are enlarged by this, so that single nodes can be told apart. */
@@ -31,9 +31,19 @@ function graphMarks({ x, y, edges }: VeinGraph): string {
   return `<path d="${lines}" stroke="${COLOURS.graph}" stroke-width=".8"/><g fill="${COLOURS.graph}">${dots}</g>`;
 }
 
-export async function drawCircle(image: Plane, { x, y, radius }: Circle): Promise<Buffer> {
-  const circle = `<circle cx="${x}" cy="${y}" r="${radius}" fill="none" stroke="${COLOURS.match}" stroke-width="${radius / 40}"/>`;
-  return render(image.width, image.height, 1, (await picture(image, image.width, image.height)) + circle);
+/** What is not skin is darkened to this share of its brightness. */
+const DIMMED = 0.3;
+
+/** The image with all but skin dimmed, and a circle on the back of each hand. */
+export async function drawSighting(image: Plane, maps: FinderMaps, hands: readonly Circle[]): Promise<Buffer> {
+  const { width, height } = image;
+  const skin = skinAt(maps, { x: 0, y: 0, scale: 1 }, width, height);
+  const lit = mapPlane(image, (level, i) => (skin[i] ? level : DIMMED * level));
+  const circles = hands.map(
+    ({ x, y, radius }) =>
+      `<circle cx="${x}" cy="${y}" r="${radius}" fill="none" stroke="${COLOURS.match}" stroke-width="${radius / 40}"/>`,
+  );
+  return render(width, height, 1, (await picture(lit, width, height)) + circles.join(''));
 }
 
 /** A plane that covers the hand frame, at any resolution, with a graph over it if one is given. */

@@ -2,24 +2,29 @@
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { extractStages, type Stages } from '../../src/engine/extract.js';
-import { Matcher } from '../../src/engine/matcher.js';
-import type { ImageSource } from '../../src/engine/types.js';
-import { InputError } from '../../src/util/errors.js';
+import { z } from 'zod';
+import { type Examination, examine, type Stages } from '../../src/engine/extract.js';
+import { checkedImage } from '../../src/engine/limits.js';
+import { openEngine } from '../../src/engine/local.js';
+import { loadModel } from '../../src/engine/model-file.js';
+import { readImage } from '../../src/engine/presentation.js';
+import type { ExtractOptions, ImageSource } from '../../src/engine/types.js';
 import { skeletonise } from '../../src/graph/skeleton.js';
-import { readImage } from '../../src/engine/local.js';
 import { toImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { mapPlane, type Plane } from '../../src/image/plane.js';
 import { MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
-import { loadModel } from '../../src/engine/model-file.js';
-import { drawCircle, drawFrame, drawMatch } from './drawing.js';
+import { checked } from '../../src/util/arguments.js';
+import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
+import { drawFrame, drawMatch, drawSighting } from './drawing.js';
 
-export interface InspectOptions {
+export interface InspectOptions extends ExtractOptions {
   /** The folder for the pictures. They show a vein pattern, so they are the owner's alone. */
   readonly out: string;
   readonly model?: string;
 }
+
+const inspectOptions = z.strictObject({ out: z.string(), model: z.string().optional(), roi: z.boolean().optional() });
 
 export interface Inspection {
   readonly pictures: readonly string[];
@@ -29,11 +34,19 @@ export interface Inspection {
   readonly matchedNodes?: number;
 }
 
-function stagePictures(image: Plane, { hand, crop, ridges, pattern }: Stages): Record<string, Promise<Buffer>> {
+/** As far as the image got. */
+function stagePictures(
+  image: Plane,
+  { maps, hand, rivals, crop, ridges, pattern }: Examination,
+): Record<string, Promise<Buffer>> {
+  const found = {
+    '1-input': toImage(image).png().toBuffer(),
+    ...(maps && { '2-hand': drawSighting(image, maps, [hand ?? [], rivals ?? []].flat()) }),
+  };
+  if (!crop || !ridges || !pattern) return found;
   const [frame, veins, { on }] = [framePixels(crop), mapAsPlane(pattern.veins), skeletonise(pattern.veins)];
   return {
-    '1-input': toImage(image).png().toBuffer(),
-    '2-hand': drawCircle(image, hand),
+    ...found,
     '3-frame': drawFrame(frame),
     '4-mask': drawFrame(ridges.weight),
     '5-veins': drawFrame(mapPlane(veins, (value) => (1 + value / MAP_UNIT) / 4)),
@@ -42,32 +55,42 @@ function stagePictures(image: Plane, { hand, crop, ridges, pattern }: Stages): R
   };
 }
 
-export async function inspect(sources: readonly ImageSource[], { out, model }: InspectOptions): Promise<Inspection> {
-  if (sources.length < 1 || sources.length > 2) throw new InputError('Give one image or two.');
+/** A refused image rejects with `UnusableCaptureError`, after all pictures are written. The error lists them in `pictures`. */
+export async function inspect(sources: readonly ImageSource[], options: InspectOptions): Promise<Inspection> {
+  if (!Array.isArray(sources) || sources.length < 1 || sources.length > 2)
+    throw new InputError('Give one image or two.');
+  const { out, model, roi } = checked('The options of inspect', inspectOptions, options);
+  const planes = await Promise.all(sources.map((source) => readImage(checkedImage(source))));
+  const { finder, matcher } = await openEngine(await loadModel(model));
   const pictures: string[] = [];
   async function write(name: string, png: Promise<Buffer>): Promise<void> {
     await mkdir(out, { recursive: true, mode: 0o700 });
     pictures.push(path.join(out, `${name}.png`));
     await writeFileAtomic(path.join(out, `${name}.png`), await png, { mode: 0o600 });
   }
-  const hands: Stages[] = [];
-  for (const [k, source] of sources.entries()) {
-    const image = await readImage(source);
-    hands.push(extractStages(image, typeof source === 'string' ? source : undefined));
-    const prefix = sources.length === 1 ? '' : `${'ab'[k]}-`;
-    for (const [name, png] of Object.entries(stagePictures(image, hands[k]))) await write(prefix + name, png);
+  try {
+    const examined = planes.map((image) => examine(image, finder, { roi }));
+    for (const [k, image] of planes.entries()) {
+      const prefix = sources.length === 1 ? '' : `${'ab'[k]}-`;
+      for (const [name, png] of Object.entries(stagePictures(image, examined[k]))) await write(prefix + name, png);
+    }
+    const hands = examined.map((stages, k): Stages => {
+      if (stages.refusal === undefined) return stages;
+      const error = new UnusableCaptureError(stages.refusal, typeof sources[k] === 'string' ? sources[k] : undefined);
+      throw Object.assign(error, { pictures });
+    });
+    const images = hands.map(({ pattern: { quality, graph } }) => ({
+      quality,
+      nodes: graph.x.length,
+      edges: graph.edges.length / 2,
+    }));
+    if (hands.length === 1) return { pictures, images };
+    const { score, pairs } = matcher.compare(matcher.template(hands[0].pattern), matcher.template(hands[1].pattern));
+    const [a, b] = hands.map(({ crop, pattern }) => ({ frame: framePixels(crop), graph: pattern.graph }));
+    await write('match', drawMatch(a, b, pairs));
+    return { pictures, images, score, matchedNodes: pairs.length };
+  } finally {
+    matcher.dispose();
+    finder.dispose();
   }
-  const images = hands.map(({ pattern: { quality, graph } }) => ({
-    quality,
-    nodes: graph.x.length,
-    edges: graph.edges.length / 2,
-  }));
-  if (hands.length === 1) return { pictures, images };
-
-  const matcher = await Matcher.open(await loadModel(model));
-  const { score, pairs } = matcher.compare(matcher.template(hands[0].pattern), matcher.template(hands[1].pattern));
-  matcher.dispose();
-  const [a, b] = hands.map(({ crop, pattern }) => ({ frame: framePixels(crop), graph: pattern.graph }));
-  await write('match', drawMatch(a, b, pairs));
-  return { pictures, images, score, matchedNodes: pairs.length };
 }

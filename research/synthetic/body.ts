@@ -16,6 +16,10 @@ export interface Posture {
   /** The angle between neighbouring fingers in radians, or undefined for a fist. */
   readonly spread?: number;
   readonly sleeve?: Sleeve;
+  /** How much further out the thumb points, in radians; a factor on the fingers' length; the depth of their creases. */
+  readonly thumb?: number;
+  readonly fingers?: number;
+  readonly creases?: number;
 }
 
 export interface Body {
@@ -62,16 +66,18 @@ function drawCloth(pose: Random, { halfWidth, cuff, brightness }: Sleeve): Plane
 }
 
 /** `hand` fixes the proportions; `pose` moves what moves between captures. */
-export function makeBody(hand: number, pose: Random, { spread, sleeve }: Posture): Body {
+export function makeBody(hand: number, pose: Random, posture: Posture): Body {
+  const { spread, sleeve, thumb = 0, fingers = 1, creases = 0 } = posture;
   const random = new Random('body', hand);
   const [wrist, length, slant] = [random.between(0.6, 0.76), random.between(0.92, 1.15), random.between(0, 0.12)];
   const knuckles = KNUCKLES.map((x): Point => [x + random.normal(0.025), length - 0.25 * x * x + slant * x - 0.1]);
   const digits = knuckles.map((base, k) =>
     spread === undefined
       ? digit(base, 0, random.between(0.04, 0.14), 0.22)
-      : digit(base, (k - 1.7) * spread + pose.normal(0.025), FINGER_LENGTHS[k] * length, 0.225),
+      : digit(base, (k - 1.7) * spread + pose.normal(0.025), FINGER_LENGTHS[k] * length * fingers, 0.225),
   );
-  if (spread !== undefined) digits.push(digit([0.5, -0.75], 0.5 + 1.8 * spread + pose.normal(0.1), 1.9, 0.33));
+  if (spread !== undefined)
+    digits.push(digit([0.5, -0.75], 0.5 + 1.8 * spread + thumb + pose.normal(0.1), 1.9 * fingers, 0.33));
   const bend = pose.normal(0.07);
   const depth = drawBody((x, y) => {
     const halfWidth = wrist + (1 - wrist) * ramp(y, -1.6, 0.2) + 0.1 * Math.max(0, -1.7 - y);
@@ -85,7 +91,8 @@ export function makeBody(hand: number, pose: Random, { spread, sleeve }: Posture
   const shadows = smoothNoise(pose, BOUNDS.width, BOUNDS.height, 12).data;
   const relief = drawBody((x, y, i) => {
     const fan = Math.cos((2 * Math.PI * (x / (0.75 + 0.25 * y) - 0.25)) / 0.51);
-    return 1 + (y > -0.6 ? tendons * fan * ramp(y, -0.6, 0.9) * ramp(y, 1.5, 1.1) : 0) + 0.015 * shadows[i];
+    const joints = y > 1.2 ? creases * (Math.cos(9 * y + 4 * x * x) - 1) : 0;
+    return 1 + joints + (y > -0.6 ? tendons * fan * ramp(y, -0.6, 0.9) * ramp(y, 1.5, 1.1) : 0) + 0.015 * shadows[i];
   });
   return { depth, relief, cloth: sleeve === undefined ? drawBody(() => 0) : drawCloth(pose, sleeve) };
 }

@@ -2,10 +2,10 @@
 import { toImage } from '../../src/image/decode.js';
 import { clamp, drawPlane, type Plane, type Point, ramp } from '../../src/image/plane.js';
 import { Random } from '../../src/util/random.js';
-import { bodyAt, makeBody, type Posture } from './body.js';
-import { expose, fixedPattern, type Sensor, SENSORS } from './sensors.js';
+import { type Body, bodyAt, makeBody, type Posture } from './body.js';
+import { backgroundOf, expose, fixedPattern, type Sensor, SENSORS } from './sensors.js';
 import { absorptionAt, makeSkin, type Skin } from './skin.js';
-import type { HandStyle } from './styles.js';
+import type { Background, HandStyle } from './styles.js';
 import { drawHair, grain } from './texture.js';
 
 export interface SyntheticCapture {
@@ -24,12 +24,14 @@ export interface Alterations {
   readonly veins?: number;
   readonly pattern?: number;
   readonly posture?: Posture;
+  /** In place of the sensor's own. */
+  readonly background?: Background;
 }
 
 const BLACK_LEVEL = 0.025;
 
 function randomPosture(random: Random, style: HandStyle): Posture {
-  if (style !== 'open') return {};
+  if (!style.startsWith('open')) return {};
   const spread = random.chance(0.85) ? random.between(0.12, 0.3) : random.between(0.02, 0.12);
   const sleeve = {
     halfWidth: random.between(0.85, 1.8),
@@ -77,6 +79,11 @@ function hairShade(random: Random, sensor: Sensor, skin: Skin, toPixel: (spot: P
   return shade.data;
 }
 
+/** The light that skin sends back, less where it turns away, within `falloff` of its outline. */
+export function skinLight(body: Body, falloff: number, x: number, y: number): number {
+  return Math.sqrt(ramp(bodyAt(body.depth, x, y), -0.1 * falloff, falloff)) * bodyAt(body.relief, x, y);
+}
+
 /** Even-numbered hands are mirror images, as left hands are of right ones, with veins of their own. */
 export function renderCapture(
   hand: number,
@@ -95,16 +102,18 @@ export function renderCapture(
   const [lightX, lightY] = [random.normal(0.12), random.normal(0.12)];
   const hair = hairShade(random, sensor, skin, toPixel);
   const [pattern, patternGain, noise] = [fixedPattern(style).data, altered.pattern ?? 1, grain(random)];
+  const backdrop = backgroundOf(style, altered.background ?? sensor.background)?.data;
 
   const reflected = (pixelX: number, pixelY: number, index: number): number => {
     const spot = toHand([pixelX, pixelY]);
     const [x, y] = [spot[0], spot[1]];
     const cloth = bodyAt(body.cloth, x, y);
     if (cloth > BLACK_LEVEL) return cloth;
-    const depth = bodyAt(body.depth, x, y);
-    if (depth <= 0) return 0;
-    const facing = Math.sqrt(ramp(depth, -0.1 * sensor.falloff, sensor.falloff)) * ramp(depth, 0, 0.03);
-    return facing * bodyAt(body.relief, x, y) * (1 - contrast * absorptionAt(skin, x, y)) * (1 - hair[index]);
+    const cover = ramp(bodyAt(body.depth, x, y), 0, 0.03);
+    const behind = backdrop?.[index] ?? 0;
+    if (cover === 0) return behind;
+    const own = skinLight(body, sensor.falloff, x, y) * (1 - contrast * absorptionAt(skin, x, y)) * (1 - hair[index]);
+    return behind + cover * (own - behind);
   };
   const image = drawPlane(sensor.width, sensor.height, (x, y) => {
     const [index, u, v] = [y * sensor.width + x, x / sensor.width - 0.5, y / sensor.height - 0.5];

@@ -1,7 +1,6 @@
 /** Makes a real capture look as if a worse sensor had taken it, for training and calibration. */
-import type { HandLocation } from '../../src/image/locate.js';
 import { blur } from '../../src/image/opencv.js';
-import { clamp, drawPlane, mapPlane, type Plane, type Point, sampleAt } from '../../src/image/plane.js';
+import { type Circle, clamp, drawPlane, mapPlane, type Plane, type Point, sampleAt } from '../../src/image/plane.js';
 import type { Random } from '../../src/util/random.js';
 import { drawHair, grain, smoothNoise } from './texture.js';
 
@@ -11,7 +10,7 @@ export interface Degraded {
 }
 
 /** `severity` runs from 0 (only turned and scaled) to 1 (veins barely above the noise). */
-export function degrade(original: Plane, hand: HandLocation, severity: number, random: Random): Degraded {
+export function degrade(original: Plane, hand: Circle, severity: number, random: Random): Degraded {
   const radius = random.between(55, 90);
   const side = Math.round(radius * (random.chance(0.12) ? random.between(1.7, 2.1) : 3.6));
   const [turn, step] = [random.between(0, 2 * Math.PI), hand.radius / radius];

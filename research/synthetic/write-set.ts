@@ -8,7 +8,7 @@ import { toImage } from '../../src/image/decode.js';
 import type { Point } from '../../src/image/plane.js';
 import type { Progress } from '../../src/util/progress.js';
 import { renderCapture } from './capture.js';
-import type { HandStyle } from './styles.js';
+import type { Background, HandStyle } from './styles.js';
 
 export interface SynthOptions {
   /** A folder that is empty or does not exist. */
@@ -16,6 +16,8 @@ export interface SynthOptions {
   readonly hands: number;
   readonly captures: number;
   readonly style: HandStyle;
+  /** In place of the style's own. */
+  readonly background?: Background;
   readonly seed: number;
   readonly progress?: Progress;
 }
@@ -39,6 +41,7 @@ export async function writeSyntheticSet({
   hands,
   captures,
   style,
+  background,
   seed,
   progress,
 }: SynthOptions): Promise<SyntheticSet> {
@@ -53,7 +56,7 @@ export async function writeSyntheticSet({
       number % 2 === 0 ? 'right' : 'left',
     ] as const;
     for (let capture = 0; capture < captures; capture++) {
-      const { image, toPixel } = renderCapture((seed + 1) * HANDS_A_SEED + number, capture, style);
+      const { image, toPixel } = renderCapture((seed + 1) * HANDS_A_SEED + number, capture, style, { background });
       const file = `images/${subject}-${hand}-${capture + 1}.png`;
       await toImage(image).toFile(path.join(out, file));
       landmarks[file] = LANDMARKS.map(toPixel);

@@ -24,7 +24,7 @@ export interface TrainingBatch {
   readonly graphs: GraphBatch;
   /** What each hand was made from. Two hands that share a source are neither the same nor different. */
   readonly sources: readonly (readonly string[])[];
-  /** For the pair pass: graphs by their place in the batch, and the true assignment of their nodes. */
+  /** For the cross-attention matcher: graphs by their place in the batch, and the true assignment of their nodes. */
   readonly pairs: readonly (Correspondence & { readonly graphs: readonly [number, number] })[];
 }
 
@@ -46,7 +46,7 @@ function drawHand(material: Material, { data }: BatchPlan, random: Random): { so
 }
 
 export function makeBatch(material: Material, plan: BatchPlan, step: number): TrainingBatch {
-  const { hands: count, genuinePairs, impostorPairs } = plan.training;
+  const { hands: count, genuinePairs } = plan.training;
   const random = new Random('batch', plan.seed, step);
   const hands: ReturnType<typeof drawHand>[] = [];
   while (hands.length < count) {
@@ -54,19 +54,11 @@ export function makeBatch(material: Material, plan: BatchPlan, step: number): Tr
     if (hand.captures.every(({ spots }) => spots.length >= LEAST_NODES)) hands.push(hand);
   }
   const examples = [0, 1].flatMap((k) => hands.map(({ captures }) => captures[k]));
-  const pairs = Array.from({ length: genuinePairs + impostorPairs }).flatMap((_, first) => {
-    const genuine = first < genuinePairs;
-    const other = genuine ? first : hands.findIndex(({ sources }) => !related(sources, hands[first].sources));
-    if (other < 0) return [];
-    const [a, b] = [examples[first].spots, examples[count + other].spots];
-    return [
-      {
-        graphs: [first, count + other] as const,
-        sizes: [a.length, b.length] as const,
-        pairs: genuine ? counterparts(a, b) : [],
-      },
-    ];
-  });
+  const pairs = hands.slice(0, genuinePairs).map(({ captures: [a, b] }, hand) => ({
+    graphs: [hand, count + hand] as const,
+    sizes: [a.spots.length, b.spots.length] as const,
+    pairs: counterparts(a.spots, b.spots),
+  }));
   const graphs = batchGraphs(
     examples.map(({ veins, graph }) => veinInput(veins, graph)),
     plan.network,

@@ -4,8 +4,7 @@
  */
 import { buildGraph } from '../../src/graph/build.js';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
-import { FRAME_CENTRE, HAND_RADIUS } from '../../src/image/hand-frame.js';
-import { MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
+import { FRAME_CENTRE, HAND_RADIUS, MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
 import { clamp, type Point } from '../../src/image/plane.js';
 import { veinAt } from '../../src/image/vein-map.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';

@@ -3,6 +3,7 @@ import { identityOf } from '../datasets/labels.js';
 import { splitByPerson } from '../datasets/protocols.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { InputError } from '../../src/util/errors.js';
+import type { StoredModel } from '../../src/engine/model-file.js';
 import type { SeenImage } from '../../src/engine/provenance.js';
 import type { Progress } from '../../src/util/progress.js';
 import type { Material } from './batches.js';
@@ -10,7 +11,7 @@ import type { Recipe } from './recipe.js';
 import type { RealViews, View } from './views.js';
 import { inStage, upTo, withWorkers, workerCount } from './workers.js';
 
-/** Two for the weights and two for calibration are the least that holds a pair of strangers on both sides. */
+/** Two for the weights and two for calibration are the least that holds a pair of impostors on both sides. */
 const LEAST_PEOPLE = 2;
 
 export interface Split {
@@ -37,16 +38,29 @@ export interface Prepared {
   readonly leftOut: readonly string[];
 }
 
-function filesByHand(rows: readonly DatasetRow[]): string[][] {
-  const hands = new Map<string, string[]>();
-  for (const row of rows) hands.set(identityOf(row), [...(hands.get(identityOf(row)) ?? []), row.path]);
+export function rowsByHand(rows: readonly DatasetRow[]): DatasetRow[][] {
+  const hands = new Map<string, DatasetRow[]>();
+  for (const row of rows) hands.set(identityOf(row), [...(hands.get(identityOf(row)) ?? []), row]);
   return [...hands.values()];
 }
 
-export function prepare(split: Split, { data }: Recipe, seed: number, progress?: Progress): Promise<Prepared> {
-  return withWorkers({}, workerCount(), async (run) => {
+export function prepare(
+  model: StoredModel,
+  split: Split,
+  { data }: Recipe,
+  seed: number,
+  progress?: Progress,
+): Promise<Prepared> {
+  return withWorkers({ model }, workerCount(), async (run) => {
     const read = (stage: string, rows: readonly DatasetRow[], copies: number): Promise<RealViews[]> =>
-      inStage(stage, progress, filesByHand(rows), (files) => run('realViews', files, copies, seed));
+      inStage(stage, progress, rowsByHand(rows), (own) =>
+        run(
+          'realViews',
+          own.map(({ path }) => path),
+          copies,
+          seed,
+        ),
+      );
     const fitted = await read('Reading hands', split.fitted, data.degradedCopies);
     const heldOut = await read('Reading held-out hands', split.heldOut, Math.min(1, data.degradedCopies));
     const synthetic = await inStage('Drawing synthetic hands', progress, upTo(data.syntheticHands), (number) =>

@@ -1,4 +1,4 @@
-/** The loss of one batch: equation 16 on the solo pass, and equation 15 on the pair pass. */
+/** The loss of one batch: equation 16 on the encoder, and equation 15 on the cross-attention matcher. */
 import type { GraphBatch } from '../../src/network/batch.js';
 import { makeMasks } from '../../src/network/masks.js';
 import { times } from '../../src/network/ops.js';
@@ -40,7 +40,22 @@ function relationIn({ sources }: TrainingBatch): Relation {
   };
 }
 
+/** The most alike pairs of different hands, in which no node has a partner. They teach the matcher to doubt. */
+function hardestImpostors(batch: TrainingBatch, vectors: Tensor, count: number): TrainingBatch['pairs'] {
+  if (count === 0) return [];
+  const [{ sizes }, relation] = [batch.graphs, relationIn(batch)];
+  const cosines = times(vectors, tf.transpose(vectors)).dataSync();
+  return [...sizes.keys()]
+    .flatMap((a) =>
+      [...sizes.keys()].flatMap((b) => (a < b && relation(a, b) === 'different' ? [[a, b] as const] : [])),
+    )
+    .sort(([a, b], [c, d]) => cosines[c * sizes.length + d] - cosines[a * sizes.length + b])
+    .slice(0, count)
+    .map(([a, b]) => ({ graphs: [a, b], sizes: [sizes[a], sizes[b]], pairs: [] }));
+}
+
 export interface LossSettings extends MarginSettings {
+  readonly impostorPairs?: number;
   readonly nodeLossWeight: number;
 }
 
@@ -48,20 +63,20 @@ export function objective(
   parameter: Parameter,
   { network, training }: { network: NetworkSpec; training: LossSettings },
   batch: TrainingBatch,
-  solo: EncoderResult,
+  encoded: EncoderResult,
   nodeLoss = ilpAttentionLoss,
 ): Tensor {
-  const graphLoss = marginLoss(solo.embeddings, relationIn(batch), training);
+  // Residuals pooled about centres have their W_G fitted afterwards: the loss would fold them into a few directions.
+  const vectors = typeof network.aggregator === 'number' ? encoded.embeddings : encoded.pools;
+  const graphLoss = marginLoss(vectors, relationIn(batch), training);
   if (batch.pairs.length === 0) return graphLoss;
+  const pairs = [...batch.pairs, ...hardestImpostors(batch, vectors, training.impostorPairs ?? 0)];
   const [a, b] = [0, 1].map((side) =>
     selectGraphs(
-      solo,
+      encoded,
       batch.graphs,
-      batch.pairs.map(({ graphs }) => graphs[side]),
+      pairs.map(({ graphs }) => graphs[side]),
     ),
   );
-  return tf.add(
-    graphLoss,
-    tf.mul(nodeLoss(crossMatch(parameter, network, a, b), batch.pairs), training.nodeLossWeight),
-  );
+  return tf.add(graphLoss, tf.mul(nodeLoss(crossMatch(parameter, network, a, b), pairs), training.nodeLossWeight));
 }

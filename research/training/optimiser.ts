@@ -1,4 +1,4 @@
-/** AdamW on plain arrays, whose whole state is therefore a set of weights that a checkpoint can hold. */
+/** AdamW and Muon on plain arrays, whose whole state is therefore a set of weights that a checkpoint can hold. */
 import { scoped, type Tensor, tf } from '../../src/network/tf.js';
 import { lookUp, type Parameter, toTensors, type Weights } from '../../src/network/weights.js';
 
@@ -16,6 +16,8 @@ export interface Schedule {
   readonly steps: number;
   readonly learningRate: number;
   readonly weightDecay: number;
+  /** With `muon`, matrices and filters take orthogonalised steps, and only the other weights take AdamW's. */
+  readonly optimiser?: 'adamw' | 'muon';
 }
 
 export interface TrainingState {
@@ -50,6 +52,30 @@ export function gradientsOf(weights: Weights, loss: Loss): { value: number; grad
   });
 }
 
+/** Narrower matrices, such as a network's first and last, gain nothing from being orthogonalised. */
+const NARROWEST_MATRIX = 16;
+
+/** The quintic Newton–Schulz iteration of Muon (Jordan et al., 2024), which takes all singular values near to 1. */
+const NEWTON_SCHULZ = { rounds: 5, linear: 3.4445, cubic: -4.775, quintic: 2.0315 };
+
+/** The usual root mean square of AdamW's steps, which Muon's are scaled to so that one rate serves both. */
+const STEP_SIZE = 0.2;
+
+function orthogonalised(values: Float32Array, columns: number): Float32Array {
+  const { rounds, linear, cubic, quintic } = NEWTON_SCHULZ;
+  const length = Math.sqrt(values.reduce((sum, value) => sum + value * value, EPSILON));
+  return scoped(() => {
+    let x: Tensor = tf.mul(tf.tensor(values, [values.length / columns, columns]), 1 / length);
+    const identity = tf.eye(columns);
+    const [first, second, third] = [tf.mul(identity, linear), tf.mul(identity, cubic), tf.scalar(quintic)];
+    for (let round = 0; round < rounds; round++) {
+      const gram = tf.matMul(tf.transpose(x), x);
+      x = tf.matMul(x, tf.add(first, tf.matMul(gram, tf.add(second, tf.mul(gram, third)))));
+    }
+    return tf.mul(x, STEP_SIZE * Math.sqrt(Math.max(...x.shape))).dataSync() as Float32Array;
+  });
+}
+
 /** Takes one step down the loss, in place, and returns the loss before it. */
 export function descend(state: TrainingState, schedule: Schedule, loss: Loss): number {
   const { value, gradients } = gradientsOf(state.weights, loss);
@@ -69,9 +95,16 @@ export function descend(state: TrainingState, schedule: Schedule, loss: Loss): n
       state.variance[name].values,
     ];
     const kept = shape.length > 1 ? 1 - rate * schedule.weightDecay : 1;
+    const columns = shape[shape.length - 1];
+    for (let i = 0; i < values.length; i++) momentum[i] += (1 - MOMENTUM) * (clip * gradient[i] - momentum[i]);
+    if (schedule.optimiser === 'muon' && Math.min(columns, values.length / columns) >= NARROWEST_MATRIX) {
+      const ahead = momentum.map((mean, i) => mean + (1 - MOMENTUM) * (clip * gradient[i] - mean));
+      const direction = orthogonalised(ahead, columns);
+      for (let i = 0; i < values.length; i++) values[i] = kept * values[i] - rate * direction[i];
+      continue;
+    }
     for (let i = 0; i < values.length; i++) {
       const slope = clip * gradient[i];
-      momentum[i] += (1 - MOMENTUM) * (slope - momentum[i]);
       variance[i] += (1 - VARIANCE_MEMORY) * (slope * slope - variance[i]);
       values[i] = kept * values[i] - (stride * momentum[i]) / (Math.sqrt(variance[i]) + EPSILON);
     }

@@ -4,13 +4,40 @@ import { decode } from 'whatwg-encoding';
 import { z } from 'zod';
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { readLimited } from '../../src/util/files.js';
-import { networkSpec } from '../../src/network/spec.js';
+import { networkSpec, uNetSpec } from '../../src/network/spec.js';
 import { packagePath } from '../../src/util/package.js';
 
 const MAX_RECIPE_BYTES = 2 ** 20;
 
 const count = (most: number): z.ZodInt => z.int().min(0).max(most);
 const share = z.number().min(0).max(1);
+
+const schedule = {
+  steps: count(10_000_000).min(1),
+  learningRate: z.number().positive(),
+  weightDecay: z.number().min(0),
+  optimiser: z.enum(['adamw', 'muon']).optional(),
+  checkpointEvery: count(1_000_000).min(1),
+};
+
+const finderSchema = z.strictObject({
+  name: z.string().min(1),
+  finder: uNetSpec,
+  data: z.strictObject({
+    syntheticHands: count(10_000).min(1),
+    drawnBackgrounds: count(100_000).min(1),
+    /** Squares cut from the photographs of `--backgrounds`. */
+    photographedBackgrounds: count(100_000),
+    /** Shares of the hands that are synthetic, and of the scenes that are close-ups, have no hand, or have two. */
+    syntheticShare: share,
+    closeUpShare: share,
+    emptyShare: share,
+    twoHandShare: share,
+  }),
+  training: z.strictObject({ ...schedule, scenes: count(512).min(1) }),
+});
+
+export type FinderRecipe = z.infer<typeof finderSchema>;
 
 const recipeSchema = z
   .strictObject({
@@ -27,9 +54,7 @@ const recipeSchema = z
       splicedShare: share,
     }),
     training: z.strictObject({
-      steps: count(10_000_000).min(1),
-      learningRate: z.number().positive(),
-      weightDecay: z.number().min(0),
+      ...schedule,
       /** Hands a step, each seen twice. */
       hands: count(512).min(2),
       margin: z.number().positive(),
@@ -39,7 +64,6 @@ const recipeSchema = z
       genuinePairs: count(512),
       impostorPairs: count(512),
       nodeLossWeight: z.number().min(0),
-      checkpointEvery: count(1_000_000).min(1),
     }),
     calibration: z.strictObject({
       /** Impostor pairs for each kind of capture. */
@@ -56,12 +80,13 @@ const recipeSchema = z
 export type Recipe = z.infer<typeof recipeSchema>;
 
 /** A shipped recipe's name, or else a path. */
-export async function loadRecipe(nameOrPath: string): Promise<Recipe> {
+export async function loadRecipe(nameOrPath: string): Promise<Recipe | FinderRecipe> {
   const shipped = readdirSync(packagePath('configs', 'recipes')).includes(`${nameOrPath}.json`);
   const file = shipped ? packagePath('configs', 'recipes', `${nameOrPath}.json`) : nameOrPath;
   const bytes = await readLimited(file, MAX_RECIPE_BYTES);
   try {
-    return recipeSchema.parse(JSON.parse(decode(bytes, 'UTF-8')));
+    const recipe: unknown = JSON.parse(decode(bytes, 'UTF-8'));
+    return ('finder' in Object(recipe) ? finderSchema : recipeSchema).parse(recipe);
   } catch (error) {
     throw new InputError(
       `${file}: not a recipe: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,

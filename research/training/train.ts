@@ -3,19 +3,29 @@ import { identityOf } from '../datasets/labels.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Backend, BackendChoice } from '../../src/network/backends.js';
-import { describeModel, loadModel, type Model, prepareModelFile, saveModel } from '../../src/engine/model-file.js';
+import {
+  describeModel,
+  loadStoredModel,
+  type Model,
+  modelId,
+  prepareModelFile,
+  saveModel,
+} from '../../src/engine/model-file.js';
 import { initialWeights, Network } from '../../src/network/network.js';
 import { provenanceOf } from '../../src/engine/provenance.js';
 import { useTrainingBackend } from '../../src/network/tf.js';
 import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import type { Progress } from '../../src/util/progress.js';
-import { calibrateOn, LEAST_HANDS } from './calibrate.js';
+import { encodeGraphs } from '../../src/network/encoder.js';
+import { trainFinder } from '../finder/train.js';
+import { objective } from './objective.js';
+import { fitCalibration, LEAST_HANDS, measureOn } from './calibration/calibrate.js';
 import { fit } from './fit.js';
 import { holdOut, prepare, type Prepared } from './material.js';
 import { startTraining, type TrainingState } from './optimiser.js';
 import { loadRecipe } from './recipe.js';
 import { validate, type Validation, validationSet } from './validate.js';
-import { whitened } from './whiten.js';
+import { withProjection } from './projection.js';
 import { Workspace } from './workspace.js';
 
 export interface TrainOptions {
@@ -24,6 +34,8 @@ export interface TrainOptions {
   /** A shipped recipe or a recipe file; by default `gcan`, or `fine-tune` with `fromModel`. */
   readonly recipe?: string;
   readonly fromModel?: string;
+  /** For a finder's recipe: a folder of photographs with no hand in them. */
+  readonly backgrounds?: string;
   readonly backend?: BackendChoice;
   readonly seed?: number;
   /** Replaces the recipe's number of steps. */
@@ -32,32 +44,40 @@ export interface TrainOptions {
   readonly log?: (line: string) => void;
 }
 
+/** A finder's recipe gives the first three alone. */
 export interface TrainResult {
   readonly model: string;
-  readonly id: string;
   readonly backend: Backend;
   readonly steps: number;
-  readonly measuredUpTo: number;
+  readonly id?: string;
+  readonly measuredUpTo?: number;
   /** On the held-out people. */
-  readonly embeddingEer: number;
-  readonly nodeF1: number;
+  readonly embeddingEer?: number;
+  readonly nodeF1?: number;
 }
 
-/** Stands in while impostors are scored, where only their evidence is read. */
-const UNCALIBRATED: Model['calibration'] = {
-  knots: [
-    [0, 0],
-    [1, 1],
-  ],
-  measuredUpTo: 0,
-};
+/** A recipe may reshape the network of the model that it starts from. Each weight that keeps its shape carries over. */
+function inherited(fresh: Model['weights'], old: Model['weights'] = {}): Model['weights'] {
+  return Object.fromEntries(
+    Object.entries(fresh).map(([name, weight]) => [
+      name,
+      old[name]?.shape.join() === weight.shape.join() ? old[name] : weight,
+    ]),
+  );
+}
 
 export async function train(rows: readonly DatasetRow[], options: TrainOptions): Promise<TrainResult> {
   const { out, seed = 1, progress, log } = options;
   await prepareModelFile(out);
-  const base = options.fromModel === undefined ? undefined : await loadModel(options.fromModel);
+  const base = options.fromModel === undefined ? undefined : await loadStoredModel(options.fromModel);
   const recipe = await loadRecipe(options.recipe ?? (base ? 'fine-tune' : 'gcan'));
-  const network = base?.network ?? recipe.network;
+  if ('finder' in recipe) {
+    const backend = await useTrainingBackend(options.backend);
+    const steps = options.steps ?? recipe.training.steps;
+    await trainFinder(rows, { ...recipe, training: { ...recipe.training, steps } }, options);
+    return { model: out, backend, steps };
+  }
+  const network = recipe.network ?? base?.network;
   if (network === undefined)
     throw new InputError(`The recipe "${recipe.name}" describes no network. Give --from-model.`);
   const plan = {
@@ -70,7 +90,9 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
   const heldOutHands = new Set(split.heldOut.map(identityOf)).size;
   if (heldOutHands < LEAST_HANDS) {
     throw new InputError(
-      `Too few people: the recipe holds out ${heldOutHands} hands, and calibration needs ${LEAST_HANDS}.`,
+      `Too few hands: calibration needs ${LEAST_HANDS} that the weights are not fitted on, and the recipe "${recipe.name}" ` +
+        `holds out ${heldOutHands} of these ${new Set(rows.map(identityOf)).size}. ` +
+        `Give at least ${Math.ceil(LEAST_HANDS / recipe.data.heldOut)} hands, or a --recipe file with a larger data.heldOut.`,
     );
   }
   const backend = await useTrainingBackend(options.backend);
@@ -78,16 +100,15 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
 
   const workspace = new Workspace(
     out,
-    JSON.stringify([plan, base && describeModel(base).id, rows.map((row) => [row.path, identityOf(row)])]),
+    JSON.stringify([plan, base && modelId(base), rows.map((row) => [row.path, identityOf(row)])]),
   );
   const prepared =
     (await workspace.load<Prepared>('material')) ??
-    (await workspace.save('material', await prepare(split, recipe, seed, progress)));
+    (await workspace.save('material', await prepare(base ?? (await loadStoredModel()), split, recipe, seed, progress)));
   for (const reason of prepared.leftOut) log?.(`Left out ${reason}`);
   const state =
     (await workspace.load<TrainingState>('checkpoint')) ??
-    startTraining(base?.weights ?? initialWeights(network, EXAMPLE_INPUT, seed));
-  if (state.step > 0) log?.(`Resuming at step ${state.step}`);
+    startTraining(inherited(initialWeights(network, EXAMPLE_INPUT, seed), base?.weights));
 
   const heldOut = validationSet(prepared.heldOut);
   const validateWith = (weights: Model['weights']): Validation => {
@@ -96,35 +117,32 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
     current.dispose();
     return figures;
   };
-  const losses: number[] = [];
-  await fit(state, prepared.material, plan, async (loss) => {
-    losses.push(loss);
-    progress?.('Training', state.step, plan.training.steps);
-    if (state.step % plan.training.checkpointEvery !== 0 && state.step < plan.training.steps) return;
-    await workspace.save('checkpoint', state);
-    const { embeddingEer, nodeF1 } = validateWith(state.weights);
-    const meanLoss = losses.reduce((sum, value) => sum + value) / losses.splice(0).length;
-    log?.(
-      `Step ${state.step}: loss ${meanLoss.toFixed(3)}; held out: embedding EER ${(100 * embeddingEer).toFixed(2)}%, node F1 ${nodeF1.toFixed(3)}`,
-    );
+  await fit(state, {
+    training: plan.training,
+    setting: { material: prepared.material },
+    batch: (run, step) => run('batch', plan, step),
+    loss: (parameter, batch) => objective(parameter, plan, batch, encodeGraphs(parameter, network, batch.graphs)),
+    figures() {
+      const { embeddingEer, nodeF1 } = validateWith(state.weights);
+      return `; held out: embedding EER ${(100 * embeddingEer).toFixed(2)}%, node F1 ${nodeF1.toFixed(3)}`;
+    },
+    workspace,
+    progress,
+    log,
   });
 
-  const weights = await whitened(state.weights, prepared.material, plan, progress);
+  const weights = await withProjection(state.weights, prepared.material, plan, progress);
   const fittedOn = provenanceOf(prepared.fittedOn, ...(base ? [base.fittedOn] : []));
   const fitted = {
     name: recipe.name,
     network,
     weights,
+    finder: base?.finder,
     fittedOn,
-    calibration: UNCALIBRATED,
     calibratedOn: provenanceOf([]),
   };
-  const { model } = await calibrateOn(
-    fitted,
-    split.heldOut,
-    { ...recipe.calibration, degraded: recipe.data.degradedCopies > 0 },
-    progress,
-  );
+  const kinds = { ...recipe.calibration, degraded: recipe.data.degradedCopies > 0, everyone: true };
+  const { model } = await fitCalibration(fitted, await measureOn(fitted, rows, kinds, progress));
   await saveModel(out, model);
   await workspace.remove();
   const { id, measuredUpTo } = describeModel(model);

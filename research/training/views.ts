@@ -1,9 +1,11 @@
 /** Training material: vein maps of one hand, each with the warp that takes it to the hand's own coordinates. */
-import { extractStages, type Stages, stagesIfUsable } from '../../src/engine/extract.js';
+import { examine, type Stages, stagesIfUsable } from '../../src/engine/extract.js';
+import type { Finder } from '../../src/engine/finder.js';
+import type { Engine } from '../../src/engine/local.js';
 import type { VeinPattern } from '../../src/graph/pattern.js';
 import { UnusableCaptureError } from '../../src/util/errors.js';
 import { decodeImage } from '../../src/image/decode.js';
-import { FRAME_CENTRE, HAND_RADIUS, onSensor } from '../../src/image/hand-frame.js';
+import { FRAME_CENTRE, HAND_RADIUS, onSensor } from '../../src/image/map-grid.js';
 import type { Plane, Point } from '../../src/image/plane.js';
 import { checkGeometry } from '../../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../../src/match/patch-scores.js';
@@ -21,13 +23,13 @@ export interface View {
 }
 
 /** Two real captures count as registered from this correlation; it also keeps mislabelled ones out. */
-const VERIFIED_CORRELATION = 0.45;
+export const VERIFIED_CORRELATION = 0.45;
 
 const SEVERITY = [0.15, 1.15] as const;
 const SYNTHETIC_CAPTURES = 3;
 
 /** Real data is mostly fists, so synthetic hands are mostly not. */
-const STYLE_MIX: HandStyle[] = ['open', 'fist', 'open', 'close-up', 'open'];
+const STYLE_MIX: HandStyle[] = ['open', 'fist', 'open-light', 'close-up', 'open'];
 
 /** Training's synthetic hands are numbered from here, clear of those in tests, benches and the demo. */
 const FIRST_TRAINING_HAND = 1_000_000;
@@ -36,20 +38,23 @@ interface RealCapture extends Stages {
   readonly image: Plane;
 }
 
-/** The labels already say that it is one hand, so the anchor is put where a still hand is not suspect. */
-const ELSEWHERE = { x: 1e6, y: 1e6, scale: 1 };
-
 function register(pattern: VeinPattern, anchor: VeinPattern): Warp | undefined {
   const [own, other] = [pattern, anchor].map(({ veins, graph }) => plainPatches(veins, graph));
-  const { correlation, warp } = checkGeometry(pattern, { ...anchor, placement: ELSEWHERE }, patchScores(own, other));
-  return correlation >= VERIFIED_CORRELATION ? warp : undefined;
+  const aligned = checkGeometry({ ...pattern, toSensor: [] }, { ...anchor, toSensor: [] }, patchScores(own, other));
+  return aligned && aligned.correlation >= VERIFIED_CORRELATION ? aligned.warp : undefined;
 }
 
-function degradedViews({ image, hand, pattern }: RealCapture, toHand: Warp, copies: number, random: Random): View[] {
+function degradedViews(
+  finder: Finder,
+  { image, hand, pattern }: RealCapture,
+  toHand: Warp,
+  copies: number,
+  random: Random,
+): View[] {
   const { x, y, scale } = pattern.placement;
   return Array.from({ length: copies }).flatMap(() => {
     const worse = degrade(image, hand, random.between(...SEVERITY), random);
-    const found = stagesIfUsable(worse.image)?.pattern;
+    const found = stagesIfUsable(worse.image, finder)?.pattern;
     if (found === undefined) return [];
     const through = (point: Point): Point => {
       const original = worse.toOriginal(onSensor(found.placement, point));
@@ -67,19 +72,21 @@ export interface RealViews {
 }
 
 /** Registers one hand's captures to the clearest of them, with no trained model and no labelled node. */
-export async function realViews(files: readonly string[], degradedCopies: number, seed: number): Promise<RealViews> {
+export async function realViews(
+  { finder }: Engine,
+  files: readonly string[],
+  degradedCopies: number,
+  seed: number,
+): Promise<RealViews> {
   const result: RealViews = { views: [], seen: [], leftOut: [] };
   const captures: (RealCapture & SeenImage)[] = [];
   for (const path of files) {
     const image = await decodeImage(path);
     const seen = { path, fingerprint: fingerprintOf(image) };
     result.seen.push(seen);
-    try {
-      captures.push({ ...extractStages(image, path), image, ...seen });
-    } catch (error) {
-      if (!(error instanceof UnusableCaptureError)) throw error;
-      result.leftOut.push(error.message);
-    }
+    const examined = examine(image, finder);
+    if (examined.refusal === undefined) captures.push({ ...examined, image, ...seen });
+    else result.leftOut.push(new UnusableCaptureError(examined.refusal, path).message);
   }
   const [anchor] = captures.toSorted((a, b) => b.pattern.quality - a.pattern.quality);
   for (const capture of captures) {
@@ -91,20 +98,20 @@ export async function realViews(files: readonly string[], degradedCopies: number
     const random = new Random('degrade', seed, capture.fingerprint);
     result.views.push(
       { veins: capture.pattern.veins, toHand },
-      ...degradedViews(capture, toHand, degradedCopies, random),
+      ...degradedViews(finder, capture, toHand, degradedCopies, random),
     );
   }
   return result;
 }
 
-export function syntheticViews(number: number): View[] {
+export function syntheticViews({ finder }: Engine, number: number): View[] {
   return Array.from({ length: SYNTHETIC_CAPTURES }).flatMap((_, capture) => {
     const { image, toHand } = renderCapture(
       FIRST_TRAINING_HAND + number,
       capture,
       STYLE_MIX[number % STYLE_MIX.length],
     );
-    const found = stagesIfUsable(image)?.pattern;
+    const found = stagesIfUsable(image, finder)?.pattern;
     if (found === undefined) return [];
     const through = (point: Point): Point => {
       const [x, y] = toHand(onSensor(found.placement, point));

@@ -1,33 +1,44 @@
 import { Piscina } from 'piscina';
-import type { VeinPattern } from '../../src/graph/pattern.js';
-import type { Template } from '../../src/engine/types.js';
-import type { Matcher } from '../../src/engine/matcher.js';
-import type { Model } from '../../src/engine/model-file.js';
-import { task } from '../../src/util/threads.js';
+import { type Engine, openEngine } from '../../src/engine/local.js';
+import type { StoredModel } from '../../src/engine/model-file.js';
+import { type Task, task } from '../../src/util/threads.js';
+import * as backgrounds from '../finder/backgrounds.js';
+import * as cutouts from '../finder/cutouts.js';
+import { type SceneMaterial, sceneBatch as drawScenes, type SceneShares } from '../finder/scenes.js';
 import { type BatchPlan, makeBatch, type Material } from './batches.js';
-import * as impostors from './impostors.js';
+import * as captures from './calibration/captures.js';
 import * as views from './views.js';
 
 /** Each pool is started with what its jobs need, which is too large to send with every call. */
 export interface WorkerSetting {
   readonly material: Material;
-  readonly model: Model;
+  readonly model: StoredModel;
+  readonly scenes: SceneMaterial;
 }
 
 const setting = Piscina.workerData as WorkerSetting;
-let matcher: Promise<Matcher> | undefined;
+let engine: Promise<Engine> | undefined;
 
-export const realViews = task(views.realViews);
-export const syntheticViews = task(views.syntheticViews);
-export const realPatterns = task(impostors.realPatterns);
-export const syntheticPattern = task(impostors.syntheticPattern);
-export const batch = task((plan: BatchPlan, step: number) => makeBatch(setting.material, plan, step));
-export const template = task(async (pattern: VeinPattern) => (await openMatcher()).template(pattern));
-export const evidence = task(async (probe: Template, references: readonly Template[]) => {
-  const opened = await openMatcher();
-  return references.map((reference) => opened.compare(probe, reference).evidence);
-});
+const opened = (): Promise<Engine> => (engine ??= openEngine(setting.model));
 
-function openMatcher(): Promise<Matcher> {
-  return (matcher ??= import('../../src/engine/matcher.js').then((module) => module.Matcher.open(setting.model)));
+function withEngine<Inputs extends unknown[], Result>(
+  work: (engine: Engine, ...inputs: Inputs) => Result | Promise<Result>,
+): Task<Inputs, Result> {
+  return task(async (...inputs: Inputs) => work(await opened(), ...inputs));
 }
+
+export const realCutout = task(cutouts.realCutout);
+export const syntheticCutout = task(cutouts.syntheticCutout);
+export const drawnBackground = task(backgrounds.drawnBackground);
+export const photographedBackgrounds = task(backgrounds.photographedBackgrounds);
+export const sceneBatch = task((shares: SceneShares, scenes: number, seed: number, step: number) =>
+  drawScenes(setting.scenes, shares, scenes, seed, step),
+);
+
+export const realViews = withEngine(views.realViews);
+export const syntheticViews = withEngine(views.syntheticViews);
+export const batch = task((plan: BatchPlan, step: number) => makeBatch(setting.material, plan, step));
+
+export const realCaptures = withEngine(captures.realCaptures);
+export const syntheticCaptures = withEngine(captures.syntheticCaptures);
+export const measure = withEngine(captures.measure);

@@ -1,82 +1,68 @@
-import { decodeImage } from '../image/decode.js';
-import type { HandCrop } from '../image/hand-frame.js';
-import { largest, mapPlane, type Plane } from '../image/plane.js';
 import { qualityAdvice } from '../image/quality.js';
 import { useWasm } from '../network/tf.js';
-import { UnusableCaptureError } from '../util/errors.js';
-import { extractStages, reextract } from './extract.js';
+import { CAPTURE_ADVICE } from '../util/errors.js';
+import { examine, reextract } from './extract.js';
+import { Finder } from './finder.js';
 import { Matcher } from './matcher.js';
-import type { Model } from './model-file.js';
-import { fingerprintOf } from './provenance.js';
+import { describeModel, finderOf, type Model, type StoredModel } from './model-file.js';
+import { readArrival, readImage } from './presentation.js';
 import { decodeSample, encodeSample } from './sample.js';
-import type { Extraction, ImageSource, Presentation, Presented, Recogniser } from './types.js';
+import type { ImageSource, Presentation, Recogniser } from './types.js';
 
-export async function readImage(source: ImageSource): Promise<Plane> {
-  if (typeof source === 'string' || source instanceof Uint8Array) return decodeImage(source);
-  const white = Math.max(255, largest(source.data));
-  return mapPlane(source, (level) => level / white);
+export interface Engine {
+  readonly finder: Finder;
+  readonly matcher: Matcher;
 }
+
+export async function openEngine(model: StoredModel): Promise<Engine> {
+  const [weights] = await Promise.all([finderOf(model), useWasm()]);
+  return { finder: new Finder(weights), matcher: new Matcher(model) };
+}
+
+const framesOf = (presentation: Presentation): ImageSource[] => [presentation].flat();
 
 /** The engine in the calling thread. */
 export async function localRecogniser(model: Model): Promise<Recogniser> {
-  const matcher = await Matcher.open(model);
+  const engine = await openEngine(model);
   // Training in the same program may have switched the back end.
-  const ready = (): Promise<Matcher> => useWasm().then(() => matcher);
-
-  async function read(
-    presentation: Presentation,
-  ): Promise<{ clearest: Extraction & Presented; fused: Extraction & Presented; crop: HandCrop }> {
-    const sources = [presentation].flat() as ImageSource[];
-    const frames = [];
-    let refusal: unknown;
-    for (const source of sources) {
-      const image = await readImage(source);
-      try {
-        const { crop, pattern } = extractStages(image, typeof source === 'string' ? source : undefined);
-        frames.push({ crop, template: (await ready()).template(pattern), fingerprint: fingerprintOf(image) });
-      } catch (error) {
-        if (!(error instanceof UnusableCaptureError)) throw error;
-        refusal = error;
-      }
-    }
-    if (frames.length === 0) throw refusal;
-    const [{ crop, ...best }] = frames.sort((a, b) => b.template.quality - a.template.quality);
-    const { template, strays } = matcher.fuse(frames.map((frame) => frame.template));
-    if (strays.length > 0) throw new UnusableCaptureError('different-hands');
-    const given = sources.length;
-    const clearest = { ...best, frames: { given, used: 1 } };
-    return { crop, clearest, fused: { ...best, template, frames: { given, used: frames.length } } };
-  }
+  const ready = (): Promise<Engine> => useWasm().then(() => engine);
 
   return {
-    model: matcher.info,
+    model: describeModel(model),
     threads: 1,
-    extract: async (presentation) => (await read(presentation)).fused,
-    async capture(presentation) {
-      const { clearest, crop } = await read(presentation);
-      return { ...clearest, sample: await encodeSample(crop) };
+    async extract(presentation, options) {
+      const frames = framesOf(presentation);
+      const { template, used, clearest } = await readArrival(frames, ready, options);
+      return { template, fingerprint: clearest.fingerprint, frames: { given: frames.length, used } };
     },
-    async guide(source) {
+    async capture(presentation, options) {
+      const frames = framesOf(presentation);
+      const { crop, ...clearest } = (await readArrival(frames, ready, options)).clearest;
+      return { ...clearest, sample: await encodeSample(crop), frames: { given: frames.length, used: 1 } };
+    },
+    async guide(source, options) {
       const image = await readImage(source);
-      try {
-        const { hand, pattern } = extractStages(image);
-        const inShares = { x: hand.x / image.width, y: hand.y / image.height, radius: hand.radius / image.width };
-        return { reason: null, advice: qualityAdvice(pattern.quality), quality: pattern.quality, hand: inShares };
-      } catch (error) {
-        if (!(error instanceof UnusableCaptureError)) throw error;
-        return { reason: error.reason, advice: error.advice, quality: null, hand: null };
-      }
+      const { hand, pattern, refusal } = examine(image, (await ready()).finder, options);
+      const seen = hand
+        ? { x: hand.x / image.width, y: hand.y / image.height, radius: hand.radius / image.width }
+        : null;
+      return refusal === undefined
+        ? { reason: null, advice: qualityAdvice(pattern.quality), quality: pattern.quality, hand: seen }
+        : { reason: refusal, advice: CAPTURE_ADVICE[refusal], quality: null, hand: seen };
     },
     async restore(sample) {
-      const pattern = reextract(await decodeSample(sample));
-      return (await ready()).template(pattern);
+      const crop = await decodeSample(sample, async () => (await ready()).finder);
+      return (await ready()).matcher.template(reextract(crop));
     },
-    fuse: async (templates) => (await ready()).fuse(templates).template,
-    rank: async (probe, sketches) => (await ready()).rank(probe, sketches),
+    fuse: async (templates) => (await ready()).matcher.fuse(templates),
+    rank: async (probe, sketches) => (await ready()).matcher.rank(probe, sketches),
     async compare(probe, references) {
-      await ready();
+      const { matcher } = await ready();
       return references.map((reference) => matcher.compare(probe, reference));
     },
-    close: async () => matcher.dispose(),
+    async close() {
+      engine.matcher.dispose();
+      engine.finder.dispose();
+    },
   };
 }

@@ -1,18 +1,20 @@
-/** A model at work: patterns to templates, and templates to comparisons. */
-import { InputError, messageOf } from '../util/errors.js';
+/** A model at work: patterns to templates, and templates to comparisons. The wasm back end must be in use. */
+import type { VeinPattern } from '../graph/pattern.js';
 import type { NodeScores } from '../match/assignment.js';
 import { scoreOf } from '../match/calibration.js';
-import { checkGeometry } from '../match/geometric-check.js';
 import { fusePatterns, type Registered } from '../match/fusion.js';
-import { rigidAgreement, unpackSketch } from '../match/sketch.js';
+import { type Alignment, checkGeometry } from '../match/geometric-check.js';
+import { rawScore } from '../match/raw-score.js';
 import { fmrOfScore } from '../match/score.js';
-import { rotationOf } from '../match/warp.js';
-import { describeModel, type Model } from './model-file.js';
+import { type Placed, sensorWarp } from '../match/sensor-marks.js';
+import { rigidAgreement, unpackSketch } from '../match/sketch.js';
+import { traitsOf } from '../match/traits.js';
+import { inverseOf, rotationOf } from '../match/warp.js';
 import { Network } from '../network/network.js';
-import { useWasm } from '../network/tf.js';
+import { InputError, messageOf } from '../util/errors.js';
+import { calibrated, modelId, type StoredModel } from './model-file.js';
+import type { Comparison, Template } from './types.js';
 import { EXAMPLE_INPUT, veinInput } from './vein-input.js';
-import type { VeinPattern } from '../graph/pattern.js';
-import type { Comparison, ModelInfo, Template } from './types.js';
 
 /** The dummies' scores are lowered by this logarithm, so that doubtful pairs still reach the geometric check. */
 const DUMMY_HANDICAP = 4;
@@ -33,16 +35,11 @@ function leads(a: Template, b: Template): boolean {
 }
 
 export class Matcher {
-  readonly info: ModelInfo;
+  private readonly id: string;
   private readonly network: Network;
 
-  static async open(model: Model): Promise<Matcher> {
-    await useWasm();
-    return new Matcher(model);
-  }
-
-  private constructor(private readonly model: Model) {
-    this.info = describeModel(model);
+  constructor(private readonly model: StoredModel) {
+    this.id = modelId(model);
     this.network = new Network(model.network, model.weights);
     try {
       const example = { ...this.network.encode(EXAMPLE_INPUT), graph: EXAMPLE_INPUT };
@@ -52,12 +49,14 @@ export class Matcher {
     }
   }
 
-  template(pattern: VeinPattern): Template {
-    return { modelId: this.info.id, ...pattern, ...this.network.encode(veinInput(pattern.veins, pattern.graph)) };
-  }
-
-  nodeScores(a: Template, b: Template): NodeScores {
-    return handicapDummies(this.network.nodeScores(a, b));
+  template(pattern: VeinPattern | Placed): Template {
+    return {
+      toSensor: [sensorWarp(pattern.placement)],
+      ...pattern,
+      modelId: this.id,
+      traits: traitsOf(pattern),
+      ...this.network.encode(veinInput(pattern.veins, pattern.graph)),
+    };
   }
 
   rank(probe: Template, sketches: readonly Uint8Array[]): number[] {
@@ -71,42 +70,55 @@ export class Matcher {
       .map((nearest, k) => rigidAgreement(probe.graph, unpacked[k], nearest));
   }
 
-  /** Registers each template to the clearest. `strays` are those that do not match it, and are left out. */
-  fuse(templates: readonly Template[]): { template: Template; strays: Template[] } {
-    this.checkOwn(...templates);
-    const [anchor, ...others] = templates.toSorted((a, b) => (leads(a, b) ? -1 : 1));
-    const [registered, strays]: [Registered[], Template[]] = [[], []];
-    for (const other of others) {
-      const { evidence, warp } = checkGeometry(anchor, other, this.nodeScores(anchor, other));
-      if (warp && scoreOf(this.model.calibration, evidence) >= FUSION_SCORE) registered.push({ pattern: other, warp });
-      else strays.push(other);
-    }
-    return { template: registered.length === 0 ? anchor : this.template(fusePatterns(anchor, registered)), strays };
-  }
-
-  private checkOwn(...templates: Template[]): void {
-    for (const { modelId } of templates) {
-      if (modelId !== this.info.id)
-        throw new InputError(`A template of model ${modelId} cannot be compared by model ${this.info.id}.`);
-    }
+  /** The warp and the pairs run from the leading template to the other. */
+  align(first: Template, second: Template): Alignment | undefined {
+    this.checkOwn(first, second);
+    const [a, b] = leads(first, second) ? [first, second] : [second, first];
+    return checkGeometry(a, b, handicapDummies(this.network.nodeScores(a, b)));
   }
 
   compare(probe: Template, reference: Template): Comparison {
-    this.checkOwn(probe, reference);
-    const forwards = leads(probe, reference);
-    const [a, b] = forwards ? [probe, reference] : [reference, probe];
-    const { evidence, pairs, warp } = checkGeometry(a, b, this.nodeScores(a, b));
-    const score = scoreOf(this.model.calibration, evidence);
+    const aligned = this.align(probe, reference);
+    if (aligned === undefined) return { score: 0, fmr: 1, evidence: 0, pairs: [], rotation: 0 };
+    const [{ score, evidence }, forwards] = [this.score(aligned, probe, reference), leads(probe, reference)];
     return {
       score,
       fmr: fmrOfScore(score),
       evidence,
-      pairs: forwards ? pairs : pairs.map(([row, column]) => [column, row]),
-      rotation: warp === undefined ? 0 : (forwards ? 1 : -1) * rotationOf(warp),
+      pairs: forwards ? aligned.pairs : aligned.pairs.map(([row, column]) => [column, row]),
+      rotation: (forwards ? 1 : -1) * rotationOf(aligned.warp),
     };
+  }
+
+  /** Lays a capture that is said to show the anchor's hand on it, if they match well enough for that to be so. */
+  register(anchor: Template, other: Template): Registered | undefined {
+    const aligned = this.align(anchor, other);
+    if (aligned === undefined || this.score(aligned, anchor, other).score < FUSION_SCORE) return undefined;
+    return { pattern: other, warp: leads(anchor, other) ? aligned.warp : inverseOf(aligned.warp) };
+  }
+
+  /** Those that do not match the clearest are left out. */
+  fuse(templates: readonly Template[]): Template {
+    this.checkOwn(...templates);
+    const [anchor, ...others] = templates.toSorted((a, b) => (leads(a, b) ? -1 : 1));
+    const registered = others.flatMap((other) => this.register(anchor, other) ?? []);
+    return registered.length === 0 ? anchor : this.template(fusePatterns(anchor, registered));
   }
 
   dispose(): void {
     this.network.dispose();
+  }
+
+  private score(aligned: Alignment, a: Template, b: Template): Pick<Comparison, 'score' | 'evidence'> {
+    const { calibration } = calibrated(this.model, this.model.name);
+    const evidence = rawScore(calibration.constants, aligned, a.traits, b.traits);
+    return { evidence, score: scoreOf(calibration, evidence) };
+  }
+
+  private checkOwn(...templates: Template[]): void {
+    for (const { modelId: other } of templates) {
+      if (other !== this.id)
+        throw new InputError(`A template of model ${other} cannot be compared by model ${this.id}.`);
+    }
   }
 }

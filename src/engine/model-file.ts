@@ -6,48 +6,76 @@ import { z } from 'zod';
 import type { ModelInfo } from './types.js';
 import { InputError, messageOf } from '../util/errors.js';
 import { readLimited } from '../util/files.js';
-import { calibrationSchema } from '../match/calibration.js';
+import { type Calibration, calibrationSchema } from '../match/calibration.js';
 import { packagePath } from '../util/package.js';
 import { DEFAULT_MODEL } from './default-model.js';
+import { EXTRACTOR_VERSION } from '../graph/pattern.js';
+import { type FinderWeights, loadFinder, SHIPPED_FINDER } from './finder-file.js';
 import { provenanceOf } from './provenance.js';
-import { networkSpec } from '../network/spec.js';
+import { calibrationOfReleased } from './released-models.js';
+import { networkSpec, uNetSpec } from '../network/spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
 import type { Weights } from '../network/weights.js';
 
 const MODEL_EXTENSION = '.safetensors';
 
-const MODEL_FORMAT = 1;
+/** Format 2 added pooling about centres, 16-bit weights, the score's constants, and a model's own hand finder. */
+const MODEL_FORMAT = 2;
 
-/** Raise it with any change that alters the template of an image: galleries then know to reindex. */
-const EXTRACTOR_VERSION = 1;
+/** Marks the weights of a model's own hand finder. */
+const FINDER_PREFIX = 'finder.';
 
 const ID_DIGITS = 16;
 
 const provenance = z.object({ pixels: z.array(z.string()).readonly(), names: z.array(z.string()).readonly() });
 
 const description = z.object({
-  format: z.literal(MODEL_FORMAT),
+  format: z.literal([1, MODEL_FORMAT]),
   name: z.string(),
   network: networkSpec,
-  calibration: calibrationSchema,
+  finder: uNetSpec.optional(),
+  calibration: z.looseObject({}),
   fittedOn: provenance,
   calibratedOn: provenance,
   recalibrated: z.boolean().optional(),
 });
 
-export interface Model extends Omit<z.infer<typeof description>, 'format'> {
+/** A model as a file has it. It lacks a calibration if that was fitted to other scoring code. */
+export interface StoredModel extends Omit<z.infer<typeof description>, 'format' | 'finder' | 'calibration'> {
   readonly weights: Weights;
+  /** In place of the shipped one. */
+  readonly finder?: FinderWeights;
+  readonly calibration?: Calibration;
+}
+
+export interface Model extends StoredModel {
+  readonly calibration: Calibration;
+}
+
+export const finderOf = async (model: StoredModel): Promise<FinderWeights> => model.finder ?? loadFinder();
+
+export function calibrated(model: StoredModel, file: string): Model {
+  if (model.calibration !== undefined) return model as Model;
+  throw new InputError(
+    `${file}: its calibration was fitted to another version of the score. The weights are whole: ` +
+      'refit it with "veingraph calibrate <dataset> --model <this model> --out <new file>".',
+  );
 }
 
 export function shippedModels(): string[] {
   return readdirSync(packagePath('models'))
-    .filter((file) => file.endsWith(MODEL_EXTENSION))
+    .filter((file) => file.endsWith(MODEL_EXTENSION) && file !== SHIPPED_FINDER)
     .map((file) => path.basename(file, MODEL_EXTENSION));
 }
 
 /** A shipped model's name, or else a path. */
 export async function loadModel(nameOrPath = DEFAULT_MODEL): Promise<Model> {
   return parseModel(await readModelFile(nameOrPath), nameOrPath);
+}
+
+/** For work that brings a new calibration. */
+export async function loadStoredModel(nameOrPath = DEFAULT_MODEL): Promise<StoredModel> {
+  return parseStored(await readModelFile(nameOrPath), nameOrPath);
 }
 
 export function readModelFile(nameOrPath: string): Promise<Buffer> {
@@ -60,12 +88,33 @@ export function readModelFile(nameOrPath: string): Promise<Buffer> {
 
 /** `file` names the bytes in messages. */
 export function parseModel(bytes: Buffer, file: string): Model {
+  return calibrated(parseStored(bytes, file), file);
+}
+
+function renamed(weights: Weights, rename: (name: string) => string | false): Weights {
+  return Object.fromEntries(
+    Object.entries(weights).flatMap(([name, weight]) => (rename(name) ? [[rename(name), weight]] : [])),
+  );
+}
+
+function parseStored(bytes: Buffer, file: string): StoredModel {
   try {
     const stored = parseWeightFile(bytes);
     if (Number(Object(stored.description).format) > MODEL_FORMAT) throw new Error('it needs a newer veingraph');
     const parsed = description.safeParse(stored.description);
     if (!parsed.success) throw new Error('it does not describe a model');
-    return { ...parsed.data, weights: stored.weights };
+    const { finder, calibration, ...described } = parsed.data;
+    const weights = renamed(stored.weights, (name) => !name.startsWith(FINDER_PREFIX) && name);
+    const ofFinder = renamed(
+      stored.weights,
+      (name) => name.startsWith(FINDER_PREFIX) && name.slice(FINDER_PREFIX.length),
+    );
+    return {
+      ...described,
+      weights,
+      finder: finder && { spec: finder, weights: ofFinder },
+      calibration: calibrationSchema.safeParse(calibration).data ?? calibrationOfReleased(calibration, weights),
+    };
   } catch (error) {
     const cause = error instanceof SyntaxError ? 'it is of another kind' : messageOf(error);
     throw new InputError(`${file}: cannot read the model: ${cause}`, { cause: error });
@@ -79,16 +128,29 @@ export async function prepareModelFile(file: string): Promise<void> {
   await access(path.dirname(file), constants.W_OK);
 }
 
-export async function saveModel(file: string, { weights, ...described }: Model): Promise<void> {
-  await writeWeightFile(file, { ...described, format: MODEL_FORMAT }, weights);
+const allWeights = ({ weights, finder }: StoredModel): Weights => ({
+  ...weights,
+  ...renamed(finder?.weights ?? {}, (name) => FINDER_PREFIX + name),
+});
+
+export async function saveModel(file: string, model: Model): Promise<void> {
+  const described = description.parse({ ...model, format: MODEL_FORMAT, finder: model.finder?.spec });
+  await writeWeightFile(file, described, allWeights(model));
+}
+
+export function modelId(model: StoredModel): string {
+  return digestOf(JSON.stringify([EXTRACTOR_VERSION, networkSpec.parse(model.network)]), allWeights(model)).slice(
+    0,
+    ID_DIGITS,
+  );
 }
 
 export function describeModel(model: Model): ModelInfo {
-  const { name, network, weights, calibration, fittedOn, calibratedOn, recalibrated = false } = model;
+  const { name, network, calibration, fittedOn, calibratedOn, recalibrated = false } = model;
   return {
     name,
-    id: digestOf(JSON.stringify([EXTRACTOR_VERSION, networkSpec.parse(network)]), weights).slice(0, ID_DIGITS),
-    calibrationId: digestOf(JSON.stringify(calibration), {}).slice(0, ID_DIGITS),
+    id: modelId(model),
+    calibrationId: digestOf(JSON.stringify(calibrationSchema.parse(calibration)), {}).slice(0, ID_DIGITS),
     recalibrated,
     embeddingSize: network.embedding,
     measuredUpTo: calibration.measuredUpTo,

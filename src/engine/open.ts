@@ -1,8 +1,9 @@
+import { guarded } from './limits.js';
 import { describeModel, loadModel, type Model } from './model-file.js';
-import { startThreads } from '../util/threads.js';
 import type { Recogniser, RecogniserOptions } from './types.js';
 
-function pooledRecogniser(model: Model, workers: number): Recogniser {
+async function pooledRecogniser(model: Model, workers: number): Promise<Recogniser> {
+  const { startThreads } = await import('../util/threads.js');
   const { run, close } = startThreads<typeof import('./worker.js')>('src/engine/worker', workers, model);
   return {
     model: describeModel(model),
@@ -23,7 +24,7 @@ export async function openRecogniser({ model, workers = 0 }: RecogniserOptions =
 }
 
 export async function recogniserOf(loaded: Model, workers: number): Promise<Recogniser> {
-  if (workers > 0) return pooledRecogniser(loaded, workers);
+  if (workers > 0) return guarded(await pooledRecogniser(loaded, workers));
   // Imported late, so that a program that works through threads never loads OpenCV or TensorFlow.js itself.
-  return (await import('./local.js')).localRecogniser(loaded);
+  return guarded(await (await import('./local.js')).localRecogniser(loaded));
 }

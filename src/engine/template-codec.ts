@@ -1,42 +1,51 @@
 /** Templates as bytes. They are derived data, tagged with their model, so their layout may change with its id. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { bytesOf, pack, unpack } from '../util/container.js';
+import { z } from 'zod';
 import { packSketch } from '../match/sketch.js';
+import { bytesOf, pack, unpack } from '../util/container.js';
+import { InputError } from '../util/errors.js';
 import type { Template } from './types.js';
 
-type Header = Pick<Template, 'modelId' | 'quality' | 'placement' | 'fineness'> & { lengths: number[] };
+/** Ten times a shipped model's template. */
+const MAX_TEMPLATE_BYTES = 2 ** 18;
 
-export function encodeTemplate({
-  modelId,
-  quality,
-  placement,
-  fineness,
-  embedding,
-  graph,
-  features,
-  pooled,
-  veins,
-}: Template): Uint8Array {
-  const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins];
-  const header: Header = { modelId, quality, placement, fineness, lengths: parts.map((part) => part.byteLength) };
-  return deflateRawSync(pack(header, ...parts), { level: 1 });
+const PARTS = 8;
+
+const numbers = z.array(z.number());
+
+const header = z.object({
+  modelId: z.string(),
+  quality: z.number(),
+  placement: z.object({ x: z.number(), y: z.number(), scale: z.number() }),
+  traits: numbers,
+  toSensor: z.array(numbers),
+  lengths: z.array(z.int()).length(PARTS),
+});
+
+export function encodeTemplate(template: Template): Uint8Array {
+  try {
+    const { embedding, graph, features, pooled, veins, ...labels } = template;
+    const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins];
+    const lengths = parts.map((part) => part.byteLength);
+    return deflateRawSync(pack(header.parse({ ...labels, lengths }), ...parts), { level: 1 });
+  } catch (cause) {
+    throw new InputError('That is not a template.', { cause });
+  }
 }
 
 export function decodeTemplate(bytes: Uint8Array): Template {
-  const { header, body } = unpack(inflateRawSync(bytes));
-  const { lengths, ...labels } = header as Header;
-  let end = 0;
-  const parts = lengths.map((length) => bytesOf(body, end, (end += length)));
-  const [embedding, x, y, tangent, pooled] = parts.slice(0, 5).map((part) => new Float32Array(part));
-  const [edges, features, veins] = parts.slice(5);
-  return {
-    ...labels,
-    embedding,
-    graph: { x, y, tangent, edges: new Uint8Array(edges) },
-    features: new Int8Array(features),
-    pooled,
-    veins: new Int8Array(veins),
-  };
+  try {
+    const stored = unpack(inflateRawSync(bytes, { maxOutputLength: MAX_TEMPLATE_BYTES }));
+    const { lengths, ...labels } = header.parse(stored.header);
+    let end = 0;
+    const parts = lengths.map((length) => bytesOf(stored.body, end, (end += length)));
+    const [embedding, x, y, tangent, pooled] = parts.slice(0, 5).map((part) => new Float32Array(part));
+    const [edges, features, veins] = parts.slice(5);
+    const graph = { x, y, tangent, edges: new Uint8Array(edges) };
+    return { ...labels, embedding, graph, features: new Int8Array(features), pooled, veins: new Int8Array(veins) };
+  } catch (cause) {
+    throw new InputError('These bytes are not a template of this version of veingraph.', { cause });
+  }
 }
 
 /** The small part of a template that the cheap stage of a search reads. Biometric data too. */

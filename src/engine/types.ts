@@ -1,5 +1,5 @@
-import type { VeinPattern } from '../graph/pattern.js';
 import type { Circle } from '../image/plane.js';
+import type { Placed } from '../match/sensor-marks.js';
 import type { RefusalReason } from '../util/errors.js';
 
 /** Grey levels as a camera gives them, row after row. */
@@ -46,8 +46,10 @@ export interface ModelInfo {
 }
 
 /** All that matching needs of one capture. Plain data, so it crosses threads as it is. */
-export interface Template extends VeinPattern {
+export interface Template extends Placed {
   readonly modelId: string;
+  /** What tells how well the pattern agrees with strangers' by chance. */
+  readonly traits: readonly number[];
   /** A unit vector: the nearer two are, the likelier they show one hand. */
   readonly embedding: Float32Array;
   /** One row of learned features a node. */
@@ -77,7 +79,7 @@ export interface Comparison {
   readonly score: number;
   /** The estimated chance that two different hands agree this well. */
   readonly fmr: number;
-  /** The uncalibrated agreement that `score` is computed from. */
+  /** The raw score that `score` is computed from. */
   readonly evidence: number;
   /** Node pairs that the ILP assigned and the geometric check kept, as [probe node, reference node]. */
   readonly pairs: readonly (readonly [number, number])[];

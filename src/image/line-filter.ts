@@ -13,40 +13,58 @@ export interface Hessian {
   readonly xy: Plane;
 }
 
-/** The pixels nearest to a short line in each direction, as offsets with Gaussian weights. */
+/** Pixels each way along a line. The filter below is written out for this many. */
+const TAPS = 5;
+
+/** The pixels nearest to a short line in each direction, as offsets from its middle with Gaussian weights. */
 const LINES = Array.from({ length: DIRECTIONS }, (_, k) => {
   const [cos, sin] = [Math.cos((Math.PI * k) / DIRECTIONS), Math.sin((Math.PI * k) / DIRECTIONS)];
   const stride = 1 / Math.max(Math.abs(cos), Math.abs(sin));
-  const reach = Math.round((2 * ALONG_SIGMA) / stride);
-  const steps = Array.from({ length: 2 * reach + 1 }, (_step, i) => (i - reach) * stride);
+  const steps = Array.from({ length: TAPS + 1 }, (_step, i) => i * stride);
   const weights = steps.map((along) => Math.exp(-0.5 * (along / ALONG_SIGMA) ** 2));
-  const total = weights.reduce((sum, weight) => sum + weight);
+  const total = 2 * weights.reduce((sum, weight) => sum + weight) - weights[0];
   const nearest = (value: number): number => Math.sign(value) * Math.round(Math.abs(value));
   return {
     cos,
     sin,
     offsets: Int32Array.from(steps, (along) => nearest(along * sin) * MAP_SIDE + nearest(along * cos)),
-    weights: Float32Array.from(weights, (weight) => weight / total),
+    weights: Float64Array.from(weights, (weight) => weight / total),
   };
 });
 
-/** The largest second derivative across any short line through each pixel: positive along dark lines. */
-export function lineCurvature({ xx, yy, xy }: Hessian, weight: Plane): Plane {
-  const margin = Math.ceil(2 * ALONG_SIGMA + 1) * (MAP_SIDE + 1);
-  const size = MAP_SIDE * MAP_SIDE;
-  const across = new Float32Array(size + 2 * margin);
-  const best = new Float32Array(size).fill(-Infinity);
-  for (const { cos, sin, offsets, weights } of LINES) {
-    for (let i = 0; i < size; i++) {
-      across[margin + i] =
-        weight.data[i] * (sin * sin * xx.data[i] - 2 * sin * cos * xy.data[i] + cos * cos * yy.data[i]);
+const SIZE = MAP_SIDE * MAP_SIDE;
+const MARGIN = TAPS * (MAP_SIDE + 1);
+
+/** The second derivative across one direction, between margins of zeros. */
+const across = new Float32Array(SIZE + 2 * MARGIN);
+
+function raiseTo({ offsets, weights }: (typeof LINES)[number], pixels: Int32Array, best: Float32Array): void {
+  const [, o1, o2, o3, o4, o5] = offsets;
+  const [w0, w1, w2, w3, w4, w5] = weights;
+  const a = across;
+  for (let k = 0; k < pixels.length; k++) {
+    const i = pixels[k] + MARGIN;
+    const near = w0 * a[i] + w1 * (a[i - o1] + a[i + o1]) + w2 * (a[i - o2] + a[i + o2]);
+    const sum = near + w3 * (a[i - o3] + a[i + o3]) + w4 * (a[i - o4] + a[i + o4]) + w5 * (a[i - o5] + a[i + o5]);
+    if (sum > best[i - MARGIN]) best[i - MARGIN] = sum;
+  }
+}
+
+/** The largest second derivative across any short line through each pixel of skin: positive along dark lines. */
+export function lineCurvature(hessian: Hessian, { data: weight }: Plane): Plane {
+  const [xx, yy, xy] = [hessian.xx.data, hessian.yy.data, hessian.xy.data];
+  const [best, listed] = [new Float32Array(SIZE), new Int32Array(SIZE)];
+  let count = 0;
+  for (let i = 0; i < SIZE; i++) if (weight[i] > 0) best[(listed[count++] = i)] = -Infinity;
+  const pixels = listed.subarray(0, count);
+  across.fill(0);
+  for (const line of LINES) {
+    const [ofXx, ofXy, ofYy] = [line.sin ** 2, -2 * line.sin * line.cos, line.cos ** 2];
+    for (let k = 0; k < count; k++) {
+      const i = pixels[k];
+      across[MARGIN + i] = weight[i] * (ofXx * xx[i] + ofXy * xy[i] + ofYy * yy[i]);
     }
-    for (let i = 0; i < size; i++) {
-      let sum = 0;
-      if (weight.data[i] > 0)
-        for (let k = 0; k < offsets.length; k++) sum += weights[k] * across[margin + i + offsets[k]];
-      if (sum > best[i]) best[i] = sum;
-    }
+    raiseTo(line, pixels, best);
   }
   return { width: MAP_SIDE, height: MAP_SIDE, data: best };
 }

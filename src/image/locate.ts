@@ -1,154 +1,111 @@
-/** Finds the back of the hand as a circle inscribed in the mask: the one next to the fingers or knuckles. */
-import { depthInside, maskAbove, skinThreshold } from './mask.js';
-import { blur, resize } from './opencv.js';
-import { type Circle, largest, type Plane, type Point, sampleAt } from './plane.js';
+/** From the finder's two maps to the hands in an image, and to the skin about one of them. */
+import type { Placement } from './map-grid.js';
+import { type Circle, clamp, type Plane, sampleAt } from './plane.js';
 
+/** A part of an image, in whole pixels. */
+export interface Box {
+  readonly left: number;
+  readonly top: number;
+  readonly width: number;
+  readonly height: number;
+}
+
+/** The finder's logits for a part of an image, stretched over it. */
+export interface FinderMaps {
+  readonly box: Box;
+  readonly skin: Plane;
+  readonly disc: Plane;
+}
+
+/** The back of a hand. */
 export interface HandLocation extends Circle {
-  /** The grey level that tells skin from background. */
-  readonly threshold: number;
+  /** From 0.5 to 1: the mean probability of its disc. */
+  readonly confidence: number;
+  /** The distance from its centre to the image's nearest border, in radii: at least 1 for a whole disc, 0.6 for half. */
+  readonly clearance: number;
 }
 
-/** The search runs on about this many pixels: enough to keep the fingers of a small hand apart. */
-const SEARCH_PIXELS = 40_000;
-const SEARCH_BLUR = 0.8;
-
-/** A sleeve is seldom more than 2.5 times as wide as the hand. */
-const SMALLEST_CANDIDATE = 0.4;
-/** Candidates lie on a grid with this many steps to the largest radius. */
-const CANDIDATE_STEPS = 10;
-
-/** Rings, in radii, that cross the fingers when drawn about the back of the hand, and not when about a sleeve. */
-const FINGER_RINGS = [1.7, 2];
-const RING_SAMPLES = 160;
-/** A finger's width in radii, and the radii off the ring at which it is still bright, as knuckles and cloth are not. */
-const FINGER = { narrowest: 0.2, widest: 0.8, continues: [-0.25, 0, 0.25, 0.5], leastBrightness: 0.4 };
-const LEAST_FINGERS = 3;
-
-/** A wrist is narrower than this share of the hand's width. */
-const WRIST_NARROWING = 0.92;
-
-/** A fist is at least this wide beside its sleeve, and at most this many of its radii away from it. */
-const BULGE = { smallest: 0.55, longestGap: 4 };
-
-/** How far, in radii, the chosen circle may still move, and how much it may grow: not into a cuff that adjoins it. */
-const REFINE_REACH = 0.6;
-const REFINE_GROWTH = 1.08;
-
-/** The centre is the centroid of what is at least this deep, which is steadier than the deepest pixel. */
-const PLATEAU = 0.85;
-
-function candidateCircles(depth: Plane): Circle[] {
-  const deepest = largest(depth.data);
-  const step = Math.max(2, Math.round(deepest / CANDIDATE_STEPS));
-  const circles: Circle[] = [];
-  for (let y = 0; y < depth.height; y += step) {
-    for (let x = 0; x < depth.width; x += step) {
-      const radius = depth.data[y * depth.width + x];
-      if (radius > SMALLEST_CANDIDATE * deepest) circles.push({ x, y, radius });
+/** The cells of each connected part of the map that is above even odds. */
+function regionsOf({ width, height, data }: Plane): number[][] {
+  const seen = new Uint8Array(data.length);
+  const regions: number[][] = [];
+  for (let start = 0; start < data.length; start++) {
+    if (seen[start] || data[start] <= 0) continue;
+    const region: number[] = [];
+    const add = (cell: number): void => {
+      if (seen[cell] || data[cell] <= 0) return;
+      seen[cell] = 1;
+      region.push(cell);
+    };
+    add(start);
+    for (const cell of region) {
+      if (cell % width > 0) add(cell - 1);
+      if (cell % width < width - 1) add(cell + 1);
+      if (cell >= width) add(cell - width);
+      if (cell < (height - 1) * width) add(cell + width);
     }
+    regions.push(region);
   }
-  return circles.sort((a, b) => b.radius - a.radius);
+  return regions;
 }
 
-function fingersOnRing(image: Plane, threshold: number, circle: Circle, ring: number): number {
-  const step = (2 * Math.PI) / RING_SAMPLES;
-  const level = (sample: number, radii: number): number =>
-    sampleAt(
-      image,
-      circle.x + radii * circle.radius * Math.cos(sample * step),
-      circle.y + radii * circle.radius * Math.sin(sample * step),
-    );
-  const skin = Math.max(threshold, FINGER.leastBrightness * level(0, 0));
-  let start = 0;
-  while (start < RING_SAMPLES && level(start, ring) > threshold) start++;
-  let [fingers, run] = [0, 0];
-  for (let sample = start + 1; sample <= start + RING_SAMPLES; sample++) {
-    if (level(sample, ring) > threshold) {
-      run++;
-      continue;
+/** Cells fade in up to this logit, so that a circle does not jump when one of them crosses even odds. */
+const FULL_LOGIT = 1;
+
+/** The hands that the maps show in an image of this size, the surest and largest first. */
+export function handsIn({ box, disc }: FinderMaps, image: Pick<Box, 'width' | 'height'>): HandLocation[] {
+  const [stepX, stepY] = [box.width / disc.width, box.height / disc.height];
+  const hands = regionsOf(disc).map((cells) => {
+    let [column, row, total, probability] = [0, 0, 0, 0];
+    for (const cell of cells) {
+      const weight = Math.min(1, disc.data[cell] / FULL_LOGIT);
+      column += weight * (cell % disc.width);
+      row += weight * Math.floor(cell / disc.width);
+      total += weight;
+      probability += 1 / (1 + Math.exp(-disc.data[cell]));
     }
-    const [width, middle] = [run * step * ring, sample - (run + 1) / 2];
-    run = 0;
-    if (width < FINGER.narrowest || width > FINGER.widest) continue;
-    if (FINGER.continues.every((off) => level(middle, ring + off) > skin)) fingers++;
-  }
-  return fingers;
+    const [x, y] = [box.left + (column / total + 0.5) * stepX, box.top + (row / total + 0.5) * stepY];
+    const radius = Math.sqrt((cells.length * stepX * stepY) / Math.PI);
+    const clearance = Math.min(x, y, image.width - x, image.height - y) / radius;
+    return { x: x - 0.5, y: y - 0.5, radius, confidence: probability / cells.length, clearance };
+  });
+  const rank = ({ radius, confidence }: HandLocation): number => radius * (confidence - 0.5) ** 2;
+  return hands.sort((a, b) => rank(b) - rank(a));
 }
 
-/** Where the arm comes in: the middle of the longest contact of the mask with one side of the image. */
-function armEntry({ width, height, data }: Plane): Point | undefined {
-  const side = (length: number, point: (i: number) => Point): Point[] =>
-    Array.from({ length }, (_, i) => point(i)).filter(([x, y]) => data[y * width + x] > 0);
-  const contact = [
-    side(width, (x) => [x, 0]),
-    side(width, (x) => [x, height - 1]),
-    side(height, (y) => [0, y]),
-    side(height, (y) => [width - 1, y]),
-  ].reduce((longest, next) => (next.length > longest.length ? next : longest));
-  return contact[contact.length >> 1];
+/** Which pixels are skin, on a grid that starts at (x, y) of the image. Nothing outside the maps is. */
+export function skinAt(
+  { box, skin }: FinderMaps,
+  { x, y, scale }: Placement,
+  width: number,
+  height = width,
+): Uint8Array {
+  const cells = (count: number, start: number, from: number, span: number, size: number): Float64Array =>
+    Float64Array.from({ length: count }, (_, k) => {
+      const share = (start + k * scale + 0.5 - from) / span;
+      return share < 0 || share > 1 ? -1 : clamp(share * size - 0.5, 0, size - 1.001);
+    });
+  const [columns, rows] = [
+    cells(width, x, box.left, box.width, skin.width),
+    cells(height, y, box.top, box.height, skin.height),
+  ];
+  const mask = new Uint8Array(width * height);
+  for (let row = 0, i = 0; row < height; row++)
+    for (let column = 0; column < width; column++, i++) if (sampleAt(skin, columns[column], rows[row]) > 0) mask[i] = 1;
+  return mask;
 }
 
-/** Whether the mask narrows, as at a wrist, on the straight way from a circle to a larger one. */
-function narrowsBetween(depth: Plane, from: Circle, to: Circle): boolean {
-  const steps = Math.hypot(to.x - from.x, to.y - from.y);
-  for (let step = 1; step < steps; step++) {
-    const t = step / steps;
-    const here = sampleAt(depth, from.x + t * (to.x - from.x), from.y + t * (to.y - from.y));
-    if (here < WRIST_NARROWING * from.radius) return true;
-  }
-  return false;
-}
-
-/** For fists and closed fingers: of the wide parts that a wrist separates, the one farthest along the arm. */
-function farthestBulge(mask: Plane, depth: Plane, circles: Circle[]): Circle {
-  const entry = armEntry(mask);
-  if (entry === undefined) return circles[0];
-  const reach = ({ x, y }: Circle): number => Math.hypot(x - entry[0], y - entry[1]);
-  const apart = (a: Circle, b: Circle): boolean =>
-    Math.hypot(a.x - b.x, a.y - b.y) > a.radius && narrowsBetween(depth, a, b);
-  const touches = (a: Circle, b: Circle): boolean =>
-    Math.hypot(a.x - b.x, a.y - b.y) < BULGE.longestGap * a.radius + a.radius + b.radius;
-  return circles
-    .filter((circle) => circle.radius > BULGE.smallest * circles[0].radius && touches(circle, circles[0]))
-    .filter((circle, rank, wide) => wide.slice(0, rank).every((larger) => apart(circle, larger)))
-    .reduce((farthest, next) => (reach(next) > reach(farthest) ? next : farthest));
-}
-
-function refine(depth: Plane, rough: Circle): Circle {
-  const near: Circle[] = [];
-  const reach = Math.ceil(rough.radius * REFINE_REACH);
-  for (let y = Math.max(0, rough.y - reach); y <= Math.min(depth.height - 1, rough.y + reach); y++) {
-    for (let x = Math.max(0, rough.x - reach); x <= Math.min(depth.width - 1, rough.x + reach); x++) {
-      near.push({ x, y, radius: Math.min(depth.data[y * depth.width + x], REFINE_GROWTH * rough.radius) });
-    }
-  }
-  const radius = near.reduce((most, circle) => Math.max(most, circle.radius), 0);
-  let [x, y, total] = [0, 0, 0];
-  for (const circle of near) {
-    const weight = Math.max(0, circle.radius - PLATEAU * radius) ** 2;
-    x += weight * circle.x;
-    y += weight * circle.y;
-    total += weight;
-  }
-  return { x: x / total, y: y / total, radius };
-}
-
-export function locateHand(image: Plane): HandLocation | undefined {
-  const zoom = Math.min(1, Math.sqrt(SEARCH_PIXELS / image.data.length));
-  const small = blur(resize(image, Math.ceil(image.width * zoom), Math.ceil(image.height * zoom)), SEARCH_BLUR);
-  const threshold = skinThreshold(small);
-  const mask = maskAbove(small, threshold);
-  const depth = depthInside(mask);
-  const circles = candidateCircles(depth);
-  if (circles.length === 0) return undefined;
-  const besideFingers = circles.find((circle) =>
-    FINGER_RINGS.some((ring) => fingersOnRing(small, threshold, circle, ring) >= LEAST_FINGERS),
-  );
-  const { x, y, radius } = refine(depth, besideFingers ?? farthestBulge(mask, depth, circles));
+/** An image that is declared to be all skin. */
+export function wholeImage({ width, height }: Plane): { hand: HandLocation; maps: FinderMaps } {
+  const everywhere = { width: 2, height: 2, data: Float32Array.of(1, 1, 1, 1) };
   return {
-    x: ((x + 0.5) * image.width) / small.width - 0.5,
-    y: ((y + 0.5) * image.height) / small.height - 0.5,
-    radius: radius / zoom,
-    threshold,
+    hand: {
+      x: (width - 1) / 2,
+      y: (height - 1) / 2,
+      radius: Math.sqrt(width * height) / 2,
+      confidence: 1,
+      clearance: 1,
+    },
+    maps: { box: { left: 0, top: 0, width, height }, skin: everywhere, disc: everywhere },
   };
 }

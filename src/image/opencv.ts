@@ -15,7 +15,15 @@ interface Mat extends Owned {
 }
 
 type Operation =
-  'GaussianBlur' | 'resize' | 'morphologyEx' | 'distanceTransform' | 'findContours' | 'drawContours' | 'Sobel';
+  | 'GaussianBlur'
+  | 'resize'
+  | 'dilate'
+  | 'erode'
+  | 'morphologyEx'
+  | 'distanceTransform'
+  | 'findContours'
+  | 'drawContours'
+  | 'Sobel';
 
 type OpenCv = Record<Operation, (...parameters: unknown[]) => void> &
   Record<Uppercase<string>, number> & {
@@ -58,11 +66,13 @@ function filter(plane: Plane, work: (source: Mat, target: Mat, own: Own) => void
 /** Gaussian kernels are cut off at this many σ, where 0.3% of their weight is left. */
 const KERNEL_REACH = 3;
 
-export function blur(plane: Plane, sigma: number): Plane {
+function gaussian(source: Mat, target: Mat, sigma: number): void {
   const side = 2 * Math.ceil(KERNEL_REACH * sigma) + 1;
-  return filter(plane, (source, target) =>
-    cv.GaussianBlur(source, target, { width: side, height: side }, sigma, sigma, cv.BORDER_REPLICATE),
-  );
+  cv.GaussianBlur(source, target, { width: side, height: side }, sigma, sigma, cv.BORDER_REPLICATE);
+}
+
+export function blur(plane: Plane, sigma: number): Plane {
+  return filter(plane, (source, target) => gaussian(source, target, sigma));
 }
 
 export function resize(plane: Plane, width: number, height: number): Plane {
@@ -70,11 +80,34 @@ export function resize(plane: Plane, width: number, height: number): Plane {
   return filter(plane, (source, target) => cv.resize(source, target, { width, height }, 0, 0, method));
 }
 
-/** Morphological closing: fills dark details narrower than `diameter`. */
+/** Morphological closing by a disc: fills dark details narrower than `diameter`. */
 export function close(plane: Plane, diameter: number): Plane {
   return filter(plane, (source, target, own) => {
     const disc = own(cv.getStructuringElement(cv.MORPH_ELLIPSE, { width: diameter, height: diameter }));
     cv.morphologyEx(source, target, cv.MORPH_CLOSE, disc);
+  });
+}
+
+/** Morphological closing by a square, which is three times faster, and then a reduction by area. */
+export function closeAndShrink(plane: Plane, side: number, width: number, height: number): Plane {
+  return filter(plane, (source, target, own) => {
+    const square = own(cv.getStructuringElement(cv.MORPH_RECT, { width: side, height: side }));
+    // A square of even side has no middle, so the second pass is anchored opposite to the first.
+    const [first, second] = [(side - 1) >> 1, side >> 1].map((at) => ({ x: at, y: at }));
+    cv.dilate(source, target, square, first);
+    cv.erode(target, source, square, second);
+    cv.resize(source, target, { width, height }, 0, 0, cv.INTER_AREA);
+  });
+}
+
+/** A wide blur, done on a plane that is `coarsening` times smaller. */
+export function wideBlur(plane: Plane, sigma: number, coarsening: number): Plane {
+  const { width, height } = plane;
+  return filter(plane, (source, target, own) => {
+    const coarse = own(new cv.Mat());
+    cv.resize(source, coarse, { width: width / coarsening, height: height / coarsening }, 0, 0, cv.INTER_AREA);
+    gaussian(coarse, coarse, sigma / coarsening);
+    cv.resize(coarse, target, { width, height }, 0, 0, cv.INTER_LINEAR);
   });
 }
 

@@ -39,6 +39,7 @@ export function sampleAt({ width, height, data }: Plane<ArrayLike<number>>, x: n
 
 /** The part of a plane that starts at (left, top); it must lie inside. */
 export function cropPlane(plane: Plane, left: number, top: number, width: number, height: number): Plane {
+  if (width === plane.width && height === plane.height) return plane;
   const data = new Float32Array(width * height);
   for (let y = 0; y < height; y++) {
     const start = (top + y) * plane.width + left;
@@ -63,8 +64,13 @@ export function ramp(value: number, from: number, to: number): number {
   return t * t * (3 - 2 * t);
 }
 
-/** The values at the given shares of the way from least to greatest; undefined where there are none. Sorts in place. */
-export function quantiles(values: Float32Array, shares: readonly number[]): number[] {
+/** Every so many pixels serve for a quantile, since neighbours are alike. */
+const QUANTILE_STRIDE = 5;
+
+/** Among some pixels, the values at the given shares of the way from least to greatest; undefined if there are none. */
+export function quantilesAt({ data }: Plane, pixels: Int32Array, shares: readonly number[]): number[] {
+  const values = new Float32Array(Math.ceil(pixels.length / QUANTILE_STRIDE));
+  for (let k = 0; k < values.length; k++) values[k] = data[pixels[k * QUANTILE_STRIDE]];
   values.sort();
   return shares.map((share) => values[Math.floor(share * values.length)]);
 }

@@ -1,10 +1,8 @@
-/** Which parts of the frame to believe. Nothing of the hand's outline may reach the vein map. */
-import { FRAME_CENTRE, type HandCrop } from './hand-frame.js';
+/** Which parts of the frame to believe. No outline, cuff or shadow may reach the vein map, even where the mask errs. */
+import { FRAME_CENTRE, MAP_SIDE, MAP_STEP, toFrame } from './map-grid.js';
 import type { Hessian } from './line-filter.js';
-import { MAP_SIDE, MAP_STEP, toFrame } from './map-grid.js';
-import { depthInside } from './mask.js';
-import { blur } from './opencv.js';
-import { drawPlane, mapPlane, type Plane, quantiles, ramp } from './plane.js';
+import { blur, distanceToZero } from './opencv.js';
+import { drawPlane, type Plane, quantilesAt, ramp } from './plane.js';
 
 /** The outline and the image's border are lines too. The map fades in between these depths, in frame pixels. */
 const OUTLINE_FADE = [4, 14] as const;
@@ -22,38 +20,43 @@ const CORE = { depth: [16, 30], distance: [86, 66] } as const;
 const RELIEF_FADE = [3, 1.5] as const;
 const RELIEF_SIGMA = 1.2;
 
-export interface SkinWeights {
-  /** From 0 to 1: how far each pixel is to be trusted as skin. */
-  readonly weight: Plane;
-  /** 1 in the middle of the hand, falling to 0 towards its edge. */
-  readonly core: Plane;
+export interface SkinDepth {
+  /** Each pixel's distance to the mask's outline, in frame pixels. */
+  readonly depth: Float32Array;
+  /** The pixels that the outline does not reach, and those in the middle of the hand. */
+  readonly inner: Int32Array;
+  readonly core: Int32Array;
 }
 
-const FROM_CENTRE = drawPlane(MAP_SIDE, MAP_SIDE, (x, y) =>
-  Math.hypot(toFrame(x) - FRAME_CENTRE, toFrame(y) - FRAME_CENTRE),
-).data;
-
-export function skinWeights(image: Plane, crop: HandCrop, { xx, yy, xy }: Hessian): SkinWeights {
-  const inImage = (x: number, y: number): boolean => x >= 0 && y >= 0 && x < crop.image.width && y < crop.image.height;
-  const mask = drawPlane(MAP_SIDE, MAP_SIDE, (x, y) =>
-    Number(image.data[y * MAP_SIDE + x] > crop.threshold && inImage(toFrame(x) + crop.left, toFrame(y) + crop.top)),
-  );
-  const depth = mapPlane(depthInside(mask), (pixels) => pixels * MAP_STEP);
-  const core = mapPlane(depth, (here, i) =>
-    Math.min(ramp(here, ...CORE.depth), ramp(FROM_CENTRE[i], ...CORE.distance)),
-  );
-  const relief = blur(
-    mapPlane(xx, (value, i) => Math.sqrt(value ** 2 + yy.data[i] ** 2 + 2 * xy.data[i] ** 2)),
-    RELIEF_SIGMA,
+const byDistance = (from: number, to: number): Float32Array =>
+  drawPlane(MAP_SIDE, MAP_SIDE, (x, y) =>
+    ramp(Math.hypot(toFrame(x) - FRAME_CENTRE, toFrame(y) - FRAME_CENTRE), from, to),
   ).data;
-  const usual =
-    quantiles(
-      relief.filter((_, i) => core.data[i] === 1),
-      [0.9],
-    )[0] || Infinity;
-  const weight = mapPlane(depth, (here, i) => {
-    const calm = Math.max(core.data[i], ramp(relief[i] / usual, ...RELIEF_FADE));
-    return Math.min(ramp(here, ...OUTLINE_FADE), ramp(FROM_CENTRE[i], ...RIM_FADE), calm);
-  });
-  return { weight, core };
+
+const [WITHIN_RIM, WITHIN_CORE] = [byDistance(...RIM_FADE), byDistance(...CORE.distance)];
+
+export function skinDepth(skin: Uint8Array): SkinDepth {
+  const depth = distanceToZero({ width: MAP_SIDE, height: MAP_SIDE, data: new Float32Array(skin) }).data;
+  const [inner, core] = [new Int32Array(depth.length), new Int32Array(depth.length)];
+  let [inners, cores] = [0, 0];
+  for (let i = 0; i < depth.length; i++) {
+    depth[i] *= MAP_STEP;
+    if (depth[i] >= OUTLINE_FADE[1] && WITHIN_RIM[i] === 1) inner[inners++] = i;
+    if (depth[i] >= CORE.depth[1] && WITHIN_CORE[i] === 1) core[cores++] = i;
+  }
+  return { depth, inner: inner.subarray(0, inners), core: core.subarray(0, cores) };
+}
+
+export function skinWeight({ depth, core }: SkinDepth, { xx, yy, xy }: Hessian): Plane {
+  const data = new Float32Array(depth.length);
+  for (let i = 0; i < data.length; i++)
+    data[i] = Math.sqrt(xx.data[i] * xx.data[i] + yy.data[i] * yy.data[i] + 2 * xy.data[i] * xy.data[i]);
+  const relief = blur({ ...xx, data }, RELIEF_SIGMA);
+  const usual = quantilesAt(relief, core, [0.9])[0] || Infinity;
+  for (let i = 0; i < data.length; i++) {
+    const central = Math.min(ramp(depth[i], CORE.depth[0], CORE.depth[1]), WITHIN_CORE[i]);
+    const calm = Math.max(central, ramp(relief.data[i] / usual, RELIEF_FADE[0], RELIEF_FADE[1]));
+    data[i] = Math.min(ramp(depth[i], OUTLINE_FADE[0], OUTLINE_FADE[1]), WITHIN_RIM[i], calm);
+  }
+  return { ...xx, data };
 }

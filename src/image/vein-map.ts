@@ -1,15 +1,14 @@
 /** The vein map: ridge curvature with the sensor's contrast and the lighting taken out. */
-import { blur, resize } from './opencv.js';
-import { mapPlane, type Plane } from './plane.js';
+import { wideBlur } from './opencv.js';
+import { type Plane } from './plane.js';
 import { MAP_SIDE } from './map-grid.js';
 import type { Ridges } from './ridges.js';
 
 /** A stored map holds whole numbers; this many of them make one local standard deviation. */
 export const MAP_UNIT = 24;
 
-/** Neighbourhoods, as σ in map pixels. A mean of zero in every one keeps the hand's shape from correlating. */
-const MEAN_SIGMA = 5;
-const CONTRAST_SIGMA = 5;
+/** A neighbourhood, as σ in map pixels. A mean of zero in every one keeps the hand's shape from correlating. */
+const LOCAL_SIGMA = 5;
 
 /** Smooth skin is raised no further than if it had this share of the whole hand's energy. */
 const ENERGY_FLOOR = 0.2;
@@ -20,40 +19,29 @@ const COARSENING = 4;
 /** The strongest veins are flattened towards this many deviations, so that a few of them cannot carry a match. */
 const CEILING = 3;
 
-function wideBlur(plane: Plane, sigma: number): Plane {
-  const coarse = resize(plane, MAP_SIDE / COARSENING, MAP_SIDE / COARSENING);
-  return resize(blur(coarse, sigma / COARSENING), MAP_SIDE, MAP_SIDE);
-}
+/** Keeps a mean over no skin at all finite. */
+const LEAST_SKIN = 1e-3;
 
-/** The mean about each pixel, over skin alone. */
-function localMean(values: Plane, weight: Plane, sigma: number): Float32Array {
-  const total = wideBlur(weight, sigma).data;
-  const sum = wideBlur(
-    mapPlane(values, (value, i) => value * weight.data[i]),
-    sigma,
-  );
-  return mapPlane(sum, (value, i) => (total[i] > 1e-3 ? value / total[i] : 0)).data;
-}
+const blurred = (data: Float32Array): Float32Array =>
+  wideBlur({ width: MAP_SIDE, height: MAP_SIDE, data }, LOCAL_SIGMA, COARSENING).data;
 
-function weightedMean(values: Plane, weight: Plane): number {
-  let [sum, total] = [0, 0];
-  for (let i = 0; i < values.data.length; i++) {
-    sum += values.data[i] * weight.data[i];
-    total += weight.data[i];
+/** Each pixel's distance from the mean about it, in standard deviations about it; both are taken over skin alone. */
+export function veinMap({ curvature: { data: curvature }, weight: { data: weight } }: Ridges): Int8Array {
+  const [skin, weighted] = [blurred(weight), new Float32Array(weight.length)];
+  for (let i = 0; i < weight.length; i++) weighted[i] = weight[i] * curvature[i];
+  const centred = blurred(weighted);
+  let [squares, area] = [0, LEAST_SKIN];
+  for (let i = 0; i < weight.length; i++) {
+    centred[i] = curvature[i] - centred[i] / (skin[i] + LEAST_SKIN);
+    squares += weighted[i] = weight[i] * centred[i] * centred[i];
+    area += weight[i];
   }
-  return total > 0 ? sum / total : 0;
-}
-
-export function veinMap({ curvature, weight }: Ridges): Int8Array {
-  const mean = localMean(curvature, weight, MEAN_SIGMA);
-  const centred = mapPlane(curvature, (value, i) => value - mean[i]);
-  const squares = mapPlane(centred, (value) => value * value);
-  const energy = localMean(squares, weight, CONTRAST_SIGMA);
-  const floor = ENERGY_FLOOR * weightedMean(squares, weight);
-  const veins = new Int8Array(centred.data.length);
+  const [energy, floor, veins] = [blurred(weighted), (ENERGY_FLOOR * squares) / area, new Int8Array(weight.length)];
   for (let i = 0; i < veins.length; i++) {
-    const deviations = centred.data[i] / Math.sqrt(Math.max(energy[i], 0) + floor);
-    veins[i] = Math.round(MAP_UNIT * weight.data[i] * CEILING * Math.tanh(deviations / CEILING));
+    if (weight[i] === 0) continue;
+    const x = centred[i] / CEILING / Math.sqrt(energy[i] / (skin[i] + LEAST_SKIN) + floor);
+    // A Padé approximant of tanh x, which costs a fifth as much.
+    veins[i] = Math.round((MAP_UNIT * CEILING * weight[i] * x * (27 + x * x)) / (27 + 9 * x * x));
   }
   return veins;
 }

@@ -1,21 +1,28 @@
 /** The turns, shifts and scalings that most of the assigned node pairs agree on. */
 import type { VeinGraph } from '../graph/vein-graph.js';
 import type { NodePair } from './assignment.js';
-import { applyWarp, fitWarp, type LineConstraint, rotationOf, similarity, type Warp } from './warp.js';
+import { applyWarp, rotationOf, similarity, type Warp, WarpFit } from './warp.js';
 
+/** Two assigned nodes: where each lies, and the turn from the first one's tangent to the second's. */
 export interface WeightedPair {
   readonly pair: NodePair;
   /** The matcher's confidence, from 0 to 1. */
   readonly weight: number;
+  readonly ax: number;
+  readonly ay: number;
+  readonly bx: number;
+  readonly by: number;
+  readonly cos: number;
+  readonly sin: number;
 }
 
 /** Every two of this many most confident pairs propose a similarity. */
-const PROPOSERS = 28;
+const PROPOSERS = 24;
 
 /** Nodes closer than this, in pixels, fix no angle. */
 const SHORTEST_BASELINE = 22;
 
-/** The inscribed circle grows or shrinks with the pose by less than this factor. */
+/** The hand's circle grows or shrinks with the pose by less than this factor. */
 const MAX_SCALING = 1.4;
 
 /** Nodes of one vein point alike, within about 25°, and slide along it by up to their spacing. */
@@ -23,73 +30,99 @@ const MAX_TANGENT_SINE = 0.42;
 const INLIER_DISTANCE = 11;
 const SLIDE_WEIGHT = 0.15;
 
+/** A warp with less than this share of the best one's support is not worth trying. */
+const LEAST_RIVALRY = 0.3;
+
 const NEARLY_RIGID = { stretch: 6, bend: 30 };
 
-function pointAlike(a: VeinGraph, b: VeinGraph, [i, j]: NodePair, rotation: number): boolean {
-  return Math.abs(Math.sin(b.tangent[j] - a.tangent[i] - rotation)) < MAX_TANGENT_SINE;
+export function weightedPair(a: VeinGraph, b: VeinGraph, pair: NodePair, weight: number): WeightedPair {
+  const turn = b.tangent[pair[1]] - a.tangent[pair[0]];
+  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  return { pair, weight, ax: a.x[pair[0]], ay: a.y[pair[0]], bx: b.x[pair[1]], by: b.y[pair[1]], cos, sin };
 }
 
-/** The pairs that a warp bears out, each weighted down by its distance. */
-export function inliersOf(a: VeinGraph, b: VeinGraph, pairs: readonly WeightedPair[], warp: Warp): WeightedPair[] {
-  const rotation = rotationOf(warp);
-  const inliers: WeightedPair[] = [];
-  for (const { pair, weight } of pairs) {
-    const landed = applyWarp(warp, a.x[pair[0]], a.y[pair[0]]);
-    const miss = ((landed[0] - b.x[pair[1]]) ** 2 + (landed[1] - b.y[pair[1]]) ** 2) / INLIER_DISTANCE ** 2;
-    if (miss < 1 && pointAlike(a, b, pair, rotation)) inliers.push({ pair, weight: weight * (1 - miss / 2) });
-  }
-  return inliers;
+/** A pair's weight, lowered by how far from its partner a warp of this turn lands it; 0 if it does not agree. */
+function agreement(pair: WeightedPair, x: number, y: number, cos: number, sin: number): number {
+  const distance =
+    ((x - pair.bx) * (x - pair.bx) + (y - pair.by) * (y - pair.by)) / (INLIER_DISTANCE * INLIER_DISTANCE);
+  return distance < 1 && pointsAlike(pair, cos, sin) ? pair.weight * (1 - distance / 2) : 0;
 }
 
-export const totalWeight = (pairs: readonly WeightedPair[]): number =>
-  pairs.reduce((sum, { weight }) => sum + weight, 0);
+const pointsAlike = (pair: WeightedPair, cos: number, sin: number): boolean =>
+  Math.abs(pair.sin * cos - pair.cos * sin) < MAX_TANGENT_SINE;
 
-function propose(a: VeinGraph, b: VeinGraph, first: NodePair, second: NodePair): Warp | undefined {
-  const ax = a.x[second[0]] - a.x[first[0]];
-  const ay = a.y[second[0]] - a.y[first[0]];
-  const bx = b.x[second[1]] - b.x[first[1]];
-  const by = b.y[second[1]] - b.y[first[1]];
+/** The pairs that a warp bears out. */
+export function inliersOf(pairs: readonly WeightedPair[], warp: Warp): WeightedPair[] {
+  const [cos, sin] = [Math.cos(rotationOf(warp)), Math.sin(rotationOf(warp))];
+  return pairs.filter((pair) => {
+    const landed = applyWarp(warp, pair.ax, pair.ay);
+    return agreement(pair, landed[0], landed[1], cos, sin) > 0;
+  });
+}
+
+/** The similarity that takes `origin` to its partner, turning and scaling by a complex number. */
+interface Proposal {
+  readonly origin: WeightedPair;
+  readonly real: number;
+  readonly imaginary: number;
+  readonly support: number;
+}
+
+function propose(origin: WeightedPair, second: WeightedPair, pairs: readonly WeightedPair[]): Proposal | undefined {
+  const ax = second.ax - origin.ax;
+  const ay = second.ay - origin.ay;
+  const bx = second.bx - origin.bx;
+  const by = second.by - origin.by;
   const baseline = ax * ax + ay * ay;
-  const growth = (bx * bx + by * by) / baseline;
-  if (baseline < SHORTEST_BASELINE ** 2 || growth > MAX_SCALING ** 2 || growth < MAX_SCALING ** -2) return undefined;
+  const scale = Math.sqrt((bx * bx + by * by) / baseline);
+  if (baseline < SHORTEST_BASELINE * SHORTEST_BASELINE || scale > MAX_SCALING || scale < 1 / MAX_SCALING)
+    return undefined;
   const real = (ax * bx + ay * by) / baseline;
   const imaginary = (ax * by - ay * bx) / baseline;
-  const rotation = Math.atan2(imaginary, real);
-  if (!pointAlike(a, b, first, rotation) || !pointAlike(a, b, second, rotation)) return undefined;
-  return similarity([a.x[first[0]], a.y[first[0]]], [b.x[first[1]], b.y[first[1]]], real, imaginary);
+  const cos = real / scale;
+  const sin = imaginary / scale;
+  if (!pointsAlike(origin, cos, sin) || !pointsAlike(second, cos, sin)) return undefined;
+  let support = 0;
+  for (const pair of pairs) {
+    const u = pair.ax - origin.ax;
+    const v = pair.ay - origin.ay;
+    support += agreement(pair, origin.bx + real * u - imaginary * v, origin.by + imaginary * u + real * v, cos, sin);
+  }
+  return { origin, real, imaginary, support };
 }
 
-function constraintsOf(a: VeinGraph, b: VeinGraph, { pair: [i, j], weight }: WeightedPair): LineConstraint[] {
-  const [from, to] = [[a.x[i], a.y[i]] as const, [b.x[j], b.y[j]] as const];
-  const [cos, sin] = [Math.cos(b.tangent[j]), Math.sin(b.tangent[j])];
-  return [
-    { from, to, normal: [-sin, cos], weight },
-    { from, to, normal: [cos, sin], weight: SLIDE_WEIGHT * weight },
-  ];
+function fitted(b: VeinGraph, inliers: readonly WeightedPair[], rough: Warp): Warp {
+  const fit = new WarpFit(rough, NEARLY_RIGID);
+  for (const { pair, ax, ay, bx, by, weight } of inliers) {
+    const cos = Math.cos(b.tangent[pair[1]]);
+    const sin = Math.sin(b.tangent[pair[1]]);
+    fit.add(ax, ay, bx, by, -sin, cos, weight);
+    fit.add(ax, ay, bx, by, cos, sin, SLIDE_WEIGHT * weight);
+  }
+  return fit.solve();
 }
 
 /** Up to `count` warps, the best supported first, each resting mostly on pairs that the earlier ones left over. */
-export function consensusWarps(a: VeinGraph, b: VeinGraph, pairs: readonly WeightedPair[], count: number): Warp[] {
+export function consensusWarps(b: VeinGraph, pairs: readonly WeightedPair[], count: number): Warp[] {
   const proposers = pairs.toSorted((p, q) => q.weight - p.weight).slice(0, PROPOSERS);
-  const proposals: { warp: Warp; inliers: WeightedPair[]; support: number }[] = [];
+  const proposals: Proposal[] = [];
   for (let second = 1; second < proposers.length; second++) {
     for (let first = 0; first < second; first++) {
-      const warp = propose(a, b, proposers[first].pair, proposers[second].pair);
-      if (warp === undefined) continue;
-      const inliers = inliersOf(a, b, pairs, warp);
-      proposals.push({ warp, inliers, support: totalWeight(inliers) });
+      const proposal = propose(proposers[first], proposers[second], pairs);
+      if (proposal !== undefined) proposals.push(proposal);
     }
   }
-  const used = new Set<NodePair>();
+  proposals.sort((p, q) => q.support - p.support);
+  const used = new Set<WeightedPair>();
   const warps: Warp[] = [];
-  for (const proposal of proposals.sort((p, q) => q.support - p.support)) {
-    if (2 * proposal.inliers.filter(({ pair }) => used.has(pair)).length > proposal.inliers.length) continue;
-    const warp = fitWarp(
-      proposal.inliers.flatMap((inlier) => constraintsOf(a, b, inlier)),
-      proposal.warp,
-      NEARLY_RIGID,
-    );
-    for (const { pair } of [...proposal.inliers, ...inliersOf(a, b, pairs, warp)]) used.add(pair);
+  for (const { origin, real, imaginary, support } of proposals) {
+    if (support < LEAST_RIVALRY * proposals[0].support) break;
+    if (used.has(origin)) continue;
+    const rough = similarity([origin.ax, origin.ay], [origin.bx, origin.by], real, imaginary);
+    const inliers = inliersOf(pairs, rough);
+    if (2 * inliers.filter((pair) => used.has(pair)).length > inliers.length) continue;
+    const warp = fitted(b, inliers, rough);
+    for (const pair of [...inliers, ...inliersOf(pairs, warp)]) used.add(pair);
     if (warps.push(warp) === count) break;
   }
   return warps;

@@ -1,29 +1,34 @@
 /** Several captures of one hand as one pattern, in which veins add up and noise does not. */
-import { buildGraph } from '../graph/build.js';
-import type { VeinPattern } from '../graph/pattern.js';
-import { finenessOf } from '../image/fineness.js';
-import { MAP_SIDE, toFrame, toMap } from '../image/map-grid.js';
+import { patternOf } from '../graph/pattern.js';
+import { MAP_SIDE } from '../image/map-grid.js';
 import { clamp } from '../image/plane.js';
-import { veinAt } from '../image/vein-map.js';
-import { applyWarp, type Warp } from './warp.js';
+import { warpMap } from './agreement.js';
+import type { Placed } from './sensor-marks.js';
+import { applyWarp, type Warp, warpThrough } from './warp.js';
 
 export interface Registered {
-  readonly pattern: VeinPattern;
+  readonly pattern: Pick<Placed, 'veins' | 'toSensor'>;
   /** From the anchor's frame to this pattern's. */
   readonly warp: Warp;
 }
 
-export function fusePatterns(anchor: VeinPattern, others: readonly Registered[]): VeinPattern {
-  const sum = Float32Array.from(anchor.veins);
+function energyOf(values: Int8Array | Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i] * values[i];
+  return sum;
+}
+
+/** The maps are added in the anchor's frame and over its skin, and scaled back to its energy. */
+export function fusePatterns(anchor: Placed, others: readonly Registered[]): Placed {
+  const [sum, warped] = [new Float32Array(anchor.veins), new Float32Array(MAP_SIDE * MAP_SIDE)];
+  const toSensor = [...anchor.toSensor];
   for (const { pattern, warp } of others) {
-    for (let i = 0; i < sum.length; i++) {
-      const [x, y] = applyWarp(warp, toFrame(i % MAP_SIDE), toFrame(Math.floor(i / MAP_SIDE)));
-      sum[i] += veinAt(pattern.veins, toMap(x), toMap(y));
-    }
+    warpMap(anchor.veins, pattern.veins, warp, warped);
+    for (let i = 0; i < sum.length; i++) sum[i] += warped[i];
+    for (const onward of pattern.toSensor)
+      toSensor.push(warpThrough((point) => applyWarp(onward, ...applyWarp(warp, ...point))));
   }
-  const energy = (values: Int8Array | Float32Array): number => Math.hypot(...values);
-  const gain = energy(anchor.veins) / energy(sum);
-  const veins = Int8Array.from(sum, (value) => clamp(Math.round(gain * value), -127, 127));
-  const { placement, quality } = anchor;
-  return { veins, graph: buildGraph(veins), placement, quality, fineness: finenessOf(veins) };
+  const [gain, veins] = [Math.sqrt(energyOf(anchor.veins) / energyOf(sum)), new Int8Array(sum.length)];
+  for (let i = 0; i < sum.length; i++) veins[i] = clamp(Math.round(gain * sum[i]), -127, 127);
+  return { ...patternOf(veins, anchor.placement, anchor.quality), toSensor };
 }

@@ -1,70 +1,48 @@
-/** From node scores to evidence: assign the nodes, find the warp that they agree on, and compare the veins under it. */
-import type { VeinPattern } from '../graph/pattern.js';
-import { clamp } from '../image/plane.js';
-import { type Agreement, agreementOf } from './agreement.js';
+/** From node scores to measurements: assign the nodes, find the warps that they agree on, and compare the veins. */
+import { agreementOf } from './agreement.js';
 import { matchNodes, type NodePair, type NodeScores } from './assignment.js';
-import { consensusWarps, inliersOf, totalWeight, type WeightedPair } from './consensus.js';
-import { refineWarp } from './refine.js';
-import { sensorShare } from './sensor-flaws.js';
+import { consensusWarps, inliersOf, weightedPair, type WeightedPair } from './consensus.js';
+import type { Measures } from './raw-score.js';
+import { refinedWarps } from './refine.js';
+import { ownShare, type Placed } from './sensor-marks.js';
 import type { Warp } from './warp.js';
-import { sparsityFactor, worthOf } from './worth.js';
 
-export interface Alignment extends Agreement {
-  /** 0 where the nodes agree on no warp. */
-  readonly evidence: number;
-  /** The summed confidence of the pairs that the warp bears out. */
-  readonly support: number;
+export interface Alignment extends Measures {
+  /** From the first pattern's frame to the second's. */
+  readonly warp: Warp;
+  /** The node pairs that the warp bears out. Their summed confidence is the support. */
   readonly pairs: readonly NodePair[];
-  readonly warp?: Warp;
 }
 
 /** In a poor capture the true warp is not always the best supported one. */
 const WARPS_TRIED = 3;
 
-/** No two captures correlate more; the bound keeps an image's evidence against itself finite. */
-const MAX_CORRELATION = 0.99;
-
-/** What each sure node pair adds, as a share. On training people, more lifts impostors as much as genuine pairs. */
-const SUPPORT_WEIGHT = 0.03;
-
-/**
- * Suspicion of the sensor, or of sparse graphs, takes evidence down to this and no further: far short of a match, but above most
- * impostors, since a faint hand that lay still between two captures looks the same.
- */
-const SUSPECT_EVIDENCE = 0.55;
-
-function assignedPairs(scores: NodeScores): WeightedPair[] {
-  const weightOf = ([row, column]: NodePair): number => Math.exp(scores.logs[row * (scores.columns + 1) + column]);
-  return matchNodes(scores).map((pair) => ({ pair, weight: weightOf(pair) }));
-}
-
-function evidenceOf(
-  a: VeinPattern,
-  b: VeinPattern,
-  warp: Warp,
-  { correlation, crosswise }: Agreement,
-  support: number,
-): number {
-  if (correlation <= 0) return 0;
-  const beyond = (share: number): number => {
-    const earned = clamp((correlation - share) / (1 - share), 0, MAX_CORRELATION);
-    const agreement = Math.atanh(earned) + (crosswise * earned) / correlation;
-    return agreement * (1 + (SUPPORT_WEIGHT * support * earned) / correlation) * worthOf(a, b);
-  };
-  const sure = beyond(sensorShare(a, b, warp, { correlation, crosswise })) * sparsityFactor(a, b);
-  return Math.max(sure, Math.min(beyond(0), SUSPECT_EVIDENCE));
-}
-
-export function checkGeometry(a: VeinPattern, b: VeinPattern, scores: NodeScores): Alignment {
-  const assigned = assignedPairs(scores);
-  let best: Alignment = { evidence: 0, correlation: 0, crosswise: 0, support: 0, pairs: [] };
-  for (const rough of consensusWarps(a.graph, b.graph, assigned, WARPS_TRIED)) {
-    const warp = refineWarp(a.graph, b.veins, rough);
-    const inliers = inliersOf(a.graph, b.graph, assigned, warp);
-    const [agreement, support] = [agreementOf(a.veins, b.veins, warp), totalWeight(inliers)];
-    const evidence = evidenceOf(a, b, warp, agreement, support);
-    if (evidence > best.evidence)
-      best = { ...agreement, evidence, support, pairs: inliers.map(({ pair }) => pair), warp };
+/** Refines the rough warps and measures the one that fits best. If the sensor's marks may be why, the next is tried too. */
+export function bestAlignment(
+  a: Placed,
+  b: Placed,
+  rough: readonly Warp[],
+  assigned: readonly WeightedPair[] = [],
+): Alignment | undefined {
+  let best: Alignment | undefined;
+  for (const warp of refinedWarps(a.graph, b.veins, rough)) {
+    const agreement = agreementOf(a.veins, b.veins, warp);
+    const [{ correlation, crosswise }, kept] = [agreement, ownShare(a, b, warp, agreement)];
+    if (best === undefined || kept * correlation > best.correlation) {
+      const inliers = inliersOf(assigned, warp);
+      const support = kept * kept * inliers.reduce((sum, { weight }) => sum + weight, 0);
+      const pairs = inliers.map(({ pair }) => pair);
+      best = { correlation: kept * correlation, crosswise: kept * crosswise, support, warp, pairs };
+    }
+    if (kept === 1) break;
   }
   return best;
+}
+
+/** Undefined if the nodes agree on no warp. */
+export function checkGeometry(a: Placed, b: Placed, scores: NodeScores): Alignment | undefined {
+  const assigned = matchNodes(scores).map((pair) =>
+    weightedPair(a.graph, b.graph, pair, Math.exp(scores.logs[pair[0] * (scores.columns + 1) + pair[1]])),
+  );
+  return bestAlignment(a, b, consensusWarps(b.graph, assigned, WARPS_TRIED), assigned);
 }

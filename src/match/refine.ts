@@ -2,7 +2,7 @@
 import type { VeinGraph } from '../graph/vein-graph.js';
 import { MAP_STEP, toMap } from '../image/map-grid.js';
 import { MAP_UNIT, veinAt } from '../image/vein-map.js';
-import { applyWarp, fitWarp, type LineConstraint, rotationOf, type Warp } from './warp.js';
+import { applyWarp, rotationOf, type Warp, WarpFit } from './warp.js';
 
 /** Each round searches less far across the vein, in map pixels, and lets the warp bend more. */
 const ROUNDS = [
@@ -12,6 +12,8 @@ const ROUNDS = [
   { reach: 2, stretch: 2, bend: 1.4 },
 ];
 
+const TRIAL_ROUNDS = 2;
+
 /** A crest is judged at three points this many map pixels apart along the vein, so that crossing veins count less. */
 const ALONG = 2.5;
 
@@ -20,14 +22,16 @@ const FULL_CREST = 3 * 1.2 * MAP_UNIT;
 
 const profile = new Float32Array(2 * ROUNDS[0].reach + 3);
 
-function crestConstraint(
+/** Pulls a node towards the best crest across its vein. */
+function pullToCrest(
+  fit: WarpFit,
   graph: VeinGraph,
   node: number,
   veins: Int8Array,
   warp: Warp,
   rotation: number,
   reach: number,
-): LineConstraint | undefined {
+): void {
   const landed = applyWarp(warp, graph.x[node], graph.y[node]);
   const cos = Math.cos(graph.tangent[node] + rotation);
   const sin = Math.sin(graph.tangent[node] + rotation);
@@ -51,25 +55,33 @@ function crestConstraint(
     weight = trust;
     shift = offset * MAP_STEP;
   }
-  if (weight === 0) return undefined;
-  return {
-    from: [graph.x[node], graph.y[node]],
-    to: [landed[0] - shift * sin, landed[1] + shift * cos],
-    normal: [-sin, cos],
-    weight,
-  };
+  if (weight > 0)
+    fit.add(graph.x[node], graph.y[node], landed[0] - shift * sin, landed[1] + shift * cos, -sin, cos, weight);
 }
 
-export function refineWarp(graph: VeinGraph, veins: Int8Array, rough: Warp): Warp {
-  let warp = rough;
-  for (const round of ROUNDS) {
-    const rotation = rotationOf(warp);
-    const constraints: LineConstraint[] = [];
-    for (let node = 0; node < graph.x.length; node++) {
-      const constraint = crestConstraint(graph, node, veins, warp, rotation, round.reach);
-      if (constraint !== undefined) constraints.push(constraint);
-    }
-    warp = fitWarp(constraints, warp, round);
+function refine(graph: VeinGraph, veins: Int8Array, rough: Warp, rounds: typeof ROUNDS): Warp {
+  return rounds.reduce((warp, round) => {
+    const [fit, rotation] = [new WarpFit(warp, round), rotationOf(warp)];
+    for (let node = 0; node < graph.x.length; node++) pullToCrest(fit, graph, node, veins, warp, rotation, round.reach);
+    return fit.solve();
+  }, rough);
+}
+
+/** The summed height of the other map where the nodes land. */
+function heightUnder({ x, y }: VeinGraph, veins: Int8Array, warp: Warp): number {
+  let sum = 0;
+  for (let node = 0; node < x.length; node++) {
+    const landed = applyWarp(warp, x[node], y[node]);
+    sum += veinAt(veins, toMap(landed[0]), toMap(landed[1]));
   }
-  return warp;
+  return sum;
+}
+
+/** Each rough warp gets the first rounds. The one that then fits best gets the rest, and the others only if asked for. */
+export function* refinedWarps(graph: VeinGraph, veins: Int8Array, rough: readonly Warp[]): Generator<Warp> {
+  const started = rough
+    .map((warp) => refine(graph, veins, warp, ROUNDS.slice(0, TRIAL_ROUNDS)))
+    .map((warp) => ({ warp, height: heightUnder(graph, veins, warp) }))
+    .sort((p, q) => q.height - p.height);
+  for (const { warp } of started) yield refine(graph, veins, warp, ROUNDS.slice(TRIAL_ROUNDS));
 }

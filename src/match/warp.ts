@@ -1,20 +1,12 @@
 /** Quadratic maps from one hand frame to another, and their fit. */
-import { FRAME_CENTRE, HAND_RADIUS } from '../image/hand-frame.js';
+import { FRAME_CENTRE, HAND_RADIUS } from '../image/map-grid.js';
 import type { Point } from '../image/plane.js';
 
 /** Coefficients of (1, u, v, u², uv, v²) for x and then for y, in pixels; u and v are in radii from the centre. */
-export type Warp = Float64Array;
+export type Warp = readonly number[];
 
 const TERMS = 6;
 const UNKNOWNS = 2 * TERMS;
-
-/** Asks that `from` lands on the line through `to` that has the unit normal `normal`. */
-export interface LineConstraint {
-  readonly from: Point;
-  readonly to: Point;
-  readonly normal: Point;
-  readonly weight: number;
-}
 
 export const inRadii = (coordinate: number): number => (coordinate - FRAME_CENTRE) / HAND_RADIUS;
 
@@ -30,14 +22,14 @@ export function applyWarp(w: Warp, x: number, y: number): Point {
 /** Takes `from` to `to`, turning and scaling by the complex number (`real`, `imaginary`). */
 export function similarity(from: Point, to: Point, real: number, imaginary: number): Warp {
   const [a, b, u, v] = [real * HAND_RADIUS, imaginary * HAND_RADIUS, inRadii(from[0]), inRadii(from[1])];
-  return Float64Array.of(to[0] - a * u + b * v, a, -b, 0, 0, 0, to[1] - b * u - a * v, b, a, 0, 0, 0);
+  return [to[0] - a * u + b * v, a, -b, 0, 0, 0, to[1] - b * u - a * v, b, a, 0, 0, 0];
 }
 
 export const rotationOf = (w: Warp): number => Math.atan2(w[7] - w[2], w[1] + w[8]);
 export const scaleOf = (w: Warp): number => Math.hypot(w[7] - w[2], w[1] + w[8]) / (2 * HAND_RADIUS);
 
 /** Solves a symmetric positive definite system in place, from its upper triangle. It runs a dozen times a comparison. */
-function solve(matrix: Float64Array, values: Float64Array): Float64Array {
+function solve(matrix: number[], values: number[]): Warp {
   for (let pivot = 0; pivot < UNKNOWNS; pivot++) {
     for (let row = pivot + 1; row < UNKNOWNS; row++) {
       const factor = matrix[pivot * UNKNOWNS + row] / matrix[pivot * UNKNOWNS + pivot];
@@ -61,54 +53,70 @@ export interface Stiffness {
 /** Keeps directions that no constraint fixes, as along parallel veins, where the last warp had them. */
 const INERTIA = 0.05;
 
-const normalMatrix = new Float64Array(UNKNOWNS * UNKNOWNS);
 const basis = new Float64Array(UNKNOWNS);
 
 /** Weighted least squares, near `previous`. */
-export function fitWarp(constraints: readonly LineConstraint[], previous: Warp, { stretch, bend }: Stiffness): Warp {
-  const matrix = normalMatrix.fill(0);
-  const values = previous.map((coefficient) => INERTIA * coefficient);
-  for (let k = 0; k < UNKNOWNS; k++) matrix[k * UNKNOWNS + k] = INERTIA + (k % TERMS > 2 ? bend : 0);
-  // A similarity has w1 = w8 and w2 = −w7.
-  for (const k of [1, 2, 7, 8]) matrix[k * UNKNOWNS + k] += stretch;
-  matrix[1 * UNKNOWNS + 8] -= stretch;
-  matrix[2 * UNKNOWNS + 7] += stretch;
-  for (const { from, to, normal, weight } of constraints) {
-    const u = inRadii(from[0]);
-    const v = inRadii(from[1]);
-    for (let axis = 0, at = 0; axis < 2; axis++) {
-      basis[at++] = normal[axis];
-      basis[at++] = normal[axis] * u;
-      basis[at++] = normal[axis] * v;
-      basis[at++] = normal[axis] * u * u;
-      basis[at++] = normal[axis] * u * v;
-      basis[at++] = normal[axis] * v * v;
+export class WarpFit {
+  private readonly matrix = new Array<number>(UNKNOWNS * UNKNOWNS).fill(0);
+  private readonly values: number[];
+
+  constructor(previous: Warp, { stretch, bend }: Stiffness) {
+    const { matrix } = this;
+    this.values = previous.map((coefficient) => INERTIA * coefficient);
+    for (let k = 0; k < UNKNOWNS; k++) matrix[k * UNKNOWNS + k] = INERTIA + (k % TERMS > 2 ? bend : 0);
+    // A similarity has w1 = w8 and w2 = −w7.
+    for (const k of [1, 2, 7, 8]) matrix[k * UNKNOWNS + k] += stretch;
+    matrix[1 * UNKNOWNS + 8] -= stretch;
+    matrix[2 * UNKNOWNS + 7] += stretch;
+  }
+
+  /** Asks that (x, y) lands on the line through (toX, toY) that has the given unit normal. */
+  add(x: number, y: number, toX: number, toY: number, normalX: number, normalY: number, weight: number): void {
+    const { matrix, values } = this;
+    const u = inRadii(x);
+    const v = inRadii(y);
+    for (let at = 0, normal = normalX; at < UNKNOWNS; normal = normalY) {
+      basis[at++] = normal;
+      basis[at++] = normal * u;
+      basis[at++] = normal * v;
+      basis[at++] = normal * u * u;
+      basis[at++] = normal * u * v;
+      basis[at++] = normal * v * v;
     }
-    const target = normal[0] * to[0] + normal[1] * to[1];
+    const target = normalX * toX + normalY * toY;
     for (let row = 0; row < UNKNOWNS; row++) {
       const weighted = weight * basis[row];
       values[row] += weighted * target;
       for (let k = row; k < UNKNOWNS; k++) matrix[row * UNKNOWNS + k] += weighted * basis[k];
     }
   }
-  return solve(matrix, values);
+
+  solve(): Warp {
+    return solve(this.matrix, this.values);
+  }
 }
 
 const GRID = [-1, -0.5, 0, 0.5, 1].map((radii) => FRAME_CENTRE + radii * HAND_RADIUS);
-const AXES: Point[] = [
-  [1, 0],
-  [0, 1],
-];
 
 /** Outweighs the inertia of a fit by far. */
 const BINDING = 1000;
 
+const GRID_POINTS = GRID.flatMap((x) => GRID.map((y): Point => [x, y]));
+
+function warpBetween(pairs: readonly (readonly [from: Point, to: Point])[]): Warp {
+  const fit = new WarpFit(new Array(UNKNOWNS).fill(0), { stretch: 0, bend: 0 });
+  for (const [from, to] of pairs) {
+    fit.add(...from, ...to, 1, 0, BINDING);
+    fit.add(...from, ...to, 0, 1, BINDING);
+  }
+  return fit.solve();
+}
+
 /** The warp that comes nearest to any smooth map of the frame. */
 export function warpThrough(map: (point: Point) => Point): Warp {
-  const points = GRID.flatMap((x) => GRID.map((y): Point => [x, y]));
-  const constraints = points.flatMap((from) => {
-    const to = map(from);
-    return AXES.map((normal) => ({ from, to, normal, weight: BINDING }));
-  });
-  return fitWarp(constraints, new Float64Array(UNKNOWNS), { stretch: 0, bend: 0 });
+  return warpBetween(GRID_POINTS.map((point) => [point, map(point)]));
+}
+
+export function inverseOf(warp: Warp): Warp {
+  return warpBetween(GRID_POINTS.map((point) => [applyWarp(warp, ...point), point]));
 }

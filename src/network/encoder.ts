@@ -2,14 +2,14 @@
 import { channelAttention, poolNodes, selfAttention } from './attention.js';
 import type { GraphBatch } from './batch.js';
 import { kernelLayer } from './kernel-convolution.js';
-import { makeMasks, type Masks } from './masks.js';
-import { dense, normalise, product, project, rectify, unitLength } from './ops.js';
+import { asColumn, makeMasks, type Masks } from './masks.js';
+import { channelsOf, dense, normalise, product, project, rectify, times, unitLength } from './ops.js';
 import { positionalEncoding } from './positional.js';
 import type { NetworkSpec } from './spec.js';
 import { type Tensor, tf } from './tf.js';
 import { type Parameter, within } from './weights.js';
 
-/** What the pair pass needs of a graph. */
+/** What the cross-attention matcher needs of a graph. */
 export interface Encoded {
   /** [graphs, nodes, pair.width], with a root mean square of 1. */
   readonly nodes: Tensor;
@@ -18,10 +18,14 @@ export interface Encoded {
   readonly masks: Masks;
 }
 
-export interface EncoderResult extends Encoded {
+export interface Aggregated {
+  /** A row for each graph, before W_G. */
+  readonly pools: Tensor;
   /** [graphs, embedding], of unit length. */
   readonly embeddings: Tensor;
 }
+
+export type EncoderResult = Encoded & Aggregated;
 
 /** A layer that passes messages between the nodes of one graph. */
 export type GraphLayer = (parameter: Parameter, h: Tensor, batch: GraphBatch, masks: Masks) => Tensor;
@@ -43,12 +47,36 @@ function layersOf(spec: NetworkSpec): GraphLayer[] {
   );
 }
 
-/** Equation 9: h_G = Σ σ((α_G ⊙ h_i)·W_G′)·W_G, as a mean, with a rectifier for σ, and of unit length. */
-export function aggregate(parameter: Parameter, spec: NetworkSpec, h: Tensor, masks: Masks): Tensor {
-  const alpha = channelAttention(parameter, poolNodes(h, masks), h.shape[2] as number);
-  const gated = rectify(dense(parameter, 'gate', tf.mul(h, alpha), spec.aggregator));
-  const pooled = tf.reshape(product(masks.shares, gated), [-1, spec.aggregator]);
-  return unitLength(dense(parameter, 'output', pooled, spec.embedding));
+/** How sharply a node is assigned to its nearest centre, per unit of cosine. */
+const ASSIGNMENT_SHARPNESS = 15;
+
+/** A centre's summed residuals are cut to unit length from about this squared length, so that no one centre rules. */
+const FULL_RESIDUAL = 0.3;
+
+/** VLAD (Jégou et al., 2010), with soft assignment: for each centre, the sum of its nodes' offsets from it. */
+function pooledResiduals(parameter: Parameter, count: number, nodes: Tensor, weights: Tensor): Tensor {
+  const [units, width] = [tf.mul(nodes, 1 / Math.sqrt(channelsOf(nodes))), channelsOf(nodes)];
+  const centres = parameter('centres', [count, width], { deviation: 0.4 / Math.sqrt(width) });
+  const nearness = tf.sub(times(units, tf.transpose(centres)), tf.mul(tf.sum(tf.square(centres), 1), 0.5));
+  const shares = tf.transpose(tf.mul(tf.softmax(tf.mul(nearness, ASSIGNMENT_SHARPNESS)), weights), [0, 2, 1]);
+  const residuals = tf.sub(product(shares, units), tf.mul(tf.sum(shares, 2, true), centres));
+  const evened = tf.mul(residuals, tf.rsqrt(tf.add(tf.sum(tf.square(residuals), 2, true), FULL_RESIDUAL)));
+  return unitLength(tf.reshape(evened, [-1, count * width]));
+}
+
+/** The sum of equation 9, Σ σ((α_G ⊙ h_i)·W_G′). With centres, σ is a node's weight, and `nodes` are what it weighs. */
+function pool(parameter: Parameter, { aggregator }: NetworkSpec, h: Tensor, masks: Masks, nodes: Tensor): Tensor {
+  const attended = tf.mul(h, channelAttention(parameter, poolNodes(h, masks), channelsOf(h)));
+  if (typeof aggregator === 'number')
+    return tf.reshape(product(masks.shares, rectify(dense(parameter, 'gate', attended, aggregator))), [-1, aggregator]);
+  const logits = tf.add(dense(parameter, 'weight', attended, 1, 0.1), asColumn(masks.padding));
+  return pooledResiduals(parameter, aggregator.centres, nodes, tf.mul(tf.sigmoid(logits), 2));
+}
+
+/** Equation 9: the pooled nodes times W_G, of unit length. */
+export function aggregate(parameter: Parameter, spec: NetworkSpec, h: Tensor, masks: Masks, nodes = h): Aggregated {
+  const pools = pool(parameter, spec, h, masks, nodes);
+  return { pools, embeddings: unitLength(dense(parameter, 'output', pools, spec.embedding)) };
 }
 
 export function encodeGraphs(
@@ -66,10 +94,11 @@ export function encodeGraphs(
     project(parameter, 'nodes.own', features, spec.pair.width),
     dense(parameter, 'nodes.context', h, spec.pair.width, 0.5),
   );
+  const nodes = normalise(forMatching);
   return {
-    nodes: normalise(forMatching),
+    nodes,
     pooled: poolNodes(features, masks),
     masks,
-    embeddings: aggregate(within(parameter, 'aggregator'), spec, h, masks),
+    ...aggregate(within(parameter, 'aggregator'), spec, h, masks, nodes),
   };
 }

@@ -37,6 +37,7 @@ export function product(a: Tensor, b: Tensor, transposed = false): Tensor {
 
 /** x·W over the last axis, for a matrix W. */
 export function times(x: Tensor, matrix: Tensor): Tensor {
+  if (x.shape[0] === 1 && !tf.engine().isTapeOn()) return tf.matMul(x, matrix);
   const flat = plainProduct(tf.reshape(x, [-1, channelsOf(x)]), matrix);
   return tf.reshape(flat, [...x.shape.slice(0, -1), channelsOf(matrix)]);
 }

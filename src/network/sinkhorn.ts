@@ -2,7 +2,7 @@ import { product } from './ops.js';
 import { type Tensor, tf } from './tf.js';
 
 /** The assignment does not depend on these at all; its confidences settle in a few. */
-const SINKHORN_ROUNDS = 5;
+const SINKHORN_ROUNDS = 3;
 
 /** Keeps exponentials, and their sums, inside single precision. */
 const MAX_LOGIT = 25;

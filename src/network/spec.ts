@@ -43,7 +43,8 @@ export const networkSpec = z
     /** B-spline knots along and across, or null for no positional encoding. */
     splines: z.tuple([few.min(2), few.min(2)]).nullable(),
     layers: z.array(z.discriminatedUnion('type', [attentionLayer, kernelLayer])).max(8),
-    aggregator: size,
+    /** Nodes are pooled as the mean of a hidden layer this wide, or by their residuals from so many learned centres. */
+    aggregator: z.union([size, z.strictObject({ centres: size.max(64) })]),
     embedding: size.max(1024),
     pair: z.strictObject({
       width: size,
@@ -61,3 +62,10 @@ export const networkSpec = z
 
 export type NetworkSpec = z.infer<typeof networkSpec>;
 export type KernelLayerSpec = z.infer<typeof kernelLayer>;
+
+export const uNetSpec = z.strictObject({
+  /** Channels at a half, a quarter, an eighth and a sixteenth of the input's size. */
+  widths: z.array(z.int().min(1).max(256)).length(4),
+});
+
+export type UNetSpec = z.infer<typeof uNetSpec>;

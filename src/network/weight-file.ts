@@ -1,6 +1,5 @@
 /** Weights and a JSON description in one safetensors file, with a checksum of both. */
 import { createHash } from 'node:crypto';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { bytesOf, pack, unpack } from '../util/container.js';
 import type { Weight, Weights } from './weights.js';
@@ -9,7 +8,7 @@ import type { Weight, Weights } from './weights.js';
 export const MAX_WEIGHT_FILE_BYTES = 512 * 2 ** 20;
 
 const tensorEntry = z.object({
-  dtype: z.literal('F32'),
+  dtype: z.literal(['F32', 'BF16']),
   shape: z.array(z.int()),
   data_offsets: z.tuple([z.int(), z.int()]),
 });
@@ -34,16 +33,34 @@ const withSortedKeys = (description: unknown): string =>
     value?.constructor === Object ? Object.fromEntries(byName(value)) : value,
   );
 
+const bitsOf = (values: Float32Array): Uint32Array => new Uint32Array(values.buffer, values.byteOffset, values.length);
+
+/** The values rounded to bfloat16, the upper half of their bits. A weight of such values takes half the room in a file. */
+export function halved(values: Float32Array): Float32Array {
+  return new Float32Array(bitsOf(values).map((bits) => (bits + 0x8000) & 0xffff0000).buffer);
+}
+
+const storedForm = (values: Float32Array): Float32Array | Uint16Array =>
+  bitsOf(values).some((bits) => bits & 0xffff) ? values : Uint16Array.from(bitsOf(values), (bits) => bits >>> 16);
+
+function widened(halves: Uint16Array): ArrayBuffer {
+  const bits = new Uint32Array(halves.length);
+  for (let i = 0; i < bits.length; i++) bits[i] = halves[i] << 16;
+  return bits.buffer;
+}
+
 export async function writeWeightFile(file: string, description: unknown, weights: Weights): Promise<void> {
   const veingraph = JSON.stringify(description);
   const sha256 = digestOf(withSortedKeys(description), weights);
   let end = 0;
-  const entries = Object.entries(weights).map(([name, { shape, values }]) => [
+  const parts = Object.values(weights).map(({ values }) => storedForm(values));
+  const entries = Object.entries(weights).map(([name, { shape, values }], k) => [
     name,
-    { dtype: 'F32', shape, data_offsets: [end, (end += values.byteLength)] },
+    { dtype: parts[k] === values ? 'F32' : 'BF16', shape, data_offsets: [end, (end += parts[k].byteLength)] },
   ]);
   const header = { __metadata__: { veingraph, sha256 }, ...Object.fromEntries(entries) };
-  await writeFileAtomic(file, pack(header, ...Object.values(weights).map(({ values }) => values)));
+  const { default: writeFileAtomic } = await import('write-file-atomic');
+  await writeFileAtomic(file, pack(header, ...parts));
 }
 
 export function parseWeightFile(bytes: Uint8Array): { description: unknown; weights: Weights } {
@@ -53,8 +70,9 @@ export function parseWeightFile(bytes: Uint8Array): { description: unknown; weig
   const { __metadata__: metadata, ...entries } = parsed.data;
   const weights: Weights = {};
   const stored = Object.entries(entries).sort(([, a], [, b]) => a.data_offsets[0] - b.data_offsets[0]);
-  for (const [name, { shape, data_offsets: offsets }] of stored) {
-    weights[name] = { shape, values: new Float32Array(bytesOf(body, ...offsets)) };
+  for (const [name, { dtype, shape, data_offsets: offsets }] of stored) {
+    const data = bytesOf(body, ...offsets);
+    weights[name] = { shape, values: new Float32Array(dtype === 'F32' ? data : widened(new Uint16Array(data))) };
   }
   const description: unknown = JSON.parse(metadata.veingraph);
   const isWhole =

@@ -16,6 +16,11 @@ export class Random {
     return low + (high - low) * this.next();
   }
 
+  /** As often in each doubling as in any other. */
+  logBetween(low: number, high: number): number {
+    return low * (high / low) ** this.next();
+  }
+
   /** A whole number from 0 up to, but without, `count`. */
   below(count: number): number {
     return Math.floor(this.next() * count);

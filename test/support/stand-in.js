@@ -43,7 +43,8 @@ export function standIn({ id = 'a1', embeddingSize = 32, bulk = 64 } = {}) {
     return {
       modelId: id,
       quality,
-      fineness: 1,
+      traits: [],
+      toSensor: [],
       placement: { x: 0, y: 0, scale: 1 },
       embedding: unit(Float32Array.from(base, (value, i) => value - 127.5 + 0.2 * (jitter[i] - 127.5))),
       ...identity(hand, score, alsoLike),

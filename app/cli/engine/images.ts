@@ -1,9 +1,11 @@
 /** Commands on images alone, with no gallery. */
 import { type Command, Option } from 'commander';
-import { HAND_STYLES } from '../../../research/synthetic/styles.js';
+import type { InspectOptions } from '../../../research/inspect/inspect.js';
+import { BACKGROUNDS, HAND_STYLES } from '../../../research/synthetic/styles.js';
 import type { SynthOptions } from '../../../research/synthetic/write-set.js';
+import { UnusableCaptureError } from '../../../src/util/errors.js';
 import { addCommand, fmrOption, modelOption, roiOption, seedOption, wholeNumber } from '../options.js';
-import { EXIT, print, scoreAndThreshold, withProgress } from '../output.js';
+import { EXIT, note, print, scoreAndThreshold, withProgress } from '../output.js';
 
 const MOST_SYNTHETIC = { hands: 1_000_000, captures: 100 };
 
@@ -44,9 +46,16 @@ function addInspectCommand(program: Command): void {
   )
     .requiredOption('--out <dir>', 'folder for the pictures')
     .addOption(modelOption())
-    .action(async (image: string, other: string | undefined, flags: { out: string; model: string; json?: boolean }) => {
+    .addOption(roiOption())
+    .action(async (image: string, other: string | undefined, flags: InspectOptions & { json?: boolean }) => {
       const { inspect } = await import('../../../research/inspect/inspect.js');
-      const result = await inspect(other === undefined ? [image] : [image, other], flags);
+      const { out, model, roi } = flags;
+      const result = await inspect(other === undefined ? [image] : [image, other], { out, model, roi }).catch(
+        (error) => {
+          if (error instanceof UnusableCaptureError) note(`The pictures in ${out} show what was found.`);
+          throw error;
+        },
+      );
       const lines = result.images.map(
         ({ quality, nodes, edges }, k) => `${[image, other][k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
       );
@@ -59,9 +68,10 @@ function addInspectCommand(program: Command): void {
 function addSynthCommand(program: Command): void {
   addCommand(program, 'synth', 'draw synthetic hands, with manifests', 'synth --out hands --hands 20 --style open')
     .requiredOption('--out <dir>', 'a new or empty folder')
-    .option('--hands <count>', 'how many hands, two a subject', wholeNumber(1, MOST_SYNTHETIC.hands), 10)
+    .option('--hands <count>', 'how many hands, two per subject', wholeNumber(1, MOST_SYNTHETIC.hands), 10)
     .option('--captures <count>', 'captures of each hand', wholeNumber(2, MOST_SYNTHETIC.captures), 4)
     .addOption(new Option('--style <style>', 'pose and sensor').choices(HAND_STYLES).default('fist'))
+    .addOption(new Option('--background <kind>', "in place of the style's own").choices(BACKGROUNDS))
     .addOption(seedOption())
     .action(async (flags: SynthOptions & { json?: boolean }) => {
       const { writeSyntheticSet } = await import('../../../research/synthetic/write-set.js');

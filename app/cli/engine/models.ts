@@ -28,8 +28,12 @@ export function addTrainCommand(program: Command): void {
     'train hands.csv --from-model gcan --out tuned.safetensors',
   )
     .option('--out <file>', 'the model file to write', 'trained.safetensors')
-    .option('--recipe <name|path>', 'gcan, kgcn, fine-tune or a file (default: gcan, or fine-tune with --from-model)')
+    .option(
+      '--recipe <name|path>',
+      'gcan, kgcn, fine-tune, finder or a file (default: gcan, or fine-tune with --from-model)',
+    )
     .option('--from-model <name|path>', 'start from this model')
+    .option('--backgrounds <folder>', 'photographs with no hand in them, for the recipe finder')
     .option('--steps <count>', "in place of the recipe's number of steps", wholeNumber(1))
     .addOption(
       new Option('--backend <name>', 'auto takes the fastest that is installed')
@@ -46,7 +50,11 @@ export function addTrainCommand(program: Command): void {
       const rows = protocol === undefined ? all : trainingRows(all, { ...flags, protocol });
       const { train } = await import('../../../research/training/train.js');
       const result = await withProgress((progress) => train(rows, { ...flags, progress, log: note }));
-      print(flags, result, `Wrote ${result.model}. ${measuredNote(result.measuredUpTo)}`);
+      const next =
+        result.measuredUpTo === undefined
+          ? 'Put it into a model with calibrate --finder.'
+          : measuredNote(result.measuredUpTo);
+      print(flags, result, `Wrote ${result.model}. ${next}`);
     },
   );
 }
@@ -59,6 +67,7 @@ export function addCalibrateCommand(program: Command): void {
     'calibrate hands.csv --out site.safetensors',
   )
     .option('--out <file>', 'the model file to write', 'calibrated.safetensors')
+    .option('--finder <file>', 'a trained hand finder for the new model to hold')
     .addOption(modelOption());
   addDatasetOptions(command).action(async (source: string, flags: DatasetFlags & { out: string; model: string }) => {
     const rows = await goodRows(source, flags);

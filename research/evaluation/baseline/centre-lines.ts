@@ -3,7 +3,7 @@
  * maximum curvature points in image profiles", MVA 2005. The steps are the paper's.
  */
 import { blur } from '../../../src/image/opencv.js';
-import { drawPlane, mapPlane, type Plane, quantiles } from '../../../src/image/plane.js';
+import { drawPlane, mapPlane, type Plane } from '../../../src/image/plane.js';
 import { type BaselineInput, SIDE } from './hand.js';
 
 /** Where the engine trusts the skin less than this, the outline is near. */
@@ -69,9 +69,7 @@ export function centreLines({ image, skin }: BaselineInput, sigma: number): Plan
     scoreDents(curvatureAlong(smooth, skin, direction), direction[0] + direction[1] * SIDE, scores);
   }
   const connected = connect(scores);
-  const [least] = quantiles(
-    connected.data.filter((score) => score > 0),
-    [NOISE_SHARE],
-  );
+  const found = connected.data.filter((score) => score > 0).sort();
+  const least = found[Math.floor(NOISE_SHARE * found.length)];
   return mapPlane(connected, (score) => Number(score >= least));
 }

@@ -20,8 +20,7 @@ async function standIn() {
   const files = { 'bosphorus/left/Thumbs.db': '' };
   for (let n = 1; n <= PEOPLE; n++) {
     for (const [capture, shot] of SHOTS.entries()) {
-      const { data: grey, info } = await sharp(await syntheticPng(n, capture, 'fist'))
-        .resize(300, 240)
+      const { data: grey, info } = await sharp(await syntheticPng(n, capture, 'open-light'))
         .toColourspace('b-w')
         .raw()
         .toBuffer({ resolveWithObject: true });

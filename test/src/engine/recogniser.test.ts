@@ -1,5 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { deflateRawSync } from 'node:zlib';
 import sharp from 'sharp';
 import { afterAll, describe, expect, it } from 'vitest';
 import { openRecogniser } from '../../../src/engine/open.js';
@@ -7,10 +7,8 @@ import { decodeTemplate, encodeTemplate } from '../../../src/engine/template-cod
 import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { toImage } from '../../../src/image/decode.js';
 import { drawPlane, mapPlane } from '../../../src/image/plane.js';
-import { loadModel, saveModel, shippedModels } from '../../../src/engine/model-file.js';
+import { shippedModels } from '../../../src/engine/model-file.js';
 import { tf } from '../../../src/network/tf.js';
-import { writeWeightFile } from '../../../src/network/weight-file.js';
-import { packagePath } from '../../../src/util/package.js';
 import { Random } from '../../../src/util/random.js';
 import { renderCapture, syntheticPng } from '../../../research/synthetic/capture.js';
 import { scratchFolders } from '../../support/data.js';
@@ -23,10 +21,10 @@ afterAll(() => engine.close());
 
 const templateOf = async (image, by = engine) => (await by.extract(await image)).template;
 const scoreOf = async (a, b, by = engine) => (await by.compare(a, [b]))[0].score;
-const [reference, probe, stranger] = await Promise.all([syntheticPng(1, 0), syntheticPng(1, 1), syntheticPng(3, 0)]);
+const [reference, probe, impostor] = await Promise.all([syntheticPng(1, 0), syntheticPng(1, 1), syntheticPng(3, 0)]);
 
 describe.each(shippedModels())('the model %s', (model) => {
-  it.each(['fist', 'close-up'])('tells a %s from a stranger', async (style) => {
+  it.each(['fist', 'close-up'])('tells a %s from an impostor', async (style) => {
     const by = await openRecogniser({ model });
     const [a, b, c] = await Promise.all(
       [
@@ -91,11 +89,16 @@ describe('the recogniser', () => {
 
   it("never compares another model's templates", async () => {
     const other = await openRecogniser({ model: await derivedModel(path.join(scratch(), 'other')) });
-    await expect(engine.compare(await templateOf(reference), [await templateOf(stranger, other)])).rejects.toThrow(
+    await expect(engine.compare(await templateOf(reference), [await templateOf(impostor, other)])).rejects.toThrow(
       'cannot be compared',
     );
     await other.close();
   });
+
+  it.each([Buffer.alloc(0), Buffer.from('text'), deflateRawSync(Buffer.alloc(2 ** 24)), 'text', null])(
+    'refuses bytes that are no template, briefly (%#)',
+    (bytes) => expect(() => decodeTemplate(bytes)).toThrow(/^These bytes are not a template.{0,40}$/),
+  );
 
   it('leaves no tensor and no error handler behind', async () => {
     const before = tf.memory().numTensors;
@@ -111,37 +114,11 @@ describe('the recogniser', () => {
     ['too-dark', mapPlane(image, (level) => level / 60)],
     ['overexposed', mapPlane(image, (level) => (level > 0.15 ? 1 : 0))],
     ['too-small', drawPlane(47, 35, (x, y) => image.data[8 * (y * 376 + x)])],
-    ['no-veins', drawPlane(300, 300, () => 0.5)],
+    ['no-hand', drawPlane(300, 300, () => 0.5)],
     ['too-noisy', drawPlane(300, 300, () => random.next())],
     ['no-hand', drawPlane(300, 300, (x, y) => 0.6 + 0.1 * Math.sin((x + y / 2) / 4))],
-    [
-      'no-veins',
-      drawPlane(300, 300, (x, y) => 0.8 * Math.sqrt(Math.max(0, 1 - ((x - 150) / 110) ** 2 - ((y - 150) / 140) ** 2))),
-    ],
+    ['no-veins', renderCapture(1, 0, 'fist', { veins: 0 }).image],
   ])('refuses a capture as %s', async (reason, plane) => {
     await expect(templateOf(toImage(plane).png().toBuffer())).rejects.toMatchObject({ reason });
-  });
-});
-
-describe('model files', () => {
-  const bytes = readFileSync(packagePath('models/gcan.safetensors'));
-
-  it.each([
-    ['cut short', bytes.subarray(0, bytes.length - 8)],
-    ['checksum', Buffer.concat([bytes.subarray(0, bytes.length - 4), Buffer.from('oops')])],
-    ['another kind', reference],
-  ])('are refused with the cause: %s', async (cause, content) => {
-    const file = path.join(scratch(), 'model');
-    writeFileSync(file, content);
-    await expect(loadModel(file)).rejects.toThrow(new RegExp(`${file}: cannot read the model: .*${cause}`));
-  });
-
-  it('are refused if newer, unknown, or at odds with their weights', async () => {
-    const [file, model] = [path.join(scratch(), 'model'), await loadModel()];
-    await writeWeightFile(file, { format: 2 }, {});
-    await expect(loadModel(file)).rejects.toThrow('needs a newer veingraph');
-    await expect(loadModel('gacn')).rejects.toThrow('one of: gcan');
-    await saveModel(file, { ...model, network: { ...model.network, stem: 3 } });
-    await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { extractStages } from '../../../src/engine/extract.js';
-import { onSensor } from '../../../src/image/hand-frame.js';
+import { onSensor } from '../../../src/image/map-grid.js';
 import { checkGeometry } from '../../../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../../../src/match/patch-scores.js';
 import { applyWarp, rotationOf, scaleOf, similarity, warpThrough } from '../../../src/match/warp.js';

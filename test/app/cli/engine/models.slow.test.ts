@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import sharp from 'sharp';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { loadFinder } from '../../../../src/engine/finder-file.js';
 import { describeModel, loadModel } from '../../../../src/engine/model-file.js';
 import { loadRecipe } from '../../../../research/training/recipe.js';
 import { CLI, veingraph } from '../../../support/cli.js';
@@ -33,7 +35,7 @@ beforeAll(async () => {
       ...shipped.network,
       stem: 32,
       width: 16,
-      aggregator: 32,
+      aggregator: { centres: 4 },
       embedding: 16,
       pair: { ...shipped.network.pair, width: 16 },
     },
@@ -47,7 +49,7 @@ beforeAll(async () => {
       impostorPairs: 1,
       checkpointEvery: 10,
     },
-    calibration: { pairs: 300, syntheticHands: 0 },
+    calibration: { pairs: 400, syntheticHands: 0 },
   };
   writeFileSync(path.join(cwd, 'tiny.json'), `\ufeff${JSON.stringify(tiny)}`);
   const gentle = { ...tiny, network: undefined, training: { ...tiny.training, steps: 2, learningRate: 1e-4 } };
@@ -79,10 +81,9 @@ describe('train', () => {
     expect(await score('s001-right-2')).toBeGreaterThan((await score('s002-right-1')) + 10);
   });
 
-  it('keeps the people that it calibrates on from the weights', async () => {
+  it('keeps some people from the weights, and calibrates on everyone', async () => {
     const { fittedOn, calibratedOn } = await loadModel(path.join(cwd, 'whole.safetensors'));
-    expect([fittedOn.pixels.length, calibratedOn.pixels.length]).toEqual([12, 20]);
-    expect(fittedOn.pixels.filter((mark) => calibratedOn.pixels.includes(mark))).toEqual([]);
+    expect([fittedOn.pixels.length, calibratedOn.pixels.length]).toEqual([12, 32]);
   });
 
   it('resumes after a kill, to the very same weights', async () => {
@@ -112,7 +113,7 @@ describe('train', () => {
     for (const [args, cause] of [
       [training('whole.safetensors'), 'whole.safetensors exists'],
       [training('new', '--recipe', 'faulty.json'), /faulty.json: not a recipe: .*extra/],
-      [training('new', '--recipe', 'gcan'), 'Too few people'],
+      [training('new', '--recipe', 'gcan'), /Give at least 32 hands, or a --recipe file/],
     ]) {
       expect(await run(...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(cause) });
     }
@@ -130,6 +131,31 @@ describe('calibrate', () => {
     );
     expect(describeModel(after).id).toBe(result.id);
     expect(after.calibration.knots).not.toEqual(before.calibration.knots);
+  });
+
+  it('recognises resized copies of the images that the weights were fitted on', async () => {
+    cpSync(path.join(cwd, 'hands'), path.join(cwd, 'resized'), { recursive: true });
+    for (const name of readdirSync(path.join(cwd, 'hands/images')))
+      await sharp(path.join(cwd, 'hands/images', name)).resize(340).toFile(path.join(cwd, 'resized/images', name));
+    const result = await run('calibrate', 'resized/all.csv', '--model', 'whole.safetensors', '--out', 'copies', '--json');
+    expect(result.json()).toMatchObject({ fittedPeople: 3, hands: 10 });
+  });
+});
+
+describe('a hand finder', () => {
+  it('is trained from a recipe, and its loss falls', async () => {
+    const shipped = await loadRecipe('finder');
+    const recipe = {
+      ...shipped,
+      finder: { widths: [8, 16, 16, 16] },
+      data: { ...shipped.data, syntheticHands: 2, drawnBackgrounds: 8 },
+      training: { ...shipped.training, steps: 40, learningRate: 0.01, scenes: 2, checkpointEvery: 20 },
+    };
+    writeFileSync(path.join(cwd, 'finder.json'), JSON.stringify(recipe));
+    const { stderr } = await run(...training('finder.safetensors', '--recipe', 'finder.json'));
+    const [first, last] = [...stderr.matchAll(/loss ([\d.]+)/g)].map((found) => Number(found[1]));
+    expect(last).toBeLessThan(first);
+    expect((await loadFinder(path.join(cwd, 'finder.safetensors'))).spec).toEqual(recipe.finder);
   });
 });
 

@@ -1,0 +1,265 @@
+/** Training scenes: cutouts pasted on backgrounds, with the maps that the finder should give for them. */
+import { FINDER_CHANNELS, finderInput } from '../../src/image/finder-input.js';
+import { type Circle, clamp, drawPlane, type Plane, ramp, sampleAt } from '../../src/image/plane.js';
+import { FINDER_MAPS } from '../../src/network/u-net.js';
+import { Random } from '../../src/util/random.js';
+import { drawHair } from '../synthetic/texture.js';
+import { photograph } from './camera.js';
+import { type Cutout, type Layer, MIDDLE_LEVEL } from './cutouts.js';
+
+export interface SceneMaterial {
+  readonly real: readonly Cutout[];
+  readonly synthetic: readonly Cutout[];
+  /** Squares with no hand in them, drawn or cut from photographs. */
+  readonly backgrounds: readonly Plane<Uint8Array>[];
+}
+
+export interface SceneShares {
+  readonly syntheticShare: number;
+  readonly closeUpShare: number;
+  readonly emptyShare: number;
+  readonly twoHandShare: number;
+}
+
+interface Scene {
+  readonly image: Plane;
+  readonly skin: Plane;
+  readonly hands: Circle[];
+}
+
+/** Reflects a coordinate back and forth between 0 and `end`. */
+const bounce = (value: number, end: number): number => end - Math.abs((Math.abs(value) % (2 * end)) - end);
+
+/** A background at any turn and scale, as a function of the scene's pixels, between 0 and 1. */
+function backdrop({ backgrounds }: SceneMaterial, random: Random): (x: number, y: number) => number {
+  const tile = random.pick(backgrounds);
+  const turn = random.chance(0.5) ? (random.below(4) * Math.PI) / 2 : random.between(0, 2 * Math.PI);
+  const zoom = random.logBetween(0.5, 1.3);
+  const [cos, sin, end] = [zoom * Math.cos(turn), zoom * Math.sin(turn), tile.width - 1.01];
+  const [x0, y0] = [end / 2 + random.normal(12), end / 2 + random.normal(12)];
+  return (x, y) =>
+    sampleAt(
+      tile,
+      bounce(x0 + cos * (x - 56) - sin * (y - 56), end),
+      bounce(y0 + sin * (x - 56) + cos * (y - 56), end),
+    ) / 255;
+}
+
+const channels = new Float32Array(3);
+
+/** Reads a layer into `channels`. Past its border, its last rows repeat, which lengthens the arm. */
+function readLayer({ width, height, bytes, radius }: Layer, x: number, y: number): void {
+  const band = 0.25 * radius;
+  if (y < 0) y = bounce(y, band);
+  else if (y > height - 1.01) y = height - 1.01 - bounce(y - height, band);
+  x = clamp(x, 0, width - 1.01);
+  const right = x - (x | 0);
+  const down = y - (y | 0);
+  for (let k = 0, at = 3 * ((y | 0) * width + (x | 0)); k < 3; k++, at++) {
+    const upper = bytes[at] + right * (bytes[at + 3] - bytes[at]);
+    const lower = bytes[at + 3 * width] + right * (bytes[at + 3 * width + 3] - bytes[at + 3 * width]);
+    channels[k] = (upper + down * (lower - upper)) / (k === 2 ? 255 : MIDDLE_LEVEL);
+  }
+}
+
+/** Sleeves, watches and rings, in radii along the arm and across it: the share of a point that one covers. */
+function wornThings(random: Random): (along: number, across: number, skin: number) => number {
+  const cuff = random.chance(0.45) ? random.between(1.15, 2.6) : Infinity;
+  const [halfWidth, slant, offset] = [random.between(0.8, 1.7), random.normal(0.15), random.normal(0.12)];
+  const [watch, strap] = [random.chance(0.2) ? random.between(1.3, 1.9) : Infinity, random.between(0.05, 0.22)];
+  const [face, ring] = [
+    random.chance(0.6) ? random.between(0.3, 0.55) : 0,
+    random.chance(0.2) ? random.normal(0.5) : 9,
+  ];
+  return (along, across, skin) => {
+    if (along < 0.7) return Math.abs(along + 1.6) < 0.08 && Math.abs(across - ring) < 0.25 ? skin : 0;
+    const sleeve = Math.min(along - cuff - slant * across, halfWidth - Math.abs(across - offset));
+    const dial = face - Math.sqrt((along - watch) ** 2 + across ** 2);
+    const band = Math.abs(along - watch - slant * across) < strap ? skin : 0;
+    return Math.max(ramp(Math.max(sleeve, dial), 0, 0.05), band);
+  };
+}
+
+/** On skin, and as often on other things, so that thin lines alone are no sign of a hand. */
+function strewHair(
+  { width, height, data }: Plane,
+  radius: number,
+  cover: (pixel: number) => number,
+  random: Random,
+): void {
+  const [hair, lie, combed] = [drawPlane(width, height, () => 0), random.between(0, Math.PI), random.chance(0.6)];
+  for (let left = random.below(400); left > 0; left--)
+    drawHair(
+      hair,
+      random,
+      [random.below(width), random.below(height)],
+      combed ? lie : random.between(0, Math.PI),
+      radius,
+    );
+  for (let i = 0; i < data.length; i++) data[i] *= 1 - 0.7 * hair.data[i] * cover(i);
+}
+
+function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle, dark: boolean, random: Random): void {
+  const { width, height, data } = scene.image;
+  const layer = cutout.layers.findLast(({ radius }) => radius >= 0.85 * at.radius) ?? cutout.layers[0];
+  const turn = random.chance(0.4) ? (random.below(4) * Math.PI) / 2 + random.normal(0.1) : random.between(0, 7);
+  const [cos, sin, mirror] = [Math.cos(turn) / at.radius, Math.sin(turn) / at.radius, random.pick([-1, 1])];
+  const [length, shear, bend] = [Math.exp(random.normal(0.07)), random.normal(0.05), random.normal(0.03)];
+  const [worn, cloth, clothLevel] = [wornThings(random), backdrop(material, random), random.logBetween(0.1, 1.8)];
+  // Images that were turned or padded end in a cut arm.
+  const armEnd = random.chance(0.12) ? random.between(1.1, 2.2) : Infinity;
+  const rim = random.chance(dark ? 0.7 : 0.35) ? 1 : random.between(0.05, 1.3);
+  const veins = random.chance(0.5) ? 1 : random.between(at.radius > 40 ? 0.6 : 0.2, 1.9);
+  const [shadow, shadowX, shadowY] = [
+    dark || random.chance(0.5) ? 0 : random.next() * 0.6,
+    random.normal(0.2),
+    random.normal(0.2),
+  ];
+  const relief = random.chance(0.35) ? random.next() : 0;
+  const [armX, armY] = cutout.arm;
+  for (let y = 0, i = 0; y < height; y++) {
+    for (let x = 0; x < width; x++, i++) {
+      const v = length * (cos * (y - at.y) - sin * (x - at.x));
+      const u = mirror * (cos * (x - at.x) + sin * (y - at.y)) + v * (shear + bend * clamp(v, -3, 3));
+      const along = u * armX + v * armY;
+      const across = u * armY - v * armX;
+      if (along > armEnd || along < -4 || Math.abs(across) > 3 + 0.3 * Math.abs(along)) continue;
+      if (shadow > 0) {
+        const coarse = cutout.layers[2];
+        readLayer(coarse, coarse.x + coarse.radius * (u + shadowX), coarse.y + coarse.radius * (v + shadowY));
+        data[i] *= 1 - shadow * channels[2];
+      }
+      const row = layer.y + layer.radius * v;
+      if (along < 0 && (row < 0 || row > layer.height)) continue;
+      readLayer(layer, layer.x + layer.radius * u, row);
+      const skin = channels[2];
+      if (dark) data[i] += channels[0] * (1 - skin);
+      if (skin > 0) {
+        const shading = channels[1] + 0.01;
+        const level = Math.max(0.05, 1 + rim * (shading - 1)) * (1 + veins * (channels[0] / shading - 1));
+        data[i] += skin * (Math.max(0, level * (1 + relief * (level - 1))) - data[i]);
+      }
+      const covered = worn(along, across, skin);
+      if (covered > 0) data[i] += covered * (clothLevel * cloth(x, y) - data[i]);
+      scene.skin.data[i] = Math.max(scene.skin.data[i], skin) * (1 - covered);
+    }
+  }
+  if (at.radius > 30 && random.chance(0.3)) strewHair(scene.image, at.radius, (i) => scene.skin.data[i], random);
+}
+
+function placeHands(shares: SceneShares, width: number, height: number, random: Random): Circle[] {
+  const half = Math.min(width, height) / 2;
+  if (random.chance(shares.emptyShare)) return [];
+  if (random.chance(shares.closeUpShare)) {
+    const radius = half * (random.chance(0.5) ? random.between(0.9, 1.4) : random.between(1.4, 1.9));
+    return [{ x: width / 2 + random.normal(0.12 * radius), y: height / 2 + random.normal(0.12 * radius), radius }];
+  }
+  if (random.chance(shares.twoHandShare)) {
+    const [radius, gap] = [half * random.between(0.16, 0.45), random.between(1.4, 2.2)];
+    return [-1, 1].map((side) => ({
+      x: width / 2 + side * gap * radius,
+      y: height / 2 + random.normal(0.4 * radius),
+      radius: radius * random.between(0.85, 1.15),
+    }));
+  }
+  const radius = half * (random.chance(0.2) ? random.between(0.11, 0.35) : random.between(0.3, 0.9));
+  const margin = random.chance(0.12) ? -0.6 * radius : 0.8 * radius;
+  const within = (side: number): number =>
+    side / 2 + (side / 2 - margin) * (2 * random.next() - 1) * Math.sqrt(random.next());
+  return [{ x: within(width), y: within(height), radius }];
+}
+
+/** Of a hand too large for the image, the disc is the largest that fits. */
+function fitted({ x, y, radius }: Circle, width: number, height: number): Circle {
+  const half = Math.min(width, height) / 2;
+  if (radius < 0.9 * half) return { x, y, radius };
+  const r = Math.min(radius, half);
+  return { x: clamp(x, r - 0.5, width - r - 0.5), y: clamp(y, r - 0.5, height - r - 0.5), radius: r };
+}
+
+export function drawScene(
+  material: SceneMaterial,
+  shares: SceneShares,
+  width: number,
+  height: number,
+  random: Random,
+): Scene {
+  const hands = placeHands(shares, width, height, random);
+  const closeUp = hands.length === 0 ? random.chance(0.3) : hands[0].radius > 0.45 * Math.min(width, height);
+  const dark = hands.length > 0 && random.chance(0.2);
+  const behind = backdrop(material, random);
+  const level = dark
+    ? random.logBetween(0.01, 0.3)
+    : random.logBetween(0.45, 1.7) / (0.1 + behind(width / 2, height / 2));
+  const contrast = random.chance(0.25) ? random.between(0, 0.25) : 1;
+  const plain = behind(width / 2, height / 2) + 0.1;
+  const image = drawPlane(width, height, (x, y) => level * (plain + contrast * (behind(x, y) - plain)));
+  const scene: Scene = {
+    image,
+    skin: drawPlane(width, height, () => 0),
+    hands: hands.map((hand) => fitted(hand, width, height)),
+  };
+  if (random.chance(0.15)) strewHair(image, random.logBetween(40, 200), () => 1.4, random);
+  for (const hand of hands) {
+    const synthetic = random.chance(shares.syntheticShare * (closeUp ? 0.5 : 1));
+    paste(scene, material, random.pick(synthetic ? material.synthetic : material.real), hand, dark, random);
+  }
+  const taken = photograph(image, random, closeUp);
+  if (random.chance(0.08)) {
+    const [thickness, border] = [random.logBetween(1, 7), random.pick([0, 1, random.next()])];
+    for (let i = 0; i < taken.data.length; i++) {
+      const [x, y] = [i % width, Math.floor(i / width)];
+      if (Math.min(x, y, width - 1 - x, height - 1 - y) >= thickness) continue;
+      taken.data[i] = border;
+      scene.skin.data[i] = 0;
+    }
+  }
+  return { ...scene, image: taken };
+}
+
+export interface SceneBatch {
+  /** [scenes, height, width]. */
+  readonly shape: readonly [number, number, number];
+  readonly inputs: Float32Array;
+  /** The two maps at half the size, and how much each of their pixels counts. */
+  readonly targets: Float32Array;
+  readonly weights: Float32Array;
+}
+
+/** The sizes that the finder meets: whole images of several shapes, and the square of a second look. */
+const SIZES = [[128, 96], [128, 96], [112, 112], [96, 96], [144, 80], [96, 128]]; // prettier-ignore
+
+/** Pixels near a hand of this radius count as others do, and those near a smaller one more. */
+const USUAL_RADIUS = 36;
+
+export function sceneBatch(
+  material: SceneMaterial,
+  shares: SceneShares,
+  scenes: number,
+  seed: number,
+  step: number,
+): SceneBatch {
+  const random = new Random('scenes', seed, step);
+  const [width, height] = SIZES[step % SIZES.length];
+  const inputs = new Float32Array(scenes * width * height * FINDER_CHANNELS);
+  const [targets, weights] = [0, 1].map(() => new Float32Array((scenes * width * height * FINDER_MAPS) / 4));
+  for (let k = 0, at = 0; k < scenes; k++) {
+    const { image, skin, hands } = drawScene(material, shares, width, height, random);
+    inputs.set(finderInput(image), k * width * height * FINDER_CHANNELS);
+    for (let y = 0.5; y < height; y += 2) {
+      for (let x = 0.5; x < width; x += 2, at += FINDER_MAPS) {
+        let disc = 0;
+        let weight = 1;
+        for (const hand of hands) {
+          const distance = Math.sqrt((x - hand.x) ** 2 + (y - hand.y) ** 2);
+          disc = Math.max(disc, clamp((hand.radius - distance) / 2 + 0.5, 0, 1));
+          if (distance < 1.6 * hand.radius) weight = Math.max(weight, USUAL_RADIUS / hand.radius);
+        }
+        targets[at] = sampleAt(skin, x, y);
+        targets[at + 1] = disc;
+        weights[at] = weights[at + 1] = weight;
+      }
+    }
+  }
+  return { shape: [scenes, height, width], inputs, targets, weights };
+}

@@ -1,0 +1,127 @@
+/** Measures how far impostors get under a model, and fits its calibration to that. */
+import { loadModel, type Model, type StoredModel } from '../../../src/engine/model-file.js';
+import { provenanceOf, type SeenImage, seenInTraining } from '../../../src/engine/provenance.js';
+import { SCORING_VERSION } from '../../../src/match/raw-score.js';
+import { InputError } from '../../../src/util/errors.js';
+import type { Progress } from '../../../src/util/progress.js';
+import type { DatasetRow } from '../../datasets/types.js';
+import { HAND_STYLES } from '../../synthetic/styles.js';
+import { rowsByHand } from '../material.js';
+import { inStage, upTo, withWorkers, workerCount } from '../workers.js';
+import { crossFittedScores, fitConstants, scoresUnder } from './constants.js';
+import { type MeasuredPair, measurePairs, type Member } from './pairs.js';
+import { fitKnots, LEAST_PAIRS } from './tail.js';
+
+/** Fewer hands say too little about how alike two impostors can be. */
+export const LEAST_HANDS = 10;
+
+/** With fewer people the raw score keeps the constants that it has, and only the scale is fitted. */
+const PEOPLE_FOR_CONSTANTS = 40;
+
+/** Of the number of real impostor pairs, those of each other kind, and the genuine pairs of each kind. */
+const PAIR_SHARES = { degraded: 0.5, fused: 0.4, synthetic: 0.15, genuine: 0.05 };
+
+export interface CalibrationPlan {
+  /** The most impostor pairs of real captures to score. */
+  readonly pairs: number;
+  /** Whether degraded copies count as a kind, and how many hands of each synthetic sensor do. */
+  readonly degraded: boolean;
+  readonly syntheticHands: number;
+  /** Whether people whom the weights were fitted on take part. */
+  readonly everyone: boolean;
+}
+
+export interface Calibrated {
+  readonly model: Model;
+  readonly hands: number;
+  /** People who were left out because the weights were fitted on them. */
+  readonly fittedPeople: number;
+  /** Impostor pairs of all kinds together. */
+  readonly pairs: number;
+}
+
+export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'> {
+  readonly people: number;
+  readonly seen: readonly SeenImage[];
+  readonly impostors: readonly MeasuredPair[];
+  readonly genuine: readonly MeasuredPair[];
+}
+
+export function measureOn(
+  model: StoredModel,
+  rows: readonly DatasetRow[],
+  plan: CalibrationPlan,
+  progress?: Progress,
+): Promise<Measured> {
+  return withWorkers({ model }, workerCount(), async (run) => {
+    const read = await inStage('Reading captures', progress, rowsByHand(rows), async (own) => {
+      const files = own.map(({ path }) => path);
+      return { ...own[0], ...(await run('realCaptures', files, plan.degraded)) };
+    });
+    const isFitted = (image: SeenImage): boolean => seenInTraining({ trainedOn: model.fittedOn }, image) !== null;
+    const fitted = new Set(read.filter(({ seen }) => seen.some(isFitted)).map(({ subject }) => subject));
+    const used = read.filter(({ subject, captures }) => captures.length > 0 && (plan.everyone || !fitted.has(subject)));
+    if (used.length < LEAST_HANDS) {
+      throw new InputError(
+        `Calibration needs usable captures of ${LEAST_HANDS} hands that the weights were not fitted on, and has ${used.length}.`,
+      );
+    }
+    const people = [...new Set(used.map(({ subject }) => subject))];
+    const members = used.flatMap(({ subject, hand: side, captures }, hand) =>
+      captures.map((capture): Member => ({
+        ...capture,
+        person: people.indexOf(subject),
+        hand,
+        side,
+        fitted: fitted.has(subject),
+      })),
+    );
+    for (const style of HAND_STYLES) {
+      const drawn = await inStage(`Drawing ${style} hands`, progress, upTo(plan.syntheticHands), (number) =>
+        run('syntheticCaptures', number, style),
+      );
+      for (const capture of drawn.flat())
+        members.push({ ...capture, person: members.length, hand: members.length, side: 'right', fitted: false });
+    }
+    const [impostors, genuine]: MeasuredPair[][][] = [[], []];
+    for (const kind of new Set(members.map((member) => member.kind))) {
+      const share = kind === 'real' ? 1 : PAIR_SHARES[kind === 'degraded' || kind === 'fused' ? kind : 'synthetic'];
+      impostors.push(
+        await measurePairs(run, members, { kind, relation: 'impostor', most: share * plan.pairs }, progress),
+      );
+      genuine.push(
+        await measurePairs(run, members, { kind, relation: 'genuine', most: PAIR_SHARES.genuine * plan.pairs }),
+      );
+    }
+    return {
+      impostors: impostors.flat(),
+      genuine: genuine.flat(),
+      seen: used.flatMap(({ seen }) => seen),
+      hands: used.length,
+      people: people.length,
+      fittedPeople: plan.everyone ? 0 : fitted.size,
+    };
+  });
+}
+
+/** The same weights, and so the same model id, with a calibration fitted on what was measured. */
+export async function fitCalibration(model: StoredModel, measured: Measured): Promise<Calibrated> {
+  const { impostors, genuine, people, hands, fittedPeople } = measured;
+  const refit = people >= PEOPLE_FOR_CONSTANTS && genuine.length > 0;
+  const constants = refit
+    ? fitConstants(impostors, genuine)
+    : (model.calibration ?? (await loadModel()).calibration).constants;
+  const scores = refit ? crossFittedScores(constants, impostors) : scoresUnder(constants, impostors);
+  const kinds = [...new Set(impostors.map(({ kind }) => kind))].map((kind) =>
+    impostors.flatMap((pair, k) => (pair.kind === kind ? [{ ...pair, raw: scores[k] }] : [])),
+  );
+  // Real captures come first, and must be enough. A kind that is made from them may be too small to fit.
+  const fitted = kinds.filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
+  const calibration = { scoring: SCORING_VERSION, constants, ...fitKnots(fitted) } as const;
+  return {
+    model: { ...model, calibration, calibratedOn: provenanceOf(measured.seen) },
+    hands,
+    fittedPeople,
+    pairs: impostors.length,
+  };
+}

@@ -1,0 +1,100 @@
+/**
+ * W_G of equation 9, fitted in closed form after the gradient steps. The margin loss alone leaves most of an
+ * embedding's variance in a few dozen directions. Linear discriminant analysis keeps those in which hands differ most,
+ * each scaled by how much two captures of one hand differ in it.
+ */
+import { CholeskyDecomposition, Matrix } from 'ml-matrix';
+import { encodeGraphs } from '../../src/network/encoder.js';
+import { scoped, type Tensor, tf } from '../../src/network/tf.js';
+import { halved } from '../../src/network/weight-file.js';
+import { lookUp, toTensors, type Weights } from '../../src/network/weights.js';
+import type { Progress } from '../../src/util/progress.js';
+import { Random } from '../../src/util/random.js';
+import type { BatchPlan, Material } from './batches.js';
+import { inStage, upTo, withWorkers, workerCount } from './workers.js';
+
+/** The share of the mean variance added to every direction, so that none is magnified without bound. */
+const RIDGE = 0.3;
+
+/** Keeps a basis of more directions than the hands span independent. */
+const BASIS_RIDGE = 1e-3;
+
+/** At about 30 hands each, five hands for each of 1,536 pooled numbers. */
+const BATCHES = 250;
+
+/** Rounds of subspace iteration. Directions that it has not settled by then are worth about the same. */
+const ROUNDS = 6;
+
+const scatterOf = (rows: Tensor): Tensor => tf.matMul(tf.transpose(rows), rows);
+
+/** The matrix W for which Wᵀ·S·W is the identity, S being the scatter, scaled to a mean variance of 1, plus a ridge. */
+function whitening(scatter: Tensor, ridge: number): Tensor {
+  const [size] = scatter.shape;
+  const matrix = Matrix.from1DArray(size, size, scatter.dataSync());
+  const symmetric = Matrix.add(matrix, matrix.transpose()).div((2 * matrix.trace()) / size);
+  const lower = new CholeskyDecomposition(
+    symmetric.add(Matrix.eye(size, size, ridge)),
+  ).lowerTriangularMatrix.to2DArray();
+  // Each row of W solves L·w = e by forward substitution; the library's general inverse takes twenty times as long.
+  const rows = new Float32Array(size * size);
+  for (let unit = 0; unit < size; unit++) {
+    const w = rows.subarray(unit * size);
+    for (let i = unit; i < size; i++) {
+      let rest = i === unit ? 1 : 0;
+      for (let k = unit; k < i; k++) rest -= lower[i][k] * w[k];
+      w[i] = rest / lower[i][i];
+    }
+  }
+  return tf.tensor(rows, [size, size]);
+}
+
+/** `first` and `second` hold a row for each hand, from two captures. Returns the matrix and the bias that centres. */
+export function discriminants(first: Tensor, second: Tensor, dimensions: number): [Tensor, Tensor] {
+  const means = tf.div(tf.add(first, second), 2);
+  const centre = tf.mean(means, 0, true);
+  const white = whitening(scatterOf(tf.sub(first, second)), RIDGE);
+  const between = scatterOf(tf.matMul(tf.sub(means, centre), white));
+  const [size, random] = [between.shape[0], new Random('discriminants')];
+  const stretch = tf.div(between, tf.div(tf.sum(tf.mul(between, tf.eye(size))), size));
+  let basis: Tensor = tf.tensor(
+    Float32Array.from({ length: size * dimensions }, () => random.normal()),
+    [size, dimensions],
+  );
+  for (let round = 0; round < ROUNDS; round++) {
+    basis = tf.add(tf.matMul(stretch, basis), tf.mul(basis, BASIS_RIDGE));
+    for (let pass = 0; pass < 2; pass++) basis = tf.matMul(basis, whitening(scatterOf(basis), BASIS_RIDGE));
+  }
+  const matrix = tf.matMul(white, basis);
+  const scaled = tf.div(matrix, tf.sqrt(tf.div(tf.sum(tf.square(matrix)), dimensions)));
+  return [scaled, tf.neg(tf.matMul(centre, scaled))];
+}
+
+/** The weights with W_G fitted on batches that training has not seen. */
+export async function withProjection(
+  weights: Weights,
+  material: Material,
+  plan: BatchPlan,
+  progress?: Progress,
+): Promise<Weights> {
+  const { steps } = plan.training;
+  const batches = await withWorkers({ material }, workerCount(1), (run) =>
+    inStage('Fitting the embedding', progress, upTo(Math.min(BATCHES, steps)), async (k) => {
+      const { graphs } = await run('batch', plan, steps + k);
+      return scoped(() =>
+        encodeGraphs(lookUp(toTensors(weights)), plan.network, graphs)
+          .pools.dataSync()
+          .slice(),
+      );
+    }),
+  );
+  return scoped(() => {
+    const halves = batches.map((values) => tf.split(tf.reshape(tf.tensor(values), [2 * plan.training.hands, -1]), 2));
+    const [first, second] = [0, 1].map((k) => tf.concat(halves.map((half) => half[k])));
+    const [matrix, bias] = discriminants(first, second, plan.network.embedding);
+    return {
+      ...weights,
+      'aggregator.output': { shape: matrix.shape, values: halved(matrix.dataSync() as Float32Array) },
+      'aggregator.output.bias': { shape: [bias.size], values: new Float32Array(bias.dataSync()) },
+    };
+  });
+}

@@ -1,0 +1,113 @@
+/** Straight bands across the whole hand, as a flickering lamp and a rolling shutter make, or a sensor's columns. */
+import type { Hessian } from './line-filter.js';
+import { MAP_SIDE } from './map-grid.js';
+import { mapPlane, type Plane } from './plane.js';
+
+/** A band shows alike in each of this many stretches of its line; a vein seldom runs so straight. */
+const STRETCHES = 4;
+
+/** Lines are numbered across the map, in any direction. */
+const LINES = 2 * MAP_SIDE;
+
+/** A shorter line, in pixels, says nothing. */
+const SHORTEST_LINE = 32;
+
+/**
+ * Bands are removed from this share of the curvature across them. Along rows and columns, where they are expected,
+ * one clean training image in a hundred has that much, and loses little by it; in other directions none has.
+ */
+const LEAST_SHARE = { expected: 0.025, slanted: 0.2 };
+
+export interface Bands {
+  /** The direction across them, in radians. */
+  readonly angle: number;
+  /** The share of the curvature across them that is theirs. */
+  readonly share: number;
+}
+
+/** The pixels that lie well inside the skin. */
+type Pixels = Int32Array;
+
+function linesOf(pixels: Pixels, angle: number): Uint8Array {
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  const lines = new Uint8Array(pixels.length);
+  for (let k = 0; k < pixels.length; k++) {
+    const y = (pixels[k] / MAP_SIDE) | 0;
+    lines[k] = (pixels[k] - y * MAP_SIDE - MAP_SIDE / 2) * cos + (y - MAP_SIDE / 2) * sin + LINES / 2 + 0.5;
+  }
+  return lines;
+}
+
+function bandsAt({ xx, yy, xy }: Hessian, pixels: Pixels, angle: number): Bands {
+  const [cos, sin, lines] = [Math.cos(angle), Math.sin(angle), linesOf(pixels, angle)];
+  const [lengths, passed] = [new Uint8Array(LINES), new Uint8Array(LINES)];
+  for (let k = 0; k < lines.length; k++) lengths[lines[k]]++;
+  const sums = new Float32Array(LINES * STRETCHES);
+  let energy = 0;
+  for (let k = 0; k < lines.length; k++) {
+    const line = lines[k];
+    if (lengths[line] < SHORTEST_LINE) continue;
+    const across = cos * cos * xx.data[pixels[k]] + 2 * cos * sin * xy.data[pixels[k]] + sin * sin * yy.data[pixels[k]];
+    sums[line * STRETCHES + (((STRETCHES * passed[line]++) / lengths[line]) | 0)] += across;
+    energy += across * across;
+  }
+  const common: number[] = [];
+  let count = 0;
+  for (let line = 0; line < LINES; line++) {
+    if (lengths[line] < SHORTEST_LINE) continue;
+    let [least, most] = [Infinity, -Infinity];
+    for (let k = line * STRETCHES; k < (line + 1) * STRETCHES; k++) {
+      least = Math.min(least, sums[k]);
+      most = Math.max(most, sums[k]);
+    }
+    // What all stretches have in common: the smallest of them, if they have one sign.
+    common.push((STRETCHES * Math.max(0, least, -most)) / lengths[line]);
+    count += lengths[line];
+  }
+  // The median, because bands are on most lines and straight veins on few.
+  const typical = common.sort((a, b) => a - b)[common.length >> 1];
+  return { angle, share: (typical * typical * count) / energy || 0 };
+}
+
+/** The direction in which the image curves most, and from 0 to 1 how much of its curvature has that direction. */
+export function mainDirection({ xx, yy, xy }: Hessian, pixels: Pixels): { angle: number; alignment: number } {
+  let [energy, cos, sin, traceCos, traceSin] = [0, 0, 0, 0, 0];
+  for (let k = 0; k < pixels.length; k++) {
+    const half = (xx.data[pixels[k]] - yy.data[pixels[k]]) / 2;
+    const mixed = xy.data[pixels[k]];
+    const trace = xx.data[pixels[k]] + yy.data[pixels[k]];
+    energy += half * half + mixed * mixed;
+    cos += half * half - mixed * mixed;
+    sin += 2 * half * mixed;
+    traceCos += trace * half;
+    traceSin += trace * mixed;
+  }
+  return { angle: Math.atan2(traceSin, traceCos) / 2, alignment: Math.hypot(cos, sin) / energy };
+}
+
+export function findBands(hessian: Hessian, pixels: Pixels): Bands | undefined {
+  const expected = [0, Math.PI / 2].map((angle) => bandsAt(hessian, pixels, angle));
+  const slanted = bandsAt(hessian, pixels, mainDirection(hessian, pixels).angle);
+  return [
+    ...expected.filter(({ share }) => share > LEAST_SHARE.expected),
+    ...(slanted.share > LEAST_SHARE.slanted ? [slanted] : []),
+  ].sort((a, b) => b.share - a.share)[0];
+}
+
+const EVERY_PIXEL = Int32Array.from({ length: MAP_SIDE * MAP_SIDE }, (_, i) => i);
+
+/** Takes the bands out of a log image. From each line to the next, the typical step is theirs: veins hardly move it. */
+export function withoutBands(logs: Plane, pixels: Pixels, { angle }: Bands): Plane {
+  const lines = linesOf(EVERY_PIXEL, angle);
+  const next =
+    Math.abs(Math.cos(angle)) > Math.SQRT1_2 ? Math.sign(Math.cos(angle)) : MAP_SIDE * Math.sign(Math.sin(angle));
+  const steps = Array.from({ length: LINES }, (): number[] => []);
+  for (const i of pixels)
+    if (lines[i + next] === lines[i] + 1) steps[lines[i]].push(logs.data[i + next] - logs.data[i]);
+  const profile = new Float32Array(LINES + 1);
+  steps.forEach((line, k) => {
+    const middle = line.sort((a, b) => a - b).slice(line.length >> 2, line.length - (line.length >> 2));
+    profile[k + 1] = profile[k] + middle.reduce((sum, step) => sum + step / middle.length, 0);
+  });
+  return mapPlane(logs, (level, i) => level - profile[lines[i]]);
+}

@@ -1,0 +1,49 @@
+/** Blur, as the hand's outline shows it. Broad veins and blurred ones look much alike; a blurred edge does not. */
+import { MAP_SIDE } from './map-grid.js';
+import type { Ridges } from './ridges.js';
+
+/** The outline is the skin up to this depth, in frame pixels. */
+const OUTLINE_DEPTH = 8;
+
+/** A slope is measured over one map pixel each way, and over this many. */
+const LONG_STEP = 4;
+
+/** Along rows, columns and the two diagonals. */
+const STEPS = [1, MAP_SIDE, MAP_SIDE + 1, MAP_SIDE - 1];
+
+/** An outline that changes the brightness by less than this share, as in a close-up, says nothing about blur. */
+const LEAST_CONTRAST = 0.3;
+
+/** Sharp training images have veins at least about this fine. With those, a soft outline is only a rounded hand's shading. */
+const FINE_VEINS = 1.3;
+
+function finenessOf(veins: Int8Array): number {
+  let [slopes, squares] = [0, 0];
+  for (let i = MAP_SIDE; i < veins.length - MAP_SIDE; i++) {
+    slopes += (veins[i + 1] - veins[i - 1]) ** 2 + (veins[i + MAP_SIDE] - veins[i - MAP_SIDE]) ** 2;
+    squares += veins[i] * veins[i];
+  }
+  return slopes / squares;
+}
+
+/**
+ * The outline's squared slope over a short step by that over a long one, in the worst direction: 1 for a smooth ramp,
+ * and infinite where nothing speaks for blur.
+ */
+export function sharpnessOf({ image: { data }, depth }: Ridges, veins: Int8Array): number {
+  if (finenessOf(veins) >= FINE_VEINS) return Infinity;
+  const [short, long] = [new Float64Array(STEPS.length), new Float64Array(STEPS.length)];
+  let brightness = 0;
+  for (let y = LONG_STEP; y < MAP_SIDE - LONG_STEP; y++) {
+    for (let i = y * MAP_SIDE + LONG_STEP; i < (y + 1) * MAP_SIDE - LONG_STEP; i++) {
+      if (depth[i] === 0 || depth[i] > OUTLINE_DEPTH) continue;
+      brightness += data[i] * data[i];
+      for (let k = 0; k < STEPS.length; k++) {
+        short[k] += (data[i + STEPS[k]] - data[i - STEPS[k]]) ** 2;
+        long[k] += (data[i + LONG_STEP * STEPS[k]] - data[i - LONG_STEP * STEPS[k]]) ** 2;
+      }
+    }
+  }
+  if (!(Math.max(...long) > LEAST_CONTRAST ** 2 * brightness)) return Infinity;
+  return Math.min(...short.map((squares, k) => (LONG_STEP ** 2 * squares) / long[k] || Infinity));
+}

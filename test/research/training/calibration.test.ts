@@ -1,0 +1,107 @@
+import { describe, expect, it } from 'vitest';
+import { crossFittedScores, fitChance, scoresUnder } from '../../../research/training/calibration/constants.js';
+import { fitKnots } from '../../../research/training/calibration/tail.js';
+import { calibrationSchema, scoreOf } from '../../../src/match/calibration.js';
+import { TRAIT_COUNT } from '../../../src/match/traits.js';
+import { Random } from '../../../src/util/random.js';
+import { upTo } from '../../support/network.js';
+
+function impostors(count, draw, people = 5000) {
+  const random = new Random('impostors', count);
+  return upTo(count).map(() => {
+    const first = random.below(people);
+    const pair = [first, (first + 1 + random.below(people - 1)) % people];
+    return { raw: draw(random, pair), people: pair, hands: pair };
+  });
+}
+
+/** Exceeds x with the probability exp(−x / width). */
+const exponential = (width) => (random) => -width * Math.log(1 - random.next());
+const rawAt = (score, width) => (width * score * Math.LN10) / 10;
+
+describe('the scale of the score', () => {
+  const calibration = fitKnots([impostors(12_000, exponential(0.1))]);
+
+  it('gives the counted rate where there are pairs to count', () => {
+    expect(calibration.measuredUpTo).toBe(26);
+    for (const score of [3, 10, 20])
+      expect(Math.abs(scoreOf(calibration, rawAt(score, 0.1)) - score)).toBeLessThan(1.5);
+  });
+
+  it('errs on the safe side past them, and not by much', () => {
+    for (const score of [50, 80, 150]) {
+      expect(scoreOf(calibration, rawAt(score, 0.1))).toBeLessThanOrEqual(score);
+      expect(scoreOf(calibration, rawAt(score, 0.1))).toBeGreaterThan(0.8 * score);
+    }
+  });
+
+  it('is more careful when the same number of pairs comes from few people', () => {
+    const byPerson = (random, [a, b]) => exponential(0.1)(random) + 0.1 * (Number(a % 10 === 0) + Number(b % 10 === 0));
+    const [few, many] = [20, 5000].map((people) => fitKnots([impostors(12_000, byPerson, people)]));
+    expect(scoreOf(few, 0.6)).toBeLessThan(scoreOf(many, 0.6) - 0.3);
+  });
+
+  it('follows the worst kind of capture', () => {
+    const mixed = fitKnots([impostors(3000, exponential(0.03)), impostors(12_000, exponential(0.1))]);
+    expect(scoreOf(mixed, 1)).toBeCloseTo(scoreOf(calibration, 1));
+  });
+
+  it('rises strictly even where most pairs do not align', () => {
+    const { knots } = fitKnots([impostors(3000, (random) => (random.chance(0.8) ? 0 : random.next()))]);
+    expect(calibrationSchema.shape.knots.safeParse(knots).success).toBe(true);
+    expect(scoreOf({ knots }, 0)).toBe(0);
+  });
+
+  it.each([
+    ['all alike', () => 0.4],
+    ['cut off at a ceiling', (random) => Math.min(0.2, exponential(0.1)(random))],
+    ['rounded', (random) => Math.round(20 * exponential(0.1)(random)) / 20],
+    ['apart only by rounding errors', (random) => Math.min(0.2, exponential(0.1)(random)) + 1e-9 * random.next()],
+  ])('refuses a tail of values that are %s', (_how, draw) => {
+    expect(() => fitKnots([impostors(3000, draw)])).toThrow('tied');
+  });
+
+  it('refuses too few pairs', () => {
+    expect(() => fitKnots([impostors(100, exponential(0.1))])).toThrow('at least 150 pairs');
+  });
+});
+
+describe('the chance level', () => {
+  const random = new Random('traits');
+  const traits = upTo(80).map(() => upTo(TRAIT_COUNT).map(() => random.normal()));
+  const weights = { crosswise: 0, support: 0 };
+  const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {
+    const [a, b] = people.map((person) => traits[person]);
+    const correlation = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));
+    return { people, traits: [a, b], correlation, crosswise: 0, support: 0, fitted: 0 };
+  });
+  const constants = { ...weights, chance: fitChance(weights, pairs) };
+  const shareAbove = (scores) => scores.filter((raw) => raw > 1).length / scores.length;
+
+  it('lets patterns that match impostors easily get no further than others', () => {
+    for (const sign of [-1, 1]) {
+      const some = pairs.filter(({ traits: [a, b] }) => sign * (a[0] + b[0]) > 0.5);
+      expect(Math.abs(shareAbove(scoresUnder(constants, some)) - 0.05)).toBeLessThan(0.02);
+    }
+  });
+
+  it('gives no more to a pattern unlike any that it was fitted on', () => {
+    const [odd, odder] = [-5, -50].map((value) => traits[0].with(0, value));
+    const [first, second] = scoresUnder(
+      constants,
+      [odd, odder].map((own) => ({ ...pairs[0], traits: [own, own] })),
+    );
+    expect(second).toBe(first);
+  });
+
+  it("takes back the network's advantage on the people that it was fitted on", () => {
+    const flattered = pairs.map((pair) => {
+      const fitted = pair.people.filter((person) => person % 3 > 0).length;
+      return { ...pair, fitted, correlation: Math.tanh(Math.atanh(pair.correlation) * 0.9 ** fitted) };
+    });
+    const scores = crossFittedScores(constants, flattered);
+    const [unseen, seen] = [0, 2].map((fitted) => shareAbove(scores.filter((_, k) => flattered[k].fitted === fitted)));
+    expect(unseen).toBeGreaterThan(0.1);
+    expect(seen).toBeGreaterThan(0.7 * unseen);
+  });
+});

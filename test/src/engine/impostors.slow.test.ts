@@ -1,0 +1,112 @@
+// What impostors of one sensor have in common must earn them nothing. All hands here are synthetic.
+import { describe, expect, it } from 'vitest';
+import { renderCapture } from '../../../research/synthetic/capture.js';
+import { HAND_STYLES } from '../../../research/synthetic/styles.js';
+import { smoothNoise, stamp } from '../../../research/synthetic/texture.js';
+import { openRecogniser } from '../../../src/engine/open.js';
+import { drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
+import { Random } from '../../../src/util/random.js';
+import { rawFrame, scoreOf, templateOf } from '../../support/engine.js';
+import { upTo } from '../../support/network.js';
+
+/** Reached by one impostor pair in 10,000; each test scores some dozens. */
+const UNREMARKABLE = 40;
+const THRESHOLD = 50;
+const HANDS = upTo(8);
+
+function highestScore(images) {
+  const templates = images.map((image) => templateOf(image));
+  expect(templates.filter(Boolean).length).toBeGreaterThan(images.length / 2);
+  return Math.max(...templates.flatMap((a, k) => templates.slice(0, k).map((b) => scoreOf(a, b))));
+}
+
+const matches = (pairs) =>
+  pairs.filter((pair) => scoreOf(...pair.map((image) => templateOf(image))) >= THRESHOLD).length;
+
+/** A capture as a hand guide would have placed it: where the first capture of hand 0 lay. */
+function guided(hand, capture, altered) {
+  const [guide, own] = [renderCapture(0, 0, 'fist'), renderCapture(2 * hand, capture, 'fist', altered)];
+  return drawPlane(376, 280, (x, y) => sampleAt(own.image, ...own.toPixel(guide.toHand([x, y]))));
+}
+
+describe('impostors earn no score, and genuine hands match, despite', () => {
+  it.each(HAND_STYLES)('the same outline, pose, light and noise of a %s hand', (style) => {
+    const draw = (veinsOf, capture) => renderCapture(0, capture, style, { veinsOf }).image;
+    expect(highestScore(HANDS.map((veinsOf) => draw(veinsOf, 0)))).toBeLessThan(UNREMARKABLE);
+    expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThanOrEqual(6);
+  });
+
+  it.each(['light', 'cluttered'])('the same %s background', (background) => {
+    const draw = (hand, capture) => renderCapture(hand, capture, 'fist', { background }).image;
+    expect(highestScore(HANDS.map((hand) => draw(hand, 0)))).toBeLessThan(UNREMARKABLE);
+    expect(matches(HANDS.map((hand) => [draw(hand, 0), draw(hand, 1)]))).toBeGreaterThanOrEqual(7);
+  });
+
+  const random = new Random('flaws');
+  const columns = upTo(376).map(() => random.normal(0.04));
+  const [dust, scratches] = [0, 1].map(() => drawPlane(376, 280, () => 0));
+  for (let speck = 0; speck < 60; speck++)
+    stamp(dust, [random.below(376), random.below(280)], random.between(2, 4), 0.15);
+  for (let scratch = 0; scratch < 4; scratch++) {
+    const [x, y, turn] = [random.between(140, 240), random.between(90, 190), random.between(0, Math.PI)];
+    for (let at = -60; at < 60; at++) stamp(scratches, [x + at * Math.cos(turn), y + at * Math.sin(turn)], 2, 0.1);
+  }
+  const FLAWS = [
+    ['pixel gain', drawPlane(376, 280, () => random.normal(0.06))],
+    ['smudges', mapPlane(smoothNoise(random, 376, 280, 4), (value) => 0.03 * value)],
+    ['column stripes', drawPlane(376, 280, (x) => columns[x])],
+    ['bands of flicker', drawPlane(376, 280, (_x, y) => 0.1 * Math.sin(y / 3))],
+    ['dust', dust],
+    ['scratches', scratches],
+    ['uneven light', mapPlane(smoothNoise(random, 376, 280, 16), (value) => 0.1 * value)],
+  ];
+  const under = ({ data }, image) => mapPlane(image, (level, i) => level * (1 - data[i]));
+
+  it.each(FLAWS)("a sensor's %s, stronger than faint veins, with or without a hand guide", (_name, flaw) => {
+    const free = (hand) => renderCapture(hand, 0, 'fist', { veins: 0.4 }).image;
+    for (const draw of [free, (hand) => guided(hand, 0, { veins: 0.4 })])
+      expect(highestScore(HANDS.map((hand) => under(flaw, draw(hand))))).toBeLessThan(UNREMARKABLE);
+    expect(matches(HANDS.map((hand) => [0, 1].map((k) => under(flaw, guided(hand, k)))))).toBeGreaterThanOrEqual(6);
+  });
+
+  it.each(FLAWS)("a sensor's %s in every frame of a burst", async (_name, flaw) => {
+    const engine = await openRecogniser();
+    const noisy = (image) => rawFrame(mapPlane(image, (level) => level + random.normal(0.01)));
+    async function arrival(hand, capture, veins) {
+      const image = under(flaw, guided(hand, capture, { veins }));
+      return engine.extract(upTo(4).map(() => noisy(image))).then(
+        ({ template }) => template,
+        () => undefined,
+      );
+    }
+    const fused = await Promise.all(upTo(4).map((hand) => arrival(hand, 0, 0.4)));
+    expect(Math.max(...fused.flatMap((a, k) => fused.slice(0, k).map((b) => scoreOf(a, b))))).toBeLessThan(
+      UNREMARKABLE,
+    );
+    expect(scoreOf(await arrival(1, 0, 1), await arrival(1, 1, 1))).toBeGreaterThan(THRESHOLD);
+    await engine.close();
+  });
+});
+
+describe('impostors earn no score from', () => {
+  const random = new Random('sparse');
+
+  function withVeins(image, count, [stray, slant, bend]) {
+    const veins = drawPlane(376, 280, () => 0);
+    for (let vein = 0; vein < count; vein++) {
+      const x = 188 + 45 * (vein - (count - 1) / 2) + random.normal(stray);
+      const [slope, curve] = [random.normal(slant), 0.0015 + random.normal(bend)];
+      for (let y = -140; y < 100; y++) stamp(veins, [x + slope * y + curve * y * y, 140 + y], 3.5, 0.3);
+    }
+    return mapPlane(image, (level, i) => level * (1 - veins.data[i]));
+  }
+
+  it.each([
+    [2, 'nearly the same', [6, 0.08, 0]],
+    [2, 'unrelated', [15, 0.25, 0.0015]],
+    [3, 'unrelated', [15, 0.25, 0.0015]],
+  ])('sparse graphs of %i veins that are %s', (count, _how, variation) => {
+    const bare = HANDS.map((hand) => renderCapture(hand, 0, 'fist', { veins: 0 }).image);
+    expect(highestScore(bare.map((image) => withVeins(image, count, variation)))).toBeLessThan(UNREMARKABLE);
+  });
+});

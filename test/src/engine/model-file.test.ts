@@ -1,0 +1,82 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { syntheticPng } from '../../../research/synthetic/capture.js';
+import { loadFinder } from '../../../src/engine/finder-file.js';
+import { describeModel, loadModel, loadStoredModel, saveModel } from '../../../src/engine/model-file.js';
+import { openRecogniser } from '../../../src/engine/open.js';
+import { parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
+import { packagePath } from '../../../src/util/package.js';
+import { scratchFolders } from '../../support/data.js';
+
+const scratch = scratchFolders();
+const newFile = () => path.join(scratch(), 'model');
+const shipped = readFileSync(packagePath('models/gcan.safetensors'));
+
+function fromRelease(name) {
+  try {
+    return execFileSync('git', ['show', `2feba05:models/${name}.safetensors`], { maxBuffer: 2 ** 24, stdio: 'pipe' });
+  } catch {
+    return undefined;
+  }
+}
+
+async function withCalibration(bytes, change) {
+  const [file, { description, weights }] = [newFile(), parseWeightFile(bytes)];
+  await writeWeightFile(file, { ...description, calibration: { ...description.calibration, ...change } }, weights);
+  return file;
+}
+
+describe('model files', () => {
+  it.each([
+    ['cut short', shipped.subarray(0, shipped.length - 8)],
+    ['checksum', Buffer.concat([shipped.subarray(0, shipped.length - 4), Buffer.from('oops')])],
+    ['another kind', Buffer.from('path,subject\nhand.png,s001\n')],
+  ])('are refused with the cause: %s', async (cause, content) => {
+    const file = newFile();
+    writeFileSync(file, content);
+    await expect(loadModel(file)).rejects.toThrow(new RegExp(`${file}: cannot read the model: .*${cause}`));
+  });
+
+  it('are refused if newer, unknown, or at odds with their weights', async () => {
+    const [file, model] = [newFile(), await loadModel()];
+    await writeWeightFile(file, { format: 3 }, {});
+    await expect(loadModel(file)).rejects.toThrow('needs a newer veingraph');
+    await expect(loadModel('gacn')).rejects.toThrow('one of: gcan');
+    await saveModel(file, { ...model, network: { ...model.network, stem: 3 } });
+    await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
+  });
+
+  it.each([undefined, 1, 3])('decide nothing with a calibration for scoring version %s', async (scoring) => {
+    const file = await withCalibration(shipped, { scoring });
+    await expect(openRecogniser({ model: file })).rejects.toThrow('veingraph calibrate');
+    expect((await loadStoredModel(file)).weights).toEqual((await loadModel()).weights);
+  });
+
+  it('keep a hand finder of their own, which gives them another id', async () => {
+    const [file, model, finder] = [newFile(), await loadModel(), await loadFinder()];
+    await saveModel(file, { ...model, finder });
+    const loaded = await loadModel(file);
+    expect([loaded.finder, loaded.weights]).toEqual([finder, model.weights]);
+    expect(describeModel(loaded).id).not.toBe(describeModel(model).id);
+  });
+});
+
+describe.skipIf(!fromRelease('gcan')).each(['gcan', 'kgcn'])('the %s file of release 0.1.0, from git', (name) => {
+  it('still tells a hand from an impostor', async () => {
+    const file = newFile();
+    writeFileSync(file, fromRelease(name));
+    const engine = await openRecogniser({ model: file });
+    const read = async (hand, capture) => (await engine.extract(await syntheticPng(hand, capture))).template;
+    const [genuine, impostor] = await engine.compare(await read(4, 0), [await read(4, 1), await read(6, 0)]);
+    expect(genuine.score).toBeGreaterThan(50);
+    expect(impostor.score).toBeLessThan(30);
+    await engine.close();
+  });
+
+  it("asks for a new calibration in place of a site's own", async () => {
+    const file = await withCalibration(fromRelease(name), { knots: [[0, 0], [1, 40]] }); // prettier-ignore
+    await expect(loadModel(file)).rejects.toThrow('veingraph calibrate');
+  });
+});

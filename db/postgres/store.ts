@@ -122,9 +122,8 @@ class PostgresStore implements Store {
     return this.pool.use(async (session) => {
       const search = async (rows: string): Promise<number[]> =>
         (await session.query<{ id: number }>(nearestOf(rows), ...values)).map(({ id }) => id);
-      const exact = thorough
-        ? (among?.size ?? (await requireState(this.label, session)).hands) <= THOROUGH_SCAN_UP_TO
-        : among !== undefined && among.size <= EXACT_SEARCH_UP_TO;
+      const size = among?.size ?? (await requireState(this.label, session)).hands;
+      const exact = size <= (thorough ? THOROUGH_SCAN_UP_TO : EXACT_SEARCH_UP_TO);
       const found = exact ? [] : await search(`${distances} ORDER BY distance LIMIT ${candidates}`);
       // An index scan that comes back short has given up among dead or filtered rows, or is damaged.
       return found.length < count ? search(distances) : found;

@@ -40,7 +40,14 @@ const server = process.env.VEINGRAPH_TEST_POSTGRES;
 if (server && options['shared-samples']) throw new Error('A gallery with shared samples cannot be copied.');
 
 const recogniser = await openOnAllCores(options.model);
-const real = await oneImageEach(recogniser, await rowsOf(options.data, 'test-references.csv'));
+const references = await rowsOf(options.data, 'test-references.csv');
+const real = await oneImageEach(recogniser, references);
+// The burst's person has all their samples, as at a door, so that its time is that of a match.
+const further = await Promise.all(
+  references
+    .filter(({ path: file }) => /person_002_db1_[LR][2-9]/.test(file))
+    .map(async ({ subject, hand, path: file }) => ({ subject, hand, capture: await recogniser.capture(file) })),
+);
 const originals = await originalsOfCrowd(recogniser, options.data);
 const chosen = new Random('probes')
   .shuffled(await rowsOf(options.data, options.manifest))
@@ -74,7 +81,9 @@ async function fillSqlite(size: number): Promise<Filled> {
     await addSharingCrowd({ db, keyFile }, originals, ids, count - ids.length);
   };
   // The real hands come last, so that the index cannot be built around them.
-  const stored = await timed(() => addOthers(size - real.length).then(() => gallery.addUnchecked(real)));
+  const stored = await timed(() =>
+    addOthers(size - real.length).then(() => gallery.addUnchecked([...real, ...further])),
+  );
   console.error('Indexing');
   const indexed = await timed(() => gallery.warmUp());
   await gallery.close();

@@ -28,16 +28,21 @@ await cpuMs(WARM_UP, extract);
 await cpuMs(PROBES, compare);
 const imageMs = await cpuMs(rows.length, extract);
 const pairMs = (await cpuMs(PROBES, compare)) / templates.length;
+/** Ten usable frames of one hand, each of another capture or a repeat, are the most work that a burst of ten can be. */
+const frames = Array.from({ length: 10 }, (_, k) => rows[k % 4].path);
+const burstMs = await cpuMs(PROBES, () => recogniser.extract(frames));
 const baseline = await timeBaseline();
 
 const row = (job: string, ours: number, theirs: number): string[] => [
   job,
-  ...[ours, theirs, ours / theirs].map((value) => value.toFixed(2)),
+  ...[ours, theirs, ours / theirs].map((value) => value.toPrecision(3)),
 ];
 printTable(
   ['CPU ms', 'veingraph', 'baseline', 'ratio'],
   [
     row('an image, with its embedding', imageMs, baseline.imageMs),
     row('a comparison at any rotation', pairMs, baseline.anyRotationPairMs),
+    row("a comparison, beside the baseline's image", pairMs, baseline.imageMs),
+    row("ten usable frames fused, beside the baseline's image", burstMs, baseline.imageMs),
   ],
 );

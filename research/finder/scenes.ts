@@ -6,6 +6,7 @@ import { Random } from '../../src/util/random.js';
 import { drawHair } from '../synthetic/texture.js';
 import { photograph } from './camera.js';
 import { type Cutout, type Layer, MIDDLE_LEVEL } from './cutouts.js';
+import { pasteDecoy } from './decoys.js';
 
 export interface SceneMaterial {
   readonly real: readonly Cutout[];
@@ -169,6 +170,15 @@ function placeHands(shares: SceneShares, width: number, height: number, random: 
   return [{ x: within(width), y: within(height), radius }];
 }
 
+/** A hand of which at most the arm, the sleeve or the fingers show. */
+function outOfView(width: number, height: number, random: Random): Circle {
+  const radius = (Math.min(width, height) / 2) * random.between(0.3, 0.7);
+  const beyond = (side: number): number => random.pick([-1.2 * radius, side + 1.2 * radius]);
+  return random.chance(0.5)
+    ? { x: beyond(width), y: height * random.next(), radius }
+    : { x: width * random.next(), y: beyond(height), radius };
+}
+
 /** Of a hand too large for the image, the disc is the largest that fits. */
 function fitted({ x, y, radius }: Circle, width: number, height: number): Circle {
   const half = Math.min(width, height) / 2;
@@ -200,7 +210,8 @@ export function drawScene(
     hands: hands.map((hand) => fitted(hand, width, height)),
   };
   if (random.chance(0.15)) strewHair(image, random.logBetween(40, 200), () => 1.4, random);
-  for (const hand of hands) {
+  if (random.chance(hands.length === 0 ? 0.45 : 0.1)) pasteDecoy(image, backdrop(material, random), random);
+  for (const hand of hands.length === 0 && random.chance(0.25) ? [outOfView(width, height, random)] : hands) {
     const synthetic = random.chance(shares.syntheticShare * (closeUp ? 0.5 : 1));
     paste(scene, material, random.pick(synthetic ? material.synthetic : material.real), hand, dark, random);
   }

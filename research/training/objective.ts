@@ -66,11 +66,10 @@ export function objective(
   encoded: EncoderResult,
   nodeLoss = ilpAttentionLoss,
 ): Tensor {
-  // Residuals pooled about centres have their W_G fitted afterwards: the loss would fold them into a few directions.
-  const vectors = typeof network.aggregator === 'number' ? encoded.embeddings : encoded.pools;
-  const graphLoss = marginLoss(vectors, relationIn(batch), training);
+  const losses = encoded.trained.map((vectors) => marginLoss(vectors, relationIn(batch), training));
+  const graphLoss = tf.div(tf.addN(losses), losses.length);
   if (batch.pairs.length === 0) return graphLoss;
-  const pairs = [...batch.pairs, ...hardestImpostors(batch, vectors, training.impostorPairs ?? 0)];
+  const pairs = [...batch.pairs, ...hardestImpostors(batch, encoded.trained[0], training.impostorPairs ?? 0)];
   const [a, b] = [0, 1].map((side) =>
     selectGraphs(
       encoded,

@@ -27,7 +27,7 @@ export interface TrainingState {
   readonly variance: Weights;
 }
 
-function mapWeights(weights: Weights, values: (old: Float32Array) => Float32Array): Weights {
+export function mapWeights(weights: Weights, values: (old: Float32Array) => Float32Array): Weights {
   return Object.fromEntries(
     Object.entries(weights).map(([name, weight]) => [name, { ...weight, values: values(weight.values) }]),
   );

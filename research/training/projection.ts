@@ -1,5 +1,5 @@
 /**
- * W_G of equation 9, fitted in closed form after the gradient steps. The margin loss alone leaves most of an
+ * The embedding's last matrix, fitted in closed form after the gradient steps. The margin loss alone leaves most of an
  * embedding's variance in a few dozen directions. Linear discriminant analysis keeps those in which hands differ most,
  * each scaled by how much two captures of one hand differ in it.
  */
@@ -11,6 +11,7 @@ import { lookUp, toTensors, type Weights } from '../../src/network/weights.js';
 import type { Progress } from '../../src/util/progress.js';
 import { Random } from '../../src/util/random.js';
 import type { BatchPlan, Material } from './batches.js';
+import { mapWeights } from './optimiser.js';
 import { inStage, upTo, withWorkers, workerCount } from './workers.js';
 
 /** The share of the mean variance added to every direction, so that none is magnified without bound. */
@@ -19,8 +20,8 @@ const RIDGE = 0.3;
 /** Keeps a basis of more directions than the hands span independent. */
 const BASIS_RIDGE = 1e-3;
 
-/** At about 30 hands each, five hands for each of 1,536 pooled numbers. */
-const BATCHES = 250;
+/** At 24 hands each, five hands for each of 1,792 pooled numbers. */
+const BATCHES = 400;
 
 /** Rounds of subspace iteration. Directions that it has not settled by then are worth about the same. */
 const ROUNDS = 6;
@@ -69,7 +70,7 @@ export function discriminants(first: Tensor, second: Tensor, dimensions: number)
   return [scaled, tf.neg(tf.matMul(centre, scaled))];
 }
 
-/** The weights with W_G fitted on batches that training has not seen. */
+/** The weights with the last matrix fitted on batches that training has not seen, all rounded to 16 bits. */
 export async function withProjection(
   weights: Weights,
   material: Material,
@@ -91,10 +92,12 @@ export async function withProjection(
     const halves = batches.map((values) => tf.split(tf.reshape(tf.tensor(values), [2 * plan.training.hands, -1]), 2));
     const [first, second] = [0, 1].map((k) => tf.concat(halves.map((half) => half[k])));
     const [matrix, bias] = discriminants(first, second, plan.network.embedding);
-    return {
+    const last = typeof plan.network.aggregator === 'number' ? 'aggregator.output' : 'aggregator.joint';
+    const fitted: Weights = {
       ...weights,
-      'aggregator.output': { shape: matrix.shape, values: halved(matrix.dataSync() as Float32Array) },
-      'aggregator.output.bias': { shape: [bias.size], values: new Float32Array(bias.dataSync()) },
+      [last]: { shape: matrix.shape, values: matrix.dataSync() as Float32Array },
+      [`${last}.bias`]: { shape: [bias.size], values: bias.dataSync() as Float32Array },
     };
+    return mapWeights(fitted, halved);
   });
 }

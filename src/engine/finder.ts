@@ -23,16 +23,20 @@ const SURE = 0.9;
 /** Where no cell of the disc map reaches this logit, there is nothing to have doubts about. */
 const FAINTEST_LOGIT = -3;
 
-/** At the least confidence the finder is right about as often as wrong, and a hand is then better presented again. */
-const LEAST_CONFIDENCE = 0.75;
+/** In drawn scenes, a disc under this confidence is as often something else as a hand. */
+const LEAST_CONFIDENCE = 0.8;
 
-/** Something at least this large beside the best hand is a second hand; anything smaller is too far off to matter. */
-const RIVAL_SIZE = 0.6;
+/** A second hand is at least this large beside the best, and not much less sure. Anything else is far off, or a sleeve. */
+const RIVAL = { size: 0.6, doubt: 0.08 };
 
 export interface Sighting {
   readonly maps: FinderMaps;
   readonly hand?: HandLocation;
   readonly rivals: readonly HandLocation[];
+}
+
+function mayRival({ radius, confidence }: HandLocation, best: HandLocation): boolean {
+  return radius >= RIVAL.size * best.radius && confidence >= best.confidence - RIVAL.doubt;
 }
 
 function boxAbout({ x, y, radius }: Circle, { width, height }: Plane): Box {
@@ -84,7 +88,7 @@ export class Finder {
     const whole = this.look(image);
     const [first, ...others] = handsIn(whole, image);
     if (first === undefined) return { maps: whole, rivals: [] };
-    const seen = [first, ...others.filter(({ radius }) => radius >= RIVAL_SIZE * first.radius).slice(0, 2)]
+    const seen = [first, ...others.filter((other) => mayRival(other, first)).slice(0, 2)]
       .map((hand) => this.confirm(image, whole, hand))
       .filter(({ hand }) => hand !== undefined && hand.confidence >= LEAST_CONFIDENCE);
     const [hand, ...rest] = seen.map((sighting) => sighting.hand as HandLocation);

@@ -4,6 +4,7 @@ import { decodeImage } from '../image/decode.js';
 import type { HandCrop } from '../image/hand-frame.js';
 import { checkImageSize, planeOfLevels } from '../image/levels.js';
 import type { Plane } from '../image/plane.js';
+import { ENROLMENT_QUALITY } from '../image/quality.js';
 import { fusePatterns, type Registered } from '../match/fusion.js';
 import { bestAlignment } from '../match/geometric-check.js';
 import { sensorWarp } from '../match/sensor-marks.js';
@@ -78,11 +79,12 @@ export async function readArrival(
   const [{ crop, image, pattern }, ...others] = usable.sort((a, b) => b.pattern.quality - a.pattern.quality);
   const anchor = matcher.template(pattern);
   const clearest = { template: anchor, crop, fingerprint: fingerprintOf(image) };
-  const registered = others.map((other) => {
-    const found = registerFrame(matcher, anchor, other.pattern);
-    if (found === undefined) throw new UnusableCaptureError('different-hands');
-    return found;
-  });
-  const template = others.length === 0 ? anchor : matcher.template(fusePatterns(anchor, registered));
-  return { template, used: usable.length, clearest };
+  const registered = others.map((other) => registerFrame(matcher, anchor, other.pattern));
+  const fused = registered.filter((frame) => frame !== undefined);
+  const template = fused.length === 0 ? anchor : matcher.template(fusePatterns(anchor, fused));
+  // A poor frame may match only the clearer whole, and the very poorest show no hand in particular.
+  const strays = others.filter(({ pattern: frame }, k) => !registered[k] && frame.quality >= ENROLMENT_QUALITY);
+  if (strays.some((stray) => !registerFrame(matcher, template, stray.pattern)))
+    throw new UnusableCaptureError('different-hands');
+  return { template, used: template.toSensor.length, clearest };
 }

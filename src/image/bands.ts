@@ -13,10 +13,10 @@ const LINES = 2 * MAP_SIDE;
 const SHORTEST_LINE = 32;
 
 /**
- * Bands are removed from this share of the curvature across them. Along rows and columns, where they are expected,
- * one clean training image in a hundred has that much, and loses little by it; in other directions none has.
+ * Bands are removed from this share of the curvature across them; they are expected along rows and columns. Removal would
+ * wipe out straight parallel veins, which reach the first share in one faint training image in 250.
  */
-const LEAST_SHARE = { expected: 0.025, slanted: 0.2 };
+const LEAST_SHARE = { expected: 0.1, slanted: 0.2 };
 
 export interface Bands {
   /** The direction across them, in radians. */

@@ -17,7 +17,8 @@ const LEAST_CONTRAST = 0.3;
 /** Sharp training images have veins at least about this fine. With those, a soft outline is only a rounded hand's shading. */
 const FINE_VEINS = 1.3;
 
-function finenessOf(veins: Int8Array): number {
+/** The map's squared slopes by its squares. */
+export function finenessOf(veins: Int8Array): number {
   let [slopes, squares] = [0, 0];
   for (let i = MAP_SIDE; i < veins.length - MAP_SIDE; i++) {
     slopes += (veins[i + 1] - veins[i - 1]) ** 2 + (veins[i + MAP_SIDE] - veins[i - MAP_SIDE]) ** 2;

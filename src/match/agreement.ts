@@ -6,6 +6,8 @@ import { inRadii, type Warp } from './warp.js';
 export interface Agreement {
   /** Normalised by the whole of both maps, so that veins outside the overlap count against the match. */
   readonly correlation: number;
+  /** The share of the maps that overlaps. The correlation over that alone is higher by its inverse. */
+  readonly overlap: number;
   /**
    * The share of the gradients that agrees in the direction where least does, from 0 to 0.5. Any two hands have
    * lengthwise veins that line up; only one hand's crosswise veins line up as well.
@@ -36,7 +38,7 @@ export function warpMap(a: Int8Array, b: Int8Array, w: Warp, target: Float32Arra
 
 export function agreementOf(a: Int8Array, b: Int8Array, w: Warp): Agreement {
   warpMap(a, b, w, warped, CHESSBOARD);
-  let [product, energyA, energyB, covered] = [0, 0, 0, 0];
+  let [product, energyA, energyB, coveredA, coveredB] = [0, 0, 0, 0, 0];
   let [xx, yy, xy, slopesA, slopesB] = [0, 0, 0, 0, 0];
   for (let row = 1; row < MAP_SIDE - 1; row++) {
     for (let i = row * MAP_SIDE + 2 - (row % 2); i < (row + 1) * MAP_SIDE - 1; i += CHESSBOARD) {
@@ -44,7 +46,8 @@ export function agreementOf(a: Int8Array, b: Int8Array, w: Warp): Agreement {
       energyB += b[i] * b[i];
       if (warped[i] === 0) continue;
       product += a[i] * warped[i];
-      covered += warped[i] * warped[i];
+      coveredA += a[i] * a[i];
+      coveredB += warped[i] * warped[i];
       // Gradients along the two diagonals, which stay on black squares.
       const ax = a[i + MAP_SIDE + 1] - a[i - MAP_SIDE - 1];
       const ay = a[i + MAP_SIDE - 1] - a[i - MAP_SIDE + 1];
@@ -58,8 +61,10 @@ export function agreementOf(a: Int8Array, b: Int8Array, w: Warp): Agreement {
     }
   }
   const areaGrowth = Math.abs(w[1] * w[8] - w[2] * w[7]) / HAND_RADIUS ** 2;
+  const whole = Math.sqrt(energyA * Math.max(coveredB, energyB / areaGrowth));
   return {
-    correlation: product / Math.sqrt(energyA * Math.max(covered, energyB / areaGrowth)) || 0,
+    correlation: product / whole || 0,
+    overlap: Math.sqrt(coveredA * coveredB) / whole || 1,
     // The smaller eigenvalue of Σ ∇a ∇bᵀ, made symmetric and normalised.
     crosswise: (xx + yy - Math.hypot(xx - yy, xy)) / (2 * Math.sqrt(slopesA * slopesB)) || 0,
   };

@@ -2,15 +2,19 @@
 import { patternOf } from '../graph/pattern.js';
 import { MAP_SIDE } from '../image/map-grid.js';
 import { clamp } from '../image/plane.js';
+import { finenessOf } from '../image/sharpness.js';
 import { warpMap } from './agreement.js';
 import type { Placed } from './sensor-marks.js';
 import { applyWarp, type Warp, warpThrough } from './warp.js';
 
 export interface Registered {
-  readonly pattern: Pick<Placed, 'veins' | 'toSensor'>;
+  readonly pattern: Placed;
   /** From the anchor's frame to this pattern's. */
   readonly warp: Warp;
 }
+
+/** A capture whose veins are less fine than this share of the anchor's is blurred, and would only blur the sum. */
+const LEAST_FINENESS = 0.9;
 
 function energyOf(values: Int8Array | Float32Array): number {
   let sum = 0;
@@ -18,13 +22,15 @@ function energyOf(values: Int8Array | Float32Array): number {
   return sum;
 }
 
-/** The maps are added in the anchor's frame and over its skin, and scaled back to its energy. */
+/** The maps are added by their quality, in the anchor's frame and over its skin, and scaled back to its energy. */
 export function fusePatterns(anchor: Placed, others: readonly Registered[]): Placed {
   const [sum, warped] = [new Float32Array(anchor.veins), new Float32Array(MAP_SIDE * MAP_SIDE)];
-  const toSensor = [...anchor.toSensor];
+  const [toSensor, fineness] = [[...anchor.toSensor], finenessOf(anchor.veins)];
   for (const { pattern, warp } of others) {
+    if (finenessOf(pattern.veins) < LEAST_FINENESS * fineness) continue;
+    const weight = (pattern.quality + 1) / (anchor.quality + 1);
     warpMap(anchor.veins, pattern.veins, warp, warped);
-    for (let i = 0; i < sum.length; i++) sum[i] += warped[i];
+    for (let i = 0; i < sum.length; i++) sum[i] += weight * warped[i];
     for (const onward of pattern.toSensor)
       toSensor.push(warpThrough((point) => applyWarp(onward, ...applyWarp(warp, ...point))));
   }

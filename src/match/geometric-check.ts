@@ -27,12 +27,12 @@ export function bestAlignment(
   let best: Alignment | undefined;
   for (const warp of refinedWarps(a.graph, b.veins, rough)) {
     const agreement = agreementOf(a.veins, b.veins, warp);
-    const [{ correlation, crosswise }, kept] = [agreement, ownShare(a, b, warp, agreement)];
+    const [{ correlation, overlap, crosswise }, kept] = [agreement, ownShare(a, b, warp, agreement)];
     if (best === undefined || kept * correlation > best.correlation) {
       const inliers = inliersOf(assigned, warp);
       const support = kept * kept * inliers.reduce((sum, { weight }) => sum + weight, 0);
       const pairs = inliers.map(({ pair }) => pair);
-      best = { correlation: kept * correlation, crosswise: kept * crosswise, support, warp, pairs };
+      best = { correlation: kept * correlation, overlap, crosswise: kept * crosswise, support, warp, pairs };
     }
     if (kept === 1) break;
   }

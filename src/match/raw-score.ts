@@ -1,5 +1,6 @@
 /** The raw score of a comparison: the whole formula. Its constants are fitted, and are part of a model's calibration. */
 import { z } from 'zod';
+import { clamp } from '../image/plane.js';
 import { TRAIT_COUNT } from './traits.js';
 
 /** Raise it with any change that alters the raw score of two images: older calibrations are then refused. */
@@ -18,6 +19,7 @@ export type ScoreConstants = z.infer<typeof scoreConstants>;
 /** What the geometric check measures, after the sensor's own marks are taken off. */
 export interface Measures {
   readonly correlation: number;
+  readonly overlap: number;
   readonly crosswise: number;
   readonly support: number;
 }
@@ -25,21 +27,28 @@ export interface Measures {
 /** Keeps the score of an image against itself finite. */
 const MOST_CORRELATION = 0.99;
 
-/** (atanh ρ + w₁·crosswise)·(1 + w₂·support). */
+/** (z + w₁·crosswise)·(1 + w₂·support). Fisher's z of the correlation over the overlap counts by the root of its size. */
 export function agreementScore(weights: Omit<ScoreConstants, 'chance'>, measures: Measures): number {
-  const fisherZ = Math.atanh(Math.min(measures.correlation, MOST_CORRELATION));
-  return Math.max(0, fisherZ + weights.crosswise * measures.crosswise) * (1 + weights.support * measures.support);
+  const { correlation, overlap, crosswise, support } = measures;
+  const fisherZ = Math.atanh(clamp(correlation / overlap, 0, MOST_CORRELATION)) * Math.sqrt(overlap);
+  return Math.max(0, fisherZ + weights.crosswise * crosswise) * (1 + weights.support * support);
 }
+
+/**
+ * A warp lays one or two veins on almost any others. No calibration set has such hands, so the level rises by a slope
+ * of its own for fewer nodes, or a more skewed map, than any real training hand has.
+ */
+const SPARSE = { nodes: 34, nodeSlope: 0.75, skewness: 1.15, skewnessSlope: 1.2 };
 
 /** No pattern is taken to be rarer than the rarest that the model was fitted on. */
 export function chanceLevel({ intercept, slopes, least }: ScoreConstants['chance'], traits: readonly number[]): number {
-  return Math.max(
-    least,
-    traits.reduce((sum, trait, k) => sum + slopes[k] * trait, intercept),
-  );
+  const fitted = traits.reduce((sum, trait, k) => sum + slopes[k] * trait, intercept);
+  const [skewness, logNodes] = traits.slice(-2);
+  const fewNodes = SPARSE.nodeSlope * Math.max(0, Math.log(SPARSE.nodes) - logNodes);
+  return Math.max(least, fitted) + fewNodes + SPARSE.skewnessSlope * Math.max(0, skewness - SPARSE.skewness);
 }
 
-/** The agreement, in units of what one impostor pair in twenty reaches with patterns like these two. */
+/** The agreement, in units of what one impostor pair in fifty reaches with patterns like these two. */
 export function rawScore(
   constants: ScoreConstants,
   measures: Measures,

@@ -3,8 +3,8 @@ import type { VeinPattern } from '../graph/pattern.js';
 import { FRAME_CENTRE, HAND_FRAME, onSensor, type Placement, toMap } from '../image/map-grid.js';
 import { type Point, ramp } from '../image/plane.js';
 import { veinAt } from '../image/vein-map.js';
-import type { Agreement } from './agreement.js';
-import { applyWarp, inverseOf, scaleOf, similarity, type Warp } from './warp.js';
+import { type Agreement, agreementOf } from './agreement.js';
+import { applyWarp, inverseOf, scaleOf, similarity, type Warp, warpThrough } from './warp.js';
 
 export interface Placed extends VeinPattern {
   /** From the pattern's frame to the sensor's pixels, for each capture that it was fused from. */
@@ -23,26 +23,37 @@ export function sensorWarp(placement: Placement): Warp {
 /** Points across the frame at which the hand's movement is measured. */
 const PROBES = [0.3, 0.5, 0.7].flatMap((x) => [0.3, 0.5, 0.7].map((y): Point => [x * HAND_FRAME, y * HAND_FRAME]));
 
-/** Marks no longer overlap after a movement of the first, in frame pixels, and fully overlap below the second. */
-const OVERLAP = [5, 2.5] as const;
+/** From the first movement, in frame pixels, no mark overlaps itself; up to the second, a long or broad one may. */
+const MOVEMENT = [28, 18] as const;
 
-/** From 0 to 1: how nearly the warp lays some capture of one pattern on the same pixels as some capture of the other. */
-function stillness(a: Placed, b: Placed, warp: Warp): number {
+/** With the pictures laid on each other as they are, marks give at least about this share of the best warp's correlation. */
+const IN_PLACE = [0.3, 0.65] as const;
+
+/** From 0 to 1: how well the agreement is explained by what lies on the same pixels in some two captures of the patterns. */
+function stillness(a: Placed, b: Placed, warp: Warp, correlation: number): number {
   const landed = PROBES.map((point) => applyWarp(warp, ...point));
   const targets = b.toSensor.map((toSensor) => landed.map((point) => applyWarp(toSensor, ...point)));
-  let least = Infinity;
-  for (const toSensor of a.toSensor) {
-    const own = PROBES.map((point) => applyWarp(toSensor, ...point));
-    for (const other of targets) {
+  let nearest = { movement: Infinity, from: warp, to: warp };
+  for (const from of a.toSensor) {
+    const own = PROBES.map((point) => applyWarp(from, ...point));
+    targets.forEach((other, capture) => {
       const squares = own.reduce((sum, [x, y], k) => sum + (x - other[k][0]) ** 2 + (y - other[k][1]) ** 2, 0);
-      least = Math.min(least, Math.sqrt(squares / PROBES.length) / scaleOf(toSensor));
-    }
+      const movement = Math.sqrt(squares / PROBES.length) / scaleOf(from);
+      if (movement < nearest.movement) nearest = { movement, from, to: b.toSensor[capture] };
+    });
   }
-  return ramp(least, ...OVERLAP);
+  const near = ramp(nearest.movement, ...MOVEMENT);
+  if (near === 0) return 0;
+  const back = inverseOf(nearest.to);
+  const inPlace = warpThrough((point) => applyWarp(back, ...applyWarp(nearest.from, ...point)));
+  return near * ramp(agreementOf(a.veins, b.veins, inPlace).correlation / correlation, ...IN_PLACE);
 }
 
 /** A vein runs on straight this far from a node, in frame pixels. Specks and smears do not. */
 const LINE_REACH = 20;
+
+/** A line within 3° of the sensor's rows or columns may be the sensor's own. */
+const AXIS_SINE = 0.05;
 
 /** Of one map's straight stretches: how much the other shares, by the nodes' height, and the share that it contradicts. */
 function linesAgainst(
@@ -63,7 +74,7 @@ function linesAgainst(
       const line = Math.max(0, Math.min(...here));
       height += here[0];
       own += line;
-      shared += Math.max(0, Math.min(line, ...there));
+      if (Math.min(Math.abs(cos), Math.abs(sin)) > AXIS_SINE) shared += Math.max(0, Math.min(line, ...there));
       if (there[0] + there[1] + there[2] < 0) contradicted += line;
     }
   }
@@ -71,33 +82,43 @@ function linesAgainst(
 }
 
 /** Marks agree alike in all directions, and veins mostly in one: from the first share of crosswise agreement to the second. */
-const ISOTROPY = [0.27, 0.37] as const;
+const ISOTROPY = [0.24, 0.38] as const;
 
-/** What a contradicted line costs where the agreement has one direction, and where it has none. */
-const CONTRADICTION = { directed: 0.2, isotropic: 1.2 };
+/** Stripes agree in one direction alone. */
+const STRIPES = [0.07, 0.03] as const;
+
+/** What contradicted lines take from the shared ones. */
+const CONTRADICTION = 0.1;
+
+/**
+ * What more is taken where the agreement looks like that of marks or stripes: a fixed part, a part by contradicted lines, and a part by how
+ * far the correlation falls short of what one still hand and the marks reach together.
+ */
+const IF_SUSPECT = { lines: 0.06, contradiction: 0.7, shortfall: 0.45, correlation: 0.72 };
 
 /** No two captures are nearer to a correlation of 1, unless they are copies. */
 const LEAST_NOISE = 0.05;
 
 /** Two hands under the same marks share lines up to about the first, and one hand with faint veins from about the second. */
-const SHARED_LINES = [0.07, 0.17] as const;
+const SHARED_LINES = [0.03, 0.11] as const;
 
-/** What two different hands reach on a clean sensor, and so what marks may add up to. */
-const HARMLESS_CORRELATION = 0.35;
+/** Too little for a match whatever the patterns, and so what marks may add up to. */
+const HARMLESS_CORRELATION = 0.22;
 
 /**
  * The share of an agreement that is the hand's own. A hand that lies still counts in full if the maps share long lines and
  * neither has lines that the other contradicts; under the same marks, two hands each keep veins of their own.
  */
 export function ownShare(a: Placed, b: Placed, warp: Warp, { correlation, crosswise }: Agreement): number {
-  const still = correlation > HARMLESS_CORRELATION ? stillness(a, b, warp) : 0;
+  const still = correlation > HARMLESS_CORRELATION ? stillness(a, b, warp, correlation) : 0;
   if (still === 0) return 1;
   const [forth, back] = [linesAgainst(a, b.veins, warp), linesAgainst(b, a.veins, inverseOf(warp))];
-  const { directed, isotropic } = CONTRADICTION;
-  const cost = directed + (isotropic - directed) * ramp(crosswise / correlation, ...ISOTROPY);
   // Noise contradicts lines too, in step with what it takes from the correlation.
   const contradicted = (forth.contradicted + back.contradicted) / 2 / Math.max(1 - correlation, LEAST_NOISE);
-  const trust = ramp((forth.shared + back.shared) / 2 - cost * contradicted, ...SHARED_LINES);
-  const credited = HARMLESS_CORRELATION + trust * (1 - HARMLESS_CORRELATION);
-  return 1 - still * Math.max(0, 1 - credited / correlation);
+  const { lines, contradiction, shortfall, correlation: expected } = IF_SUSPECT;
+  const ifSuspect = lines + contradiction * contradicted + shortfall * Math.max(0, expected - correlation);
+  const suspect = Math.max(ramp(crosswise / correlation, ...ISOTROPY), ramp(crosswise / correlation, ...STRIPES));
+  const doubt = CONTRADICTION * contradicted + suspect * ifSuspect;
+  const trust = ramp((forth.shared + back.shared) / 2 - doubt, ...SHARED_LINES);
+  return 1 - still * (1 - trust) * (1 - HARMLESS_CORRELATION / correlation);
 }

@@ -19,8 +19,10 @@ export interface Encoded {
 }
 
 export interface Aggregated {
-  /** A row for each graph, before W_G. */
+  /** A row for each graph, before the last matrix. */
   readonly pools: Tensor;
+  /** The unit vectors that the margin loss trains. */
+  readonly trained: readonly Tensor[];
   /** [graphs, embedding], of unit length. */
   readonly embeddings: Tensor;
 }
@@ -64,19 +66,22 @@ function pooledResiduals(parameter: Parameter, count: number, nodes: Tensor, wei
   return unitLength(tf.reshape(evened, [-1, count * width]));
 }
 
-/** The sum of equation 9, Σ σ((α_G ⊙ h_i)·W_G′). With centres, σ is a node's weight, and `nodes` are what it weighs. */
-function pool(parameter: Parameter, { aggregator }: NetworkSpec, h: Tensor, masks: Masks, nodes: Tensor): Tensor {
-  const attended = tf.mul(h, channelAttention(parameter, poolNodes(h, masks), channelsOf(h)));
-  if (typeof aggregator === 'number')
-    return tf.reshape(product(masks.shares, rectify(dense(parameter, 'gate', attended, aggregator))), [-1, aggregator]);
-  const logits = tf.add(dense(parameter, 'weight', attended, 1, 0.1), asColumn(masks.padding));
-  return pooledResiduals(parameter, aggregator.centres, nodes, tf.mul(tf.sigmoid(logits), 2));
-}
-
-/** Equation 9: the pooled nodes times W_G, of unit length. */
+/**
+ * Equation 9: Σ σ((α_G ⊙ h_i)·W_G′) times W_G, of unit length. With centres, it is joined with the pooled residuals of
+ * `nodes`, since the two fail on different hands.
+ */
 export function aggregate(parameter: Parameter, spec: NetworkSpec, h: Tensor, masks: Masks, nodes = h): Aggregated {
-  const pools = pool(parameter, spec, h, masks, nodes);
-  return { pools, embeddings: unitLength(dense(parameter, 'output', pools, spec.embedding)) };
+  const { aggregator, embedding } = spec;
+  const attended = tf.mul(h, channelAttention(parameter, poolNodes(h, masks), channelsOf(h)));
+  const [hidden, width] =
+    typeof aggregator === 'number' ? [aggregator, embedding] : [aggregator.hidden, aggregator.mean];
+  const gated = tf.reshape(product(masks.shares, rectify(dense(parameter, 'gate', attended, hidden))), [-1, hidden]);
+  const mean = unitLength(dense(parameter, 'output', gated, width));
+  if (typeof aggregator === 'number') return { pools: gated, trained: [mean], embeddings: mean };
+  const logits = tf.add(dense(parameter, 'weight', attended, 1, 0.1), asColumn(masks.padding));
+  const trained = [pooledResiduals(parameter, aggregator.centres, nodes, tf.mul(tf.sigmoid(logits), 2)), mean];
+  const pools = tf.concat(trained, 1);
+  return { pools, trained, embeddings: unitLength(dense(parameter, 'joint', pools, embedding)) };
 }
 
 export function encodeGraphs(

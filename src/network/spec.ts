@@ -43,8 +43,8 @@ export const networkSpec = z
     /** B-spline knots along and across, or null for no positional encoding. */
     splines: z.tuple([few.min(2), few.min(2)]).nullable(),
     layers: z.array(z.discriminatedUnion('type', [attentionLayer, kernelLayer])).max(8),
-    /** Nodes are pooled as the mean of a hidden layer this wide, or by their residuals from so many learned centres. */
-    aggregator: z.union([size, z.strictObject({ centres: size.max(64) })]),
+    /** The width of a hidden layer whose mean is taken; or that, the width it is cut to, and centres to pool about too. */
+    aggregator: z.union([size, z.strictObject({ hidden: size, mean: size, centres: size.max(64) })]),
     embedding: size.max(1024),
     pair: z.strictObject({
       width: size,

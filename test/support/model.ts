@@ -6,7 +6,7 @@ export async function derivedModel(file, seed = 1) {
   const model = await loadModel();
   const random = new Random('derived', seed);
   const signs = Array.from({ length: model.network.embedding }, () => (random.chance(0.5) ? 1 : -1));
-  for (const name of ['aggregator.output', 'aggregator.output.bias']) {
+  for (const name of ['aggregator.joint', 'aggregator.joint.bias']) {
     const { values } = model.weights[name];
     values.set(values.map((value, i) => value * signs[i % signs.length]));
   }

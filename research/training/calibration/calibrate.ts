@@ -19,7 +19,11 @@ export const LEAST_HANDS = 10;
 const PEOPLE_FOR_CONSTANTS = 40;
 
 /** Of the number of real impostor pairs, those of each other kind, and the genuine pairs of each kind. */
-const PAIR_SHARES = { degraded: 0.5, fused: 0.4, synthetic: 0.15, genuine: 0.05 };
+const PAIR_SHARES = { real: 1, degraded: 0.6, fused: 0.5, synthetic: 0.1, genuine: 0.04 };
+
+/** The synthetic sensors are calibrated as one kind. */
+const groupOf = (kind: Member['kind']): keyof typeof PAIR_SHARES =>
+  kind === 'real' || kind === 'degraded' || kind === 'fused' ? kind : 'synthetic';
 
 export interface CalibrationPlan {
   /** The most impostor pairs of real captures to score. */
@@ -85,7 +89,7 @@ export function measureOn(
     }
     const [impostors, genuine]: MeasuredPair[][][] = [[], []];
     for (const kind of new Set(members.map((member) => member.kind))) {
-      const share = kind === 'real' ? 1 : PAIR_SHARES[kind === 'degraded' || kind === 'fused' ? kind : 'synthetic'];
+      const share = PAIR_SHARES[groupOf(kind)];
       impostors.push(
         await measurePairs(run, members, { kind, relation: 'impostor', most: share * plan.pairs }, progress),
       );
@@ -112,8 +116,8 @@ export async function fitCalibration(model: StoredModel, measured: Measured): Pr
     ? fitConstants(impostors, genuine)
     : (model.calibration ?? (await loadModel()).calibration).constants;
   const scores = refit ? crossFittedScores(constants, impostors) : scoresUnder(constants, impostors);
-  const kinds = [...new Set(impostors.map(({ kind }) => kind))].map((kind) =>
-    impostors.flatMap((pair, k) => (pair.kind === kind ? [{ ...pair, raw: scores[k] }] : [])),
+  const kinds = [...new Set(impostors.map(({ kind }) => groupOf(kind)))].map((group) =>
+    impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? [{ ...pair, raw: scores[k] }] : [])),
   );
   // Real captures come first, and must be enough. A kind that is made from them may be too small to fit.
   const fitted = kinds.filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);

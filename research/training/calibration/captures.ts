@@ -91,7 +91,7 @@ export function syntheticCaptures({ finder, matcher }: Engine, number: number, k
 
 export function measure({ matcher }: Engine, probe: Template, others: readonly Template[]): Measures[] {
   return others.map((other) => {
-    const { correlation = 0, crosswise = 0, support = 0 } = matcher.align(probe, other) ?? {};
-    return { correlation, crosswise, support };
+    const { correlation = 0, overlap = 1, crosswise = 0, support = 0 } = matcher.align(probe, other) ?? {};
+    return { correlation, overlap, crosswise, support };
   });
 }

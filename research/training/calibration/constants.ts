@@ -8,7 +8,7 @@ import type { MeasuredPair } from './pairs.js';
 type Weights = Omit<ScoreConstants, 'chance'>;
 
 /** The chance level is this quantile of a pattern's impostors: high, and still well counted. */
-const CHANCE_QUANTILE = 0.95;
+const CHANCE_QUANTILE = 0.98;
 
 /** Rounds of reweighted least squares, and the residual under which a pair's weight stops growing. */
 const REGRESSION = { rounds: 25, leastResidual: 0.02, ridge: 1e-3 };
@@ -54,7 +54,7 @@ export function scoresUnder(constants: ScoreConstants, pairs: readonly MeasuredP
 }
 
 /** With more weight on support, impostors' scores would fall off more slowly than the exponential tail that is fitted. */
-const CANDIDATES = [0.5, 1, 2].flatMap((crosswise) => [0.01, 0.025, 0.04].map((support) => ({ crosswise, support })));
+const CANDIDATES = [0.5, 1, 2].flatMap((crosswise) => [0.02, 0.04, 0.06].map((support) => ({ crosswise, support })));
 
 /** Weights are judged at the threshold of a large gallery, where enough genuine pairs fail to tell them apart. */
 const JUDGED_FMR = 1e-7;

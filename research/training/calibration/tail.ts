@@ -1,5 +1,6 @@
 /** From impostors' raw scores to the scale of the score. */
-import { quantile } from 'simple-statistics';
+import { mean, quantile } from 'simple-statistics';
+import { clamp } from '../../../src/image/plane.js';
 import type { Calibration } from '../../../src/match/calibration.js';
 import { fmrOfScore, scoreOfFmr } from '../../../src/match/score.js';
 import { InputError } from '../../../src/util/errors.js';
@@ -18,61 +19,67 @@ const KNOT_SCORES = [0.5, 1.5, 3, 5, 7.5, 10, 12.5, 15, 17.5, 20, 25, 30, 35, 40
 const LEAST_COUNT = 30;
 export const LEAST_PAIRS = 5 * LEAST_COUNT;
 
-/** The tail is fitted to this share of the pairs, the highest. */
-const TAIL_SHARE = 0.05;
+/** The tail is fitted to this share of the pairs, the highest, or to at least this many. Lower down it falls more slowly. */
+const TAIL = { share: 0.015, pairs: 300, mostShare: 0.1 };
 
 /** A tail in which fewer of the values differ is made of copies, and its slope means nothing. */
 const LEAST_DISTINCT = 0.5;
 const TELLING_DIGITS = 6;
 
-/** The people are drawn anew this often, and each knot is the one-sided 95% bound over the draws. */
+/** The tail's slope is widened by this many standard errors: a one-sided 95% bound. */
+const TAIL_CAUTION = 1.645;
+
+/** The people are drawn anew this often, and each measured knot is the one-sided 95% bound over the draws. */
 const BOOTSTRAP = { draws: 200, confidence: 0.95 };
 
-/** The raw score at each knot: counted up to `countedUpTo`, and from there on an exponential tail. */
-function curveOf(ranked: readonly ImpostorPair[], weights: readonly number[], countedUpTo: number): number[] {
-  const total = weights.reduce((sum, weight) => sum + weight);
-  function rankAt(share: number): number {
-    let rank = 0;
-    for (let passed = weights[0]; passed < share * total && rank < ranked.length - 1;) passed += weights[++rank];
-    return rank;
-  }
-  const at = (score: number): number => ranked[rankAt(fmrOfScore(score))].raw;
-  const tailFrom = Math.min(scoreOfFmr(TAIL_SHARE), countedUpTo);
-  const start = rankAt(fmrOfScore(tailFrom));
-  let excess = 0;
-  for (let rank = 0; rank < start; rank++) excess += weights[rank] * (ranked[rank].raw - ranked[start].raw);
-  const slope = ((excess / (fmrOfScore(tailFrom) * total)) * Math.LN10) / 10;
-  const onwards = (from: number, score: number): number => at(from) + (score - from) * slope;
-  return KNOT_SCORES.map((score) =>
-    score <= countedUpTo ? at(score) : Math.max(onwards(tailFrom, score), onwards(countedUpTo, score)),
+const handsOf = ({ hands }: ImpostorPair): string => hands.toSorted().join();
+
+/** The raw scores that pairs, ranked from the highest, reach at these scores: upper bounds, over the choice of people. */
+function boundsAt(ranked: readonly ImpostorPair[], scores: readonly number[]): number[] {
+  const [people, random] = [[...new Set(ranked.flatMap((pair) => pair.people))], new Random('bootstrap')];
+  const draws = Array.from({ length: BOOTSTRAP.draws }, () => {
+    // The Bayesian bootstrap: no person drops out altogether, so a small set never runs empty.
+    const counts = new Map(people.map((person) => [person, -Math.log(1 - random.next())]));
+    let total = 0;
+    const passed = ranked.map(({ people: [a, b] }) => (total += Number(counts.get(a)) * Number(counts.get(b))));
+    return scores.map((score) => ranked[passed.findIndex((weight) => weight >= fmrOfScore(score) * total)].raw);
+  });
+  return scores.map((_, k) =>
+    quantile(
+      draws.map((raws) => raws[k]),
+      BOOTSTRAP.confidence,
+    ),
   );
 }
 
+/** How much the raw score rises per point of the score, in an exponential tail. */
+function tailSlope(tail: readonly ImpostorPair[]): number {
+  if (new Set(tail.map(({ raw }) => raw.toPrecision(TELLING_DIGITS))).size < LEAST_DISTINCT * tail.length)
+    throw new InputError('The highest impostor scores are tied, so no tail can be fitted. Remove copies of one image.');
+  const meanExcess = mean(tail.map(({ raw }) => raw)) - tail[tail.length - 1].raw;
+  return (meanExcess * (1 + TAIL_CAUTION / Math.sqrt(new Set(tail.map(handsOf)).size)) * Math.LN10) / 10;
+}
+
+/** The raw score at each knot: counted while many pairs of hands reach it, and from there on an exponential tail. */
 function boundedCurve(pairs: readonly ImpostorPair[]): { raws: number[]; measuredUpTo: number } {
   const ranked = pairs.toSorted((a, b) => b.raw - a.raw);
   const seen = new Set<string>();
-  const lastCounted = ranked.findIndex(({ hands }) => seen.add(hands.toSorted().join()).size > LEAST_COUNT);
+  const lastCounted = ranked.findIndex((pair) => seen.add(handsOf(pair)).size > LEAST_COUNT);
   if (pairs.length < LEAST_PAIRS || lastCounted < 0)
     throw new InputError(
       `Calibration needs at least ${LEAST_PAIRS} pairs of captures of different hands. Give more people.`,
     );
-  const tail = ranked.slice(0, Math.max(lastCounted, TAIL_SHARE * ranked.length));
-  if (new Set(tail.map(({ raw }) => raw.toPrecision(TELLING_DIGITS))).size < LEAST_DISTINCT * tail.length)
-    throw new InputError('The highest impostor scores are tied, so no tail can be fitted. Remove copies of one image.');
-  const measuredUpTo = scoreOfFmr(lastCounted / ranked.length);
-  const [people, random] = [[...new Set(pairs.flatMap((pair) => pair.people))], new Random('bootstrap')];
-  const curves = Array.from({ length: BOOTSTRAP.draws }, () => {
-    // The Bayesian bootstrap: no person drops out altogether, so a small set never runs empty.
-    const counts = new Map(people.map((person) => [person, -Math.log(1 - random.next())]));
-    const weights = ranked.map(({ people: [a, b] }) => Number(counts.get(a)) * Number(counts.get(b)));
-    return curveOf(ranked, weights, measuredUpTo);
-  });
-  const bound = (knot: number): number =>
-    quantile(
-      curves.map((curve) => curve[knot]),
-      BOOTSTRAP.confidence,
-    );
-  return { raws: KNOT_SCORES.map((_, knot) => bound(knot)), measuredUpTo };
+  const share = clamp(TAIL.pairs / pairs.length, TAIL.share, TAIL.mostShare);
+  const slope = tailSlope(ranked.slice(0, Math.max(lastCounted, share * pairs.length)));
+  const measuredUpTo = scoreOfFmr(lastCounted / pairs.length);
+  const counted = boundsAt(
+    ranked,
+    KNOT_SCORES.map((score) => Math.min(score, measuredUpTo)),
+  );
+  return {
+    raws: counted.map((raw, knot) => raw + slope * Math.max(0, KNOT_SCORES[knot] - measuredUpTo)),
+    measuredUpTo,
+  };
 }
 
 /** Each group holds the impostor pairs of one kind of capture. At every score, the worst kind sets the raw score. */

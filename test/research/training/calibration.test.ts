@@ -68,12 +68,16 @@ describe('the scale of the score', () => {
 
 describe('the chance level', () => {
   const random = new Random('traits');
-  const traits = upTo(80).map(() => upTo(TRAIT_COUNT).map(() => random.normal()));
+  const traits = upTo(80).map(() =>
+    upTo(TRAIT_COUNT)
+      .map(() => random.normal())
+      .toSpliced(-2, 2, 0.7, Math.log(50)),
+  );
   const weights = { crosswise: 0, support: 0 };
   const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {
     const [a, b] = people.map((person) => traits[person]);
     const correlation = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));
-    return { people, traits: [a, b], correlation, crosswise: 0, support: 0, fitted: 0 };
+    return { people, traits: [a, b], correlation, overlap: 1, crosswise: 0, support: 0, fitted: 0 };
   });
   const constants = { ...weights, chance: fitChance(weights, pairs) };
   const shareAbove = (scores) => scores.filter((raw) => raw > 1).length / scores.length;
@@ -81,7 +85,7 @@ describe('the chance level', () => {
   it('lets patterns that match impostors easily get no further than others', () => {
     for (const sign of [-1, 1]) {
       const some = pairs.filter(({ traits: [a, b] }) => sign * (a[0] + b[0]) > 0.5);
-      expect(Math.abs(shareAbove(scoresUnder(constants, some)) - 0.05)).toBeLessThan(0.02);
+      expect(Math.abs(shareAbove(scoresUnder(constants, some)) - 0.02)).toBeLessThan(0.01);
     }
   });
 
@@ -101,7 +105,7 @@ describe('the chance level', () => {
     });
     const scores = crossFittedScores(constants, flattered);
     const [unseen, seen] = [0, 2].map((fitted) => shareAbove(scores.filter((_, k) => flattered[k].fitted === fitted)));
-    expect(unseen).toBeGreaterThan(0.1);
+    expect(unseen).toBeGreaterThan(0.04);
     expect(seen).toBeGreaterThan(0.7 * unseen);
   });
 });

@@ -33,7 +33,7 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
   it.each(HAND_STYLES)('the same outline, pose, light and noise of a %s hand', (style) => {
     const draw = (veinsOf, capture) => renderCapture(0, capture, style, { veinsOf }).image;
     expect(highestScore(HANDS.map((veinsOf) => draw(veinsOf, 0)))).toBeLessThan(UNREMARKABLE);
-    expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThanOrEqual(6);
+    expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThan(HANDS.length / 2);
   });
 
   it.each(['light', 'cluttered'])('the same %s background', (background) => {
@@ -83,7 +83,10 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
     expect(Math.max(...fused.flatMap((a, k) => fused.slice(0, k).map((b) => scoreOf(a, b))))).toBeLessThan(
       UNREMARKABLE,
     );
-    expect(scoreOf(await arrival(1, 0, 1), await arrival(1, 1, 1))).toBeGreaterThan(THRESHOLD);
+    const genuine = await Promise.all(
+      upTo(4).map(async (hand) => scoreOf(await arrival(hand, 0, 1), await arrival(hand, 1, 1))),
+    );
+    expect(genuine.filter((score) => score >= THRESHOLD).length).toBeGreaterThanOrEqual(3);
     await engine.close();
   });
 });

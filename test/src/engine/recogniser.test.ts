@@ -67,7 +67,7 @@ describe('the recogniser', () => {
       pairs: forwards.pairs.map(([i, j]) => [j, i]),
     });
     expect(forwards.fmr).toBeCloseTo(10 ** (-forwards.score / 10), 12);
-    expect(decodeTemplate(encodeTemplate(a))).toEqual(a);
+    expect(await engine.compare(decodeTemplate(encodeTemplate(a)), [b])).toEqual([forwards]);
     const pool = await openRecogniser({ workers: 1 });
     expect(await pool.compare(await templateOf(reference, pool), [b])).toEqual([forwards]);
     await expect(pool.extract(Buffer.from('text'))).rejects.toThrow(InputError);
@@ -117,7 +117,7 @@ describe('the recogniser', () => {
     ['no-hand', drawPlane(300, 300, () => 0.5)],
     ['too-noisy', drawPlane(300, 300, () => random.next())],
     ['no-hand', drawPlane(300, 300, (x, y) => 0.6 + 0.1 * Math.sin((x + y / 2) / 4))],
-    ['no-veins', renderCapture(1, 0, 'fist', { veins: 0 }).image],
+    ['no-veins', mapPlane(image, (level) => (level > 0.15 ? 0.6 : 0.03))],
   ])('refuses a capture as %s', async (reason, plane) => {
     await expect(templateOf(toImage(plane).png().toBuffer())).rejects.toMatchObject({ reason });
   });

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { extractStages } from '../../../src/engine/extract.js';
 import { onSensor } from '../../../src/image/map-grid.js';
 import { checkGeometry } from '../../../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../../../src/match/patch-scores.js';
 import { applyWarp, rotationOf, scaleOf, similarity, warpThrough } from '../../../src/match/warp.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
+import { examined } from '../../support/engine.js';
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
@@ -24,7 +24,7 @@ describe('warps', () => {
 describe('the geometric check, with untrained patches', () => {
   const capture = (hand, number) => {
     const { image, toHand } = renderCapture(hand, number, 'fist');
-    const { pattern } = extractStages(image);
+    const pattern = { ...examined(image).pattern, toSensor: [] };
     return { pattern, spot: (point) => toHand(onSensor(pattern.placement, point)) };
   };
   const check = ({ pattern: a }, { pattern: b }) =>
@@ -32,12 +32,12 @@ describe('the geometric check, with untrained patches', () => {
 
   it.each([1, 2, 4])('finds the known correspondences of synthetic hand %i', (hand) => {
     const [a, b] = [capture(hand, 0), capture(hand, 1)];
-    const { warp, pairs, evidence } = check(a, b);
+    const { warp, pairs, correlation } = check(a, b);
     const node = ({ pattern: { graph } }, k) => [graph.x[k], graph.y[k]];
     // In half widths of the hand: a vein is about 0.08 wide, and nodes lie 0.14 apart.
     expect(distance(a.spot([112, 112]), b.spot(applyWarp(warp, 112, 112)))).toBeLessThan(0.03);
     expect(pairs.length).toBeGreaterThan(15);
     for (const [i, j] of pairs) expect(distance(a.spot(node(a, i)), b.spot(node(b, j)))).toBeLessThan(0.2);
-    expect(evidence).toBeGreaterThan(2 * check(a, capture(hand + 10, 0)).evidence);
+    expect(correlation).toBeGreaterThan(1.5 * (check(a, capture(hand + 10, 0))?.correlation ?? 0));
   });
 });

@@ -21,6 +21,7 @@ import {
   featureRows,
   largestGap,
   randomGraph,
+  reversed,
   rowsOf,
   SMALL_SPEC as spec,
   softmax,
@@ -160,7 +161,7 @@ describe('the layers of the GCAN', () => {
 
   it('aggregates by equation 9', () => {
     const { nodes, masks } = padded(graph);
-    const { result, w } = run((parameter) => aggregate(parameter, spec, nodes, masks));
+    const { result, w } = run((parameter) => aggregate(parameter, spec, nodes, masks).embeddings);
     const alpha = alphaByLoops(w);
     const gated = h.map((row) =>
       add(
@@ -173,6 +174,17 @@ describe('the layers of the GCAN', () => {
     );
     const raw = add(scale(gated.map((row) => through(row, w('output'))).reduce(add), 1 / 5), w('output.bias')[0]);
     expect(largestGap(result, scale(raw, 1 / Math.hypot(...raw)))).toBeLessThan(1e-5);
+  });
+
+  it('pools residuals about centres, whatever the order of the nodes and the padding', () => {
+    const pooling = { ...spec, aggregator: { hidden: 9, mean: 4, centres: 3 } };
+    const embed = (of) => {
+      const { nodes, masks } = padded(of);
+      return run((parameter) => aggregate(parameter, pooling, nodes, masks).embeddings).result.flat();
+    };
+    expect(largestGap(embed(graph), embed(reversed(graph)))).toBeLessThan(1e-5);
+    expect(largestGap(embed(graph), embed(randomGraph(5, 99)))).toBeGreaterThan(0.05);
+    expect(Math.hypot(...embed(graph))).toBeCloseTo(1, 4);
   });
 
   it('normalises rows and columns, with a dummy for each', () => {

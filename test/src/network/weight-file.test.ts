@@ -2,15 +2,15 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { digestOf, parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
+import { digestOf, halved, parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
 import { pack, unpack } from '../../../src/util/container.js';
 import { scratchFolders } from '../../support/data.js';
 
 const scratch = scratchFolders();
 const description = { name: 'tiny', network: { width: 2, layers: [{ type: 'attention', heads: 1 }] } };
 const weights = {
-  stem: { shape: [2], values: Float32Array.of(1, 2) },
-  head: { shape: [1], values: Float32Array.of(3) },
+  stem: { shape: [2], values: Float32Array.of(1.1, 2) },
+  head: { shape: [1], values: Float32Array.of(3.1) },
 };
 
 const reversed = (value) =>
@@ -43,6 +43,14 @@ describe('weight files', () => {
     hash.update('stem:2;').update(weights.stem.values).update('head:1;').update(weights.head.values);
     header.__metadata__.sha256 = hash.digest('hex');
     expect(parseWeightFile(pack(reversed(header), body))).toEqual({ description, weights });
+  });
+
+  it('keep halved weights in half the room, exactly', async () => {
+    const [file, values] = [path.join(scratch(), 'halved'), halved(weights.stem.values)];
+    await writeWeightFile(file, description, { stem: { shape: [2], values } });
+    expect(values[0]).toBeCloseTo(1.1, 2);
+    expect(unpack(readFileSync(file)).body).toHaveLength(4);
+    expect(parseWeightFile(readFileSync(file)).weights.stem.values).toEqual(values);
   });
 
   it('are damaged if a weight or the description changes', async () => {

@@ -35,7 +35,7 @@ beforeAll(async () => {
       ...shipped.network,
       stem: 32,
       width: 16,
-      aggregator: { centres: 4 },
+      aggregator: { hidden: 32, mean: 8, centres: 4 },
       embedding: 16,
       pair: { ...shipped.network.pair, width: 16 },
     },
@@ -136,8 +136,18 @@ describe('calibrate', () => {
   it('recognises resized copies of the images that the weights were fitted on', async () => {
     cpSync(path.join(cwd, 'hands'), path.join(cwd, 'resized'), { recursive: true });
     for (const name of readdirSync(path.join(cwd, 'hands/images')))
-      await sharp(path.join(cwd, 'hands/images', name)).resize(340).toFile(path.join(cwd, 'resized/images', name));
-    const result = await run('calibrate', 'resized/all.csv', '--model', 'whole.safetensors', '--out', 'copies', '--json');
+      await sharp(path.join(cwd, 'hands/images', name))
+        .resize(340)
+        .toFile(path.join(cwd, 'resized/images', name));
+    const result = await run(
+      'calibrate',
+      'resized/all.csv',
+      '--model',
+      'whole.safetensors',
+      '--out',
+      'copies',
+      '--json',
+    );
     expect(result.json()).toMatchObject({ fittedPeople: 3, hands: 10 });
   });
 });

@@ -72,7 +72,7 @@ export function pairEmbeddings(parameter: Parameter, spec: NetworkSpec, a: Encod
   );
 }
 
-/** Equation 16 on each hand with its second capture, and with the stranger whose solo embedding is nearest. */
+/** Equation 16 on each hand with its second capture, and with the impostor whose embedding is nearest. */
 function pairMarginLoss(
   parameter: Parameter,
   spec: NetworkSpec,

@@ -1,11 +1,13 @@
 /** Renders captures of made-up hands. The same numbers always give the same picture. */
+import { z } from 'zod';
+import { checked } from '../../src/util/arguments.js';
 import { toImage } from '../../src/image/decode.js';
 import { clamp, drawPlane, type Plane, type Point, ramp } from '../../src/image/plane.js';
 import { Random } from '../../src/util/random.js';
 import { type Body, bodyAt, makeBody, type Posture } from './body.js';
 import { backgroundOf, expose, fixedPattern, type Sensor, SENSORS } from './sensors.js';
 import { absorptionAt, makeSkin, type Skin } from './skin.js';
-import type { Background, HandStyle } from './styles.js';
+import { type Background, HAND_STYLES, type HandStyle } from './styles.js';
 import { drawHair, grain } from './texture.js';
 
 export interface SyntheticCapture {
@@ -131,6 +133,7 @@ export async function syntheticPng(
   style: HandStyle = 'fist',
   altered?: Alterations,
 ): Promise<Buffer> {
+  checked('The hand, capture and style', z.tuple([z.int(), z.int(), z.enum(HAND_STYLES)]), [hand, capture, style]);
   return toImage(renderCapture(hand, capture, style, altered).image)
     .png({ compressionLevel: 1 })
     .toBuffer();

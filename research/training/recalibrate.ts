@@ -2,6 +2,7 @@ import type { DatasetRow } from '../datasets/types.js';
 import { describeModel, loadStoredModel, prepareModelFile, saveModel } from '../../src/engine/model-file.js';
 import { loadFinder } from '../../src/engine/finder-file.js';
 import type { Progress } from '../../src/util/progress.js';
+import { checkArguments } from './arguments.js';
 import { fitCalibration, measureOn } from './calibration/calibrate.js';
 
 /** About two minutes on two cores. */
@@ -28,6 +29,7 @@ export interface CalibrateResult {
 
 /** Writes a copy of a model whose scores are fitted to these captures alone. */
 export async function calibrate(rows: readonly DatasetRow[], options: CalibrateOptions): Promise<CalibrateResult> {
+  checkArguments('calibrate', rows, options);
   const stored = await loadStoredModel(options.model);
   const original = options.finder === undefined ? stored : { ...stored, finder: await loadFinder(options.finder) };
   await prepareModelFile(options.out);

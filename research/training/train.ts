@@ -18,6 +18,7 @@ import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import type { Progress } from '../../src/util/progress.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { trainFinder } from '../finder/train.js';
+import { checkArguments } from './arguments.js';
 import { objective } from './objective.js';
 import { fitCalibration, LEAST_HANDS, measureOn } from './calibration/calibrate.js';
 import { fit } from './fit.js';
@@ -67,6 +68,7 @@ function inherited(fresh: Model['weights'], old: Model['weights'] = {}): Model['
 }
 
 export async function train(rows: readonly DatasetRow[], options: TrainOptions): Promise<TrainResult> {
+  checkArguments('train', rows, options);
   const { out, seed = 1, progress, log } = options;
   await prepareModelFile(out);
   const base = options.fromModel === undefined ? undefined : await loadStoredModel(options.fromModel);

@@ -32,6 +32,11 @@ function checkedFrames(presentation: unknown): ImageSource[] {
   return Array.from(frames, checkedImage);
 }
 
+export const recogniserOptions = z.strictObject({
+  model: z.string().max(LONGEST_PATH).optional(),
+  workers: z.int().min(0).optional(),
+});
+
 const extractOptions = z.strictObject({ roi: z.boolean().optional() }).optional();
 
 /** A number is the index that `images.map(recogniser.extract)` passes. */

@@ -1,5 +1,6 @@
-import { guarded } from './limits.js';
+import { guarded, recogniserOptions } from './limits.js';
 import { describeModel, loadModel, type Model } from './model-file.js';
+import { checked } from '../util/arguments.js';
 import type { Recogniser, RecogniserOptions } from './types.js';
 
 async function pooledRecogniser(model: Model, workers: number): Promise<Recogniser> {
@@ -19,7 +20,8 @@ async function pooledRecogniser(model: Model, workers: number): Promise<Recognis
   };
 }
 
-export async function openRecogniser({ model, workers = 0 }: RecogniserOptions = {}): Promise<Recogniser> {
+export async function openRecogniser(options: RecogniserOptions = {}): Promise<Recogniser> {
+  const { model, workers = 0 } = checked('The options of openRecogniser', recogniserOptions, options);
   return recogniserOf(await loadModel(model), workers);
 }
 

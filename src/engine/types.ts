@@ -48,7 +48,7 @@ export interface ModelInfo {
 /** All that matching needs of one capture. Plain data, so it crosses threads as it is. */
 export interface Template extends Placed {
   readonly modelId: string;
-  /** What tells how well the pattern agrees with strangers' by chance. */
+  /** What tells how well the pattern agrees with impostors' by chance. */
   readonly traits: readonly number[];
   /** A unit vector: the nearer two are, the likelier they show one hand. */
   readonly embedding: Float32Array;

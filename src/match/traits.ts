@@ -1,4 +1,4 @@
-/** What one vein map tells of how well it will agree with strangers' maps by chance. */
+/** What one vein map tells of how well it will agree with impostors' maps by chance. */
 import type { VeinPattern } from '../graph/pattern.js';
 import { MAP_SIDE } from '../image/map-grid.js';
 

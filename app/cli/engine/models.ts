@@ -4,6 +4,7 @@ import { type ProtocolOptions, trainingRows } from '../../../research/datasets/p
 import type { DatasetOptions, DatasetRow } from '../../../research/datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';
 import { BACKEND_CHOICES } from '../../../src/network/backends.js';
+import type { CalibrateOptions } from '../../../research/training/recalibrate.js';
 import type { TrainOptions } from '../../../research/training/train.js';
 import { addCommand, modelOption, seedOption, wholeNumber } from '../options.js';
 import { note, print, withProgress } from '../output.js';
@@ -49,7 +50,9 @@ export function addTrainCommand(program: Command): void {
       const all = await goodRows(source, flags);
       const rows = protocol === undefined ? all : trainingRows(all, { ...flags, protocol });
       const { train } = await import('../../../research/training/train.js');
-      const result = await withProgress((progress) => train(rows, { ...flags, progress, log: note }));
+      const { out, recipe, fromModel, backgrounds, backend, seed, steps } = flags;
+      const options = { out, recipe, fromModel, backgrounds, backend, seed, steps, log: note };
+      const result = await withProgress((progress) => train(rows, { ...options, progress }));
       const next =
         result.measuredUpTo === undefined
           ? 'Put it into a model with calibrate --finder.'
@@ -69,10 +72,11 @@ export function addCalibrateCommand(program: Command): void {
     .option('--out <file>', 'the model file to write', 'calibrated.safetensors')
     .option('--finder <file>', 'a trained hand finder for the new model to hold')
     .addOption(modelOption());
-  addDatasetOptions(command).action(async (source: string, flags: DatasetFlags & { out: string; model: string }) => {
+  addDatasetOptions(command).action(async (source: string, flags: DatasetFlags & CalibrateOptions) => {
     const rows = await goodRows(source, flags);
     const { calibrate } = await import('../../../research/training/recalibrate.js');
-    const result = await withProgress((progress) => calibrate(rows, { ...flags, progress }));
+    const { out, model, finder } = flags;
+    const result = await withProgress((progress) => calibrate(rows, { out, model, finder, progress }));
     if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
     const basis = `${result.pairs} impostor pairs of ${result.hands} hands`;
     print(

@@ -72,7 +72,7 @@ describe.skipIf(!hasRealData)('on real hands', () => {
     expect(rates.eer()).toBeLessThanOrEqual(bound);
   });
 
-  it('names 97% of probes with one image a hand enrolled, and no stranger', async () => {
+  it('names 97% of probes with one image per hand enrolled, and no impostor', async () => {
     const gallery = await openGallery({ db: path.join(scratch(), 'real.db'), create: true, recogniser: engine });
     for (const capture of await read('dorsal/test-references.csv'))
       await gallery.enroll(capture.subject, capture, { hand: capture.hand });

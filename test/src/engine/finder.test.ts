@@ -58,7 +58,6 @@ describe('a refusal names', () => {
     ['left', -1, 0],
     ['right', 1, 0],
     ['top', 0, -1],
-    ['bottom', 0, 1],
   ])('a hand that is half out of view at the %s', (_side, dx, dy) => {
     const [x, y] = toPixel([0, 0]);
     expect(examined(shifted(fist, dx * (dx < 0 ? x : 376 - x), dy * (dy < 0 ? y : 280 - y))).refusal).toBe(

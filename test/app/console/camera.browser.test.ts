@@ -69,8 +69,8 @@ it('leads an enrolment through three presentations', async () => {
   const site = await start();
   await film(
     ...[0, 1, 2].flatMap((capture) => [
-      [hand(5, capture), 4],
-      [darkImage(), 1],
+      [hand(5, capture), 8],
+      [darkImage(), 2],
     ]),
   );
   const page = await open(consoleOf(site));

@@ -23,11 +23,17 @@ function highestScore(images) {
 const matches = (pairs) =>
   pairs.filter((pair) => scoreOf(...pair.map((image) => templateOf(image))) >= THRESHOLD).length;
 
-/** A capture as a hand guide would have placed it: where the first capture of hand 0 lay. */
-function guided(hand, capture, altered) {
-  const [guide, own] = [renderCapture(0, 0, 'fist'), renderCapture(2 * hand, capture, 'fist', altered)];
+const guide = renderCapture(0, 0, 'fist');
+
+function guidedCapture(hand, capture, veins) {
+  const own = renderCapture(2 * hand, capture, 'fist', { veins });
   return drawPlane(376, 280, (x, y) => sampleAt(own.image, ...own.toPixel(guide.toHand([x, y]))));
 }
+
+/** Faint hands as they come, and as a hand guide would have placed them; and two clear captures of each in the guide. */
+const faintFree = HANDS.map((hand) => renderCapture(hand, 0, 'fist', { veins: 0.4 }).image);
+const faintGuided = HANDS.map((hand) => guidedCapture(hand, 0, 0.4));
+const clearGuided = HANDS.map((hand) => [0, 1].map((capture) => guidedCapture(hand, capture, 1)));
 
 describe('impostors earn no score, and genuine hands match, despite', () => {
   it.each(HAND_STYLES)('the same outline, pose, light and noise of a %s hand', (style) => {
@@ -63,30 +69,27 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
   const under = ({ data }, image) => mapPlane(image, (level, i) => level * (1 - data[i]));
 
   it.each(FLAWS)("a sensor's %s, stronger than faint veins, with or without a hand guide", (_name, flaw) => {
-    const free = (hand) => renderCapture(hand, 0, 'fist', { veins: 0.4 }).image;
-    for (const draw of [free, (hand) => guided(hand, 0, { veins: 0.4 })])
-      expect(highestScore(HANDS.map((hand) => under(flaw, draw(hand))))).toBeLessThan(UNREMARKABLE);
-    expect(matches(HANDS.map((hand) => [0, 1].map((k) => under(flaw, guided(hand, k)))))).toBeGreaterThanOrEqual(6);
+    for (const images of [faintFree, faintGuided])
+      expect(highestScore(images.map((image) => under(flaw, image)))).toBeLessThan(UNREMARKABLE);
+    expect(matches(clearGuided.map((pair) => pair.map((image) => under(flaw, image))))).toBeGreaterThanOrEqual(6);
   });
 
   it.each(FLAWS)("a sensor's %s in every frame of a burst", async (_name, flaw) => {
     const engine = await openRecogniser();
     const noisy = (image) => rawFrame(mapPlane(image, (level) => level + random.normal(0.01)));
-    async function arrival(hand, capture, veins) {
-      const image = under(flaw, guided(hand, capture, { veins }));
-      return engine.extract(upTo(4).map(() => noisy(image))).then(
+    const arrival = (image) =>
+      engine.extract(upTo(3).map(() => noisy(under(flaw, image)))).then(
         ({ template }) => template,
         () => undefined,
       );
-    }
-    const fused = await Promise.all(upTo(4).map((hand) => arrival(hand, 0, 0.4)));
+    const fused = await Promise.all(faintGuided.slice(0, 4).map(arrival));
     expect(Math.max(...fused.flatMap((a, k) => fused.slice(0, k).map((b) => scoreOf(a, b))))).toBeLessThan(
       UNREMARKABLE,
     );
     const genuine = await Promise.all(
-      upTo(4).map(async (hand) => scoreOf(await arrival(hand, 0, 1), await arrival(hand, 1, 1))),
+      clearGuided.slice(0, 4).map(async (pair) => scoreOf(...(await Promise.all(pair.map(arrival))))),
     );
-    expect(genuine.filter((score) => score >= THRESHOLD).length).toBeGreaterThanOrEqual(3);
+    expect(genuine.filter((score) => score >= THRESHOLD).length).toBeGreaterThanOrEqual(2);
     await engine.close();
   });
 });

@@ -24,10 +24,15 @@ export interface Stages extends Sighting {
 /** A refused image has the stages that it got through. */
 export type Examination = Stages | (Partial<Omit<Stages, 'refusal'>> & { readonly refusal: RefusalReason });
 
-export function examine(image: Plane, finder: Finder, { roi = false }: ExtractOptions = {}): Examination {
+export function examine(
+  image: Plane,
+  finder: Finder,
+  { roi = false }: ExtractOptions = {},
+  hasty = false,
+): Examination {
   const badExposure = exposureFault(image);
   if (badExposure !== undefined) return { refusal: badExposure };
-  const sighting = roi ? { ...wholeImage(image), rivals: [] } : finder.find(image);
+  const sighting = roi ? { ...wholeImage(image), rivals: [] } : finder.find(image, hasty);
   const { hand, rivals, maps } = sighting;
   if (hand === undefined) return { ...sighting, refusal: emptyFault(image) };
   const badFraming = rivals.length > 0 ? 'several-hands' : framingFault(hand);

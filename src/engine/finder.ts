@@ -67,7 +67,7 @@ export class Finder {
     this.tensors = toTensors(finder.weights);
   }
 
-  look(image: Plane, box: Box = { ...image, left: 0, top: 0 }, pixels = PIXELS_SEEN): FinderMaps {
+  look(image: Plane, box: Box = { ...image, left: 0, top: 0 }, pixels = PIXELS_SEEN, hasty = false): FinderMaps {
     const zoom = Math.sqrt(pixels / (box.width * box.height));
     const [width, height] = [box.width, box.height].map(
       (side) => FINDER_GRID * Math.min(MOST_CELLS, Math.max(1, Math.round((side * zoom) / FINDER_GRID))),
@@ -78,16 +78,19 @@ export class Finder {
       const run = (images: Tensor): Tensor => uNet(lookUp(this.tensors), this.finder.spec, images);
       const logits = run(input);
       const maps = mapsOf(logits, box);
-      if (largest(maps.disc.data) < FAINTEST_LOGIT || handsIn(maps, image)[0]?.confidence >= SURE) return maps;
+      const confidence = handsIn(maps, image)[0]?.confidence ?? 0;
+      const hopeless = hasty ? confidence < LEAST_CONFIDENCE : largest(maps.disc.data) < FAINTEST_LOGIT;
+      if (hopeless || confidence >= SURE) return maps;
       const mirrored = MIRRORS.map((axes) => tf.reverse(run(tf.reverse(input, axes)), axes));
       return mapsOf(tf.div(tf.addN([logits, ...mirrored]), 1 + MIRRORS.length), box);
     });
   }
 
-  find(image: Plane): Sighting {
-    const whole = this.look(image);
+  /** In haste, an image that shows no hand at the first look gets no other. */
+  find(image: Plane, hasty = false): Sighting {
+    const whole = this.look(image, undefined, PIXELS_SEEN, hasty);
     const [first, ...others] = handsIn(whole, image);
-    if (first === undefined) return { maps: whole, rivals: [] };
+    if (first === undefined || (hasty && first.confidence < LEAST_CONFIDENCE)) return { maps: whole, rivals: [] };
     const seen = [first, ...others.filter((other) => mayRival(other, first)).slice(0, 2)]
       .map((hand) => this.confirm(image, whole, hand))
       .filter(({ hand }) => hand !== undefined && hand.confidence >= LEAST_CONFIDENCE);

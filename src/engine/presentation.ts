@@ -65,12 +65,17 @@ export async function readArrival(
   options?: ExtractOptions,
 ): Promise<Arrival> {
   const usable: (Pick<Stages, 'crop' | 'pattern'> & { image: Plane })[] = [];
-  const refusals: UnusableCaptureError[] = [];
-  for (const source of sources) {
-    const image = await readImage(source);
-    const examined = examine(image, (await ready()).finder, options);
-    if (examined.refusal === undefined) usable.push({ image, crop: examined.crop, pattern: examined.pattern });
-    else refusals.push(new UnusableCaptureError(examined.refusal, typeof source === 'string' ? source : undefined));
+  let refusals: UnusableCaptureError[] = [];
+  // Empty frames cost the finder most, so a burst is searched thoroughly only if haste finds no usable one.
+  for (const hasty of sources.length > 1 ? [true, false] : [false]) {
+    if (usable.length > 0) break;
+    refusals = [];
+    for (const source of sources) {
+      const image = await readImage(source);
+      const examined = examine(image, (await ready()).finder, options, hasty);
+      if (examined.refusal === undefined) usable.push({ image, crop: examined.crop, pattern: examined.pattern });
+      else refusals.push(new UnusableCaptureError(examined.refusal, typeof source === 'string' ? source : undefined));
+    }
   }
   if (usable.length === 0)
     throw refusals.sort((a, b) => NEAREST_FIRST.indexOf(a.reason) - NEAREST_FIRST.indexOf(b.reason))[0];

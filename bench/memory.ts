@@ -1,4 +1,4 @@
-/** Resident memory over 2,000 extractions in one thread, of images in all three synthetic sizes. */
+/** Resident memory over 2,000 extractions in one thread, of images in all the synthetic sizes. */
 import { median } from 'simple-statistics';
 import { openRecogniser } from '../src/engine/open.js';
 import { syntheticPng } from '../research/synthetic/capture.js';

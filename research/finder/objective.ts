@@ -17,7 +17,7 @@ function filterGradient(x: Tensor4D, slope: Tensor4D, [side]: number[], strides:
   return tf.transpose(tf.conv2d(swapped, tf.transpose(slope, [1, 2, 0, 3]), 1, 'valid', 'NHWC', strides), [1, 2, 0, 3]);
 }
 
-export const trainedConvolution: Convolve = (convolution) => {
+const trainedConvolution: Convolve = (convolution) => {
   const { x, filter, bias, strides, activation } = convolution;
   return tf.customGrad((...inputs) => {
     const value = fusedConvolution(convolution);

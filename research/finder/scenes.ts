@@ -187,13 +187,7 @@ function fitted({ x, y, radius }: Circle, width: number, height: number): Circle
   return { x: clamp(x, r - 0.5, width - r - 0.5), y: clamp(y, r - 0.5, height - r - 0.5), radius: r };
 }
 
-export function drawScene(
-  material: SceneMaterial,
-  shares: SceneShares,
-  width: number,
-  height: number,
-  random: Random,
-): Scene {
+function drawScene(material: SceneMaterial, shares: SceneShares, width: number, height: number, random: Random): Scene {
   const hands = placeHands(shares, width, height, random);
   const closeUp = hands.length === 0 ? random.chance(0.3) : hands[0].radius > 0.45 * Math.min(width, height);
   const dark = hands.length > 0 && random.chance(0.2);

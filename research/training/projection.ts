@@ -50,7 +50,7 @@ function whitening(scatter: Tensor, ridge: number): Tensor {
 }
 
 /** `first` and `second` hold a row for each hand, from two captures. Returns the matrix and the bias that centres. */
-export function discriminants(first: Tensor, second: Tensor, dimensions: number): [Tensor, Tensor] {
+function discriminants(first: Tensor, second: Tensor, dimensions: number): [Tensor, Tensor] {
   const means = tf.div(tf.add(first, second), 2);
   const centre = tf.mean(means, 0, true);
   const white = whitening(scatterOf(tf.sub(first, second)), RIDGE);

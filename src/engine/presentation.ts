@@ -40,7 +40,7 @@ const NEAREST_FIRST: readonly RefusalReason[] = [
   'too-dark',
 ];
 
-/** Frames of one arrival lie much alike, and mostly align from where they are. No impostor correlates this well. */
+/** Frames of one arrival lie much alike, and mostly align from where they are. Impostors reach this more rarely than a score of 30. */
 const SURELY_SAME = 0.7;
 
 const UNMOVED = similarity([0, 0], [0, 0], 1, 0);
@@ -50,6 +50,32 @@ function registerFrame(matcher: Matcher, anchor: Template, frame: VeinPattern): 
   const aligned = bestAlignment(anchor, pattern, [UNMOVED]);
   if (aligned && aligned.correlation >= SURELY_SAME) return { pattern, warp: aligned.warp };
   return matcher.register(anchor, matcher.template(pattern));
+}
+
+type UsableFrame = Pick<Stages, 'crop' | 'pattern'> & { readonly image: Plane };
+
+/** Empty frames cost the finder most, so those of a burst get a thorough look only if no other frame is usable. */
+async function usableFrames(
+  sources: readonly ImageSource[],
+  ready: () => Promise<{ finder: Finder }>,
+  options?: ExtractOptions,
+): Promise<UsableFrame[]> {
+  const usable: UsableFrame[] = [];
+  const refusals: UnusableCaptureError[] = [];
+  const passedOver: number[] = [];
+  async function take(frame: number, hasty: boolean): Promise<void> {
+    const source = sources[frame];
+    const image = await readImage(source);
+    const examined = examine(image, (await ready()).finder, options, hasty);
+    if (examined.refusal === undefined)
+      return void usable.push({ image, crop: examined.crop, pattern: examined.pattern });
+    refusals[frame] = new UnusableCaptureError(examined.refusal, typeof source === 'string' ? source : undefined);
+    if (hasty && examined.maps && !examined.hand) passedOver.push(frame);
+  }
+  for (const frame of sources.keys()) await take(frame, sources.length > 1);
+  if (usable.length === 0) for (const frame of passedOver) await take(frame, false);
+  if (usable.length > 0) return usable;
+  throw refusals.sort((a, b) => NEAREST_FIRST.indexOf(a.reason) - NEAREST_FIRST.indexOf(b.reason))[0];
 }
 
 export interface Arrival {
@@ -64,22 +90,7 @@ export async function readArrival(
   ready: () => Promise<{ finder: Finder; matcher: Matcher }>,
   options?: ExtractOptions,
 ): Promise<Arrival> {
-  const usable: (Pick<Stages, 'crop' | 'pattern'> & { image: Plane })[] = [];
-  let refusals: UnusableCaptureError[] = [];
-  // Empty frames cost the finder most, so a burst is searched thoroughly only if haste finds no usable one.
-  for (const hasty of sources.length > 1 ? [true, false] : [false]) {
-    if (usable.length > 0) break;
-    refusals = [];
-    for (const source of sources) {
-      const image = await readImage(source);
-      const examined = examine(image, (await ready()).finder, options, hasty);
-      if (examined.refusal === undefined) usable.push({ image, crop: examined.crop, pattern: examined.pattern });
-      else refusals.push(new UnusableCaptureError(examined.refusal, typeof source === 'string' ? source : undefined));
-    }
-  }
-  if (usable.length === 0)
-    throw refusals.sort((a, b) => NEAREST_FIRST.indexOf(a.reason) - NEAREST_FIRST.indexOf(b.reason))[0];
-
+  const usable = await usableFrames(sources, ready, options);
   const { matcher } = await ready();
   const [{ crop, image, pattern }, ...others] = usable.sort((a, b) => b.pattern.quality - a.pattern.quality);
   const anchor = matcher.template(pattern);

@@ -6,7 +6,7 @@ import type { Weights } from '../network/weights.js';
 import { packagePath } from '../util/package.js';
 
 /** Covers the old calibration too: one that a site fitted is never swapped for a general one. */
-export function releaseKey({ knots }: Record<string, unknown>, weights: Weights): string {
+function releaseKey({ knots }: Record<string, unknown>, weights: Weights): string {
   return digestOf(JSON.stringify(knots ?? null), weights);
 }
 

@@ -5,10 +5,10 @@ import type { Plane } from './plane.js';
 
 export type Levels = Plane<Uint8Array | Uint8ClampedArray | Uint16Array | Float32Array>;
 
-export const MAX_IMAGE_PIXELS = 50_000_000;
+const MAX_IMAGE_PIXELS = 50_000_000;
 
 /** Decoders hold whole rows, so a thin image of few pixels can take gigabytes. No camera's side comes near this. */
-export const MAX_IMAGE_SIDE = 16_384;
+const MAX_IMAGE_SIDE = 16_384;
 
 /** Larger images are reduced as they are read: a hand an eighth of this wide still has all the detail that we use. */
 const WORKING_SIDE = 1280;
@@ -29,7 +29,7 @@ export const isLarge = ({ width, height }: { width: number; height: number }): b
 export const reduced = (image: Sharp): Sharp => image.resize(WORKING_SIDE, WORKING_SIDE, { fit: 'inside' });
 
 /** Sensors put 10 or 12 bits into 16 without scaling them, so white is the top of the fewest bits that hold the image. */
-export function whiteLevel(levels: Levels['data']): number {
+function whiteLevel(levels: Levels['data']): number {
   if (levels.BYTES_PER_ELEMENT === 1) return 255;
   // How many pixels need each number of bits.
   const counts = new Uint32Array(33);

@@ -11,7 +11,7 @@ import type { DatasetRow } from '../datasets/types.js';
 import { fit } from '../training/fit.js';
 import { startTraining, type TrainingState } from '../training/optimiser.js';
 import type { FinderRecipe } from '../training/recipe.js';
-import type { TrainOptions } from '../training/train.js';
+import type { TrainOptions } from '../training/arguments.js';
 import { inStage, upTo, withWorkers, workerCount } from '../training/workers.js';
 import { Workspace } from '../training/workspace.js';
 import { finderLoss } from './objective.js';

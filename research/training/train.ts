@@ -2,7 +2,7 @@
 import { identityOf } from '../datasets/labels.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { InputError } from '../../src/util/errors.js';
-import type { Backend, BackendChoice } from '../../src/network/backends.js';
+import type { Backend } from '../../src/network/backends.js';
 import {
   describeModel,
   loadStoredModel,
@@ -15,10 +15,9 @@ import { initialWeights, Network } from '../../src/network/network.js';
 import { provenanceOf } from '../../src/engine/provenance.js';
 import { useTrainingBackend } from '../../src/network/tf.js';
 import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
-import type { Progress } from '../../src/util/progress.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { trainFinder } from '../finder/train.js';
-import { checkArguments } from './arguments.js';
+import { checkArguments, type TrainOptions } from './arguments.js';
 import { objective } from './objective.js';
 import { fitCalibration, LEAST_HANDS, measureOn } from './calibration/calibrate.js';
 import { fit } from './fit.js';
@@ -29,21 +28,7 @@ import { validate, type Validation, validationSet } from './validate.js';
 import { withProjection } from './projection.js';
 import { Workspace } from './workspace.js';
 
-export interface TrainOptions {
-  /** The model file to write. It must not exist. */
-  readonly out: string;
-  /** A shipped recipe or a recipe file; by default `gcan`, or `fine-tune` with `fromModel`. */
-  readonly recipe?: string;
-  readonly fromModel?: string;
-  /** For a finder's recipe: a folder of photographs with no hand in them. */
-  readonly backgrounds?: string;
-  readonly backend?: BackendChoice;
-  readonly seed?: number;
-  /** Replaces the recipe's number of steps. */
-  readonly steps?: number;
-  readonly progress?: Progress;
-  readonly log?: (line: string) => void;
-}
+export type { TrainOptions };
 
 /** A finder's recipe gives the first three alone. */
 export interface TrainResult {

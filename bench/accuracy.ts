@@ -1,8 +1,8 @@
 /** Prints the accuracy tables for all shared sets, as Markdown. `--help` lists the options. */
 import { Command, Option } from 'commander';
 import { modelOption, wholeNumber } from '../app/cli/options.js';
-import { withRecogniser } from '../research/evaluation/extraction.js';
-import { Scorer } from '../research/evaluation/scoring.js';
+import { withRecogniser } from '../research/evaluation/scoring/extraction.js';
+import { Scorer } from '../research/evaluation/scoring/scoring.js';
 import { messageOf } from '../src/util/errors.js';
 import { Findings } from './accuracy/findings.js';
 import { measureLabelled } from './accuracy/labelled.js';

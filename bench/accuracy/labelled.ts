@@ -1,14 +1,14 @@
 /** The figures of the shared sets that have labels. */
 import path from 'node:path';
 import { counted } from '../../research/datasets/summary.js';
-import { failureToAcquire } from '../../research/evaluation/analysis.js';
-import { type ExperimentOptions, planExperiment } from '../../research/evaluation/experiment.js';
-import { searchThroughIndex } from '../../research/evaluation/index-search.js';
-import { ratesOf } from '../../research/evaluation/rates.js';
-import type { ScoreSet } from '../../research/evaluation/score-set.js';
-import { scoresAsCsv } from '../../research/evaluation/score-writer.js';
-import type { Scorer } from '../../research/evaluation/scoring.js';
-import { analyseVerification, supports } from '../../research/evaluation/verification.js';
+import { failureToAcquire } from '../../research/evaluation/figures/analysis.js';
+import { type ExperimentOptions, planExperiment } from '../../research/evaluation/experiment/experiment.js';
+import { searchThroughIndex } from '../../research/evaluation/scoring/index-search.js';
+import { ratesOf } from '../../research/evaluation/statistics/rates.js';
+import type { ScoreSet } from '../../research/evaluation/scores/score-set.js';
+import { scoresAsCsv } from '../../research/evaluation/scores/score-writer.js';
+import type { Scorer } from '../../research/evaluation/scoring/scoring.js';
+import { analyseVerification, supports } from '../../research/evaluation/figures/verification.js';
 import { countText, NO_FIGURE, percent } from '../../research/report/format.js';
 import { plainText } from '../../research/report/main-table.js';
 import { prepareFolder, writePrivate } from '../../research/report/output.js';

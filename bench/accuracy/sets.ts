@@ -1,5 +1,5 @@
 /** The shared sets, by the names that `--only` takes. */
-import type { ExperimentOptions } from '../../research/evaluation/experiment.js';
+import type { ExperimentOptions } from '../../research/evaluation/experiment/experiment.js';
 import { sharedPath } from '../baseline.js';
 
 export const SCENES = [

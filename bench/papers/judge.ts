@@ -1,5 +1,5 @@
 /** Scores a trained variant on hands of people that it has not seen, clean and degraded. */
-import { cosine } from '../../research/evaluation/scoring.js';
+import { cosine } from '../../research/evaluation/scoring/scoring.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
 import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
 import { crossMatch, readScores } from '../../src/network/cross-matcher.js';

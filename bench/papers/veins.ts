@@ -5,7 +5,7 @@ import { report } from '../../research/report/report.js';
 import { loadStoredModel } from '../../src/engine/model-file.js';
 import { readDataset } from '../../research/datasets/dataset.js';
 import { formatRow } from '../../research/datasets/table.js';
-import { ErrorRates } from '../../research/evaluation/rates.js';
+import { ErrorRates } from '../../research/evaluation/statistics/rates.js';
 import { KERNEL_NAMES } from '../../src/network/spec.js';
 import { createWeights } from '../../src/network/weights.js';
 import { Random } from '../../src/util/random.js';

@@ -9,15 +9,15 @@ import type { ExtractOptions, Recogniser, RecogniserOptions } from '../../src/en
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { analyse, type Analysis, failureToAcquire, isCalibrated } from './analysis.js';
-import { type Experiment, type ExperimentOptions, planExperiment } from './experiment.js';
-import { engineOptions, withRecogniser } from './extraction.js';
-import { searchThroughIndex } from './index-search.js';
+import { analyse, type Analysis, failureToAcquire, isCalibrated } from './figures/analysis.js';
+import { type Experiment, type ExperimentOptions, planExperiment } from './experiment/experiment.js';
+import { engineOptions, withRecogniser } from './scoring/extraction.js';
+import { searchThroughIndex } from './scoring/index-search.js';
 import { MAX_REPEATS, type Method, METHODS, type Metrics } from './metrics.js';
-import { figuresOfSplit, type Split, summariseSplits } from './repeats.js';
-import { commandLineOf, countSeen, describeRun, systemName } from './run.js';
-import type { ScoreSet } from './score-set.js';
-import { Scorer } from './scoring.js';
+import { figuresOfSplit, type Split, summariseSplits } from './figures/repeats.js';
+import { commandLineOf, countSeen, describeRun, systemName } from './experiment/run.js';
+import type { ScoreSet } from './scores/score-set.js';
+import { Scorer } from './scoring/scoring.js';
 
 /** `workers` is one per core by default. */
 export interface EvaluateOptions extends ExperimentOptions, OutputOptions, RecogniserOptions, ExtractOptions {

@@ -12,7 +12,7 @@ import type { ExtractOptions, Recogniser, RecogniserOptions, Template } from '..
 import { checked } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { concurrencyOf, engineOptions, refusalOf, withRecogniser } from './extraction.js';
+import { concurrencyOf, engineOptions, refusalOf, withRecogniser } from './scoring/extraction.js';
 
 export interface ExtractGraphsOptions extends DatasetOptions, RecogniserOptions, ExtractOptions {
   /** Images, manifests and folders. */

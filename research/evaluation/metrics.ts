@@ -1,14 +1,14 @@
 // What metrics.json holds. Rates are fractions. A figure that the pairs cannot give is NaN here and null in the file.
 import type { DatasetSummary } from '../datasets/summary.js';
 import type { ModelInfo } from '../../src/engine/types.js';
-import type { Estimate } from './bootstrap.js';
-import type { ConditionFigures } from './conditions.js';
-import type { Identification } from './identification.js';
-import type { ProjectedRecall } from './recall.js';
-import type { Repeats } from './repeats.js';
-import type { SuspectLabel } from './suspect-labels.js';
-import type { NominalPoint, Verification } from './verification.js';
-import type { NamedPair } from './worst-pairs.js';
+import type { Estimate } from './statistics/bootstrap.js';
+import type { ConditionFigures } from './figures/conditions.js';
+import type { Identification } from './figures/identification.js';
+import type { ProjectedRecall } from './figures/recall.js';
+import type { Repeats } from './figures/repeats.js';
+import type { SuspectLabel } from './failures/suspect-labels.js';
+import type { NominalPoint, Verification } from './figures/verification.js';
+import type { NamedPair } from './failures/worst-pairs.js';
 
 /** In format 1, FMR, FNMR, EER and AUC counted refusals. */
 export const METRICS_FORMAT = 2;

@@ -1,7 +1,7 @@
 // Draws one plot as an SVG document that stands alone: white background, legend inside, no outside resource.
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import type { Point } from '../evaluation/curves.js';
+import type { Point } from '../evaluation/statistics/curves.js';
 import type { Axis } from './axes.js';
 import { type Content, html, Markup } from './html.js';
 

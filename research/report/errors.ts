@@ -2,8 +2,8 @@
 import { counted } from '../datasets/summary.js';
 import { scoreText } from './format.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
-import type { SuspectLabel } from '../evaluation/suspect-labels.js';
-import type { NamedPair } from '../evaluation/worst-pairs.js';
+import type { SuspectLabel } from '../evaluation/failures/suspect-labels.js';
+import type { NamedPair } from '../evaluation/failures/worst-pairs.js';
 import { type Content, html, type Markup, table } from './html.js';
 
 /** metrics.json has the rest. */

@@ -1,7 +1,7 @@
 // The top of the page: what was tested, any warnings, and the headline figures.
 import { counted } from '../datasets/summary.js';
 import type { Metrics } from '../evaluation/metrics.js';
-import { warningsOf } from '../evaluation/warnings.js';
+import { warningsOf } from '../evaluation/figures/warnings.js';
 import { html, type Markup } from './html.js';
 import { type Cell, cellText, mainTables } from './main-table.js';
 

@@ -1,8 +1,8 @@
 // The report's main table, as figures. The page, the terminal and the CSV, Markdown and LaTeX files all show this one.
 import { distinct } from '../datasets/labels.js';
-import type { Interval } from '../evaluation/bootstrap.js';
+import type { Interval } from '../evaluation/statistics/bootstrap.js';
 import type { Metrics, Refusals, SystemMetrics } from '../evaluation/metrics.js';
-import { type NominalPoint, REPORTED_FMRS, type Verification } from '../evaluation/verification.js';
+import { type NominalPoint, REPORTED_FMRS, type Verification } from '../evaluation/figures/verification.js';
 import { area, countText, percent, rangeText, signed, smallNumber } from './format.js';
 
 export interface Cell {

@@ -1,7 +1,7 @@
 // report.html: one page with no script and no outside resource.
-import type { Analysis } from '../evaluation/analysis.js';
+import type { Analysis } from '../evaluation/figures/analysis.js';
 import type { Metrics } from '../evaluation/metrics.js';
-import { prefixOf } from '../evaluation/warnings.js';
+import { prefixOf } from '../evaluation/figures/warnings.js';
 import { errorsOf, type Pictures } from './errors.js';
 import { Figures } from './chart.js';
 import { header } from './header.js';

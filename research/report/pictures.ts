@@ -1,7 +1,7 @@
 import { decodeImage, toImage } from '../../src/image/decode.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import { picturedPairs, type Pictures } from './errors.js';
-import type { NamedPair } from '../evaluation/worst-pairs.js';
+import type { NamedPair } from '../evaluation/failures/worst-pairs.js';
 
 type Side = keyof Omit<NamedPair, 'score'>;
 

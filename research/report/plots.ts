@@ -1,10 +1,10 @@
 // Each plot of the report, or null where the scores give nothing to draw.
-import type { Analysis } from '../evaluation/analysis.js';
-import type { Point } from '../evaluation/curves.js';
+import type { Analysis } from '../evaluation/figures/analysis.js';
+import type { Point } from '../evaluation/statistics/curves.js';
 import { area, percent, scoreText } from './format.js';
-import type { Identification } from '../evaluation/identification.js';
+import type { Identification } from '../evaluation/figures/identification.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
-import type { Verification } from '../evaluation/verification.js';
+import type { Verification } from '../evaluation/figures/verification.js';
 import { type Axis, deviateAxis, linearAxis, logAxis, successAxis } from './axes.js';
 import { type Chart, GUIDE_PEN, pen, type Series } from './chart.js';
 

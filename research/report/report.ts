@@ -2,9 +2,9 @@ import path from 'node:path';
 import { z } from 'zod';
 import { shortText } from '../datasets/dataset.js';
 import { locateImage } from '../datasets/manifest.js';
-import { analyse, type Analysis } from '../evaluation/analysis.js';
+import { analyse, type Analysis } from '../evaluation/figures/analysis.js';
 import type { Metrics } from '../evaluation/metrics.js';
-import { readScores } from '../evaluation/score-reader.js';
+import { readScores } from '../evaluation/scores/score-reader.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import {

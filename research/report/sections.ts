@@ -1,9 +1,9 @@
 // The sections of the page that hold figures.
-import type { Analysis } from '../evaluation/analysis.js';
-import { CONFIDENCE, MIN_PEOPLE } from '../evaluation/bootstrap.js';
+import type { Analysis } from '../evaluation/figures/analysis.js';
+import { CONFIDENCE, MIN_PEOPLE } from '../evaluation/statistics/bootstrap.js';
 import { countText, percent } from './format.js';
 import type { Metrics, SystemMetrics } from '../evaluation/metrics.js';
-import { prefixOf } from '../evaluation/warnings.js';
+import { prefixOf } from '../evaluation/figures/warnings.js';
 import type { Figures } from './chart.js';
 import { type Content, html, type Markup } from './html.js';
 import { mainTables } from './main-table.js';

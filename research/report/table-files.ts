@@ -1,7 +1,7 @@
 // The main table as files for a spreadsheet, a README and a paper. Names stay text in each.
 import { formatRow } from '../datasets/table.js';
 import type { Metrics } from '../evaluation/metrics.js';
-import { warningsOf } from '../evaluation/warnings.js';
+import { warningsOf } from '../evaluation/figures/warnings.js';
 import { NO_FIGURE } from './format.js';
 import { type FigureTable, mainTables, plainText } from './main-table.js';
 

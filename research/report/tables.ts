@@ -1,7 +1,7 @@
 // The page's tables of figures: one column per system, one row per figure.
 import { counted } from '../datasets/summary.js';
-import type { Interval } from '../evaluation/bootstrap.js';
-import { type Identification, REPORTED_FPIRS } from '../evaluation/identification.js';
+import type { Interval } from '../evaluation/statistics/bootstrap.js';
+import { type Identification, REPORTED_FPIRS } from '../evaluation/figures/identification.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import { countText, NO_FIGURE, percent, scoreText } from './format.js';
 import { type Content, html, type Markup, table } from './html.js';

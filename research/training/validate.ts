@@ -1,6 +1,6 @@
 /** Figures on people that the weights are not fitted on. */
-import { ErrorRates } from '../evaluation/rates.js';
-import { cosine } from '../evaluation/scoring.js';
+import { ErrorRates } from '../evaluation/statistics/rates.js';
+import { cosine } from '../evaluation/scoring/scoring.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
 import type { EncodedGraph, Network } from '../../src/network/network.js';
 import { veinInput } from '../../src/engine/vein-input.js';

@@ -4,8 +4,8 @@ import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { compareImages, openGallery, openRecogniser, readDataset } from '../../app/index.js';
 import { identityOf } from '../../research/datasets/labels.js';
-import { ErrorRates } from '../../research/evaluation/rates.js';
-import { cosine } from '../../research/evaluation/scoring.js';
+import { ErrorRates } from '../../research/evaluation/statistics/rates.js';
+import { cosine } from '../../research/evaluation/scoring/scoring.js';
 import { dataPath, hasRealData, scratchFolders } from '../support/data.js';
 
 const scratch = scratchFolders();

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { measureLabelled } from '../../bench/accuracy/labelled.js';
-import { Scorer } from '../../research/evaluation/scoring.js';
+import { Scorer } from '../../research/evaluation/scoring/scoring.js';
 import { openRecogniser } from '../../src/engine/open.js';
 import { packagePath } from '../../src/util/package.js';
 import { hasRealData } from '../support/data.js';

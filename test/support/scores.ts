@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { ScoreSetBuilder } from '../../research/evaluation/score-set.js';
+import { ScoreSetBuilder } from '../../research/evaluation/scores/score-set.js';
 import { Random } from '../../src/util/random.js';
 
 /** Writes files, given by their paths inside `folder`, and returns the folder. A list gives empty files. */

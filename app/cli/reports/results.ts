@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import type { Metrics } from '../../../research/evaluation/metrics.js';
-import { warningsOf } from '../../../research/evaluation/warnings.js';
+import { warningsOf } from '../../../research/evaluation/figures/warnings.js';
 import { type FigureTable, mainTables, plainText } from '../../../research/report/main-table.js';
 import { seedOption } from '../options.js';
 import { note, print } from '../output.js';

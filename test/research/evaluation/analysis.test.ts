@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { analyse } from '../../../research/evaluation/analysis.js';
+import { analyse } from '../../../research/evaluation/figures/analysis.js';
 import { generatedRows, scoreSet } from '../../support/scores.js';
 
 const metricsOf = (rows, conditionOf) => analyse(scoreSet(rows, conditionOf), { name: 'x', scoreFile: {} }, 1).metrics;

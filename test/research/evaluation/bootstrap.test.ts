@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { difference, errorInterval, estimate } from '../../../research/evaluation/bootstrap.js';
-import { ratesOf } from '../../../research/evaluation/rates.js';
+import { difference, errorInterval, estimate } from '../../../research/evaluation/statistics/bootstrap.js';
+import { ratesOf } from '../../../research/evaluation/statistics/rates.js';
 import { Random } from '../../../src/util/random.js';
 
 const statistics = { fnmr: (rates) => rates.at(0.5).fnmr, fmr: (rates) => rates.at(0.5).fmr };

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { histogram, tradeOff } from '../../../research/evaluation/curves.js';
-import { Distribution } from '../../../research/evaluation/distribution.js';
+import { histogram, tradeOff } from '../../../research/evaluation/statistics/curves.js';
+import { Distribution } from '../../../research/evaluation/statistics/distribution.js';
 import { area, percent } from '../../../research/report/format.js';
-import { ErrorRates } from '../../../research/evaluation/rates.js';
+import { ErrorRates } from '../../../research/evaluation/statistics/rates.js';
 
 const figures = (rates) => [rates.auc(), rates.eer(), rates.fnmrAt(0), rates.fnmrAt(0.25), rates.fnmrAt(0.5)];
 

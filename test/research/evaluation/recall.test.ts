@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { projectRecall } from '../../../research/evaluation/recall.js';
+import { projectRecall } from '../../../research/evaluation/figures/recall.js';
 import { Random } from '../../../src/util/random.js';
 import { scoreSet } from '../../support/scores.js';
 

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { readScores } from '../../../research/evaluation/score-reader.js';
-import { scoresAsCsv, scoresAsFourColumns } from '../../../research/evaluation/score-writer.js';
-import { namePair } from '../../../research/evaluation/worst-pairs.js';
+import { readScores } from '../../../research/evaluation/scores/score-reader.js';
+import { scoresAsCsv, scoresAsFourColumns } from '../../../research/evaluation/scores/score-writer.js';
+import { namePair } from '../../../research/evaluation/failures/worst-pairs.js';
 import { scratchFolders } from '../../support/data.js';
 import { scoreSet, writeTree } from '../../support/scores.js';
 

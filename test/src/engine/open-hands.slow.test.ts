@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { ErrorRates } from '../../../research/evaluation/rates.js';
+import { ErrorRates } from '../../../research/evaluation/statistics/rates.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
 import { scoreOf, templateOf } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';

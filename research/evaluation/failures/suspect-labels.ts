@@ -1,7 +1,7 @@
 // Finds labels that the scores contradict: an image that matches most images of a hand which is not its own.
 import { quantileSorted } from 'simple-statistics';
-import type { ErrorRates } from './rates.js';
-import type { ScoreSet } from './score-set.js';
+import type { ErrorRates } from '../statistics/rates.js';
+import type { ScoreSet } from '../scores/score-set.js';
 import { type NamedPair, namePair } from './worst-pairs.js';
 
 /** A match lies this many deviations above the typical impostor, judged by quartiles that wrong labels do not move. */

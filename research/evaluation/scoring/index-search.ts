@@ -1,15 +1,15 @@
 // The 1:N experiment through a real gallery: its fused references, its stages, its scores and its threshold.
 import pMap from 'p-map';
-import { handOf } from '../datasets/labels.js';
-import type { Gallery } from '../../gallery/gallery.js';
-import { withScratchGallery } from '../../gallery/scratch.js';
-import type { Recogniser } from '../../src/engine/types.js';
-import type { Progress } from '../../src/util/progress.js';
-import type { IdentifyOptions } from '../../verify/identify.js';
-import { SHORTLIST_HANDS } from '../../verify/limits.js';
+import { handOf } from '../../datasets/labels.js';
+import type { Gallery } from '../../../gallery/gallery.js';
+import { withScratchGallery } from '../../../gallery/scratch.js';
+import type { Recogniser } from '../../../src/engine/types.js';
+import type { Progress } from '../../../src/util/progress.js';
+import type { IdentifyOptions } from '../../../verify/identify.js';
+import { SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { concurrencyOf, type Extractions } from './extraction.js';
-import { analyseSearches, type Identification } from './identification.js';
-import type { ScoreSet } from './score-set.js';
+import { analyseSearches, type Identification } from '../figures/identification.js';
+import type { ScoreSet } from '../scores/score-set.js';
 import {
   bestScore,
   type ImageScore,
@@ -17,7 +17,7 @@ import {
   planSearches,
   type SearchOutcome,
   type SearchPlan,
-} from './searches.js';
+} from '../figures/searches.js';
 
 interface Found {
   readonly candidates: readonly ImageScore[];

@@ -1,9 +1,9 @@
 // The figures of 1:N search.
-import { DEFAULT_FPIR } from '../../src/match/score.js';
-import { errorInterval, estimate, type Interval, type Statistic } from './bootstrap.js';
-import { type Point, tradeOff } from './curves.js';
-import { ratesOf, type Trials } from './rates.js';
-import type { ScoreSet } from './score-set.js';
+import { DEFAULT_FPIR } from '../../../src/match/score.js';
+import { errorInterval, estimate, type Interval, type Statistic } from '../statistics/bootstrap.js';
+import { type Point, tradeOff } from '../statistics/curves.js';
+import { ratesOf, type Trials } from '../statistics/rates.js';
+import type { ScoreSet } from '../scores/score-set.js';
 import type { SearchOutcome, SearchPlan } from './searches.js';
 import { supports } from './verification.js';
 

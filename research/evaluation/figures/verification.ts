@@ -1,5 +1,5 @@
 // The figures of 1:1 comparison. FMR, FNMR, EER and AUC are over completed comparisons; FAR and FRR count refusals.
-import { DEFAULT_FMR, scoreOfFmr } from '../../src/match/score.js';
+import { DEFAULT_FMR, scoreOfFmr } from '../../../src/match/score.js';
 import {
   errorInterval,
   estimate,
@@ -8,8 +8,8 @@ import {
   RULE_OF_THREE,
   type Statistic,
   successInterval,
-} from './bootstrap.js';
-import type { ErrorRates, Trials } from './rates.js';
+} from '../statistics/bootstrap.js';
+import type { ErrorRates, Trials } from '../statistics/rates.js';
 
 export const REPORTED_FMRS = [1e-2, 1e-3, 1e-4, 1e-5];
 

@@ -1,4 +1,4 @@
-import type { ScoreSet } from './score-set.js';
+import type { ScoreSet } from '../scores/score-set.js';
 
 const LISTED_PAIRS = 8;
 

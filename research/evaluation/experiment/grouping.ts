@@ -1,10 +1,10 @@
 // Fused references and bursts, made from a dataset's single images.
-import { identityOf } from '../datasets/labels.js';
-import { pairAcross, type Pairing } from '../datasets/protocols.js';
-import type { DatasetRow } from '../datasets/types.js';
-import { InputError } from '../../src/util/errors.js';
-import type { Grouping } from './metrics.js';
-import type { ScoredImage } from './score-set.js';
+import { identityOf } from '../../datasets/labels.js';
+import { pairAcross, type Pairing } from '../../datasets/protocols.js';
+import type { DatasetRow } from '../../datasets/types.js';
+import { InputError } from '../../../src/util/errors.js';
+import type { Grouping } from '../metrics.js';
+import type { ScoredImage } from '../scores/score-set.js';
 
 export type GroupedRow = DatasetRow & Pick<ScoredImage, 'group'>;
 

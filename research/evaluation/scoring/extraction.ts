@@ -2,14 +2,14 @@
 import { availableParallelism } from 'node:os';
 import pMap from 'p-map';
 import { z } from 'zod';
-import { shortText } from '../datasets/dataset.js';
-import type { Dataset } from '../datasets/types.js';
-import { openRecogniser } from '../../src/engine/open.js';
-import type { Extraction, Recogniser, RecogniserOptions, Template } from '../../src/engine/types.js';
-import { callback } from '../../src/util/arguments.js';
-import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
-import type { Progress } from '../../src/util/progress.js';
-import type { ScoredImage, ScoreSet } from './score-set.js';
+import { shortText } from '../../datasets/dataset.js';
+import type { Dataset } from '../../datasets/types.js';
+import { openRecogniser } from '../../../src/engine/open.js';
+import type { Extraction, Recogniser, RecogniserOptions, Template } from '../../../src/engine/types.js';
+import { callback } from '../../../src/util/arguments.js';
+import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
+import type { Progress } from '../../../src/util/progress.js';
+import type { ScoredImage, ScoreSet } from '../scores/score-set.js';
 
 export interface ExtractedFile {
   readonly path: string;

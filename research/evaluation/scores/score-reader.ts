@@ -1,8 +1,8 @@
 // Reads score files: CSV with bob.bio.base's column names, or bob's text of four or five columns.
 import { unescape } from 'node:querystring';
-import { counted } from '../datasets/summary.js';
-import { atLine, columnsOf, scanTable, type TableFormat } from '../datasets/table.js';
-import { InputError } from '../../src/util/errors.js';
+import { counted } from '../../datasets/summary.js';
+import { atLine, columnsOf, scanTable, type TableFormat } from '../../datasets/table.js';
+import { InputError } from '../../../src/util/errors.js';
 import { type ScoreSet, ScoreSetBuilder } from './score-set.js';
 
 /** Each column's names, best first. Without a key, a reference goes by its id. */

@@ -1,13 +1,13 @@
 // What is recorded of an evaluation, so that it can be judged and repeated.
-import { summariseDataset } from '../datasets/summary.js';
-import type { DatasetOptions } from '../datasets/types.js';
-import { seenInTraining } from '../../src/engine/provenance.js';
-import type { ModelInfo } from '../../src/engine/types.js';
-import { VERSION } from '../../src/util/package.js';
+import { summariseDataset } from '../../datasets/summary.js';
+import type { DatasetOptions } from '../../datasets/types.js';
+import { seenInTraining } from '../../../src/engine/provenance.js';
+import type { ModelInfo } from '../../../src/engine/types.js';
+import { VERSION } from '../../../src/util/package.js';
 import type { Experiment } from './experiment.js';
-import { type Extractions, pathsOf } from './extraction.js';
-import type { Method, Run } from './metrics.js';
-import type { ScoreSet } from './score-set.js';
+import { type Extractions, pathsOf } from '../scoring/extraction.js';
+import type { Method, Run } from '../metrics.js';
+import type { ScoreSet } from '../scores/score-set.js';
 
 /** The options that decide the figures. */
 const FLAGS = [

@@ -1,4 +1,4 @@
-import { formatRow } from '../datasets/table.js';
+import { formatRow } from '../../datasets/table.js';
 import type { ScoreSet } from './score-set.js';
 
 const HEADER = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score\n';

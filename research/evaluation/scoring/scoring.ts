@@ -1,15 +1,15 @@
 // Scores the pairs of experiments by any of the methods.
 import pMap from 'p-map';
-import { sketchOf } from '../../src/engine/template-codec.js';
-import type { Recogniser } from '../../src/engine/types.js';
-import type { Progress } from '../../src/util/progress.js';
-import { startThreads, type Threads } from '../../src/util/threads.js';
-import type { BaselinePattern } from './baseline/pattern.js';
-import type * as BaselineTasks from './baseline/worker.js';
+import { sketchOf } from '../../../src/engine/template-codec.js';
+import type { Recogniser } from '../../../src/engine/types.js';
+import type { Progress } from '../../../src/util/progress.js';
+import { startThreads, type Threads } from '../../../src/util/threads.js';
+import type { BaselinePattern } from '../baseline/pattern.js';
+import type * as BaselineTasks from '../baseline/worker.js';
 import { concurrencyOf, type Extracted, type Extractions, Extractor } from './extraction.js';
-import type { Method } from './metrics.js';
-import { type ProjectedRecall, projectRecall } from './recall.js';
-import { ScoreSet } from './score-set.js';
+import type { Method } from '../metrics.js';
+import { type ProjectedRecall, projectRecall } from '../figures/recall.js';
+import { ScoreSet } from '../scores/score-set.js';
 
 /** Long enough that a message to a worker costs little beside the work, short enough to keep all of them busy. */
 const BATCH_PAIRS: Record<Method, number> = { full: 64, 'maximum-curvature': 64, shortlist: 512, embedding: 4096 };

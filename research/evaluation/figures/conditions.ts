@@ -1,8 +1,8 @@
-import { distinct, naturalOrder } from '../datasets/labels.js';
-import { NORMAL_CONDITION } from '../datasets/protocols.js';
-import { type Point, tradeOff } from './curves.js';
-import { ratesOf, type Trials } from './rates.js';
-import type { ScoreSet } from './score-set.js';
+import { distinct, naturalOrder } from '../../datasets/labels.js';
+import { NORMAL_CONDITION } from '../../datasets/protocols.js';
+import { type Point, tradeOff } from '../statistics/curves.js';
+import { ratesOf, type Trials } from '../statistics/rates.js';
+import type { ScoreSet } from '../scores/score-set.js';
 import { analyseVerification, type Verification } from './verification.js';
 
 /** More than this are not conditions but some other label, such as a shot's number. */

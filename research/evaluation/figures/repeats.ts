@@ -1,8 +1,8 @@
 // One protocol over several random splits of the people.
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { trialsByCondition } from './conditions.js';
-import { ratesOf } from './rates.js';
-import type { ScoreSet } from './score-set.js';
+import { ratesOf } from '../statistics/rates.js';
+import type { ScoreSet } from '../scores/score-set.js';
 import { headlineStatistics } from './verification.js';
 
 export interface Split {

@@ -1,13 +1,19 @@
 // From what the user asked for to the pairs to score.
-import { readDataset, refuseBadRows } from '../datasets/dataset.js';
-import { distinct, identityOf } from '../datasets/labels.js';
-import { readPairList } from '../datasets/pair-list.js';
-import { pairAcross, pairByProtocol, type Pairing, type ProtocolName, splitByPerson } from '../datasets/protocols.js';
-import type { Dataset, DatasetOptions, DatasetRow } from '../datasets/types.js';
-import { InputError } from '../../src/util/errors.js';
+import { readDataset, refuseBadRows } from '../../datasets/dataset.js';
+import { distinct, identityOf } from '../../datasets/labels.js';
+import { readPairList } from '../../datasets/pair-list.js';
+import {
+  pairAcross,
+  pairByProtocol,
+  type Pairing,
+  type ProtocolName,
+  splitByPerson,
+} from '../../datasets/protocols.js';
+import type { Dataset, DatasetOptions, DatasetRow } from '../../datasets/types.js';
+import { InputError } from '../../../src/util/errors.js';
 import { type GroupedRow, groupImages } from './grouping.js';
-import type { Grouping } from './metrics.js';
-import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder } from './score-set.js';
+import type { Grouping } from '../metrics.js';
+import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder } from '../scores/score-set.js';
 
 /** Give `references` and `probes`; or a `dataset`; or `pairs`, with the `dataset` folder that its paths are in. */
 export interface ExperimentOptions extends DatasetOptions {

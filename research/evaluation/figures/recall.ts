@@ -1,8 +1,8 @@
 // How many genuine pairs would survive each stage of a search in a gallery far larger than the dataset.
 // Synthetic hands are easy to tell from real ones, so the gallery is taken to score as the dataset's impostors do.
-import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../../verify/limits.js';
-import { Distribution } from './distribution.js';
-import type { ScoreSet } from './score-set.js';
+import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../../../verify/limits.js';
+import { Distribution } from '../statistics/distribution.js';
+import type { ScoreSet } from '../scores/score-set.js';
 
 const PROJECTED_HANDS = [1000, 10_000, 100_000];
 

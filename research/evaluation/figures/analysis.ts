@@ -1,18 +1,18 @@
 // From a set of scores to everything that the page and metrics.json say of it.
-import { distinct, personOf } from '../datasets/labels.js';
-import { DEFAULT_FMR } from '../../src/match/score.js';
-import { difference } from './bootstrap.js';
+import { distinct, personOf } from '../../datasets/labels.js';
+import { DEFAULT_FMR } from '../../../src/match/score.js';
+import { difference } from '../statistics/bootstrap.js';
 import { analyseConditions } from './conditions.js';
-import { type Bin, histogram, type Point, tradeOff } from './curves.js';
+import { type Bin, histogram, type Point, tradeOff } from '../statistics/curves.js';
 import { analyseSearches, type Identification } from './identification.js';
-import type { Difference, Refusals, Run, SystemMetrics } from './metrics.js';
-import { ratesOf } from './rates.js';
-import type { ScoredImage, ScoreSet } from './score-set.js';
+import type { Difference, Refusals, Run, SystemMetrics } from '../metrics.js';
+import { ratesOf } from '../statistics/rates.js';
+import type { ScoredImage, ScoreSet } from '../scores/score-set.js';
 import { planSearches, searchExhaustively } from './searches.js';
-import { findSuspectLabels } from './suspect-labels.js';
+import { findSuspectLabels } from '../failures/suspect-labels.js';
 import { analyseVerification, type VerificationAnalysis } from './verification.js';
 import { runWarnings, scoreWarnings } from './warnings.js';
-import { worstPairs } from './worst-pairs.js';
+import { worstPairs } from '../failures/worst-pairs.js';
 
 /** One system's results. It holds no scores, so that many systems fit in memory. */
 export interface Analysis extends Omit<VerificationAnalysis, 'figures'> {

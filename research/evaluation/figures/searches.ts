@@ -1,7 +1,7 @@
 // The 1:N experiment within a set of scores. Each probe is searched for twice: in the whole gallery, and
 // non-mated, with both hands of its person taken out.
-import { ranked } from './distribution.js';
-import type { ScoreSet } from './score-set.js';
+import { ranked } from '../statistics/distribution.js';
+import type { ScoreSet } from '../scores/score-set.js';
 
 export interface SearchPlan {
   /** The places in `set.images` that make up the gallery, refused ones too. */

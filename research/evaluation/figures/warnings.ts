@@ -1,6 +1,6 @@
 // Why figures may not mean what they seem to. These stand at the top of the page.
-import { counted } from '../datasets/summary.js';
-import type { Run, SystemMetrics } from './metrics.js';
+import { counted } from '../../datasets/summary.js';
+import type { Run, SystemMetrics } from '../metrics.js';
 import type { Repeats } from './repeats.js';
 
 export function runWarnings(run: Run, repeats: Repeats | null): string[] {

@@ -7,6 +7,7 @@ import { type Parameter, within } from '../../src/network/weights.js';
 import { type BatchPlan, related, type TrainingBatch } from '../../research/training/batches.js';
 import type { ilpAttentionLoss } from '../../research/training/losses.js';
 import { objective, selectGraphs } from '../../research/training/objective.js';
+import { freezing } from '../../research/training/optimiser.js';
 import { crossEntropyLoss, focalLoss, gatLayer, gcnLayer } from './rivals.js';
 
 export const BASE: NetworkSpec = {
@@ -57,13 +58,8 @@ export const VARIANTS: Record<string, Variant> = {
   ),
 };
 
-/** Hides the support vectors from the gradient, so that they stay as they started. */
-export function withFixedSupports(parameter: Parameter): Parameter {
-  return (name, shape, start) => {
-    const tensor = parameter(name, shape, start);
-    return name.endsWith('supports') ? tf.tensor(tensor.dataSync(), tensor.shape) : tensor;
-  };
-}
+export const withFixedSupports = (parameter: Parameter): Parameter =>
+  freezing(parameter, (name) => name.endsWith('supports'));
 
 /** The paper's graph-level representations: equation 9 on each graph after the GCA modules have seen both. */
 export function pairEmbeddings(parameter: Parameter, spec: NetworkSpec, a: Encoded, b: Encoded): Tensor[] {

@@ -50,13 +50,6 @@ export function splitByPerson(
   };
 }
 
-/** The rows that `pairByProtocol` leaves untested under the same options. */
-export function trainingRows(rows: readonly DatasetRow[], options: ProtocolOptions): DatasetRow[] {
-  const { train } = splitByPerson(rows, options);
-  if (train.length > 0) return train;
-  throw new InputError(`The protocol ${options.protocol} leaves nobody to train on. Give --train-share, such as 0.5.`);
-}
-
 /** Every probe with every reference, but never a file with itself under one label. */
 export function pairAcross(references: readonly DatasetRow[], probes: readonly DatasetRow[]): Pairing {
   const places = [...references.keys()];

@@ -40,6 +40,14 @@ export function startTraining(weights: Weights): TrainingState {
 
 export type Loss = (parameter: Parameter) => Tensor;
 
+/** Hides some weights from the gradient, so that they stay as they are and cost no backward pass. */
+export function freezing(parameter: Parameter, isFrozen: (name: string) => boolean): Parameter {
+  return (name, shape, start) => {
+    const tensor = parameter(name, shape, start);
+    return isFrozen(name) ? tf.tensor(tensor.dataSync(), tensor.shape) : tensor;
+  };
+}
+
 /** The loss, and its gradient for each weight that it depends on. */
 export function gradientsOf(weights: Weights, loss: Loss): { value: number; gradients: Map<string, Float32Array> } {
   return scoped(() => {

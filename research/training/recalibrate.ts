@@ -2,13 +2,14 @@ import type { DatasetRow } from '../datasets/types.js';
 import { describeModel, loadStoredModel, prepareModelFile, saveModel } from '../../src/engine/model-file.js';
 import { loadFinder } from '../../src/engine/finder-file.js';
 import type { Progress } from '../../src/util/progress.js';
-import { checkArguments } from './arguments.js';
-import { fitCalibration, measureOn } from './calibration/calibrate.js';
+import { adapt } from './adaptation/adapt.js';
+import type { BeforeAndAfter } from './adaptation/before-and-after.js';
+import { checkArguments, type SplitOptions, splitRows } from './arguments.js';
 
 /** About two minutes on two cores. */
 const MOST_PAIRS = 60_000;
 
-export interface CalibrateOptions {
+export interface CalibrateOptions extends SplitOptions {
   /** The model file to write. It must not exist. */
   readonly out: string;
   readonly model?: string;
@@ -25,17 +26,23 @@ export interface CalibrateResult {
   readonly pairs: number;
   readonly fittedPeople: number;
   readonly measuredUpTo: number;
+  /** False where there were too few people for that, so that the calibration could only become stricter. */
+  readonly refitted: boolean;
+  /** Null if the original has no calibration, or too few people are left to test on. */
+  readonly comparison: BeforeAndAfter | null;
 }
 
-/** Writes a copy of a model whose scores are fitted to these captures alone. */
+/** Writes a copy of a model whose scores are fitted to these captures. */
 export async function calibrate(rows: readonly DatasetRow[], options: CalibrateOptions): Promise<CalibrateResult> {
   checkArguments('calibrate', rows, options);
-  const stored = await loadStoredModel(options.model);
-  const original = options.finder === undefined ? stored : { ...stored, finder: await loadFinder(options.finder) };
-  await prepareModelFile(options.out);
+  const { out, finder, progress } = options;
+  const split = splitRows(rows, options);
+  const original = await loadStoredModel(options.model);
+  const changed = finder === undefined ? original : { ...original, finder: await loadFinder(finder) };
+  await prepareModelFile(out);
   const plan = { pairs: MOST_PAIRS, degraded: false, syntheticHands: 0, everyone: false };
-  const { model, ...basis } = await fitCalibration(original, await measureOn(original, rows, plan, options.progress));
-  await saveModel(options.out, { ...model, recalibrated: true });
+  const { model, ...basis } = await adapt({ original, changed, ...split, plan, progress });
+  await saveModel(out, { ...model, recalibrated: true });
   const { id, measuredUpTo } = describeModel(model);
-  return { model: options.out, id, ...basis, measuredUpTo };
+  return { model: out, id, ...basis, measuredUpTo };
 }

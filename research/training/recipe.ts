@@ -64,6 +64,8 @@ const recipeSchema = z
       genuinePairs: count(512),
       impostorPairs: count(512),
       nodeLossWeight: z.number().min(0),
+      /** Weights whose names start with one of these are not trained. */
+      frozen: z.array(z.string().min(1)).optional(),
     }),
     calibration: z.strictObject({
       /** Impostor pairs for each kind of capture. */

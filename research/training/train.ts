@@ -12,17 +12,20 @@ import {
   saveModel,
 } from '../../src/engine/model-file.js';
 import { initialWeights, Network } from '../../src/network/network.js';
+import { halved } from '../../src/network/weight-file.js';
 import { provenanceOf } from '../../src/engine/provenance.js';
 import { useTrainingBackend } from '../../src/network/tf.js';
 import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { trainFinder } from '../finder/train.js';
-import { checkArguments, type TrainOptions } from './arguments.js';
+import { adapt } from './adaptation/adapt.js';
+import type { BeforeAndAfter } from './adaptation/before-and-after.js';
+import { checkArguments, splitRows, type TrainOptions } from './arguments.js';
 import { objective } from './objective.js';
-import { fitCalibration, LEAST_HANDS, measureOn } from './calibration/calibrate.js';
+import { LEAST_HANDS } from './calibration/calibrate.js';
 import { fit } from './fit.js';
 import { holdOut, prepare, type Prepared } from './material.js';
-import { startTraining, type TrainingState } from './optimiser.js';
+import { freezing, mapWeights, startTraining, type TrainingState } from './optimiser.js';
 import { loadRecipe } from './recipe.js';
 import { validate, type Validation, validationSet } from './validate.js';
 import { withProjection } from './projection.js';
@@ -40,6 +43,10 @@ export interface TrainResult {
   /** On the held-out people. */
   readonly embeddingEer?: number;
   readonly nodeF1?: number;
+  /** False where there were too few people for a new calibration, so that an earlier one could only become stricter. */
+  readonly refitted?: boolean;
+  /** With `fromModel`, unless that has no calibration or too few people are left to test on. */
+  readonly comparison?: BeforeAndAfter | null;
 }
 
 /** A recipe may reshape the network of the model that it starts from. Each weight that keeps its shape carries over. */
@@ -52,8 +59,9 @@ function inherited(fresh: Model['weights'], old: Model['weights'] = {}): Model['
   );
 }
 
-export async function train(rows: readonly DatasetRow[], options: TrainOptions): Promise<TrainResult> {
-  checkArguments('train', rows, options);
+export async function train(all: readonly DatasetRow[], options: TrainOptions): Promise<TrainResult> {
+  checkArguments('train', all, options);
+  const { rows, testRows } = splitRows(all, options);
   const { out, seed = 1, progress, log } = options;
   await prepareModelFile(out);
   const base = options.fromModel === undefined ? undefined : await loadStoredModel(options.fromModel);
@@ -75,15 +83,19 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
   };
   const split = holdOut(rows, recipe, seed);
   const heldOutHands = new Set(split.heldOut.map(identityOf)).size;
-  if (heldOutHands < LEAST_HANDS) {
+  if (!base?.calibration && heldOutHands < LEAST_HANDS.uncalibrated) {
     throw new InputError(
-      `Too few hands: calibration needs ${LEAST_HANDS} that the weights are not fitted on, and the recipe "${recipe.name}" ` +
+      `Too few hands: calibration needs ${LEAST_HANDS.uncalibrated} that the weights are not fitted on, and the recipe "${recipe.name}" ` +
         `holds out ${heldOutHands} of these ${new Set(rows.map(identityOf)).size}. ` +
-        `Give at least ${Math.ceil(LEAST_HANDS / recipe.data.heldOut)} hands, or a --recipe file with a larger data.heldOut.`,
+        `Give at least ${Math.ceil(LEAST_HANDS.uncalibrated / recipe.data.heldOut)} hands, or a --recipe file with a larger data.heldOut.`,
     );
   }
   const backend = await useTrainingBackend(options.backend);
   log?.(`Back end: ${backend}`);
+  const start = inherited(initialWeights(network, EXAMPLE_INPUT, seed), base?.weights);
+  const { frozen = [] } = recipe.training;
+  const unknown = frozen.find((prefix) => !Object.keys(start).some((name) => name.startsWith(prefix)));
+  if (unknown) throw new InputError(`The recipe "${recipe.name}" freezes "${unknown}", but no weight has that name.`);
 
   const workspace = new Workspace(
     out,
@@ -93,9 +105,7 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
     (await workspace.load<Prepared>('material')) ??
     (await workspace.save('material', await prepare(base ?? (await loadStoredModel()), split, recipe, seed, progress)));
   for (const reason of prepared.leftOut) log?.(`Left out ${reason}`);
-  const state =
-    (await workspace.load<TrainingState>('checkpoint')) ??
-    startTraining(inherited(initialWeights(network, EXAMPLE_INPUT, seed), base?.weights));
+  const state = (await workspace.load<TrainingState>('checkpoint')) ?? startTraining(start);
 
   const heldOut = validationSet(prepared.heldOut);
   const validateWith = (weights: Model['weights']): Validation => {
@@ -108,7 +118,10 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
     training: plan.training,
     setting: { material: prepared.material },
     batch: (run, step) => run('batch', plan, step),
-    loss: (parameter, batch) => objective(parameter, plan, batch, encodeGraphs(parameter, network, batch.graphs)),
+    loss(weights, batch) {
+      const parameter = freezing(weights, (name) => frozen.some((prefix) => name.startsWith(prefix)));
+      return objective(parameter, plan, batch, encodeGraphs(parameter, network, batch.graphs));
+    },
     figures() {
       const { embeddingEer, nodeF1 } = validateWith(state.weights);
       return `; held out: embedding EER ${(100 * embeddingEer).toFixed(2)}%, node F1 ${nodeF1.toFixed(3)}`;
@@ -118,7 +131,10 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
     log,
   });
 
-  const weights = await withProjection(state.weights, prepared.material, plan, progress);
+  // Fine-tuning keeps the embedding's last matrix, which was fitted on far more hands than a site has.
+  const weights = recipe.network
+    ? await withProjection(state.weights, prepared.material, plan, progress)
+    : mapWeights(state.weights, halved);
   const fittedOn = provenanceOf(prepared.fittedOn, ...(base ? [base.fittedOn] : []));
   const fitted = {
     name: recipe.name,
@@ -126,12 +142,20 @@ export async function train(rows: readonly DatasetRow[], options: TrainOptions):
     weights,
     finder: base?.finder,
     fittedOn,
-    calibratedOn: provenanceOf([]),
+    calibration: base?.calibration,
+    calibratedOn: base?.calibratedOn ?? provenanceOf([]),
   };
   const kinds = { ...recipe.calibration, degraded: recipe.data.degradedCopies > 0, everyone: true };
-  const { model } = await fitCalibration(fitted, await measureOn(fitted, rows, kinds, progress));
+  const { model, refitted, comparison } = await adapt({
+    original: base,
+    changed: fitted,
+    rows,
+    testRows,
+    plan: kinds,
+    progress,
+  });
   await saveModel(out, model);
   await workspace.remove();
   const { id, measuredUpTo } = describeModel(model);
-  return { model: out, id, backend, steps: state.step, measuredUpTo, ...validateWith(weights) };
+  return { model: out, id, backend, steps: state.step, measuredUpTo, ...validateWith(weights), refitted, comparison };
 }

@@ -1,13 +1,12 @@
 /** Commands that make a model. */
 import { type Command, Option } from 'commander';
-import { type ProtocolOptions, trainingRows } from '../../../research/datasets/protocols.js';
 import type { DatasetOptions, DatasetRow } from '../../../research/datasets/types.js';
-import { InputError } from '../../../src/util/errors.js';
 import { BACKEND_CHOICES } from '../../../src/network/backends.js';
 import type { CalibrateOptions } from '../../../research/training/recalibrate.js';
 import type { TrainOptions } from '../../../research/training/train.js';
 import { addCommand, modelOption, seedOption, wholeNumber } from '../options.js';
 import { note, print, withProgress } from '../output.js';
+import { describeCalibration, describeComparison } from '../reports/adaptation.js';
 import { addDatasetOptions, addProtocolOptions, openDataset } from '../reports/dataset-options.js';
 
 type DatasetFlags = DatasetOptions & { json?: boolean };
@@ -16,9 +15,6 @@ async function goodRows(source: string, flags: DatasetOptions): Promise<readonly
   const { refuseBadRows } = await import('../../../research/datasets/dataset.js');
   return refuseBadRows(await openDataset(source, flags)).rows;
 }
-
-const measuredNote = (measuredUpTo: number): string =>
-  `Scores up to ${measuredUpTo} are measured; higher ones are extrapolated.`;
 
 export function addTrainCommand(program: Command): void {
   const command = addCommand(
@@ -42,24 +38,19 @@ export function addTrainCommand(program: Command): void {
         .default('auto'),
     )
     .addOption(seedOption());
-  addProtocolOptions(addDatasetOptions(command)).action(
-    async (source: string, flags: DatasetFlags & TrainOptions & Partial<ProtocolOptions> & { seed: number }) => {
-      const { protocol } = flags;
-      if (protocol === undefined && flags.trainShare !== undefined)
-        throw new InputError('--train-share needs --protocol.');
-      const all = await goodRows(source, flags);
-      const rows = protocol === undefined ? all : trainingRows(all, { ...flags, protocol });
-      const { train } = await import('../../../research/training/train.js');
-      const { out, recipe, fromModel, backgrounds, backend, seed, steps } = flags;
-      const options = { out, recipe, fromModel, backgrounds, backend, seed, steps, log: note };
-      const result = await withProgress((progress) => train(rows, { ...options, progress }));
-      const next =
-        result.measuredUpTo === undefined
-          ? 'Put it into a model with calibrate --finder.'
-          : measuredNote(result.measuredUpTo);
-      print(flags, result, `Wrote ${result.model}. ${next}`);
-    },
-  );
+  addProtocolOptions(addDatasetOptions(command)).action(async (source: string, flags: DatasetFlags & TrainOptions) => {
+    const rows = await goodRows(source, flags);
+    const { train } = await import('../../../research/training/train.js');
+    const { out, recipe, fromModel, backgrounds, backend, steps, protocol, trainShare, seed } = flags;
+    const options = { out, recipe, fromModel, backgrounds, backend, steps, protocol, trainShare, seed, log: note };
+    const result = await withProgress((progress) => train(rows, { ...options, progress }));
+    const { measuredUpTo, refitted = false, comparison = null } = result;
+    const next =
+      measuredUpTo === undefined
+        ? ['Put it into a model with calibrate --finder.']
+        : [describeCalibration({ measuredUpTo, refitted }), ...(fromModel ? describeComparison(comparison) : [])];
+    print(flags, result, [`Wrote ${result.model}.`, ...next].join('\n'));
+  });
 }
 
 export function addCalibrateCommand(program: Command): void {
@@ -68,21 +59,22 @@ export function addCalibrateCommand(program: Command): void {
     'calibrate <dataset>',
     "refit a model's scores to a site's own captures",
     'calibrate hands.csv --out site.safetensors',
+    'calibrate hands.csv --train-share 0.5 --out site.safetensors',
   )
     .option('--out <file>', 'the model file to write', 'calibrated.safetensors')
     .option('--finder <file>', 'a trained hand finder for the new model to hold')
-    .addOption(modelOption());
-  addDatasetOptions(command).action(async (source: string, flags: DatasetFlags & CalibrateOptions) => {
-    const rows = await goodRows(source, flags);
-    const { calibrate } = await import('../../../research/training/recalibrate.js');
-    const { out, model, finder } = flags;
-    const result = await withProgress((progress) => calibrate(rows, { out, model, finder, progress }));
-    if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
-    const basis = `${result.pairs} impostor pairs of ${result.hands} hands`;
-    print(
-      flags,
-      result,
-      `Wrote ${result.model}, calibrated on ${basis}; use it with --model. ${measuredNote(result.measuredUpTo)}`,
-    );
-  });
+    .addOption(modelOption())
+    .addOption(seedOption());
+  addProtocolOptions(addDatasetOptions(command)).action(
+    async (source: string, flags: DatasetFlags & CalibrateOptions) => {
+      const rows = await goodRows(source, flags);
+      const { calibrate } = await import('../../../research/training/recalibrate.js');
+      const { out, model, finder, protocol, trainShare, seed } = flags;
+      const options = { out, model, finder, protocol, trainShare, seed };
+      const result = await withProgress((progress) => calibrate(rows, { ...options, progress }));
+      if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
+      const wrote = `Wrote ${result.model}, calibrated on ${result.pairs} impostor pairs of ${result.hands} hands.`;
+      print(flags, result, [wrote, describeCalibration(result), ...describeComparison(result.comparison)].join('\n'));
+    },
+  );
 }

@@ -1,6 +1,7 @@
 /** Measures how far impostors get under a model, and fits its calibration to that. */
 import { loadModel, type Model, type StoredModel } from '../../../src/engine/model-file.js';
 import { provenanceOf, type SeenImage, seenInTraining } from '../../../src/engine/provenance.js';
+import type { Calibration } from '../../../src/match/calibration.js';
 import { SCORING_VERSION } from '../../../src/match/raw-score.js';
 import { InputError } from '../../../src/util/errors.js';
 import type { Progress } from '../../../src/util/progress.js';
@@ -10,13 +11,13 @@ import { rowsByHand } from '../material.js';
 import { inStage, upTo, withWorkers, workerCount } from '../workers.js';
 import { crossFittedScores, fitConstants, scoresUnder } from './constants.js';
 import { type MeasuredPair, measurePairs, type Member } from './pairs.js';
-import { fitKnots, LEAST_PAIRS } from './tail.js';
+import { fitKnots, type ImpostorPair, LEAST_PAIRS, tightenKnots } from './tail.js';
 
-/** Fewer hands say too little about how alike two impostors can be. */
-export const LEAST_HANDS = 10;
+/** Fewer hands say too little about how alike two impostors can be. A model that is calibrated already needs fewer. */
+export const LEAST_HANDS = { uncalibrated: 10, calibrated: 4 };
 
-/** With fewer people the raw score keeps the constants that it has, and only the scale is fitted. */
-const PEOPLE_FOR_CONSTANTS = 40;
+/** With fewer people the raw score keeps its constants, and the scale can only become stricter. */
+export const PEOPLE_TO_REFIT = 40;
 
 /** Of the number of real impostor pairs, those of each other kind, and the genuine pairs of each kind. */
 const PAIR_SHARES = { real: 1, degraded: 0.6, fused: 0.5, synthetic: 0.1, genuine: 0.04 };
@@ -45,7 +46,12 @@ export interface Calibrated {
 }
 
 export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'> {
-  readonly people: number;
+  /** The people, by the numbers that the pairs give them. */
+  readonly subjects: readonly string[];
+  /** Those of them whom the weights were not fitted on. */
+  readonly unseen: readonly string[];
+  /** For each hand, its images and how many of them were usable. */
+  readonly acquired: readonly { readonly subject: string; readonly images: number; readonly usable: number }[];
   readonly seen: readonly SeenImage[];
   readonly impostors: readonly MeasuredPair[];
   readonly genuine: readonly MeasuredPair[];
@@ -64,12 +70,8 @@ export function measureOn(
     });
     const isFitted = (image: SeenImage): boolean => seenInTraining({ trainedOn: model.fittedOn }, image) !== null;
     const fitted = new Set(read.filter(({ seen }) => seen.some(isFitted)).map(({ subject }) => subject));
-    const used = read.filter(({ subject, captures }) => captures.length > 0 && (plan.everyone || !fitted.has(subject)));
-    if (used.length < LEAST_HANDS) {
-      throw new InputError(
-        `Calibration needs usable captures of ${LEAST_HANDS} hands that the weights were not fitted on, and has ${used.length}.`,
-      );
-    }
+    const admitted = read.filter(({ subject }) => plan.everyone || !fitted.has(subject));
+    const used = admitted.filter(({ captures }) => captures.length > 0);
     const people = [...new Set(used.map(({ subject }) => subject))];
     const members = used.flatMap(({ subject, hand: side, captures }, hand) =>
       captures.map((capture): Member => ({
@@ -102,30 +104,50 @@ export function measureOn(
       genuine: genuine.flat(),
       seen: used.flatMap(({ seen }) => seen),
       hands: used.length,
-      people: people.length,
+      subjects: people,
+      unseen: people.filter((subject) => !fitted.has(subject)),
+      acquired: admitted.map(({ subject, seen, captures }) => ({
+        subject,
+        images: seen.length,
+        usable: captures.filter(({ kind }) => kind === 'real').length,
+      })),
       fittedPeople: plan.everyone ? 0 : fitted.size,
     };
   });
 }
 
+/** Real captures come first. A kind that is made from them may be too small to fit, and is then left out. */
+function byKind(impostors: readonly MeasuredPair[], scores: readonly number[]): ImpostorPair[][] {
+  return [...new Set(impostors.map(({ kind }) => groupOf(kind)))]
+    .map((group) => impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] } : [])))
+    .filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
+}
+
+export const canRefit = ({ subjects, genuine }: Measured): boolean =>
+  subjects.length >= PEOPLE_TO_REFIT && genuine.length > 0;
+
+/** A new calibration if there are people enough; or else the model's own, or the shipped one, made stricter if need be. */
+export async function calibrationFor(model: StoredModel, measured: Measured): Promise<Calibration> {
+  const { impostors, genuine } = measured;
+  if (canRefit(measured)) {
+    const constants = fitConstants(impostors, genuine);
+    const scale = fitKnots(byKind(impostors, crossFittedScores(constants, impostors)));
+    return { scoring: SCORING_VERSION, constants, ...scale };
+  }
+  const prior = model.calibration ?? (await loadModel()).calibration;
+  return { ...prior, ...tightenKnots(prior, byKind(impostors, scoresUnder(prior.constants, impostors))) };
+}
+
 /** The same weights, and so the same model id, with a calibration fitted on what was measured. */
 export async function fitCalibration(model: StoredModel, measured: Measured): Promise<Calibrated> {
-  const { impostors, genuine, people, hands, fittedPeople } = measured;
-  const refit = people >= PEOPLE_FOR_CONSTANTS && genuine.length > 0;
-  const constants = refit
-    ? fitConstants(impostors, genuine)
-    : (model.calibration ?? (await loadModel()).calibration).constants;
-  const scores = refit ? crossFittedScores(constants, impostors) : scoresUnder(constants, impostors);
-  const kinds = [...new Set(impostors.map(({ kind }) => groupOf(kind)))].map((group) =>
-    impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? [{ ...pair, raw: scores[k] }] : [])),
-  );
-  // Real captures come first, and must be enough. A kind that is made from them may be too small to fit.
-  const fitted = kinds.filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
-  const calibration = { scoring: SCORING_VERSION, constants, ...fitKnots(fitted) } as const;
-  return {
-    model: { ...model, calibration, calibratedOn: provenanceOf(measured.seen) },
-    hands,
-    fittedPeople,
-    pairs: impostors.length,
-  };
+  const { impostors, hands, fittedPeople, seen } = measured;
+  const least = LEAST_HANDS[model.calibration ? 'calibrated' : 'uncalibrated'];
+  if (hands < least) {
+    throw new InputError(
+      `Calibration needs usable captures of ${least} hands that the weights were not fitted on, and has ${hands}.`,
+    );
+  }
+  const calibration = await calibrationFor(model, measured);
+  const calibratedOn = canRefit(measured) ? provenanceOf(seen) : provenanceOf(seen, model.calibratedOn);
+  return { model: { ...model, calibration, calibratedOn }, hands, fittedPeople, pairs: impostors.length };
 }

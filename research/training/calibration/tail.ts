@@ -1,7 +1,7 @@
 /** From impostors' raw scores to the scale of the score. */
 import { mean, quantile } from 'simple-statistics';
 import { clamp } from '../../../src/image/plane.js';
-import type { Calibration } from '../../../src/match/calibration.js';
+import { type Calibration, scoreOf } from '../../../src/match/calibration.js';
 import { fmrOfScore, scoreOfFmr } from '../../../src/match/score.js';
 import { InputError } from '../../../src/util/errors.js';
 import { Random } from '../../../src/util/random.js';
@@ -32,7 +32,33 @@ const TAIL_CAUTION = 1.645;
 /** The people are drawn anew this often, and each measured knot is the one-sided 95% bound over the draws. */
 const BOOTSTRAP = { draws: 200, confidence: 0.95 };
 
+/** An earlier calibration's tail counts for as much as this many pairs of hands in the new one's. */
+const PRIOR_WEIGHT = LEAST_COUNT;
+
+/** With an earlier calibration to lean on, a set too small for the rule of 30 is counted up to this share of its pairs of hands. */
+const SMALL_SET_SHARE = 0.2;
+
+type Scale = Pick<Calibration, 'knots' | 'measuredUpTo'>;
+
+/** The raw score at each of `KNOT_SCORES`. */
+interface Curve {
+  readonly raws: readonly number[];
+  readonly measuredUpTo: number;
+}
+
 const handsOf = ({ hands }: ImpostorPair): string => hands.toSorted().join();
+
+const countHandPairs = (pairs: readonly ImpostorPair[]): number => new Set(pairs.map(handsOf)).size;
+
+/** The inverse of `scoreOf`. */
+const rawAt = ({ knots }: Scale, score: number): number =>
+  scoreOf({ knots: knots.map(([raw, knot]) => [knot, raw]) }, score);
+
+/** How many of the highest pairs come from this many different pairs of hands; −1 if there are no more than that. */
+function pairsOfHighest(ranked: readonly ImpostorPair[], handPairs: number): number {
+  const seen = new Set<string>();
+  return ranked.findIndex((pair) => seen.add(handsOf(pair)).size > handPairs);
+}
 
 /** The raw scores that pairs, ranked from the highest, reach at these scores: upper bounds, over the choice of people. */
 function boundsAt(ranked: readonly ImpostorPair[], scores: readonly number[]): number[] {
@@ -52,43 +78,79 @@ function boundsAt(ranked: readonly ImpostorPair[], scores: readonly number[]): n
   );
 }
 
-/** How much the raw score rises per point of the score, in an exponential tail. */
-function tailSlope(tail: readonly ImpostorPair[]): number {
+/** An exponential tail: how much the raw score rises per point of the score, and how many pairs of hands say so. */
+function fitTail(ranked: readonly ImpostorPair[], counted: number): { slope: number; handPairs: number } {
+  const share = clamp(TAIL.pairs / ranked.length, TAIL.share, TAIL.mostShare);
+  const tail = ranked.slice(0, Math.max(counted, share * ranked.length));
   if (new Set(tail.map(({ raw }) => raw.toPrecision(TELLING_DIGITS))).size < LEAST_DISTINCT * tail.length)
     throw new InputError('The highest impostor scores are tied, so no tail can be fitted. Remove copies of one image.');
   const meanExcess = mean(tail.map(({ raw }) => raw)) - tail[tail.length - 1].raw;
-  return (meanExcess * (1 + TAIL_CAUTION / Math.sqrt(new Set(tail.map(handsOf)).size)) * Math.LN10) / 10;
+  return { slope: (meanExcess * Math.LN10) / 10, handPairs: countHandPairs(tail) };
 }
 
-/** The raw score at each knot: counted while many pairs of hands reach it, and from there on an exponential tail. */
-function boundedCurve(pairs: readonly ImpostorPair[]): { raws: number[]; measuredUpTo: number } {
-  const ranked = pairs.toSorted((a, b) => b.raw - a.raw);
-  const seen = new Set<string>();
-  const lastCounted = ranked.findIndex((pair) => seen.add(handsOf(pair)).size > LEAST_COUNT);
-  if (pairs.length < LEAST_PAIRS || lastCounted < 0)
+/** Counts the highest pairs down to the `counted`th, and goes on from there by `rise`. */
+function rawsOf(
+  ranked: readonly ImpostorPair[],
+  counted: number,
+  rise: (from: number, to: number) => number,
+): number[] {
+  const last = scoreOfFmr(counted / ranked.length);
+  const bounds = boundsAt(
+    ranked,
+    KNOT_SCORES.map((score) => Math.min(score, last)),
+  );
+  return bounds.map((raw, knot) => raw + rise(last, Math.max(last, KNOT_SCORES[knot])));
+}
+
+const highestFirst = (pairs: readonly ImpostorPair[]): ImpostorPair[] => pairs.toSorted((a, b) => b.raw - a.raw);
+
+/** Counted while many pairs of hands reach a score, and from there on an exponential tail. */
+function ownCurve(pairs: readonly ImpostorPair[]): Curve {
+  const ranked = highestFirst(pairs);
+  const counted = pairsOfHighest(ranked, LEAST_COUNT);
+  if (pairs.length < LEAST_PAIRS || counted < 0)
     throw new InputError(
       `Calibration needs at least ${LEAST_PAIRS} pairs of captures of different hands. Give more people.`,
     );
-  const share = clamp(TAIL.pairs / pairs.length, TAIL.share, TAIL.mostShare);
-  const slope = tailSlope(ranked.slice(0, Math.max(lastCounted, share * pairs.length)));
-  const measuredUpTo = scoreOfFmr(lastCounted / pairs.length);
-  const counted = boundsAt(
-    ranked,
-    KNOT_SCORES.map((score) => Math.min(score, measuredUpTo)),
-  );
-  return {
-    raws: counted.map((raw, knot) => raw + slope * Math.max(0, KNOT_SCORES[knot] - measuredUpTo)),
-    measuredUpTo,
-  };
+  const { slope, handPairs } = fitTail(ranked, counted);
+  const widened = slope * (1 + TAIL_CAUTION / Math.sqrt(handPairs));
+  const raws = rawsOf(ranked, counted, (from, to) => widened * (to - from));
+  return { raws, measuredUpTo: scoreOfFmr(counted / pairs.length) };
 }
 
-/** Each group holds the impostor pairs of one kind of capture. At every score, the worst kind sets the raw score. */
-export function fitKnots(groups: readonly (readonly ImpostorPair[])[]): Pick<Calibration, 'knots' | 'measuredUpTo'> {
-  const curves = groups.map(boundedCurve);
+/** Few pairs of hands tell little of the tail, so it is the weighted mean of their own and the prior's. */
+function curveWithPrior(pairs: readonly ImpostorPair[], prior: Scale): Curve {
+  const ranked = highestFirst(pairs);
+  const counted = pairsOfHighest(ranked, Math.min(LEAST_COUNT, SMALL_SET_SHARE * countHandPairs(pairs)));
+  if (counted <= 0) return { raws: KNOT_SCORES.map(() => 0), measuredUpTo: 0 };
+  const { slope, handPairs } = fitTail(ranked, counted);
+  const own = handPairs / (handPairs + PRIOR_WEIGHT);
+  const raws = rawsOf(
+    ranked,
+    counted,
+    (from, to) => own * slope * (to - from) + (1 - own) * (rawAt(prior, to) - rawAt(prior, from)),
+  );
+  const byRule = pairsOfHighest(ranked, LEAST_COUNT);
+  return { raws, measuredUpTo: byRule < 0 ? 0 : scoreOfFmr(byRule / pairs.length) };
+}
+
+/** At every score, the strictest curve sets the raw score. */
+function strictest(curves: readonly Curve[]): Scale {
   const knots: [number, number][] = [[0, 0]];
   KNOT_SCORES.forEach((score, knot) => {
     const raw = Math.max(...curves.map(({ raws }) => raws[knot]));
     if (raw > knots[knots.length - 1][0]) knots.push([raw, score]);
   });
   return { knots, measuredUpTo: Math.floor(Math.min(...curves.map(({ measuredUpTo }) => measuredUpTo))) };
+}
+
+/** Each group holds the impostor pairs of one kind of capture. */
+export function fitKnots(groups: readonly (readonly ImpostorPair[])[]): Scale {
+  return strictest(groups.map(ownCurve));
+}
+
+/** For few people, who can show that a scale is too loose but never that it is too strict. No raw score gains. */
+export function tightenKnots(prior: Scale, groups: readonly (readonly ImpostorPair[])[]): Scale {
+  const floor = { raws: KNOT_SCORES.map((score) => rawAt(prior, score)), measuredUpTo: prior.measuredUpTo };
+  return strictest([floor, ...groups.map((pairs) => curveWithPrior(pairs, prior))]);
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { crossFittedScores, fitChance, scoresUnder } from '../../../research/training/calibration/constants.js';
-import { fitKnots } from '../../../research/training/calibration/tail.js';
+import { fitKnots, tightenKnots } from '../../../research/training/calibration/tail.js';
 import { calibrationSchema, scoreOf } from '../../../src/match/calibration.js';
 import { TRAIT_COUNT } from '../../../src/match/traits.js';
 import { Random } from '../../../src/util/random.js';
@@ -63,6 +63,30 @@ describe('the scale of the score', () => {
 
   it('refuses too few pairs', () => {
     expect(() => fitKnots([impostors(100, exponential(0.1))])).toThrow('at least 150 pairs');
+  });
+});
+
+describe('the scale from few people', () => {
+  const prior = fitKnots([impostors(12_000, exponential(0.1))]);
+  const raws = upTo(60).map((step) => rawAt(2 * step, 0.1));
+
+  it.each([2, 3, 6, 12, 39])('gives no raw score more than the prior does, with %i people', (people) => {
+    for (const width of [0.01, 0.08, 0.1, 0.15]) {
+      const tightened = tightenKnots(prior, [impostors(40 * people, exponential(width), people)]);
+      expect(calibrationSchema.shape.knots.safeParse(tightened.knots).success).toBe(true);
+      for (const raw of raws) expect(scoreOf(tightened, raw)).toBeLessThanOrEqual(scoreOf(prior, raw) + 1e-9);
+    }
+  });
+
+  it('stays as it is where impostors score lower', () => {
+    const tightened = tightenKnots(prior, [impostors(1000, exponential(0.05), 12)]);
+    expect(scoreOf(tightened, rawAt(50, 0.1))).toBeCloseTo(scoreOf(prior, rawAt(50, 0.1)));
+  });
+
+  it('brings the default threshold near to its nominal rate where impostors score twice as high', () => {
+    const pairs = impostors(4000, exponential(0.2), 24);
+    expect(scoreOf(prior, rawAt(30, 0.2))).toBeGreaterThan(50);
+    expect(Math.abs(scoreOf(tightenKnots(prior, [pairs]), rawAt(50, 0.2)) - 50)).toBeLessThan(5);
   });
 });
 

@@ -5,7 +5,8 @@ import path from 'node:path';
 import sharp from 'sharp';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { loadFinder } from '../../../../src/engine/finder-file.js';
-import { describeModel, loadModel } from '../../../../src/engine/model-file.js';
+import { describeModel, loadModel, saveModel } from '../../../../src/engine/model-file.js';
+import { scoreOf } from '../../../../src/match/calibration.js';
 import { loadRecipe } from '../../../../research/training/recipe.js';
 import { CLI, veingraph } from '../../../support/cli.js';
 import { scratchFolders } from '../../../support/data.js';
@@ -24,6 +25,13 @@ const training = (out, ...more) => [
   '--json',
   ...more,
 ];
+
+const modelNamed = (name) => loadModel(path.join(cwd, `${name}.safetensors`));
+
+function expectNoLooser({ calibration: before }, { calibration: after }) {
+  expect(after.constants).toEqual(before.constants);
+  for (const [raw, score] of before.knots) expect(scoreOf(after, raw)).toBeLessThanOrEqual(score + 1e-9);
+}
 
 let trained;
 
@@ -52,7 +60,11 @@ beforeAll(async () => {
     calibration: { pairs: 400, syntheticHands: 0 },
   };
   writeFileSync(path.join(cwd, 'tiny.json'), `\ufeff${JSON.stringify(tiny)}`);
-  const gentle = { ...tiny, network: undefined, training: { ...tiny.training, steps: 2, learningRate: 1e-4 } };
+  const gentle = {
+    ...tiny,
+    network: undefined,
+    training: { ...tiny.training, steps: 2, learningRate: 1e-3, frozen: ['stem'] },
+  };
   writeFileSync(path.join(cwd, 'gentle.json'), JSON.stringify(gentle));
   await run('synth', '--out', 'hands', '--hands', '16', '--captures', '2');
   trained = await run(...training('whole.safetensors'));
@@ -100,12 +112,26 @@ describe('train', () => {
     expect(resumed.json().id).toBe(trained.json().id);
   });
 
-  it('fine-tunes from a model', async () => {
-    const tuned = (
-      await run(...training('tuned.safetensors', '--from-model', 'whole.safetensors', '--recipe', 'gentle.json'))
-    ).json();
+  it('fine-tunes on few people, leaves frozen weights alone, and compares on the people kept apart', async () => {
+    // This seed keeps apart three people whom the first model was not fitted on either.
+    const more = [
+      '--from-model',
+      'whole.safetensors',
+      '--recipe',
+      'gentle.json',
+      '--train-share',
+      '0.65',
+      '--seed',
+      '2',
+    ];
+    const tuned = (await run(...training('tuned.safetensors', ...more))).json();
     expect(tuned.id).not.toBe(trained.json().id);
     expect(tuned.nodeF1).toBeGreaterThan(0.8 * trained.json().nodeF1);
+    expect(tuned).toMatchObject({ refitted: false, comparison: { test: 'split' } });
+    const [before, after] = await Promise.all(['whole', 'tuned'].map(modelNamed));
+    expect(after.weights['stem.hidden']).toEqual(before.weights['stem.hidden']);
+    expect(after.weights['nodes.own']).not.toEqual(before.weights['nodes.own']);
+    expectNoLooser(before, after);
   });
 
   it('refuses to overwrite a model, a faulty recipe, and too few people', async () => {
@@ -126,11 +152,24 @@ describe('calibrate', () => {
       await run('calibrate', 'hands/all.csv', '--model', 'whole.safetensors', '--out', 'site.safetensors', '--json')
     ).json();
     expect(result).toMatchObject({ id: trained.json().id, fittedPeople: 3, hands: 10 });
-    const [before, after] = await Promise.all(
-      ['whole', 'site'].map((name) => loadModel(path.join(cwd, `${name}.safetensors`))),
-    );
+    const [before, after] = await Promise.all(['whole', 'site'].map(modelNamed));
     expect(describeModel(after).id).toBe(result.id);
-    expect(after.calibration.knots).not.toEqual(before.calibration.knots);
+    expectNoLooser(before, after);
+    expect(result.comparison).toMatchObject({ test: 'folds', people: 5, after: { images: 20, genuinePairs: 10 } });
+  });
+
+  it('tightens a scale that is too loose, and says so of people whom it did not use', async () => {
+    const shipped = await loadModel();
+    const knots = shipped.calibration.knots.map(([raw, score]) => [raw / 3, score]);
+    await saveModel(path.join(cwd, 'loose.safetensors'), {
+      ...shipped,
+      calibration: { ...shipped.calibration, knots },
+    });
+    const flags = ['--model', 'loose.safetensors', '--train-share', '0.5', '--out', 'tight.safetensors'];
+    const { stdout } = await run('calibrate', 'hands/all.csv', ...flags);
+    expect(stdout).toMatch(/On 4 people who were kept apart:\n +before +after\n.*The new model is safer/s);
+    const { calibratedOn } = await modelNamed('tight');
+    expect(calibratedOn.pixels).toHaveLength(shipped.calibratedOn.pixels.length + 16);
   });
 
   it('recognises resized copies of the images that the weights were fitted on', async () => {

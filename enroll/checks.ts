@@ -2,8 +2,9 @@ import type { Hand } from '../db/names.js';
 import { byHand, type EnrolledSample, enrolledSample, templateRows } from '../db/tables/samples.js';
 import { findSubject, recordsOf, type SubjectRecord } from '../db/tables/subjects.js';
 import type { Capture } from '../src/engine/types.js';
-import { type DecisionContext, searchThreshold } from '../verify/hand-score.js';
+import type { DecisionContext } from '../verify/hand-score.js';
 import { Search } from '../verify/search.js';
+import { passes, thresholdOf } from '../verify/verdict.js';
 import { referencesOfSubject, scoreAgainst } from '../verify/verify.js';
 import { DuplicateHandError } from './errors.js';
 import type { OwnHand } from './place.js';
@@ -28,7 +29,7 @@ export class CaptureChecks {
     private readonly subject: string,
     private readonly capture: Capture,
   ) {
-    this.search = new Search(context, capture.template);
+    this.search = new Search(context, capture.template, { fpir: FALSE_DUPLICATE_RATE });
   }
 
   /** Reads the subject's samples, and returns the one that was made from this very image, if any. */
@@ -64,12 +65,8 @@ export class CaptureChecks {
   /** The error to throw if the hand is another subject's, active or not. */
   async duplicate(): Promise<DuplicateHandError | undefined> {
     const except = this.record?.pseudonym;
-    const { hands, threshold } = await this.search.run({
-      threshold: (among) => searchThreshold(among, FALSE_DUPLICATE_RATE),
-      except,
-      thorough: true,
-    });
-    const rivals = hands.filter(({ score, pseudonym }) => score >= threshold && pseudonym !== except);
+    const { hands, policy } = await this.search.run(except);
+    const rivals = hands.filter(({ score, pseudonym }) => passes(score, thresholdOf(policy)) && pseudonym !== except);
     const records = await recordsOf(
       this.context.vault,
       rivals.map(({ pseudonym }) => pseudonym),

@@ -4,9 +4,9 @@ import { HANDS, normalName } from '../db/names.js';
 import { detailChanges, groupNames, label, plainText } from '../db/texts.js';
 import { callback, rate } from '../src/util/arguments.js';
 import type { Progress } from '../src/util/progress.js';
-import { capture, imageOrCapture, openedRecogniser } from '../verify/inputs.js';
+import { imageOrCapture, openedRecogniser } from '../verify/inputs.js';
 import { MAX_TOP } from '../verify/limits.js';
-import type { KnownScore } from '../verify/search.js';
+import type { Extracted } from '../verify/probe.js';
 
 const DATE_FORM = 'expected a date such as 2030-12-31, or a time such as 2030-12-31T18:00 or 2030-12-31T18:00:00Z';
 
@@ -47,12 +47,14 @@ const deciding = {
   roi: flag,
   explain: flag,
   actor,
-  onExtracted: callback<() => void>(),
+  onExtracted: callback<(extraction?: Extracted) => void>(),
+  approve: callback<() => Promise<void>>(),
+  signal: z.instanceof(AbortSignal),
 };
 const db = z.string();
 
 export const OPTIONS = {
-  openGallery: options({ ...vault, ...engine, create: flag }).extend({ db }),
+  openGallery: options({ ...vault, ...engine, create: flag, readOnly: flag }).extend({ db }),
   rekeyGallery: options({ ...vault, newKeyFile: z.string(), actor, progress }).extend({ db }),
   copyGallery: options({ ...vault, actor, progress }).extend({ db, to: db }),
   restoreGallery: options({
@@ -61,6 +63,7 @@ export const OPTIONS = {
     backupKeyFile: z.string(),
     keep: z.string(),
     discard: flag,
+    forgetErasures: flag,
     actor,
     progress,
   }).extend({ db, backup: z.string() }),
@@ -71,10 +74,7 @@ export const OPTIONS = {
     ...deciding,
     fpir: rate,
     top: z.int(`expected a whole number from 1 to ${MAX_TOP}`).min(1).max(MAX_TOP),
-    except: name,
-    knownScore: callback<KnownScore>(),
   }),
-  shortlist: options({ ranked: flag, except: name }),
   list: options({ search: z.string(), group: label, after: id, limit }),
   rename: options({ force: flag, actor }),
   changes: options({ details: detailChanges, until: lastMoment.nullable(), suspended: flag, groups: groupNames }),
@@ -98,7 +98,9 @@ export const OPTIONS = {
     sampleId: id.nullable(),
     score: z.number().min(-1e9).max(1e9).nullable(),
     detail: plainText.nullable(),
-  }).extend({ action: plainText, outcome: plainText }),
+  })
+    .extend({ action: plainText, outcome: plainText })
+    .refine(({ outcome }) => outcome !== 'match', 'only a comparison can record the outcome "match"'),
   acting: options({ actor }),
   longJob: options({ actor, progress }),
 };
@@ -110,5 +112,3 @@ export const batchItem = z.object({
   hand: hand.optional(),
   details: detailChanges.optional(),
 });
-
-export const uncheckedItems = z.array(z.object({ subject: z.string(), hand: hand.optional(), capture }));

@@ -1,10 +1,17 @@
 import { z } from 'zod';
 import { UnknownSampleError } from '../db/errors.js';
-import { type Hand, normalName, soundName } from '../db/names.js';
+import { normalName, soundName } from '../db/names.js';
 import { openVault } from '../db/open-vault.js';
 import { ApiKeys } from '../db/tables/api-keys.js';
 import { Attempts } from '../db/tables/attempts.js';
-import { type AuditEvent, type AuditPage, pruneAudit, readAudit, recordEvent } from '../db/tables/audit.js';
+import {
+  type AuditEvent,
+  type AuditPage,
+  pruneAudit,
+  readAudit,
+  recordEvent,
+  recordRepeated,
+} from '../db/tables/audit.js';
 import { type GroupSummary, listGroups } from '../db/tables/groups.js';
 import { enrolledSample, readSample, templateRows } from '../db/tables/samples.js';
 import {
@@ -19,16 +26,14 @@ import {
 import type { Vault } from '../db/vault.js';
 import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
 import type { Enroller, Enrolment, EnrolOptions } from '../enroll/enroller.js';
-import type { UncheckedItem } from '../enroll/unchecked.js';
-import type { Capture, Presentation, Recogniser, Template } from '../src/engine/types.js';
+import type { Capture, Presentation, Recogniser } from '../src/engine/types.js';
 import { checked } from '../src/util/arguments.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
 import * as inputs from '../verify/inputs.js';
-import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../verify/limits.js';
-import type { ShortlistOptions } from '../verify/shortlist.js';
+import { INDEX_REFERENCES } from '../verify/limits.js';
 import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
-import { batchItem, firstMoment, OPTIONS, uncheckedItems } from './arguments.js';
+import { batchItem, firstMoment, OPTIONS } from './arguments.js';
 import type { SubjectExport } from './export.js';
 import { throttled } from './health.js';
 import type { Backup } from './maintenance/backup.js';
@@ -104,12 +109,6 @@ export class Gallery {
     return enrolBatch(prepare, (await this.recogniser()).threads, items, progress);
   }
 
-  /** Stores captures with none of enrolment's checks, for experiments and benchmarks. Returns the samples' ids. */
-  async addUnchecked(items: readonly UncheckedItem[]): Promise<number[]> {
-    const given = checked('The items of addUnchecked', uncheckedItems, items);
-    return (await import('../enroll/unchecked.js')).addUnchecked(await this.context(), given);
-  }
-
   async verify(subject: string, probe: inputs.Probe, options: VerifyOptions = {}): Promise<Verification> {
     const [name, given] = [soundName(subject), checked('The options of verify', OPTIONS.verify, options)];
     checked('The image', inputs.probe, probe);
@@ -117,26 +116,31 @@ export class Gallery {
   }
 
   async identify(probe: inputs.Probe, options: IdentifyOptions = {}): Promise<Identification> {
+    if (options?.knownScore) {
+      const { template } = probe as Capture;
+      const found = await (await import('./experiments.js')).trialSearch(this, template, options);
+      return { ...found, quality: template.quality, frames: { given: 1, used: 1 } };
+    }
     const given = checked('The options of identify', OPTIONS.identify, options);
     checked('The image', inputs.probe, probe);
     // A large index loads while the model does. If that fails, the search tries again and says why.
-    if (!this.searched && !given.groups?.length && (await this.vault.state()).hands > INDEX_REFERENCES) {
+    if (!this.searched && (await this.vault.state()).hands > INDEX_REFERENCES) {
       this.vault.store.prepareIndex().catch(() => undefined);
     }
     this.searched = true;
     return identify(await this.context(), probe, given);
   }
 
-  /** The hands with the nearest embeddings, nearest first, or with `ranked` the second stage's. Not a decision. */
+  async addUnchecked(items: readonly import('./experiments.js').UncheckedItem[]): Promise<number[]> {
+    return (await import('./experiments.js')).addUnchecked(this, items);
+  }
+
   async shortlist(
-    probe: Template,
-    hands = SHORTLIST_HANDS,
-    options: ShortlistOptions = {},
-  ): Promise<{ subject: string; hand: Hand | null }[]> {
-    const given = checked('The options of shortlist', OPTIONS.shortlist, options);
-    checked('The probe', inputs.template, probe);
-    checked('The number of hands', z.int().min(1), hands);
-    return (await import('../verify/shortlist.js')).shortlist(await this.context(), probe, hands, given);
+    probe: Capture['template'],
+    hands?: number,
+    options?: { ranked?: boolean },
+  ): ReturnType<typeof import('./experiments.js').shortlist> {
+    return (await import('./experiments.js')).shortlist(this, probe, hands, options);
   }
 
   /** Quick at any size. */
@@ -217,7 +221,10 @@ export class Gallery {
     const { vault } = this;
     const { subject, ...given } = checked('The event', OPTIONS.record, event);
     const about = subject === undefined ? given : await findSubject(vault, vault.store, subject);
-    await recordEvent(vault, { ...given, pseudonym: about?.pseudonym });
+    const entry = { ...given, pseudonym: about?.pseudonym };
+    await (entry.outcome === 'locked'
+      ? recordRepeated(vault, { ...entry, outcome: 'locked' })
+      : recordEvent(vault, entry));
   }
 
   /** Moves the gallery to the model and the calibration that it was opened with, which it then remembers. */
@@ -267,6 +274,9 @@ export class Gallery {
     return (await import('./remove.js')).remove(this.vault, normalName(subject), erasure);
   }
 }
+
+/** For `experiments.ts`. The package does not export it. */
+export const contextOf = (gallery: Gallery): Promise<DecisionContext> => gallery['context']();
 
 function actorOf(call: string, options: Acting): string | undefined {
   return checked(`The options of ${call}`, OPTIONS.acting, options).actor;

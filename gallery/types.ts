@@ -7,6 +7,8 @@ import type { EngineOptions } from './model.js';
 export interface GalleryOptions extends GalleryPlace, EngineOptions {
   /** Make the gallery, and its key file, if there is no gallery yet. */
   readonly create?: boolean;
+  /** Change nothing, not even an earlier schema: for `check`, `backup` and reading. */
+  readonly readOnly?: boolean;
 }
 
 export interface GalleryStats {

@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { checked, rate } from '../src/util/arguments.js';
 import { openedRecogniser } from './inputs.js';
 import type { ExtractOptions, Presentation, Recogniser, Template } from '../src/engine/types.js';
-import { DEFAULT_FMR } from '../src/match/score.js';
-import { thresholdFor } from './hand-score.js';
+import { passes, type Policy, thresholdOf } from './verdict.js';
 
 export interface CompareResult {
   readonly match: boolean;
@@ -19,10 +18,11 @@ export async function compareTemplates(
   recogniser: Recogniser,
   a: Template,
   b: Template,
-  threshold: number,
+  policy: Pick<Policy, 'fmr'>,
 ): Promise<Omit<CompareResult, 'quality'>> {
   const [{ score, fmr }] = await recogniser.compare(a, [b]);
-  return { match: score >= threshold, score, fmr, threshold };
+  const threshold = thresholdOf(policy);
+  return { match: passes(score, threshold), score, fmr, threshold };
 }
 
 export interface CompareOptions extends ExtractOptions {
@@ -30,21 +30,20 @@ export interface CompareOptions extends ExtractOptions {
   readonly fmr?: number;
 }
 
-const compareOptions = z.strictObject({ fmr: rate.default(DEFAULT_FMR), roi: z.boolean().optional() });
+const compareOptions = z.strictObject({ fmr: rate.optional(), roi: z.boolean().optional() });
 
-/** Whether two images show one hand, with no gallery. A number in the place of the options is `fmr`. */
+/** Whether two images show one hand, with no gallery. */
 export async function compareImages(
   recogniser: Recogniser,
   a: Presentation,
   b: Presentation,
-  options: CompareOptions | number = {},
+  options: CompareOptions = {},
 ): Promise<CompareResult> {
   checked('The recogniser', openedRecogniser, recogniser);
-  const given = typeof options === 'number' ? { fmr: options } : options;
-  const { fmr, roi } = checked('The options of compareImages', compareOptions, given);
+  const { fmr, roi } = checked('The options of compareImages', compareOptions, options);
   const [first, second] = [await recogniser.extract(a, { roi }), await recogniser.extract(b, { roi })];
   return {
-    ...(await compareTemplates(recogniser, first.template, second.template, thresholdFor(fmr))),
+    ...(await compareTemplates(recogniser, first.template, second.template, { fmr })),
     quality: [first.template.quality, second.template.quality],
   };
 }

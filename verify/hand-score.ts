@@ -1,7 +1,8 @@
 import type { Reference } from '../db/tables/references.js';
 import type { ModelInUse, Vault } from '../db/vault.js';
 import type { Comparison, Recogniser, Template } from '../src/engine/types.js';
-import { DEFAULT_FMR, DEFAULT_FPIR, fmrOfScore, scoreOfFmr } from '../src/match/score.js';
+import { fmrOfScore, scoreOfFmr } from '../src/match/score.js';
+import { thresholdOf } from './verdict.js';
 
 /** What every decision works with. */
 export interface DecisionContext {
@@ -25,7 +26,11 @@ export async function compareWith(
     probe,
     references.map(({ template }) => template),
   );
-  return references.map((reference, index) => ({ reference, comparison: comparisons[index] }));
+  // A comparison that gave no number counts as no agreement, so that it cannot upset a sort or a joint score.
+  return comparisons.map((comparison, index) => ({
+    reference: references[index],
+    comparison: Number.isFinite(comparison.score) ? comparison : { ...comparison, score: 0, fmr: 1 },
+  }));
 }
 
 /**
@@ -40,18 +45,8 @@ export function jointScore(scores: readonly number[], references = scores.length
   return { score, fmr: fmrOfScore(score) };
 }
 
-/** The score at which an impostor, with `chances` tries, gets through at most at this rate. */
-export function thresholdFor(rate: number, chances = 1): number {
-  return scoreOfFmr(rate / Math.max(1, chances));
-}
-
 /** Two captures are taken for one hand from the score at which they would verify. */
-export const SAME_HAND = thresholdFor(DEFAULT_FMR);
+export const SAME_HAND = thresholdOf({});
 
-/**
- * In a small gallery `fpir` alone would accept look-alikes that a verification rejects, so the threshold of one, at
- * `fmr`, is the floor. Unless `fmr` is given, an `fpir` looser than the default lowers that floor in proportion.
- */
-export function searchThreshold(hands: number, fpir = DEFAULT_FPIR, fmr?: number): number {
-  return Math.max(thresholdFor(fpir, hands), thresholdFor(fmr ?? DEFAULT_FMR * Math.max(1, fpir / DEFAULT_FPIR)));
-}
+/** The threshold of a search among so many hands, at the default rates. */
+export const searchThreshold = (hands: number): number => thresholdOf({ searched: hands });

@@ -1,24 +1,22 @@
 import type { Hand } from '../db/names.js';
 import { recordEvent } from '../db/tables/audit.js';
-import { findSubject, recordsOf, type SubjectStatus } from '../db/tables/subjects.js';
-import type { Presented } from '../src/engine/types.js';
-import { type DecisionContext, searchThreshold } from './hand-score.js';
+import { accessRecordsOf } from '../db/tables/subjects.js';
+import type { Presented, Template } from '../src/engine/types.js';
+import type { DecisionContext } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { DEFAULT_TOP } from './limits.js';
 import { type DecisionOptions, type DenialReason, explain, type Explanation, readProbe } from './probe.js';
-import { type KnownScore, Search } from './search.js';
-import { fieldOf } from './stages.js';
+import { recordDecision } from './record-decision.js';
+import { type ScoredHand, Search, type SearchOptions } from './search.js';
+import { type Denial, denialOf, thresholdOf, type Verdict, verdictOf } from './verdict.js';
 
 export interface IdentifyOptions extends DecisionOptions {
   /** The chance that someone who is not enrolled matches anyone in this search. */
   readonly fpir?: number;
-  /** Never accept what a verification at this false match rate would reject. */
-  readonly fmr?: number;
-  /** How many candidates to return. Each costs a full comparison. */
+  /** How many candidates to return. It has no effect on the decision. */
   readonly top?: number;
-  /** For experiments: a subject to search without, and scores that need not be computed again. */
   readonly except?: string;
-  readonly knownScore?: KnownScore;
+  readonly knownScore?: SearchOptions['knownScore'];
 }
 
 export interface Candidate {
@@ -26,23 +24,63 @@ export interface Candidate {
   readonly hand: Hand | null;
   readonly score: number;
   readonly fmr: number;
-  /** Present unless the subject is active. */
-  readonly status?: Exclude<SubjectStatus, 'active'>;
+  /** Present if the subject could not match at any score. */
+  readonly status?: Denial;
 }
 
-export interface Identification extends Presented {
+export interface SearchResult {
   /** The one subject who passed the threshold; null if none did, or several, or there is a `reason`. */
   readonly match: string | null;
-  /** Several subjects passed, whether active or not. */
+  /** Several subjects passed, whether they may match or not. */
   readonly ambiguous: boolean;
-  readonly reason?: Exclude<DenialReason, 'not-in-group'>;
+  readonly reason?: DenialReason;
   /** Best first, each hand once, whether it passed or not. */
   readonly candidates: Candidate[];
   readonly threshold: number;
+}
+
+export interface Identification extends SearchResult, Presented {
   /** Of the probe. */
   readonly quality: number;
-  /** Of the first candidate, if there is one. */
+  /** Of the hand that agreed best, if anyone is enrolled. */
   readonly explanation?: Explanation;
+}
+
+/** Searches and decides, and records nothing. */
+export async function searchAndDecide(
+  context: DecisionContext,
+  probe: Template,
+  { top = DEFAULT_TOP, ...options }: SearchOptions & Pick<IdentifyOptions, 'top'>,
+): Promise<{ result: SearchResult; verdict: Verdict<ScoredHand>; best?: ScoredHand & { subject: string } }> {
+  const search = new Search(context, probe, options);
+  const { hands, policy } = await search.run();
+  const listed = [...hands, ...(await search.furtherHands(top))].sort((a, b) => b.score - a.score);
+  const records = await context.vault.decrypting(context.model, () =>
+    accessRecordsOf(
+      context.vault,
+      listed.map(({ pseudonym }) => pseudonym),
+    ),
+  );
+  const verdict = verdictOf(hands, records, policy);
+  const { outcome, passed, reason, threshold } = verdict;
+  const nameOf = (hand?: ScoredHand): string | undefined => hand && records.get(hand.pseudonym)?.subject;
+  const candidates = listed.flatMap(({ pseudonym, hand, score, fmr }): Candidate[] => {
+    const record = records.get(pseudonym);
+    const status = record && denialOf(record, policy);
+    return record ? [{ subject: record.subject, hand, score, fmr, ...(status && { status }) }] : [];
+  });
+  const best = [passed, ...hands].find((hand) => nameOf(hand) !== undefined);
+  return {
+    result: {
+      match: outcome === 'match' ? (nameOf(passed) as string) : null,
+      ambiguous: outcome === 'ambiguous',
+      ...(reason && { reason }),
+      candidates: candidates.slice(0, top),
+      threshold,
+    },
+    verdict,
+    best: best && { ...best, subject: nameOf(best) as string },
+  };
 }
 
 /** 1:N: whose hand is this? */
@@ -52,53 +90,24 @@ export async function identify(
   options: IdentifyOptions,
 ): Promise<Identification> {
   const { vault, model } = context;
-  const { top = DEFAULT_TOP, fpir, fmr, groups, knownScore, actor } = options;
-  const thresholdAmong = (hands: number): number => searchThreshold(hands, fpir, fmr);
+  const { top, fpir, fmr, groups, actor } = options;
   const { template: probe, frames } = await readProbe(context, image, 'identify', options);
   if (!probe) {
-    const threshold = thresholdAmong((await fieldOf(context, await vault.state(model), { groups })).hands);
+    const threshold = thresholdOf({ fpir, fmr, searched: (await vault.state(model)).hands });
     const reason = 'different-hands';
     await recordEvent(vault, { action: 'identify', outcome: 'no-match', detail: reason, actor });
     return { match: null, ambiguous: false, reason, candidates: [], threshold, quality: 0, frames };
   }
 
-  const except = options.except === undefined ? undefined : await findSubject(vault, vault.store, options.except);
-  const search = { threshold: thresholdAmong, least: top, groups, except: except?.pseudonym, knownScore };
-  const { hands, threshold } = await new Search(context, probe).run(search);
-  const records = await recordsOf(
-    vault,
-    hands.map(({ pseudonym }) => pseudonym),
-  );
-  const enrolled = hands.filter(({ pseudonym }) => records.has(pseudonym));
-  const candidates = enrolled.flatMap(({ pseudonym, hand, score, fmr }): Candidate[] => {
-    const { subject, status } = records.get(pseudonym) ?? {};
-    return subject === undefined ? [] : [{ subject, hand, score, fmr, ...(status !== 'active' && { status }) }];
-  });
-
-  const passed = new Set(candidates.filter(({ score }) => score >= threshold).map(({ subject }) => subject));
-  const ambiguous = passed.size > 1;
-  const reason = passed.size === 1 ? candidates[0].status : undefined;
-  const match = passed.size === 1 && !reason ? candidates[0].subject : null;
-  const best = enrolled.at(0);
-  const named = passed.size > 0 ? best : undefined;
-  await recordEvent(vault, {
-    action: 'identify',
-    outcome: ambiguous ? 'ambiguous' : match === null ? 'no-match' : 'match',
-    pseudonym: named?.pseudonym,
-    hand: named?.hand,
-    sampleId: named?.sampleId,
-    score: best?.score,
-    detail: reason,
-    actor,
-  });
+  const { result, verdict, best } = await searchAndDecide(context, probe, { top, fpir, fmr, groups });
+  const { outcome, passed, reason } = verdict;
+  const { pseudonym, hand, sampleId } = passed ?? {};
+  const event = { action: 'identify', outcome, pseudonym, hand, sampleId, score: best?.score, detail: reason };
+  await recordDecision(vault, event, options);
   return {
-    match,
-    ambiguous,
-    ...(reason && { reason }),
-    candidates: candidates.slice(0, top),
-    threshold,
+    ...result,
     quality: probe.quality,
     frames,
-    ...(options.explain && best?.compared && { explanation: explain(probe, best.compared) }),
+    ...(options.explain && best?.compared && { explanation: explain(probe, best.subject, best.compared) }),
   };
 }

@@ -9,7 +9,10 @@ export const CONFIRMED_BEYOND = 4;
 /** A hand comes near if it is within this many points of the threshold: some 30 times its false match rate. */
 export const NEAR_THRESHOLD = 15;
 
-/** While nothing passes, stage 3 goes on to this many. Only a search that fails pays for it. */
+/** A hand this far above the threshold is convincing: an impostor gets there 100 times less often than they pass. */
+export const CONVINCING_MARGIN = 20;
+
+/** Until a hand is convincing, stage 3 goes on to this many, so that a look-alike who just passes hides no owner. */
 export const SHORTLIST_HANDS = 20;
 
 /** A verification compares the subject's best-ranked references, so its time does not tell how many they have. */

@@ -1,32 +1,40 @@
-import { type AuditEvent, recordUnusable } from '../db/tables/audit.js';
-import type { Comparison, ExtractOptions, Presented, Template } from '../src/engine/types.js';
+import { type AuditEvent, recordRepeated } from '../db/tables/audit.js';
+import type { Comparison, Extraction, ExtractOptions, Presented, Template } from '../src/engine/types.js';
 import { InputError, UnusableCaptureError } from '../src/util/errors.js';
 import type { Compared, DecisionContext } from './hand-score.js';
 import { isPresentation, type Probe } from './inputs.js';
+import type { Denial, Policy } from './verdict.js';
 
 /** Why a decision came out as it did. Biometric data, so it is given only on request. */
 export interface Explanation {
   readonly probe: Template;
-  /** The clearest sample of the reference that agreed best; `Gallery.sample` has its picture. */
+  /** Whose reference agreed best. */
+  readonly subject: string;
+  /** The clearest sample of that reference; `Gallery.sample` has its picture. */
   readonly sampleId: number;
   /** The hand's samples fused, in the frame of that one. */
   readonly reference: Template;
   readonly comparison: Comparison;
 }
 
-export interface DecisionOptions extends ExtractOptions {
-  /** Only members of these groups match. With none, anyone does. */
-  readonly groups?: readonly string[];
+/** With `explain`, it has the sample in whose frame the template lies. */
+export type Extracted = Extraction & Presented & { readonly sample?: Uint8Array };
+
+export interface DecisionOptions extends ExtractOptions, Pick<Policy, 'fmr' | 'groups'> {
   /** Who asks, for the audit trail. */
   readonly actor?: string;
   /** Add an `explanation` to the result. */
   readonly explain?: boolean;
   /** Called when the image has been read. Only the time after that depends on who is enrolled. */
-  readonly onExtracted?: () => void;
+  readonly onExtracted?: (extraction?: Extracted) => void;
+  /** Awaited before a match is recorded. If it rejects, so does the call, and the match is recorded as `withheld`. */
+  readonly approve?: () => Promise<void>;
+  /** Once this has fired, a match is recorded as `undelivered`, and the call rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
 }
 
-/** Why there is no match, whatever the score. */
-export type DenialReason = 'different-hands' | 'suspended' | 'expired' | 'not-in-group';
+/** Why there is no match, where a low score is not the cause. */
+export type DenialReason = Denial | 'different-hands';
 
 export function requireModel({ model }: DecisionContext, template: Template): Template {
   if (template.modelId === model.id) return template;
@@ -41,23 +49,28 @@ export async function readProbe(
   context: DecisionContext,
   probe: Probe,
   action: AuditEvent['action'],
-  { roi, actor, onExtracted }: DecisionOptions,
+  { roi, actor, explain, onExtracted }: DecisionOptions,
 ): Promise<Presented & { template: Template | null }> {
+  let extracted: Extracted | undefined;
   try {
-    if (isPresentation(probe)) return await context.recogniser.extract(probe, { roi });
+    if (isPresentation(probe)) {
+      const { sample } = explain ? await context.recogniser.capture(probe, { roi }) : {};
+      extracted = { ...(await context.recogniser.extract(probe, { roi })), sample };
+      return extracted;
+    }
     const { template, frames = { given: 1, used: 1 } } = probe as typeof probe & Partial<Presented>;
     return { template: requireModel(context, template), frames };
   } catch (error) {
     if (!(error instanceof UnusableCaptureError)) throw error;
     if (error.reason === 'different-hands')
       return { template: null, frames: { given: [probe].flat().length, used: 0 } };
-    await recordUnusable(context.vault, { action, actor, detail: error.reason });
+    await recordRepeated(context.vault, { action, outcome: 'unusable', actor, detail: error.reason });
     throw error;
   } finally {
-    onExtracted?.();
+    onExtracted?.(extracted);
   }
 }
 
-export function explain(probe: Template, { reference, comparison }: Compared): Explanation {
-  return { probe, sampleId: reference.sampleId, reference: reference.template, comparison };
+export function explain(probe: Template, subject: string, { reference, comparison }: Compared): Explanation {
+  return { probe, subject, sampleId: reference.sampleId, reference: reference.template, comparison };
 }

@@ -1,22 +1,19 @@
 /** A search in three stages: the index's wide list, a cheap ranking of it, and the full matcher on the first few. */
-import { referenceIdsAfter, referenceOf, type ReferenceRow, referenceRowsById } from '../db/tables/references.js';
+import { referenceOf, referenceRowsById } from '../db/tables/references.js';
 import { byHand, handKey, type Owner } from '../db/tables/samples.js';
 import type { GalleryState } from '../db/vault.js';
 import type { Template } from '../src/engine/types.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
-import { CONFIRMED_BEYOND, INDEX_REFERENCES, NEAR_THRESHOLD, SHORTLIST_HANDS } from './limits.js';
-import { type Field, fieldOf, ranked, type SearchLimits, wideList, within } from './stages.js';
+import { CONFIRMED_BEYOND, CONVINCING_MARGIN, INDEX_REFERENCES, NEAR_THRESHOLD, SHORTLIST_HANDS } from './limits.js';
+import { ranked, scopeOf, type SearchScope, storedAfter, wideList } from './stages.js';
+import { type Policy, thresholdOf } from './verdict.js';
 
 /** The probe's score against a stored sample, if the caller has it already, as an evaluation does. */
 export type KnownScore = (sampleId: number) => number | undefined;
 
-export interface SearchOptions extends SearchLimits {
-  /** The score that passes among so many hands. */
-  readonly threshold: (hands: number) => number;
-  /** Score at least this many hands. */
-  readonly least?: number;
-  /** Search the index thoroughly from the start, and not only once the likeliest hands have failed. */
-  readonly thorough?: boolean;
+export interface SearchOptions extends Omit<Policy, 'searched'> {
+  /** The pseudonym of a subject to leave out. */
+  readonly except?: number;
   readonly knownScore?: KnownScore;
 }
 
@@ -35,84 +32,102 @@ export interface ScoredHand extends ScoredReference {
 export interface Found {
   /** Best first. */
   readonly hands: ScoredHand[];
-  readonly threshold: number;
+  /** The options' policy, with the number of hands that were searched. */
+  readonly policy: Policy;
 }
 
-function anyPasses(scored: readonly ScoredReference[], threshold: number): boolean {
-  return scored.some(({ score }) => score >= threshold);
-}
+/** References that stage 3 compares at a time. */
+const STEP = 1 + CONFIRMED_BEYOND;
 
-/** How many more references stage 3 takes from the ranking, given those that it has scored, in order. */
-function stillToConfirm(scored: readonly ScoredReference[], threshold: number, least: number): number {
+/** How many more references stage 3 takes from the ranking, given the scores so far, in the ranking's order. */
+function stillToCompare(scored: readonly ScoredReference[], threshold: number): number {
   const sinceNear = scored.length - 1 - scored.findLastIndex(({ score }) => score >= threshold - NEAR_THRESHOLD);
-  return Math.max(
-    CONFIRMED_BEYOND - sinceNear,
-    least - byHand(scored).size,
-    anyPasses(scored, threshold) ? 0 : Math.min(1 + CONFIRMED_BEYOND, SHORTLIST_HANDS - scored.length),
-  );
+  const convinced = scored.some(({ score }) => score >= threshold + CONVINCING_MARGIN);
+  return Math.max(CONFIRMED_BEYOND - sinceNear, convinced ? 0 : Math.min(STEP, SHORTLIST_HANDS - scored.length));
+}
+
+/** Best first. */
+function handsOf(references: readonly ScoredReference[]): ScoredHand[] {
+  return [...byHand(references.toSorted((a, b) => b.score - a.score)).values()]
+    .map((own) => ({
+      ...own[0],
+      ...jointScore(
+        own.map(({ score }) => score),
+        Math.max(own.length, own[0].ofHand),
+      ),
+    }))
+    .sort((a, b) => b.score - a.score);
 }
 
 /** Each `run` looks only at what was enrolled since the last, so enrolment can search without holding the lock. */
 export class Search {
   private scored: ScoredReference[] = [];
+  /** The rest of the ranking, which the decision did not need. */
+  private uncompared: number[] = [];
   private seenUpTo: number | undefined;
 
   constructor(
     private readonly context: DecisionContext,
     private readonly probe: Template,
+    private readonly options: SearchOptions,
   ) {}
 
-  run(options: SearchOptions): Promise<Found> {
+  run(except = this.options.except): Promise<Found> {
     const { vault, model } = this.context;
+    const { fmr, fpir, groups } = this.options;
     return vault.decrypting(model, async () => {
-      // The last state is read after the search. The threshold then counts every hand that it saw, and a search that
-      // a rekey or a reindex overtook fails, where it would have found nobody.
+      // The state is read again after the search. The threshold then counts every hand that the search saw, and a
+      // rekey or a reindex in the meantime is an error instead of a "no match".
       for (let complete = false; ;) {
         const state = await vault.state(model);
-        const field = await fieldOf(this.context, state, options);
-        const threshold = options.threshold(field.hands);
-        if (complete || state.last_reference === this.seenUpTo) return { hands: this.hands(), threshold };
-        complete = await this.round(state, field, threshold, options);
+        const scope = await scopeOf(this.context, state, except);
+        const policy = { fmr, fpir, groups, searched: scope.hands };
+        if (complete || state.last_reference === this.seenUpTo) return { hands: handsOf(this.scored), policy };
+        complete = await this.round(state, scope, thresholdOf(policy));
         this.seenUpTo = state.last_reference;
       }
     });
   }
 
-  /** Returns false if a reference was gone before its turn. It may have a successor, which the next round finds. */
-  private async round(state: GalleryState, field: Field, threshold: number, options: SearchOptions): Promise<boolean> {
-    const { context, probe, seenUpTo } = this;
-    const { vault, model } = context;
-    const { least = 1, thorough = false, knownScore } = options;
-    const afresh = seenUpTo === undefined || state.last_reference - seenUpTo > INDEX_REFERENCES;
-    const listed = new Set(
-      afresh
-        ? await wideList(context, probe, field, thorough)
-        : within(field, await referenceIdsAfter(vault.store, model.id, seenUpTo)),
-    );
-    let waiting = await ranked(context, probe, [...listed]);
-    let mayOverlook = afresh && !thorough && field.hands > INDEX_REFERENCES;
-    const scored: ScoredReference[] = [];
-    for (let more = Math.max(least, 1 + CONFIRMED_BEYOND); more > 0 && waiting.length > 0;) {
-      const rows = await referenceRowsById(vault.store, model.id, waiting.splice(0, more));
-      scored.push(...(await this.score(rows, knownScore)));
-      // A quick search that finds a hand finds its other enrolments too, which are its neighbours in the index.
-      if (mayOverlook && !anyPasses(scored, threshold)) {
-        const overlooked = (await wideList(context, probe, field, true)).filter((id) => !listed.has(id));
-        for (const id of overlooked) listed.add(id);
-        if (overlooked.length > 0) waiting = await ranked(context, probe, [...waiting, ...overlooked]);
+  /** The hands that bring those of `run` up to `total`. They are for a list of candidates, and decide nothing. */
+  furtherHands(total: number): Promise<ScoredHand[]> {
+    const { vault, model } = this.context;
+    return vault.decrypting(model, async () => {
+      const found = byHand(this.scored);
+      const further: ScoredReference[] = [];
+      const lacking = (): number => total - found.size - byHand(further).size;
+      while (lacking() > 0 && this.uncompared.length > 0) {
+        const scored = await this.score(this.uncompared.splice(0, lacking()));
+        further.push(...scored.filter((reference) => !found.has(handKey(reference))));
       }
-      mayOverlook = false;
-      more = stillToConfirm(scored, threshold, least);
+      return handsOf(further);
+    });
+  }
+
+  /** Returns false if a reference was gone before its turn. It may have a successor, which the next round finds. */
+  private async round(state: GalleryState, scope: SearchScope, threshold: number): Promise<boolean> {
+    const { context, probe, seenUpTo } = this;
+    const afresh = seenUpTo === undefined || state.last_reference - seenUpTo > INDEX_REFERENCES;
+    const listed = await (afresh ? wideList(context, probe, scope) : storedAfter(context, scope, seenUpTo));
+    const waiting = await ranked(context, probe, listed);
+    const scored: ScoredReference[] = [];
+    for (let more = STEP; more > 0 && waiting.length > 0; more = stillToCompare(scored, threshold)) {
+      scored.push(...(await this.score(waiting.splice(0, more))));
     }
     // A hand's references are replaced together, so what was scored of it before is out of date.
     const renewed = new Set(scored.map(handKey));
     this.scored = [...this.scored.filter((reference) => !renewed.has(handKey(reference))), ...scored];
-    return scored.length + waiting.length === listed.size;
+    this.uncompared = afresh ? waiting : [...this.uncompared, ...waiting];
+    return scored.length + waiting.length === listed.length;
   }
 
-  private async score(rows: readonly ReferenceRow[], knownScore?: KnownScore): Promise<ScoredReference[]> {
+  /** Those of the references that still exist. */
+  private async score(ids: readonly number[]): Promise<ScoredReference[]> {
     const { vault, recogniser, model } = this.context;
-    const known = rows.map(({ samples, sampleId }) => (samples === 1 ? knownScore?.(sampleId) : undefined));
+    const rows = await referenceRowsById(vault.store, model.id, ids);
+    const known = rows.map(({ samples, sampleId }) =>
+      samples === 1 ? this.options.knownScore?.(sampleId) : undefined,
+    );
     const unknown = rows.filter((_, index) => known[index] === undefined);
     const comparisons = await compareWith(
       recogniser,
@@ -124,18 +139,5 @@ export class Search {
       const compared = comparisons[unknown.indexOf(row)];
       return { sampleId, pseudonym, hand, ofHand, compared, score: known[index] ?? compared.comparison.score };
     });
-  }
-
-  private hands(): ScoredHand[] {
-    const references = this.scored.toSorted((a, b) => b.score - a.score);
-    return [...byHand(references).values()]
-      .map((own) => ({
-        ...own[0],
-        ...jointScore(
-          own.map(({ score }) => score),
-          Math.max(own.length, own[0].ofHand),
-        ),
-      }))
-      .sort((a, b) => b.score - a.score);
   }
 }

@@ -1,21 +1,19 @@
 import { UnknownSubjectError } from '../db/errors.js';
 import type { Hand } from '../db/names.js';
 import { recordEvent } from '../db/tables/audit.js';
-import { groupsOf } from '../db/tables/groups.js';
 import { type Reference, referenceOf, referenceRowsOf } from '../db/tables/references.js';
-import { findSubject, type SubjectRecord } from '../db/tables/subjects.js';
+import { accessRecordsOf, findSubject } from '../db/tables/subjects.js';
 import { sketchOf } from '../src/engine/template-codec.js';
 import type { Presented, Template } from '../src/engine/types.js';
-import { DEFAULT_FMR } from '../src/match/score.js';
-import { type Compared, compareWith, type DecisionContext, jointScore, thresholdFor } from './hand-score.js';
+import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { VERIFIED_REFERENCES } from './limits.js';
 import { type DecisionOptions, type DenialReason, explain, type Explanation, readProbe } from './probe.js';
+import { recordDecision } from './record-decision.js';
 import { bestFirst } from './stages.js';
+import { verdictOf } from './verdict.js';
 
 export interface VerifyOptions extends DecisionOptions {
-  /** The false match rate to accept at. */
-  readonly fmr?: number;
   /** Leave the subject's other hand out. */
   readonly hand?: Hand | null;
 }
@@ -59,17 +57,6 @@ export async function scoreAgainst(
   return { ...jointScore(scores, references.length), best: compared[scores.indexOf(Math.max(...scores))] };
 }
 
-async function denialOf(
-  { vault }: DecisionContext,
-  { pseudonym, status }: SubjectRecord,
-  groups: readonly string[] = [],
-): Promise<DenialReason | undefined> {
-  if (status !== 'active') return status;
-  if (groups.length === 0) return undefined;
-  const own = (await groupsOf(vault.store, [pseudonym])).get(pseudonym);
-  return own?.some((group) => groups.includes(group)) ? undefined : 'not-in-group';
-}
-
 /** 1:1: is this a hand of that subject? */
 export async function verify(
   context: DecisionContext,
@@ -79,7 +66,6 @@ export async function verify(
 ): Promise<Verification> {
   const { vault, recogniser, model } = context;
   const side = options.hand ?? null;
-  const threshold = thresholdFor(options.fmr ?? DEFAULT_FMR);
   // The image comes first, so that how a bad one is refused does not tell who is enrolled.
   const { template: probe, frames } = await readProbe(context, image, 'verify', options);
 
@@ -98,19 +84,16 @@ export async function verify(
   const { score, fmr, best } = probe
     ? await scoreAgainst(context, probe, references)
     : { score: 0, fmr: 1, best: null };
-  const reason = probe ? await denialOf(context, record, options.groups) : 'different-hands';
-  const match = score >= threshold && !reason;
+  const { pseudonym } = record;
+  const records = await vault.decrypting(model, () => accessRecordsOf(vault, [pseudonym]));
+  const policy = { fmr: options.fmr, groups: options.groups };
+  const verdict = verdictOf(probe ? [{ pseudonym, score }] : [], records, policy);
+  const { outcome, threshold } = verdict;
+  const reason = probe ? verdict.reason : 'different-hands';
   const { hand = null, sampleId } = best?.reference ?? {};
-  await recordEvent(vault, {
-    ...attempt,
-    outcome: match ? 'match' : 'no-match',
-    hand,
-    sampleId,
-    score,
-    detail: reason,
-  });
+  await recordDecision(vault, { ...attempt, outcome, hand, sampleId, score, detail: reason }, options);
   return {
-    match,
+    match: outcome === 'match',
     ...(reason && { reason }),
     score,
     fmr,
@@ -119,6 +102,6 @@ export async function verify(
     hand,
     quality: probe?.quality ?? 0,
     frames,
-    ...(options.explain && probe && best && { explanation: explain(probe, best) }),
+    ...(options.explain && probe && best && { explanation: explain(probe, subject, best) }),
   };
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_MODEL } from '../../src/engine/default-model.js';
 import { DEFAULT_FMR, DEFAULT_FPIR } from '../../src/match/score.js';
+import { rate as rateSchema } from '../../src/util/arguments.js';
 
 /** Adds a command with what they all have: a description, `--json` and an example in its help. */
 export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
@@ -21,8 +22,8 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
 }
 
 function rate(text: string): number {
-  const value = Number(text);
-  if (value > 0 && value < 1) return value;
+  const { success, data } = rateSchema.safeParse(Number(text));
+  if (success) return data;
   throw new InvalidArgumentError('Give a rate between 0 and 1, such as 1e-5.');
 }
 

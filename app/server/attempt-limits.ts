@@ -1,12 +1,15 @@
+import { UnknownSubjectError } from '../../db/errors.js';
 import { normalName } from '../../db/names.js';
 import type { AttemptCount } from '../../db/tables/attempts.js';
 import type { Gallery } from '../../gallery/gallery.js';
-import { passingProblem, type Problem } from './problems.js';
+import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
+import type { DecisionOptions } from '../../verify/probe.js';
+import { Problem } from './problems.js';
 import type { ServerSettings } from './settings.js';
 
 export interface Attempt {
   readonly action: 'verify' | 'identify';
-  /** The id of the key. */
+  /** The id of the key, or the name of a terminal that needs none. */
   readonly actor: string;
   /** Who the person claims to be, enrolled or not. */
   readonly subject?: string;
@@ -25,6 +28,8 @@ type Counted = Counter & AttemptCount & { readonly allowed: number };
 
 const SETTING_OF = { key: 'keyFailures', subject: 'subjectFailures', unusable: 'keyUnusable' } as const;
 
+export type LimitSettings = Pick<ServerSettings, (typeof SETTING_OF)[Counter['of']] | 'failureWindow'>;
+
 const counter = (of: Counter['of'], id: string): Counter => ({ of, bucket: `${of}:${id}` });
 
 function countersOf(target: Lockable): Counter[] {
@@ -36,14 +41,29 @@ function failureCounters({ actor, subject }: Attempt): Counter[] {
   return [counter('key', actor), ...(subject === undefined ? [] : countersOf({ subject }))];
 }
 
-function refusal(spent: readonly Counted[]): Problem {
-  const seconds = Math.max(1, ...spent.map(({ resetsAt }) => Math.ceil((resetsAt - Date.now()) / 1000)));
-  const [{ of }] = spent;
-  const wait = `Try again in ${seconds} s.`;
-  return of === 'unusable'
-    ? passingProblem('too-many-images', `This key has sent too many unusable captures. ${wait}`, seconds)
-    : passingProblem('too-many-attempts', `Too many attempts have failed for this ${of}. ${wait}`, seconds);
+/** A name or a key has used up its attempts. */
+export class LockedError extends Problem {
+  readonly of: Counter['of'];
+  /** In seconds. */
+  readonly retryAfter: number;
+
+  constructor(spent: readonly Counted[]) {
+    const retryAfter = Math.max(1, ...spent.map(({ resetsAt }) => Math.ceil((resetsAt - Date.now()) / 1000)));
+    const [{ of }] = spent;
+    const cause =
+      of === 'unusable'
+        ? 'This key has sent too many unusable captures'
+        : `Too many attempts have failed for this ${of}`;
+    super(of === 'unusable' ? 'too-many-images' : 'too-many-attempts', `${cause}. Try again in ${retryAfter} s.`, {
+      members: { retryAfter, locked: of },
+      headers: { 'Retry-After': String(retryAfter) },
+    });
+    this.of = of;
+    this.retryAfter = retryAfter;
+  }
 }
+
+export const isMatch = ({ match }: { match: boolean | string | null }): boolean => match !== false && match !== null;
 
 /** Forgets the failures of a name or a key, on every server. False if there were none. */
 export async function liftLock(gallery: Gallery, target: Lockable, actor: string): Promise<boolean> {
@@ -55,7 +75,7 @@ export async function liftLock(gallery: Gallery, target: Lockable, actor: string
 }
 
 /**
- * Limits failed attempts by key and by subject, with counters in the store that all servers share.
+ * Limits failed attempts by key and by subject, with counters in the store that all servers and terminals share.
  *
  * An attempt is checked before the work and settled after it. Parallel guesses all pass the first check, but no more
  * of them are answered than the limit allows: once it is reached, even a match is withheld. Genuine attempts count
@@ -64,13 +84,12 @@ export async function liftLock(gallery: Gallery, target: Lockable, actor: string
 export class AttemptLimits {
   constructor(
     private readonly gallery: Gallery,
-    private readonly settings: ServerSettings,
+    private readonly settings: LimitSettings,
   ) {}
 
-  /** Throws while the name or the key is locked. */
-  async check(target: Lockable): Promise<void> {
-    const spent = await this.spent(countersOf(target));
-    if (spent.length > 0) throw refusal(spent);
+  /** Throws a `LockedError` while the name or the key is locked. */
+  check(target: Lockable): Promise<void> {
+    return this.refuseIfSpent(countersOf(target));
   }
 
   /** In ISO 8601; null if it is not locked. */
@@ -79,18 +98,42 @@ export class AttemptLimits {
     return ends.length > 0 ? new Date(Math.max(...ends)).toISOString() : null;
   }
 
-  /** Throws if the decision must not be told. */
-  async settle(attempt: Attempt, matched: boolean): Promise<void> {
-    const counters = failureCounters(attempt);
-    const over = matched ? await this.spent(counters) : await this.count(attempt, counters);
-    if (over.length === 0) return;
-    await this.gallery.record({ ...attempt, outcome: 'withheld', detail: over[0].of });
-    throw refusal(over);
+  /** Makes one decision within the limits, or throws a `LockedError`. `work` passes `guard` on to the gallery. */
+  async decide<Result extends { readonly match: boolean | string | null }>(
+    attempt: Attempt,
+    work: (guard: Pick<DecisionOptions, 'actor' | 'approve'>) => Promise<Result>,
+  ): Promise<Result> {
+    const { action, actor, subject } = attempt;
+    await this.check({ key: actor });
+    const lockedName = subject === undefined ? [] : await this.spent(countersOf({ subject }));
+    if (lockedName.length > 0) {
+      await this.gallery.record({ ...attempt, outcome: 'locked' });
+      throw new LockedError(lockedName);
+    }
+    const approve = (): Promise<void> => this.refuseIfSpent(failureCounters(attempt));
+    const result = await work({ actor, approve }).catch(async (error: unknown) => {
+      if (error instanceof UnknownSubjectError) await this.countFailure(attempt);
+      else if (error instanceof UnusableCaptureError || error instanceof InputError) {
+        // A bad image guesses nothing, so it locks no name. It does cost work, so each key may send only so many.
+        await this.count({ action, actor }, [counter('unusable', actor)]);
+      }
+      throw error;
+    });
+    if (!isMatch(result)) await this.countFailure(attempt);
+    return result;
   }
 
-  /** An unusable capture guesses nothing, so it locks no name. But it costs work, which a key has only so much of. */
-  async countUnusable({ action, actor }: Attempt): Promise<void> {
-    await this.count({ action, actor }, [counter('unusable', actor)]);
+  private async refuseIfSpent(counters: Counter[]): Promise<void> {
+    const spent = await this.spent(counters);
+    if (spent.length > 0) throw new LockedError(spent);
+  }
+
+  /** Throws if parallel attempts reached the limit first, so that this one's result is not told. */
+  private async countFailure(attempt: Attempt): Promise<void> {
+    const over = await this.count(attempt, failureCounters(attempt));
+    if (over.length === 0) return;
+    await this.gallery.record({ ...attempt, outcome: 'withheld', detail: over[0].of });
+    throw new LockedError(over);
   }
 
   private tally(counters: Counter[], count: (bucket: string) => Promise<AttemptCount>): Promise<Counted[]> {

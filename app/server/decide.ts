@@ -1,9 +1,8 @@
 // What surrounds every verification and identification: the terminal's restrictions and the limits on attempts.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UnknownSubjectError } from '../../db/errors.js';
 import type { Presented } from '../../src/engine/types.js';
-import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
-import type { Attempt } from './attempt-limits.js';
+import type { DecisionOptions, Extracted } from '../../verify/probe.js';
+import { type Attempt, isMatch, LockedError } from './attempt-limits.js';
 import { Problem } from './problems.js';
 import type { RouteRequest, Caller } from './route.js';
 import type { Service } from './service.js';
@@ -29,16 +28,7 @@ interface Decision extends Partial<Presented> {
 }
 
 /** All that a terminal learns. Anything more would tell who is enrolled, or help to improve a forgery. */
-type Verdict<Match> = Partial<Presented> & { readonly match: Match; readonly reason?: 'different-hands' };
-
-/** The options that the gallery's two decisions share. */
-interface Shared {
-  readonly actor: string;
-  readonly groups: string[];
-  readonly roi?: boolean;
-  readonly explain?: boolean;
-  onExtracted(): void;
-}
+type TerminalAnswer<Match> = Partial<Presented> & { readonly match: Match; readonly reason?: 'different-hands' };
 
 function restrict({ settings }: Service, caller: Caller, input: DecisionInput): void {
   if (caller.role !== 'terminal') return;
@@ -51,12 +41,12 @@ function restrict({ settings }: Service, caller: Caller, input: DecisionInput): 
   }
 }
 
-function verdictOf<Match extends Decision['match']>({
+function terminalAnswer<Match extends Decision['match']>({
   match,
   frames,
   reason,
-}: Decision & { match: Match }): Verdict<Match> {
-  // A name that nobody has yields no count of frames, so no refusal may have one.
+}: Decision & { match: Match }): TerminalAnswer<Match> {
+  // An unknown name gives no count of frames. If other refusals had one, it would show who is enrolled.
   return {
     match,
     frames: match && frames?.given !== 1 ? frames : undefined,
@@ -64,40 +54,34 @@ function verdictOf<Match extends Decision['match']>({
   };
 }
 
-function isBadImage(error: unknown): boolean {
-  return (
-    error instanceof UnusableCaptureError || (error instanceof InputError && !(error instanceof UnknownSubjectError))
-  );
-}
-
+/** `work` gets the options for the gallery, and a function that gives the extraction once the gallery has made it. */
 export async function decide<Result extends Decision>(
   service: Service,
-  { caller, input, queued }: RouteRequest<DecisionInput>,
+  { caller, input, queued, signal }: RouteRequest<DecisionInput>,
   claim: Omit<Attempt, 'actor'>,
-  work: (options: Shared) => Promise<Result>,
-): Promise<Result | Verdict<Result['match']>> {
+  work: (options: DecisionOptions, extracted: () => Extracted | undefined) => Promise<Result>,
+): Promise<Result | TerminalAnswer<Result['match']>> {
   const { limits, metrics } = service;
   restrict(service, caller, input);
-  const attempt = { ...claim, actor: caller.id };
-  if (claim.subject !== undefined) await limits.check({ subject: claim.subject });
 
-  let began = performance.now();
-  const onExtracted = (): void => void (began = performance.now());
-  const options = { actor: caller.id, groups: caller.groups, roi: input.roi, explain: input.explain, onExtracted };
-  const decision = await queued(() => work(options)).catch(async (error) => {
-    if (isBadImage(error)) await limits.countUnusable(attempt);
-    throw error;
-  });
-  const pause = async (): Promise<void> => {
-    if (caller.role === 'terminal') await sleep(Math.max(0, began + REFUSAL_DELAY_MS - performance.now()));
+  let matchingBegan = -Infinity;
+  let extracted: Extracted | undefined;
+  const onExtracted = (extraction?: Extracted): void => {
+    [matchingBegan, extracted] = [performance.now(), extraction];
   };
+  const delayRefusal = async (): Promise<void> => {
+    if (caller.role === 'terminal') await sleep(Math.max(0, matchingBegan + REFUSAL_DELAY_MS - performance.now()));
+  };
+  const options = { groups: caller.groups, roi: input.roi, explain: input.explain, onExtracted, signal };
+  const decision = await limits
+    .decide({ ...claim, actor: caller.id }, (guard) => queued(() => work({ ...options, ...guard }, () => extracted)))
+    .catch(async (error: unknown) => {
+      if (error instanceof LockedError) await delayRefusal();
+      throw error;
+    });
 
-  const matched = decision.match !== false && decision.match !== null;
-  await limits.settle(attempt, matched).catch(async (error) => {
-    await pause();
-    throw error;
-  });
-  if (!matched) await pause();
+  const matched = isMatch(decision);
+  if (!matched) await delayRefusal();
   metrics.decisions.inc({ operation: claim.action, outcome: matched ? 'match' : 'no-match' });
-  return caller.role === 'terminal' ? verdictOf(decision) : decision;
+  return caller.role === 'terminal' ? terminalAnswer(decision) : decision;
 }

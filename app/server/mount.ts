@@ -49,6 +49,11 @@ function parseInput(schema: z.ZodObject, ...sources: object[]): Record<string, u
 }
 
 async function answer(route: Route, gate: Gate, request: Request, response: Response): Promise<void> {
+  const departure = new AbortController();
+  response.once('close', () => {
+    if (!response.writableEnded) departure.abort(new Problem('bad-request', 'The client left.'));
+  });
+  const { signal } = departure;
   const caller = await authorise(route, gate.gallery, request, response);
   await route.admit?.(caller);
   const { images: names, burst } = route;
@@ -58,9 +63,9 @@ async function answer(route: Route, gate: Gate, request: Request, response: Resp
   const input = parseInput(route.input, request.params, request.query, fields);
   const body = route.body && parse(route.body, await readJson(request, response));
   const queued = <T>(job: () => Promise<T>): Promise<T> =>
-    gate.queue.run(() => (response.closed ? Promise.reject(new Problem('bad-request', 'The client left.')) : job()));
+    gate.queue.run(() => (signal.aborted ? Promise.reject(signal.reason) : job()));
 
-  const result = await route.handle({ caller, input, body, images, queued });
+  const result = await route.handle({ caller, input, body, images, signal, queued });
   const sent = ((caller.role === 'terminal' && route.terminalResult) || route.result).parse(result);
   response.status(route.changedNothing?.(result) ? 200 : (route.status ?? 200));
   if (!route.mediaType) response.json(sent);

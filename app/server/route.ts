@@ -19,6 +19,8 @@ export interface RouteRequest<Input, Body = unknown> {
   readonly body: Body;
   /** One for each of the route's names, or the frames of a burst. */
   readonly images: readonly Uint8Array[];
+  /** Fires when the client leaves. */
+  readonly signal: AbortSignal;
   /** Runs work on images in its turn, unless the client has left by then. */
   queued<T>(job: () => Promise<T>): Promise<T>;
 }

@@ -1,13 +1,12 @@
 // Hands as the console draws them.
 import { UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
+import type { Gallery } from '../../gallery/gallery.js';
 import { samplePicture } from '../../src/engine/sample.js';
 import type { Capture } from '../../src/engine/types.js';
 import { HAND_FRAME } from '../../src/image/map-grid.js';
 import { qualityAdvice } from '../../src/image/quality.js';
-import type { Explanation as Grounds } from '../../verify/probe.js';
-import type { RouteRequest } from './route.js';
+import type { Explanation as Grounds, Extracted } from '../../verify/probe.js';
 import type { Explanation, HandView } from './schemas/results.js';
-import type { Service } from './service.js';
 
 const tenths = (value: number): number => Math.round(value * 10) / 10;
 
@@ -27,28 +26,26 @@ export async function viewOf({
 }
 
 /**
- * The probe, and the enrolled hand only if `owner` is given. A vein pattern cannot be reset, so it is shown only to a
- * caller who has just proved to hold it: otherwise one stolen admin key would read out the whole gallery.
+ * The probe, and the enrolled hand only if the caller has just `proven` that they hold it. A vein pattern cannot be
+ * reset, and otherwise one stolen admin key would read out the whole gallery.
  */
 export async function explanationOf(
-  { gallery, recogniser }: Service,
-  { images, input: { roi } }: RouteRequest<{ roi?: boolean }>,
-  { explanation: grounds, reason }: { explanation?: Grounds; reason?: string },
-  owner: string | undefined,
+  gallery: Gallery,
+  extracted: Extracted | undefined,
+  grounds: Grounds | undefined,
+  proven: boolean,
 ): Promise<Explanation | undefined> {
-  if (reason === 'different-hands') return undefined;
+  if (!extracted?.sample) return undefined;
   // The graphs are the fused ones that were compared, each over the clearest of its images.
-  const { sample, template } = await recogniser.capture(images, { roi });
-  const alone = {
-    probe: await viewOf({ sample, template: grounds?.probe ?? template }),
-    reference: null,
-    pairs: [],
-    rotation: 0,
-  };
-  if (!grounds || owner === undefined) return alone;
+  const { sample, template } = extracted;
+  const alone = { probe: await viewOf({ sample, template }), reference: null, pairs: [], rotation: 0 };
+  if (!grounds || !proven) return alone;
   try {
     const { pairs, rotation } = grounds.comparison;
-    const reference = await viewOf({ ...(await gallery.sample(owner, grounds.sampleId)), template: grounds.reference });
+    const reference = await viewOf({
+      ...(await gallery.sample(grounds.subject, grounds.sampleId)),
+      template: grounds.reference,
+    });
     return { probe: alone.probe, reference, pairs: pairs.map(([from, to]) => [from, to]), rotation };
   } catch (error) {
     // Erased since the decision.

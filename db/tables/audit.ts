@@ -25,7 +25,7 @@ export interface AuditEntry extends Required<AuditEvent> {
   readonly at: string;
   /** The label of the API key that is the actor. */
   readonly actorLabel: string | null;
-  /** How many events the entry stands for: more than one only in a run of unusable captures. */
+  /** How many events the entry stands for: more than one only in a run of unusable captures or of locked attempts. */
   readonly count: number;
   /** Present when names were asked for; null for an erased subject, or where the event has none. */
   readonly subject?: string | null;
@@ -57,8 +57,8 @@ export interface AuditPage {
 
 const DEFAULT_AUDIT_PAGE = 100;
 
-/** A camera that stares at an empty table must not fill the disk: further captures add to its last entry's count. */
-const UNUSABLE_ENTRIES = { perActor: 10, withinMs: 3_600_000 };
+/** For each actor and subject. Further events add to the last entry's count, so that a camera cannot fill the disk. */
+const REPEATED_ENTRIES = { most: 10, withinMs: 3_600_000 };
 
 /** Some tens of milliseconds' work, so that decisions go on during a long pruning. */
 const PRUNED_PER_COMMIT = 10_000;
@@ -87,17 +87,24 @@ export function recordEvent({ store }: Vault, event: AuditEvent): Promise<void> 
   return store.write((tx) => recordEvents(tx, [event]));
 }
 
-export function recordUnusable({ store }: Vault, event: Omit<AuditEvent, 'outcome'>): Promise<void> {
+/** For events that cost their sender nothing, and so may come in floods. */
+export function recordRepeated(
+  { store }: Vault,
+  event: AuditEvent & { outcome: 'unusable' | 'locked' },
+): Promise<void> {
   return store.write(async (tx) => {
+    // The outcome is written into the statement, or the partial index on it would not be used.
     const recent = await tx.query<{ id: number }>(
-      `SELECT id FROM audit WHERE outcome = 'unusable' AND at > $1 AND at <= $2 AND coalesce(actor, '') = $3
-       ORDER BY at DESC, id DESC LIMIT $4`,
-      Date.now() - UNUSABLE_ENTRIES.withinMs,
+      `SELECT id FROM audit WHERE outcome = '${event.outcome}' AND at > $1 AND at <= $2
+         AND coalesce(actor, '') = $3 AND coalesce(pseudonym, 0) = $4
+       ORDER BY at DESC, id DESC LIMIT $5`,
+      Date.now() - REPEATED_ENTRIES.withinMs,
       Date.now(),
       event.actor ?? '',
-      UNUSABLE_ENTRIES.perActor,
+      event.pseudonym ?? 0,
+      REPEATED_ENTRIES.most,
     );
-    if (recent.length < UNUSABLE_ENTRIES.perActor) await recordEvents(tx, [{ ...event, outcome: 'unusable' }]);
+    if (recent.length < REPEATED_ENTRIES.most) await recordEvents(tx, [event]);
     else await tx.query('UPDATE audit SET count = count + 1 WHERE id = $1', recent[0].id);
   });
 }

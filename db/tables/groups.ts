@@ -1,17 +1,9 @@
 /** Which subjects are in which groups. A group exists while it has a member. */
-import type { Hand } from '../names.js';
 import { insertRows, queryIn, type Sql } from '../store.js';
-import { handKey } from './samples.js';
 
 export interface GroupSummary {
   readonly group: string;
   readonly subjects: number;
-}
-
-/** The part of a gallery that some groups make up. */
-export interface Scope {
-  readonly references: ReadonlySet<number>;
-  readonly hands: number;
 }
 
 export async function groupsOf(sql: Sql, pseudonyms: readonly number[]): Promise<Map<number, string[]>> {
@@ -36,15 +28,4 @@ export async function setGroups(tx: Sql, pseudonym: number, groups: readonly str
 
 export function listGroups(sql: Sql): Promise<GroupSummary[]> {
   return sql.query('SELECT name AS "group", count(*) AS subjects FROM memberships GROUP BY name ORDER BY name');
-}
-
-export async function readScope(sql: Sql, modelId: string, groups: readonly string[]): Promise<Scope> {
-  const rows = await queryIn<{ id: number; pseudonym: number; hand: Hand | null }>(
-    sql,
-    `SELECT r.id, s.pseudonym, s.hand FROM memberships m JOIN samples s ON s.pseudonym = m.pseudonym
-     JOIN hand_references r ON r.sample_id = s.id AND r.model_id = $1 WHERE m.name IN (…)`,
-    groups,
-    modelId,
-  );
-  return { references: new Set(rows.map(({ id }) => id)), hands: new Set(rows.map(handKey)).size };
 }

@@ -127,6 +127,16 @@ export function recordsOf(vault: Vault, pseudonyms: readonly number[]): Promise<
   });
 }
 
+/** The same, with their groups. */
+export async function accessRecordsOf(
+  vault: Vault,
+  pseudonyms: readonly number[],
+): Promise<Map<number, SubjectRecord & { groups: string[] }>> {
+  const records = await recordsOf(vault, pseudonyms);
+  const groups = await groupsOf(vault.store, [...records.keys()]);
+  return new Map([...records].map(([id, record]) => [id, { ...record, groups: groups.get(id) ?? [] }]));
+}
+
 export type NewSubject = Pick<SubjectRecord, 'pseudonym' | 'subject'>;
 
 export function insertSubjects({ keys }: Vault, tx: Sql, subjects: readonly NewSubject[]): Promise<void> {

@@ -37,16 +37,17 @@ export const recogniserOptions = z.strictObject({
   workers: z.int().min(0).optional(),
 });
 
-const extractOptions = z.strictObject({ roi: z.boolean().optional() }).optional();
+const extractOptions = z.strictObject({ roi: z.boolean(), withSample: z.boolean() }).partial().optional();
 
 /** A number is the index that `images.map(recogniser.extract)` passes. */
 const checkedOptions = (options: unknown): ExtractOptions | undefined =>
   typeof options === 'number' ? undefined : checked('The options of an extraction', extractOptions, options);
 
-const template = z.custom<Template>(
-  (value) => Object(value).veins instanceof Int8Array && Object(value).features instanceof Int8Array,
-  'expected a template',
-);
+export const template = z.custom<Template>((value) => {
+  const { modelId, quality, embedding, features, veins, graph } = Object(value) as Partial<Template>;
+  const arrays = [embedding, features, veins, graph?.x];
+  return typeof modelId === 'string' && typeof quality === 'number' && arrays.every((part) => ArrayBuffer.isView(part));
+}, 'expected a template');
 const [templates, bytes] = [z.array(template), z.instanceof(Uint8Array)];
 const [someTemplates, sketchList] = [templates.min(1), z.array(bytes)];
 

@@ -14,15 +14,12 @@ const newPlace = sqlitePlaces();
 async function callsOn(place) {
   const gallery = await open(place);
   await fill(gallery, [1]);
-  const capture = await standIn().capture(image(2));
   const [name, probe, file] = ['subject-1', image(1, 1), beside(place, 'other.db')];
   const methods = {
     enroll: [name, probe, {}],
     enrollMany: [[], {}],
-    addUnchecked: [[{ subject: 'b', capture }]],
     verify: [name, probe, {}],
     identify: [probe, {}],
-    shortlist: [capture.template, 5, {}],
     list: [{}],
     subject: [name],
     sample: [name, 1],
@@ -60,7 +57,7 @@ async function expectShortRefusal(call, label) {
 test('every call refuses an option that it does not know, and an argument of another kind', async () => {
   for (const [name, call, given] of await callsOn(newPlace())) {
     for (const [index, value] of given.entries()) {
-      const isOptions = value.constructor === Object && !value.modelId;
+      const isOptions = value.constructor === Object;
       for (const wrong of [null, true, () => {}, isOptions ? { ...value, FMR: 1e-12 } : {}]) {
         await expectShortRefusal(call(...given.with(index, wrong)), `${name}, argument ${index + 1}: ${wrong}`);
       }
@@ -68,14 +65,10 @@ test('every call refuses an option that it does not know, and an argument of ano
   }
 });
 
-test('compareImages takes a rate or options, and nothing else', async () => {
+test('compareImages takes options, and nothing else', async () => {
   const compare = (options) => compareImages(standIn(), image(1), image(1, 1, { score: 55 }), options);
-  expect((await Promise.all([undefined, 1e-6, { fmr: 1e-6 }].map(compare))).map(({ match }) => match)).toEqual([
-    true,
-    false,
-    false,
-  ]);
-  for (const wrong of [{ FMR: 1e-12 }, '1e-6', 0, null]) await expectShortRefusal(compare(wrong), String(wrong));
+  expect((await Promise.all([undefined, { fmr: 1e-6 }].map(compare))).map(({ match }) => match)).toEqual([true, false]);
+  for (const wrong of [{ FMR: 1e-12 }, '1e-6', 1e-6, null]) await expectShortRefusal(compare(wrong), String(wrong));
   await expectShortRefusal(compareImages(image(1), image(1)), 'no recogniser');
 });
 

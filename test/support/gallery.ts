@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
+import { addUnchecked, shortlist } from '../../gallery/experiments.js';
 import { openGallery } from '../../gallery/gallery.js';
 import { openVault } from '../../db/open-vault.js';
 import { scratchFolders } from './data.js';
@@ -41,7 +42,7 @@ export async function fill(gallery, hands) {
     subject: `subject-${hand}`,
     capture: await recogniser.capture(image(hand)),
   }));
-  return gallery.addUnchecked(await Promise.all(items));
+  return addUnchecked(gallery, await Promise.all(items));
 }
 
 export const whose = async (gallery, hand, options = {}) => (await gallery.identify(image(hand, 99), options)).match;
@@ -49,7 +50,7 @@ export const whose = async (gallery, hand, options = {}) => (await gallery.ident
 /** Whose hand the index puts first. A search would not ask it in a small gallery. */
 export async function nearestTo(gallery, hand) {
   const { template } = await (await gallery.recogniser()).extract(image(hand, 99));
-  return (await gallery.shortlist(template, 1))[0]?.subject;
+  return (await shortlist(gallery, template, 1))[0]?.subject;
 }
 
 export const beside = ({ keyFile }, name) => path.join(path.dirname(keyFile), name);

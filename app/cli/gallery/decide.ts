@@ -88,7 +88,7 @@ function report(
 
 async function identify(
   images: string[],
-  flags: DecisionFlags & { fpir: number; top: number; burst?: boolean },
+  flags: DecisionFlags & { fpir: number; fmr: number; top: number; burst?: boolean },
   command: Command,
 ): Promise<void> {
   const [{ pMapIterable }, { CALLS_PER_THREAD, refusalOf }] = await Promise.all([
@@ -96,7 +96,8 @@ async function identify(
     import('../../../enroll/batch.js'),
   ]);
   const listAll = command.getOptionValueSource('top') !== 'default';
-  const options = { fpir: flags.fpir, top: flags.top, roi: flags.roi, groups: flags.group, actor: ACTOR };
+  const { fpir, fmr, top, roi } = flags;
+  const options = { fpir, fmr, top, roi, groups: flags.group, actor: ACTOR };
   const probes: (string | string[])[] = flags.burst ? [images] : images;
   const workers = workersFor(probes.length);
   const codes: number[] = [];
@@ -124,6 +125,7 @@ function addDecisionOptions(command: Command): Command {
   return addGalleryOptions(
     command
       .addOption(new Option('--group <name>', 'match only members of this group; can be repeated').argParser(repeated))
+      .addOption(fmrOption())
       .addOption(roiOption())
       .addOption(galleryModelOption()),
   );
@@ -137,9 +139,7 @@ export function addDecisionCommands(program: Command): void {
       `decide whether an image, or a burst of up to ${MAX_FRAMES}, shows a hand of this subject (1:1)`,
       'verify subject-17 probe.png',
       'verify -- "$name" frame-*.png',
-    )
-      .addOption(handOption('compare with this hand only'))
-      .addOption(fmrOption()),
+    ).addOption(handOption('compare with this hand only')),
   ).action(verify);
 
   addDecisionOptions(

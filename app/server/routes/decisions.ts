@@ -31,22 +31,23 @@ export function verifyRoute(service: Service): Route {
     terminalResult: results.verificationForTerminal,
     problems: ['not-found', 'too-many-attempts', 'too-many-images'],
     admit: (caller) => service.limits.check({ key: caller.id }),
-    handle(request) {
+    async handle(request) {
       const { caller, input, images } = request;
-      const { hand, fmr = settings.fmr, explain } = input;
+      const { hand, fmr = settings.fmr } = input;
       const subject = subjectOf(input);
-      return decide(service, request, { action: 'verify', subject }, async (options) => {
+      const decision = await decide(service, request, { action: 'verify', subject }, async (options, extracted) => {
         try {
           const result = await gallery.verify(subject, images, { ...options, hand, fmr });
-          const owner = result.match && fmr <= settings.fmr ? subject : undefined;
-          const explanation = explain ? await explanationOf(service, request, result, owner) : undefined;
-          return { ...result, explanation };
+          const proven = result.match && fmr <= settings.fmr;
+          return { ...result, explanation: await explanationOf(gallery, extracted(), result.explanation, proven) };
         } catch (error) {
           // To a terminal, a name that nobody has is like a hand that does not match: it cannot learn who is enrolled.
           if (caller.role === 'terminal' && error instanceof UnknownSubjectError) return { match: false };
           throw error;
         }
       });
+      const lockedUntil = decision.match ? null : await service.limits.lockedUntil({ subject });
+      return { ...decision, lockedUntil: lockedUntil ?? undefined };
     },
   });
 }
@@ -65,6 +66,9 @@ export function identifyRoute(service: Service): Route {
       fpir: rate
         .optional()
         .describe("The chance that someone who is not enrolled matches. A terminal key may only lower the server's."),
+      fmr: rate
+        .optional()
+        .describe("Never accept above this false match rate. A terminal key may only lower the server's."),
       top: positiveInteger.max(MAX_TOP).optional().describe('How many candidates to return. Not for a terminal key.'),
       explain,
       roi,
@@ -75,13 +79,11 @@ export function identifyRoute(service: Service): Route {
     admit: (caller) => service.limits.check({ key: caller.id }),
     handle(request) {
       const { input, images } = request;
-      const { fpir = settings.fpir, top, explain } = input;
-      return decide(service, request, { action: 'identify' }, async (options) => {
-        const result = await gallery.identify(images, { ...options, fpir, fmr: settings.fmr, top });
-        const passed = (result.match !== null || result.ambiguous) && fpir <= settings.fpir;
-        const owner = passed ? result.candidates[0].subject : undefined;
-        const explanation = explain ? await explanationOf(service, request, result, owner) : undefined;
-        return { ...result, explanation };
+      const { fpir = settings.fpir, fmr = settings.fmr, top } = input;
+      return decide(service, request, { action: 'identify' }, async (options, extracted) => {
+        const result = await gallery.identify(images, { ...options, fpir, fmr, top });
+        const proven = (result.match !== null || result.ambiguous) && fpir <= settings.fpir && fmr <= settings.fmr;
+        return { ...result, explanation: await explanationOf(gallery, extracted(), result.explanation, proven) };
       });
     },
   });

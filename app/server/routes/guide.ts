@@ -23,7 +23,7 @@ function perSecond(most: number): (keyId: string) => void {
   };
 }
 
-export function guideRoute({ recogniser, queue }: Service): Route {
+export function guideRoute({ recogniser, queue, limits }: Service): Route {
   const count = perSecond(GUIDES_PER_SECOND);
   return defineRoute({
     operation: 'guide',
@@ -35,11 +35,17 @@ export function guideRoute({ recogniser, queue }: Service): Route {
     input: z.strictObject({ roi }),
     result: results.guidance,
     terminalResult: results.guidanceForTerminal,
-    problems: ['too-many-images'],
-    admit(caller) {
+    problems: ['too-many-attempts', 'too-many-images'],
+    async admit(caller) {
       count(caller.id);
       queue.refuseIfWaiting();
+      // A locked admin key can still enrol, so it keeps its guidance and is told of the lock in the answer.
+      if (caller.role === 'terminal') await limits.check({ key: caller.id });
     },
-    handle: ({ input, images, queued }) => queued(() => recogniser.guide(images[0], input)),
+    async handle({ caller, input, images, queued }) {
+      const guidance = await queued(() => recogniser.guide(images[0], input));
+      if (caller.role === 'terminal') return guidance;
+      return { ...guidance, lockedUntil: (await limits.lockedUntil({ key: caller.id })) ?? undefined };
+    },
   });
 }

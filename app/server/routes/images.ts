@@ -3,7 +3,6 @@ import { z } from 'zod';
 import type { Recogniser, Template } from '../../../src/engine/types.js';
 import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { compareTemplates } from '../../../verify/compare.js';
-import { thresholdFor } from '../../../verify/hand-score.js';
 import { defineRoute, type Route } from '../route.js';
 import { rate, roi } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
@@ -34,7 +33,7 @@ export function compareRoute({ recogniser, settings }: Service): Route {
       queued(async () => {
         const probe = await templateOf(recogniser, images[0], 'probe', input.roi);
         const reference = await templateOf(recogniser, images[1], 'reference', input.roi);
-        return compareTemplates(recogniser, probe, reference, thresholdFor(input.fmr ?? settings.fmr));
+        return compareTemplates(recogniser, probe, reference, { fmr: input.fmr ?? settings.fmr });
       }),
   });
 }

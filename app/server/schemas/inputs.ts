@@ -1,6 +1,7 @@
 // What requests may hold. Every value arrives as text, in the path, the query or a form field.
 import { z } from 'zod';
 import { HANDS } from '../../../db/names.js';
+import { rate as rateSchema } from '../../../src/util/arguments.js';
 import { Problem } from '../problems.js';
 
 const MAX_PAGE = 1000;
@@ -11,7 +12,7 @@ const NAME_IN_QUERY = '-';
 
 export const hand = z.enum(HANDS);
 
-export const rate = z.coerce.number().gt(0).lt(1);
+export const rate = z.preprocess(Number, rateSchema);
 
 export const positiveInteger = z.coerce.number().int().min(1);
 

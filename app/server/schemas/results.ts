@@ -28,6 +28,7 @@ export const problemDetails = z.object({
   advice: z.string().optional().describe('With 422: what the person at the sensor should change.'),
   owner: z.object({ subject: z.string(), hand }).optional().describe('With 409: whose hand this is already.'),
   existing: z.string().optional().describe('With 409: the enrolled name that this one resembles.'),
+  locked: z.enum(['subject', 'key', 'unusable']).optional().describe('With 429 for a lock: which limit was reached.'),
   retryAfter: z.int().optional().describe('With 429 and 503: seconds to wait.'),
 });
 
@@ -48,9 +49,12 @@ export const guidance = z.object({
     .object({ x: z.number(), y: z.number(), radius: z.number() })
     .nullable()
     .describe("The back of the hand, in shares of the image's width (`x`, `radius`) and height (`y`)."),
+  lockedUntil: time.optional().describe("Only while this key's decisions are locked. A terminal key gets 429 instead."),
 });
 
-export const guidanceForTerminal = guidance.omit({ quality: true }).describe('What a terminal key gets.');
+export const guidanceForTerminal = guidance
+  .omit({ quality: true, lockedUntil: true })
+  .describe('What a terminal key gets.');
 
 const explanation = z.object({
   probe: handView,
@@ -59,10 +63,12 @@ const explanation = z.object({
   rotation: z.number().describe('From the probe to the reference, in radians, clockwise.'),
 });
 
+const denial = z.enum(['suspended', 'expired', 'not-in-group']);
+
 const reason = z
-  .enum(['different-hands', 'suspended', 'expired', 'not-in-group'])
+  .enum(['different-hands', ...denial.options])
   .optional()
-  .describe('Why there is no match, whatever the score.');
+  .describe('Why there is no match, where a low score is not the cause.');
 
 export const comparison = z.object({ match: z.boolean(), score, fmr, threshold });
 
@@ -72,6 +78,7 @@ export const verification = comparison.extend({
   quality,
   frames,
   reason,
+  lockedUntil: time.optional().describe('Only if this failure has locked the name.'),
   explanation: explanation.optional(),
 });
 
@@ -79,7 +86,7 @@ export const identification = z.object({
   match: z.string().nullable().describe('The one subject who passed the threshold; null if none did, or several.'),
   ambiguous: z.boolean().describe('Several subjects passed.'),
   candidates: z
-    .array(z.object({ subject: z.string(), hand, score, fmr, status: standing.optional() }))
+    .array(z.object({ subject: z.string(), hand, score, fmr, status: denial.optional() }))
     .describe('Best first, passed or not.'),
   threshold,
   quality,
@@ -90,7 +97,7 @@ export const identification = z.object({
 
 const framesForTerminal = frames.optional().describe('Only for a burst that matches.');
 
-/** It has no reason: a name that nobody has yields none, so any would tell who is enrolled. */
+/** An unknown name gives no reason, so a reason for any other would show who is enrolled. */
 export const verificationForTerminal = verification
   .pick({ match: true })
   .extend({ frames: framesForTerminal })

@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { darkImage, hand, scratchServers } from '../../support/service.js';
+import { darkImage, hand, rawRequest, scratchServers } from '../../support/service.js';
 
 const start = scratchServers();
 const verify = (client, subject, image) => client.post(`/v1/subjects/${encodeURIComponent(subject)}/verify`, image);
@@ -18,10 +18,10 @@ it('locks a subject for every key, under every spelling of the name, until the w
   expect(locked.body).toMatchObject({ status: 429, retryAfter: Number(locked.headers.get('retry-after')) });
   expect(locked.body.retryAfter).toBeGreaterThan(400);
   expect((await verify(terminal, 'subject-2', hand(2, 1))).body).toEqual({ match: true });
-  expect((await gallery.audit({ subject: 'Zo\u00eb' })).entries[0]).toMatchObject({
-    outcome: 'locked-out',
-    actor: terminal.id,
-  });
+  expect((await gallery.audit({ subject: 'Zo\u00eb', limit: 2 })).entries).toMatchObject([
+    { outcome: 'locked', actor: terminal.id },
+    { outcome: 'locked-out', actor: terminal.id },
+  ]);
 
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 601_000 });
   expect((await verify(terminal, 'Zo\u00eb', hand(1, 1))).body).toEqual({ match: true });
@@ -72,7 +72,8 @@ it('withholds a match that was still being worked on when the limit was reached'
   await verify(quick.terminal, 'subject-1', hand(3));
   release();
   expect((await lucky).status).toBe(429);
-  expect((await slow.gallery.audit()).entries[0].outcome).toBe('withheld');
+  const { entries } = await slow.gallery.audit({ action: 'verify' });
+  expect(entries.map(({ outcome }) => outcome)).toEqual(['withheld', 'locked-out', 'no-match']);
 });
 
 it("limits a key's unusable and unreadable captures apart from its failures", async () => {
@@ -117,4 +118,48 @@ it('ends a lock that a wrong clock made', async () => {
   await verify(terminal, 'subject-1', hand(3));
   vi.useFakeTimers({ toFake: ['Date'], now: vi.getRealSystemTime() + 301_000 });
   expect((await verify(terminal, 'subject-1', hand(1, 1))).body).toEqual({ match: true });
+});
+
+it('says which failure locks a name, and counts the attempts that follow without a row for each', async () => {
+  const { admin, enrol, gallery } = await start({ subjectFailures: 2 });
+  await enrol('subject-1', 1);
+  expect((await verify(admin, 'subject-1', hand(3))).body.lockedUntil).toBeUndefined();
+  expect(Date.parse((await verify(admin, 'subject-1', hand(3))).body.lockedUntil)).toBeGreaterThan(Date.now());
+  for (let attempt = 0; attempt < 12; attempt++)
+    expect((await verify(admin, 'subject-1', hand(1, 1))).body).toMatchObject({ status: 429, locked: 'subject' });
+  const locked = (await gallery.audit({ subject: 'subject-1' })).entries.filter(({ outcome }) => outcome === 'locked');
+  expect(locked.map(({ count }) => count)).toEqual([3, ...Array(9).fill(1)]);
+});
+
+it('tells a locked key of its lock when it asks for guidance', async () => {
+  const { admin, terminal } = await start({ keyFailures: 1 });
+  const guidance = () => Promise.all([terminal, admin].map(async (key) => (await key.post('/v1/guide', hand(3))).body));
+  expect((await guidance()).map(({ reason, lockedUntil }) => [reason, lockedUntil])).toEqual(
+    Array(2).fill([null, undefined]),
+  );
+  for (const key of [terminal, admin]) await key.post('/v1/identify', hand(3));
+  expect(await guidance()).toMatchObject([
+    { status: 429, locked: 'key', retryAfter: expect.any(Number) },
+    { reason: null, lockedUntil: expect.any(String) },
+  ]);
+});
+
+it.each([
+  ['/v1/identify', 1, 'undelivered', 0],
+  ['/v1/subjects/subject-1/verify', 1, 'undelivered', 0],
+  ['/v1/subjects/subject-1/verify', 3, 'no-match', 1],
+])('records %s of hand %i as %s once its client has gone', async (route, number, outcome, failures) => {
+  const { admin, terminal, enrol, gallery, recogniser, url, log } = await start();
+  await enrol('subject-1', 1);
+  const [image, release] = [await hand(number, 1), recogniser.hold()];
+  const headers = { Authorization: `Bearer ${terminal.key}`, 'Content-Length': image.length };
+  const { socket } = await rawRequest(url, `POST ${route}`, headers);
+  socket.write(image);
+  const patiently = (read) => expect.poll(read, { timeout: 60_000 });
+  await patiently(async () => (await admin.get('/metrics')).text).toContain('{state="running"} 1');
+  socket.destroy();
+  await patiently(() => log.join()).toContain(terminal.id);
+  release();
+  await patiently(async () => (await gallery.audit({ actor: terminal.id })).entries).toMatchObject([{ outcome }]);
+  await patiently(async () => (await gallery.attempts.read(`key:${terminal.id}`)).count).toBe(failures);
 });

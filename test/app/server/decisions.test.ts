@@ -23,6 +23,14 @@ describe('for an admin key', () => {
     expect((await admin.post('/v1/identify?top=1', formOf({ image }))).body.candidates).toHaveLength(1);
   });
 
+  it.each([{ fpir: 0.01 }, { fpir: 1e-6 }, { fpir: 0.01, fmr: 1e-4 }])(
+    "has the library's threshold at %j",
+    async (rates) => {
+      const { body } = await admin.post(`/v1/identify?${new URLSearchParams(rates)}`, hand(1, 1));
+      expect(body.threshold).toBe((await site.gallery.identify(await hand(1, 1), rates)).threshold);
+    },
+  );
+
   it('rejects an impostor with 200, and an unknown subject with 404', async () => {
     expect(await admin.post(VERIFY, hand(3))).toMatchObject({ status: 200, body: { match: false } });
     expect(await admin.post('/v1/identify', hand(3))).toMatchObject({ status: 200, body: { match: null } });
@@ -103,7 +111,7 @@ describe('for a terminal key', () => {
     [VERIFY, 'explain', 'true', 403],
     [VERIFY, 'fmr', '1e-6', 200],
     ['/v1/identify', 'fpir', '2e-3', 403],
-    ['/v1/identify', 'fmr', '0.5', 400],
+    ['/v1/identify', 'fmr', '0.5', 403],
     ['/v1/identify', 'top', '5', 403],
     ['/v1/identify', 'explain', '1', 403],
     ['/v1/identify', 'fpir', '1e-4', 200],

@@ -1,7 +1,6 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { UnknownSubjectError } from '../../../db/errors.js';
-import { openVault } from '../../../db/open-vault.js';
-import { Gallery } from '../../../gallery/gallery.js';
+import { addUnchecked, trialSearch } from '../../../gallery/experiments.js';
 import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import { CONFIRMED_BEYOND, INDEX_REFERENCES, SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
@@ -36,7 +35,8 @@ export function decisions(newPlace) {
       expect(await identify(49.9)).toMatchObject({ match: null, threshold: expect.closeTo(50) });
       expect((await identify(49.9, { fpir: 0.99e-3 })).match).toBe(null);
       expect((await identify(50.1)).match).toBe('subject-1');
-      expect((await identify(45, { fpir: 0.01 })).match).toBe('subject-1');
+      expect((await identify(45, { fpir: 0.01 })).match).toBe(null);
+      expect((await identify(45, { fpir: 0.01, fmr: 1e-4 })).match).toBe('subject-1');
       expect((await identify(65, { fmr: 1e-7 })).match).toBe(null);
     }
     await fill(gallery, range(900, 101));
@@ -52,7 +52,10 @@ export function decisions(newPlace) {
     const gallery = await open(await newPlace(), { recogniser });
     await fill(gallery, range(INDEX_REFERENCES, 1000));
     const captures = await Promise.all(range(100).map((hand) => recogniser.capture(image(hand, 0, { near: 5000 }))));
-    await gallery.addUnchecked(captures.map((capture, hand) => ({ subject: `subject-${hand}`, capture })));
+    await addUnchecked(
+      gallery,
+      captures.map((capture, hand) => ({ subject: `subject-${hand}`, capture })),
+    );
     const compared = async (hand) => {
       compare.mockClear();
       const { match } = await gallery.identify(image(hand, 1, { near: 5000 }));
@@ -62,24 +65,35 @@ export function decisions(newPlace) {
     expect(await compared(500)).toEqual([null, SHORTLIST_HANDS]);
   });
 
-  test('searches the index thoroughly before it says that a hand is not enrolled, and only then', async () => {
-    const vault = await openVault({ ...(await newPlace()), create: true });
-    const gallery = new Gallery(vault, { recogniser: standIn() });
-    onTestFinished(() => gallery.close());
-    await fill(gallery, range(INDEX_REFERENCES + 50, 1));
-    const real = vault.store.nearest.bind(vault.store);
-    // A quick search overlooks the first hand.
-    const nearest = vi
-      .spyOn(vault.store, 'nearest')
-      .mockImplementation(async (vector, count, options) =>
-        (await real(vector, count, options)).filter((id) => options.thorough || id !== 1),
-      );
-    const passes = () => nearest.mock.calls.splice(0).map(([, , { thorough }]) => thorough);
-    expect([await whose(gallery, 2), passes()]).toEqual(['subject-2', [false]]);
-    expect([await whose(gallery, 1), passes()]).toEqual(['subject-1', [false, true]]);
-    expect([await whose(gallery, 5000), passes()]).toEqual([null, [false, true]]);
-    await expect(gallery.enroll('again', image(1, 1))).rejects.toMatchObject({ owner: { subject: 'subject-1' } });
-    expect(passes()).toEqual([true]);
+  test('decides the same whatever the number of candidates, and a look-alike who just passes hides no owner', async () => {
+    const recogniser = standIn();
+    let order;
+    const rank = async (_, sketches) => sketches.map((_, index) => -order.indexOf(index));
+    const gallery = await open(await newPlace(), { recogniser: { ...recogniser, rank } });
+    await fill(gallery, range(30));
+    const lookAlike = await recogniser.capture(image(100, 0, { score: 55 }));
+    await addUnchecked(gallery, [{ subject: 'look-alike', capture: lookAlike }]);
+    const verdicts = async (probe) => {
+      const results = await Promise.all([1, 5, 10, 31].map((top) => gallery.identify(probe, { top })));
+      expect(results.map(({ candidates }) => candidates.length)).toEqual([1, 5, 10, 31]);
+      return [...new Set(results.map(({ match, ambiguous }) => (ambiguous ? 'ambiguous' : match)))];
+    };
+    order = [30, ...range(30)];
+    for (const owner of [0, 7, SHORTLIST_HANDS - 2]) {
+      expect(await verdicts(image(owner, 1, { alsoLike: 100 }))).toEqual(['ambiguous']);
+      expect(await verdicts(image(owner, 1))).toEqual([`subject-${owner}`]);
+    }
+    for (const probe of [image(25, 1), image(25, 1, { alsoLike: 100 })]) expect(await verdicts(probe)).toHaveLength(1);
+  });
+
+  test('names the subject who passed, beside comparisons that gave no number', async () => {
+    const plain = standIn();
+    const compare = async (...given) =>
+      (await plain.compare(...given)).map((one) => (one.score < GENUINE ? { ...one, score: NaN } : one));
+    const gallery = await open(await newPlace(), { recogniser: { ...plain, compare } });
+    await fill(gallery, range(4));
+    for (const hand of range(4)) expect(await whose(gallery, hand)).toBe(`subject-${hand}`);
+    expect(await gallery.verify('subject-0', image(1))).toMatchObject({ match: false, score: 0 });
   });
 
   test('goes on down the ranking while hands pass or come near', async () => {
@@ -89,7 +103,10 @@ export function decisions(newPlace) {
     const gallery = await open(await newPlace(), { recogniser: { ...recogniser, rank } });
     const scores = [GENUINE, ...Array(2 * SHORTLIST_HANDS).fill(45), 70];
     const captures = await Promise.all(scores.map((score, shot) => recogniser.capture(image(1, shot, { score }))));
-    await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `alike-${shot}`, capture })));
+    await addUnchecked(
+      gallery,
+      captures.map((capture, shot) => ({ subject: `alike-${shot}`, capture })),
+    );
     expect(await gallery.identify(image(1, 99))).toMatchObject({ match: null, ambiguous: true });
     await expect(gallery.enroll('alike-0', image(1, 99))).rejects.toMatchObject({
       owner: { subject: `alike-${scores.length - 1}` },
@@ -133,11 +150,16 @@ export function decisions(newPlace) {
   test('searches without a subject, and with scores that are known already', async () => {
     const gallery = await open(await newPlace());
     const [, second] = await fill(gallery, range(200));
-    const without = await gallery.identify(image(1, 1), { except: 'subject-1' });
+    const { template } = await standIn().extract(image(1, 1));
+    const without = await trialSearch(gallery, template, { except: 'subject-1' });
     expect(without).toMatchObject({ match: null, threshold: expect.closeTo(10 * Math.log10(199 / 1e-3), 6) });
     const knownScore = (sampleId) => (sampleId === second ? 77 : undefined);
-    const { candidates } = await gallery.identify(image(1, 1), { knownScore });
+    const { candidates } = await trialSearch(gallery, template, { knownScore });
     expect(candidates.map(({ score }) => score).slice(0, 2)).toEqual([77, IMPOSTOR]);
+    // Neither these nor a program's own event can pass for a match in the audit trail.
+    await expect(gallery.identify(image(1, 1), { except: 'subject-1' })).rejects.toThrow(/no option "except"/);
+    await expect(gallery.record({ action: 'identify', outcome: 'match' })).rejects.toThrow(InputError);
+    expect((await gallery.audit({ action: 'identify' })).entries).toEqual([]);
   });
 
   test('is ambiguous when two subjects pass, even if one candidate is asked for, but not for two hands of one', async () => {

@@ -1,8 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { UnknownSubjectError } from '../../../db/errors.js';
-import { openVault } from '../../../db/open-vault.js';
-import { EXACT_SEARCH_UP_TO } from '../../../db/store.js';
-import { INDEX_REFERENCES } from '../../../verify/limits.js';
 import { fill, names, open, range, sql, whose } from '../../support/gallery.js';
 import { image } from '../../support/stand-in.js';
 
@@ -89,21 +86,21 @@ export function records(newPlace) {
     }
   });
 
-  test('limits a decision to groups, and counts only their hands', async () => {
+  test("finds a hand's owner among everyone, and then lets in only the members of the groups", async () => {
     const gallery = await open(await newPlace());
-    await fill(gallery, range(2 * INDEX_REFERENCES));
+    await fill(gallery, range(200));
     await gallery.update('subject-1', { groups: ['lab', 'staff'] });
     await gallery.update('subject-2', { groups: ['staff'] });
     const lab = { groups: ['lab', 'roof'] };
-    // Its embedding is far from its own hand's, which a search of everyone would not survive.
-    expect(await gallery.identify(image(1, 1, { near: 7 }), lab)).toMatchObject({
+    expect(await gallery.identify(image(1, 1), lab)).toMatchObject({
       match: 'subject-1',
-      threshold: expect.closeTo(50),
+      threshold: (await gallery.identify(image(1, 1))).threshold,
     });
-    expect(await gallery.identify(image(2, 1), lab)).toMatchObject({
-      match: null,
-      candidates: [{ subject: 'subject-1' }],
-    });
+    const outsider = await gallery.identify(image(2, 1), lab);
+    expect(outsider).toMatchObject({ match: null, reason: 'not-in-group' });
+    expect(outsider.candidates[0]).toMatchObject({ subject: 'subject-2', status: 'not-in-group' });
+    const likeMember = image(2, 1, { alsoLike: 1 });
+    expect((await gallery.identify(likeMember, lab)).match).toBe(null);
     expect(await gallery.verify('subject-2', image(2, 1), lab)).toMatchObject({ match: false, reason: 'not-in-group' });
     expect((await gallery.verify('subject-1', image(1, 1), lab)).match).toBe(true);
     expect([await whose(gallery, 1, { groups: ['roof'] }), await whose(gallery, 3, { groups: [] })]).toEqual([
@@ -120,26 +117,5 @@ export function records(newPlace) {
 
     await gallery.update('subject-1', { groups: ['staff'] });
     expect(await whose(gallery, 1, lab)).toBe(null);
-  });
-
-  test('finds the members of groups too large to be ranked whole', async () => {
-    const place = await newPlace();
-    const gallery = await open(place);
-    await fill(gallery, range(EXACT_SEARCH_UP_TO + 200, 1));
-    const sizes = { middling: INDEX_REFERENCES + 50, large: EXACT_SEARCH_UP_TO + 50 };
-    for (const [group, size] of Object.entries(sizes)) {
-      await sql(place, 'INSERT INTO memberships SELECT id, $1 FROM subjects WHERE id <= $2', group, size);
-      const groups = [group];
-      expect(await gallery.identify(image(size, 1), { groups })).toMatchObject({
-        match: `subject-${size}`,
-        threshold: expect.closeTo(10 * Math.log10(size / 1e-3)),
-      });
-      expect(await whose(gallery, size + 1, { groups })).toBe(null);
-    }
-    const { store } = await openVault(place);
-    onTestFinished(() => store.close());
-    const [{ vector }] = await store.vectors(store, 0, 1);
-    const found = await store.nearest(vector, 50, { among: new Set(range(sizes.large, 100)) });
-    expect([found.length, Math.min(...found) >= 100]).toEqual([50, true]);
   });
 }

@@ -31,12 +31,18 @@ function hasAllRuns(runs: Buffer, statedSize: number): boolean {
   return last % 2 === 1 && runs[last - 1] === 0 && runs[last] === 1;
 }
 
+/** Rows that run downwards are marked by a negative height. */
+export const bmpSize = (bytes: Buffer): { width: number; height: number } => ({
+  width: bytes.readUInt32LE(AT.width),
+  height: Math.abs(bytes.readInt32LE(AT.height)),
+});
+
 /** Red, green, blue and a fourth byte that is only padding. */
 export function decodeBmp(bytes: Buffer): Plane<Buffer> {
   if (bytes.length < MASKS_AT + 4) throw new InputError('it is cut short');
   const field = (name: keyof typeof AT): number => bytes.readUInt32LE(AT[name]);
   if (field('headerSize') < PLAIN_HEADER_SIZE) throw new InputError('it is an OS/2 BMP; save it as PNG');
-  checkImageSize({ width: field('width'), height: Math.abs(bytes.readInt32LE(AT.height)) });
+  checkImageSize(bmpSize(bytes));
   if (field('colours') > MAX_COLOURS) throw new InputError(`its palette has more than ${MAX_COLOURS} colours`);
   const compression = field('compression');
   const hasRuns = compression === COMPRESSION.runLength8 || compression === COMPRESSION.runLength4;

@@ -2,10 +2,11 @@
 import sharp, { type Sharp } from 'sharp';
 import { InputError, messageOf } from '../util/errors.js';
 import { readLimited } from '../util/files.js';
-import { decodeBmp } from './bmp.js';
+import { bmpSize, decodeBmp } from './bmp.js';
 import { checkImageSize, isLarge, type Levels, levelsOf, planeOfLevels, reduced } from './levels.js';
-import { decodePgm } from './pgm.js';
+import { decodePgm, pgmHeader } from './pgm.js';
 import type { Plane } from './plane.js';
+import { signedOrFloatLevels } from './tiff-levels.js';
 
 /** Room for an uncompressed 20-megapixel colour image. */
 export const MAX_IMAGE_BYTES = 64 * 2 ** 20;
@@ -21,6 +22,11 @@ const SIGNATURES = {
   JPEG: /^ffd8ff/,
   WebP: /^52494646.{8}57454250/,
 };
+
+function formatOf(bytes: Buffer): string | undefined {
+  const start = bytes.toString('hex', 0, 12);
+  return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+}
 
 /** A TIFF may follow its image with a thumbnail, or with a pyramid of at most this many halvings. */
 const MAX_PREVIEWS = 14;
@@ -38,20 +44,21 @@ async function checkPages(bytes: Buffer, pages: number, width: number): Promise<
   }
 }
 
-async function libvipsLevels(bytes: Buffer): Promise<Levels> {
-  const image = open(bytes);
-  const found = await image.metadata();
+async function libvipsLevels(bytes: Buffer): Promise<[levels: Levels, highest?: number]> {
+  const found = await open(bytes).metadata();
   checkImageSize(found);
   await checkPages(bytes, found.pages ?? 1, found.width);
-  const depth = found.depth === 'uchar' || found.depth === 'ushort' ? found.depth : 'float';
-  // libvips takes floating-point colour for linear light, and would put a gamma curve on it.
-  if (depth === 'float' && found.channels > 1)
-    throw new InputError(`it has colour in ${found.depth} samples; save it grey`);
-  if (found.hasAlpha) image.flatten();
-  const levels = await levelsOf(isLarge(found) ? reduced(image) : image, depth);
+  const { depth, hasAlpha } = found;
+  const image = (): Sharp => (isLarge(found) ? reduced(open(bytes)) : open(bytes));
+  if (depth !== 'uchar' && depth !== 'ushort') {
+    // libvips takes floating-point colour for linear light, and would put a gamma curve on it.
+    if (found.channels > 1) throw new InputError(`it has colour in ${depth} samples; save it grey`);
+    return signedOrFloatLevels(image, found);
+  }
+  const levels = await levelsOf(hasAlpha ? image().flatten() : image(), depth);
   // A fourth channel that hides the whole image is padding.
-  const isHidden = found.hasAlpha && !levels.data.some((level) => level > 0);
-  return isHidden ? levelsOf(open(bytes).removeAlpha(), depth) : levels;
+  const isHidden = hasAlpha && !levels.data.some((level) => level > 0);
+  return [isHidden ? await levelsOf(open(bytes).removeAlpha(), depth) : levels];
 }
 
 async function bmpLevels(bytes: Buffer): Promise<Levels> {
@@ -72,12 +79,12 @@ async function decodeBytes(bytes: Buffer): Promise<Plane> {
   if (bytes.length === 0) throw new InputError('it is empty');
   if (bytes.length > MAX_IMAGE_BYTES)
     throw new InputError(`it is larger than the limit of ${MAX_IMAGE_BYTES / 2 ** 20} MiB`);
-  const start = bytes.toString('hex', 0, 12);
-  const format = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+  const format = formatOf(bytes);
   if (format === undefined) throw new InputError(`it is not a ${IMAGE_FORMATS} image`);
   try {
     if (format === 'PGM') return await planeOfLevels(...decodePgm(bytes));
-    return await planeOfLevels(await (format === 'BMP' ? bmpLevels(bytes) : libvipsLevels(bytes)));
+    if (format === 'BMP') return await planeOfLevels(await bmpLevels(bytes));
+    return await planeOfLevels(...(await libvipsLevels(bytes)));
   } catch (error) {
     // The decoders' own messages, such as "vipspng: libpng read error", tell an operator nothing.
     if (error instanceof InputError) throw error;
@@ -94,6 +101,20 @@ export async function decodeImage(source: string | Uint8Array): Promise<Plane> {
   } catch (error) {
     const cause = messageOf(error);
     throw new InputError(`${named ? `${source}: cannot` : 'Cannot'} read the image: ${cause}`, { cause: error });
+  }
+}
+
+/** The pixels that a file's header declares, without decoding it; 0 where it cannot be read. */
+export async function declaredPixels(source: Uint8Array): Promise<number> {
+  const bytes = Buffer.from(source.buffer, source.byteOffset, source.length);
+  const format = formatOf(bytes);
+  if (format === undefined) return 0;
+  try {
+    const { width, height } =
+      format === 'PGM' ? pgmHeader(bytes) : format === 'BMP' ? bmpSize(bytes) : await open(bytes).metadata();
+    return width * height;
+  } catch {
+    return 0;
   }
 }
 

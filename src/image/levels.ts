@@ -14,7 +14,7 @@ const MAX_IMAGE_SIDE = 16_384;
 const WORKING_SIDE = 1280;
 
 /** Up to this share of the pixels may be stuck or hot, and does not count towards the white level. */
-const HOT_SHARE = 0.001;
+export const HOT_SHARE = 0.001;
 
 /** Throws the cause, for the caller to put into its own message. */
 export function checkImageSize({ width, height }: { width: number; height: number }): void {
@@ -36,8 +36,7 @@ function whiteLevel(levels: Levels['data']): number {
   for (let i = 0; i < levels.length; i++) if (levels[i] > 0) counts[32 - Math.clz32(levels[i])]++;
   let bits = 32;
   for (let hot = counts[bits]; bits > 0 && hot <= HOT_SHARE * levels.length;) hot += counts[--bits];
-  // Floating-point images mostly run from 0 to 1.
-  return levels instanceof Float32Array && bits <= 1 ? 1 : 2 ** Math.max(8, bits) - 1;
+  return 2 ** Math.max(8, bits) - 1;
 }
 
 const BYTE_LEVELS = Float32Array.from({ length: 256 }, (_, level) => level / 255);

@@ -1,9 +1,11 @@
 /** Netpbm's grey format, which cameras and ISO/IEC 39794-9 use and sharp's libvips lacks: binary (P5) or text (P2). */
 import { InputError } from '../util/errors.js';
-import { checkImageSize, type Levels } from './levels.js';
+import { checkImageSize, HOT_SHARE, type Levels } from './levels.js';
 
 /** Room for any comments. */
 const MAX_HEADER_BYTES = 4096;
+
+const MOST_LEVEL = 2 ** 16 - 1;
 
 const GAP = String.raw`(?:\s|#[^\r\n]*[\r\n])+`;
 const HEADER = new RegExp(String.raw`^P([25])${GAP}(\d+)${GAP}(\d+)${GAP}(\d+)\s`);
@@ -20,26 +22,41 @@ function binaryLevels(body: Buffer, pixels: number, isDeep: boolean): Levels['da
   return levels;
 }
 
-function textLevels(body: Buffer, pixels: number, isDeep: boolean): Levels['data'] {
-  const levels = isDeep ? new Uint16Array(pixels) : new Uint8Array(pixels);
+function textLevels(body: Buffer, pixels: number): Levels['data'] {
+  const levels = new Uint16Array(pixels);
   let count = 0;
   for (const [word] of body.toString('latin1').matchAll(/#.*|\S+/g)) {
     if (word.startsWith('#')) continue;
     if (count === pixels) throw new InputError(word.startsWith('P') ? SEVERAL : 'it has more levels than pixels');
     if (!/^\d+$/.test(word)) throw new InputError('a level is not a whole number');
-    levels[count++] = Number(word);
+    levels[count++] = Math.min(Number(word), MOST_LEVEL);
   }
   if (count < pixels) throw new InputError('it is cut short');
   return levels;
 }
 
-/** The levels, and the greatest that the header allows. */
-export function decodePgm(bytes: Buffer): [levels: Levels, highest: number] {
+export function pgmHeader(bytes: Buffer): Record<'kind' | 'width' | 'height' | 'highest' | 'length', number> {
   const header = HEADER.exec(bytes.toString('latin1', 0, MAX_HEADER_BYTES));
   const [kind, width, height, highest] = header?.slice(1).map(Number) ?? [];
-  if (!header || width * height * highest === 0 || highest >= 2 ** 16)
+  if (!header || width * height * highest === 0 || highest > MOST_LEVEL)
     throw new InputError('its PGM header is damaged');
+  return { kind, width, height, highest, length: header[0].length };
+}
+
+function staysWithin(levels: Levels['data'], highest: number): boolean {
+  let above = 0;
+  for (let i = 0; i < levels.length; i++) if (levels[i] > highest) above++;
+  return above <= HOT_SHARE * levels.length;
+}
+
+/** The levels, and the greatest that the header allows. */
+export function decodePgm(bytes: Buffer): [levels: Levels, highest: number] {
+  const { kind, width, height, highest, length } = pgmHeader(bytes);
   checkImageSize({ width, height });
-  const read = kind === 5 ? binaryLevels : textLevels;
-  return [{ width, height, data: read(bytes.subarray(header[0].length), width * height, highest > 255) }, highest];
+  const [body, pixels, isDeep] = [bytes.subarray(length), width * height, highest > 255];
+  const data = kind === 5 ? binaryLevels(body, pixels, isDeep) : textLevels(body, pixels);
+  // Programs that dump a camera's memory put the low byte first, against the format.
+  if (kind === 5 && isDeep && !staysWithin(data, highest)) Buffer.from(data.buffer).swap16();
+  if (!staysWithin(data, highest)) throw new InputError(`its levels exceed the maximum of ${highest} in its header`);
+  return [{ width, height, data }, highest];
 }

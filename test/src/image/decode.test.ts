@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as bmp from 'bmp-ts';
 import sharp from 'sharp';
 import { describe, expect, it } from 'vitest';
-import { decodeImage, MAX_IMAGE_BYTES, toImage } from '../../../src/image/decode.js';
+import { declaredPixels, decodeImage, MAX_IMAGE_BYTES, toImage } from '../../../src/image/decode.js';
 import { drawPlane } from '../../../src/image/plane.js';
 import { planeOfLevels } from '../../../src/image/levels.js';
 import { dataPath, hasRealData, scratchFolders } from '../../support/data.js';
@@ -50,17 +50,16 @@ const runLengthBmp = () =>
     rows: [[0, 1], ...rowsOf((level) => [1, level], [0, 0])],
   });
 
-/** An uncompressed grey TIFF with one page for each `{ width, height, data }`, of bytes or floats. */
+/** An uncompressed grey TIFF with one page for each `{ width, height, data }`. `format` is 1 if unsigned, 2 if signed, 3 for floats. */
 function tiffOf(...pages) {
   const parts = [Buffer.from('49492a0008000000', 'hex')];
   let at = 8;
-  for (const [page, { width, height, data }] of pages.entries()) {
+  for (const [page, { width, height, data, format = data instanceof Float32Array ? 3 : 1 }] of pages.entries()) {
     const directory = Buffer.alloc(2 + 7 * 12 + 4);
-    const isFloat = data instanceof Float32Array;
     at += directory.length;
-    const tags = { 256: width, 257: height, 258: isFloat ? 32 : 8, 262: 1, 273: at, 279: data.byteLength };
+    const tags = { 256: width, 257: height, 258: 8 * data.BYTES_PER_ELEMENT, 262: 1, 273: at, 279: data.byteLength };
     directory.writeUInt16LE(7);
-    Object.entries({ ...tags, 339: isFloat ? 3 : 1 }).forEach(([tag, value], entry) => {
+    Object.entries({ ...tags, 339: format }).forEach(([tag, value], entry) => {
       Buffer.from(Uint32Array.of(Number(tag) + (4 << 16), 1, value).buffer).copy(directory, 2 + 12 * entry);
     });
     at += data.byteLength;
@@ -71,7 +70,27 @@ function tiffOf(...pages) {
 }
 const page = { ...plane, data: bytes8 };
 
+/** The bits of a half float that is not zero. */
+function half(value) {
+  if (value < 0) return 0x8000 + half(-value);
+  const exponent = Math.floor(Math.log2(value));
+  return ((exponent + 15) << 10) + Math.round(1024 * (value / 2 ** exponent - 1));
+}
+const scaledTiff = (Values, format, level, size = plane) =>
+  tiffOf({ ...size, format, data: Values.from(size.data, level) });
+
 const FILES = {
+  'half-float TIFF': () => scaledTiff(Uint16Array, 3, half),
+  'half-float TIFF that runs to 255': () => scaledTiff(Uint16Array, 3, (level) => half(255 * level)),
+  'half-float TIFF from −1 to 1': () => scaledTiff(Uint16Array, 3, (level) => half(2 * level - 1)),
+  'signed 16-bit TIFF': () => scaledTiff(Int16Array, 2, (level) => 32767 * level),
+  '12 bits in a signed 16-bit TIFF': () => scaledTiff(Int16Array, 2, (level) => 4095 * level),
+  'signed 16-bit TIFF about zero': () => scaledTiff(Int16Array, 2, (level) => 65535 * level - 32768),
+  'signed 12 bits, all below zero': () => scaledTiff(Int16Array, 2, (level) => 4095 * level - 32768),
+  'signed 8-bit TIFF': () => scaledTiff(Int8Array, 2, (level) => Math.round(255 * level) - 128),
+  'float TIFF from −1 to 1': () => scaledTiff(Float32Array, 3, (level) => 2 * level - 1),
+  'PGM with its low bytes first': () =>
+    Buffer.concat([Buffer.from('P5 50 30 4095\n'), Buffer.from(levels16(4095).buffer)]),
   'BMP with a V5 header': () => bmpOf({ headerSize: 124, bits: 32, rows: rowsOf((grey) => [grey, grey, grey, 0]) }),
   'run-length BMP': runLengthBmp,
   PGM: pgm8,
@@ -97,7 +116,7 @@ const FILES = {
 describe('decoding', () => {
   it.each(Object.keys(FILES))('reads a %s', async (kind) => {
     const found = await decodeImage(await FILES[kind]());
-    expect([found.width, found.height]).toEqual([50, 30]);
+    expect([found.width, found.height, await declaredPixels(await FILES[kind]())]).toEqual([50, 30, 1500]);
     expect(largestGap(found.data, plane.data)).toBeLessThan(0.01);
   });
 
@@ -106,6 +125,40 @@ describe('decoding', () => {
     await expect(decodeImage(bytes.subarray(0, Math.floor(0.85 * bytes.length) - 20))).rejects.toThrow(
       /^Cannot read the image: (it is|the \w+ file is damaged,) cut short/,
     );
+  });
+
+  it.each([1e-4, 0.02, 1.5, 3, 100, 1e6])('keeps every level of floats that run to %d', async (white) => {
+    const { data } = await decodeImage(scaledTiff(Float32Array, 3, (level) => white * level));
+    const gain = data[0] / plane.data[0];
+    expect(gain).toBeGreaterThan(0.5);
+    expect(
+      largestGap(
+        data,
+        plane.data.map((level) => gain * level),
+      ),
+    ).toBeLessThan(1e-4);
+  });
+
+  it('reduces large half-float and signed images without losing their levels', async () => {
+    const wide = drawPlane(2560, 8, (x) => 0.1 + x / 3200);
+    for (const file of [
+      scaledTiff(Uint16Array, 3, half, wide),
+      scaledTiff(Int16Array, 2, (level) => 65535 * level - 32768, wide),
+    ])
+      expect((await decodeImage(file)).data[640]).toBeCloseTo(0.5, 2);
+  });
+
+  it('takes a little below zero for noise about black', async () => {
+    const { data } = await decodeImage(scaledTiff(Int16Array, 2, (level, at) => (at < 100 ? -30 : 4095 * level)));
+    expect([data[0], data[700]]).toEqual([0, expect.closeTo(plane.data[700], 2)]);
+  });
+
+  it.each([
+    ['8 bits', () => Buffer.concat([Buffer.from('P5 50 30 100\n'), bytes8])],
+    ['16 bits in either order', () => pgm16(65000, 1023)],
+    ['text', () => Buffer.from(`P2 50 30 255\n${levels16(1023).join(' ')}\n`)],
+  ])('names the cause where a PGM of %s exceeds its maximum', async (_kind, file) => {
+    await expect(decodeImage(file())).rejects.toThrow(/its levels exceed the maximum of \d+ in its header/);
   });
 
   it('goes by content, and names the file and the cause', async () => {

@@ -1,59 +1,74 @@
 /** Reads a `postgres://` address. No message shows any part of it but the host, the port and the database. */
 import pg from 'pg';
 import { InputError } from '../../src/util/errors.js';
+import { type NamedValues, readOptions } from './options.js';
+import { tlsOf } from './tls.js';
 
 export interface Address {
   /** Names the database without its user, password or options. */
   readonly label: string;
-  readonly connectionString: string;
+  readonly config: pg.ClientConfig;
 }
 
-/** What follows the user and password. */
-const HOSTS = /^\w+:\/\/(?:[^/?#]*@)?([^/?#]*)/;
+/** Unless `connect_timeout` gives another. A server that has fallen silent must become an error. */
+const CONNECT_LIMIT_SECONDS = 5;
 
-/**
- * The driver would warn about every `sslmode` but `verify-full`. With a root certificate they mean what they do in
- * `psql`. Without one `psql` would accept any server, and veingraph still checks against the system's authorities.
- */
-function withTlsSettled(address: string): string {
-  const [base, query = ''] = address.split(/\?(.*)/s);
-  const options = new URLSearchParams(query);
-  if (options.get('sslrootcert') === 'system') {
-    options.delete('sslrootcert');
-    options.set('sslmode', 'verify-full');
+/** No "@" may follow the host: it would mean that a password's "/", "?" or "#" was read as the end of the host. */
+const ADDRESS = new RegExp(
+  String.raw`^\w+://(?:(?<user>[^/?#:]*)(?::(?<password>[^/?#]*))?@)?` +
+    String.raw`(?:\[(?<ipv6>[^\]@]+)\]|(?<host>[^/?#@:]*))(?::(?<port>\d*))?` +
+    String.raw`(?:/(?<dbname>[^?#@]*))?(?:\?(?<query>[^#@]*))?$`,
+);
+
+/** The driver's own parser would pass over what it does not know. As in libpq, a "+" is no space. */
+function partsOf(address: string): [parts: NamedValues, options: NamedValues] {
+  try {
+    const { query = '', ipv6, ...parts } = ADDRESS.exec(address)?.groups as Record<string, string | undefined>;
+    const named = Object.entries({ ...parts, host: ipv6 ?? parts.host }).filter(([, value]) => value);
+    const options = query.split('&').flatMap((option) => (option ? [option.split(/=(.*)/s)] : []));
+    const decoded = (pairs: (string | undefined)[][]): NamedValues =>
+      pairs.map(([name, value]) => {
+        if (name === undefined || value === undefined) throw new Error('no value');
+        return [decodeURIComponent(name), decodeURIComponent(value)];
+      });
+    return [decoded(named), decoded(options)];
+  } catch {
+    throw new InputError(
+      'The PostgreSQL address must have the form postgres://user:password@host:port/database?option=value, ' +
+        'with any of / ? # @ % in the password percent-encoded.',
+    );
   }
-  if (options.has('uselibpqcompat')) return address;
-  if (['allow', 'prefer', 'require', 'verify-ca'].includes(options.get('sslmode') ?? '')) {
-    if (options.has('sslrootcert')) options.set('uselibpqcompat', 'true');
-    options.set('sslmode', options.has('sslrootcert') ? 'verify-ca' : 'verify-full');
-  }
-  return query === '' ? address : `${base}?${options}`;
+}
+
+function refuseSeveralHosts(hosts = ''): void {
+  if (!hosts.includes(',')) return;
+  throw new InputError(
+    'The PostgreSQL address names several hosts, and veingraph takes one. Give a name or a proxy that leads to ' +
+      'the primary.',
+  );
 }
 
 export function readAddress(address: string): Address {
-  // An "@" after the host means that a password's "/", "?" or "#" was read as the end of the host.
-  const malformed = !HOSTS.test(address) || /^\w+:\/\/[^/?#]*[/?#].*@/s.test(address);
-  if (!malformed && (HOSTS.exec(address)?.[1].includes(',') || /[?&]host=[^&]*(,|%2c)/i.test(address))) {
-    throw new InputError(
-      'The PostgreSQL address names several hosts, and veingraph takes one. Give a name or a proxy that leads to ' +
-        'the primary.',
-    );
-  }
-  try {
-    if (malformed) throw new Error('malformed');
-    const connectionString = withTlsSettled(address);
-    const { host, port, database } = new pg.Client({ connectionString });
-    return { label: `postgres://${host}:${port}/${database}`, connectionString };
-  } catch (error) {
-    const { path } = error as { path?: string };
-    // Without its cause, which holds the address.
-    throw new InputError(
-      path
-        ? `Cannot read ${path}, which the PostgreSQL address names.`
-        : 'The PostgreSQL address must have the form postgres://user:password@host:port/database, ' +
-            'with any of / ? # @ % in the password percent-encoded.',
-    );
-  }
+  refuseSeveralHosts(/^\w+:\/\/(?:[^/?#]*@)?([^/?#@]*)[^@]*$/.exec(address)?.[1]);
+  const options = readOptions(...partsOf(address));
+  refuseSeveralHosts(options.host);
+  const ssl = tlsOf(options);
+  const config = {
+    host: options.host,
+    port: options.port,
+    database: options.dbname,
+    user: options.user,
+    password: options.password,
+    options: options.options,
+    application_name: options.application_name,
+    fallback_application_name: options.fallback_application_name || 'veingraph',
+    connectionTimeoutMillis: 1000 * (options.connect_timeout ?? CONNECT_LIMIT_SECONDS),
+    ssl,
+    sslnegotiation: (ssl && options.sslnegotiation) || 'postgres',
+    enableChannelBinding: Boolean(ssl) && options.channel_binding === 'prefer',
+  } as const;
+  const { host, port, database } = new pg.Client(config);
+  return { label: `postgres://${host}:${port}/${database}`, config };
 }
 
 const REMEDIES: readonly [RegExp, string][] = [

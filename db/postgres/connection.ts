@@ -7,7 +7,6 @@ import type { SqlValue } from '../store.js';
 import { connectionFault, readAddress } from './address.js';
 
 /** A server that has fallen silent must become an error, not a request that hangs. */
-const CONNECT_LIMIT_MS = 5_000;
 const QUERY_LIMIT_MS = 30_000;
 
 const CLAIM = { tries: 10, pauseMs: 50 };
@@ -57,24 +56,23 @@ export class Pool {
   private claim?: pg.PoolClient;
   private closing?: Promise<void>;
 
-  /** An `exclusive` pool must `keepOthersOut`. */
-  constructor(address: string, exclusive = false) {
-    const { label, connectionString } = readAddress(address);
+  /** An `exclusive` pool must `keepOthersOut`. Each connection shows by a lock which `schema` its program knows. */
+  constructor(address: string, { exclusive = false, schema = 0 } = {}) {
+    const { label, config } = readAddress(address);
     this.label = label;
     const types = new pg.TypeOverrides();
     // Ids, counts and times all stay far below 2^53.
     types.setTypeParser(pg.types.builtins.INT8, Number);
     this.pool = new pg.Pool({
-      connectionString,
+      ...config,
       types,
-      connectionTimeoutMillis: CONNECT_LIMIT_MS,
       keepAlive: true,
       // One connection stays, so that an idle server still shows as a user of the gallery.
       min: 1,
       allowExitOnIdle: true,
-      fallback_application_name: 'veingraph',
       async onConnect(client) {
-        await client.query(limited(`${SERVER_LIMITS}; ${FIND_PGVECTOR}`));
+        const showSchema = `SELECT pg_advisory_lock_shared(${ADVISORY_LOCKS.inUse}, ${schema})`;
+        await client.query(limited(`${SERVER_LIMITS}; ${FIND_PGVECTOR}; ${showSchema}`));
         if (exclusive || (await tryLock(client, 'pg_try_advisory_lock_shared'))) return;
         throw new GalleryInUseError(`${label} is being restored.`);
       },

@@ -12,6 +12,8 @@ const checksumOfBlock = (bytes: Buffer, block: number): number => crc32(bytes, b
 export class BlockFile {
   /** The blocks that were changed, each with its checksum as it is on the disk. */
   private readonly changed = new Map<number, { bytes: Buffer; checksum: number }>();
+  /** What the changes that were written add to the checksum. */
+  private added = 0;
 
   private constructor(
     private readonly handle: FileHandle,
@@ -41,7 +43,11 @@ export class BlockFile {
 
   /** A copy, with the changes that are not yet saved. */
   read(start: number, length: number): Buffer {
-    const bytes = Buffer.alloc(length);
+    return this.readInto(Buffer.alloc(length), start);
+  }
+
+  readInto(bytes: Buffer, start: number): Buffer {
+    const { length } = bytes;
     if (readSync(this.handle.fd, bytes, 0, length, start) < length) throw new RangeError('The file is cut short.');
     for (const [block, from, to] of this.blocksOf(start, length)) this.changed.get(block)?.bytes.copy(bytes, to, from);
     return bytes;
@@ -59,15 +65,21 @@ export class BlockFile {
     }
   }
 
-  /** Writes the changes, syncs the file, and returns what they add to the checksum. */
-  async save(): Promise<number> {
+  /** Writes the changes so far, which frees their memory. */
+  async flush(): Promise<void> {
     const blocks = [...this.changed];
     await Promise.all(
       blocks.map(([block, { bytes }]) => this.handle.write(bytes, 0, bytes.length, block * BLOCK_BYTES)),
     );
-    await this.handle.datasync();
     this.changed.clear();
-    return blocks.reduce((sum, [block, { bytes, checksum }]) => sum + checksumOfBlock(bytes, block) - checksum, 0);
+    for (const [block, { bytes, checksum }] of blocks) this.added += checksumOfBlock(bytes, block) - checksum;
+  }
+
+  /** Writes the changes, syncs the file, and returns what all changes add to the checksum. */
+  async save(): Promise<number> {
+    await this.flush();
+    await this.handle.datasync();
+    return this.added;
   }
 
   /** The blocks that a stretch of the file touches, with where their overlap begins in the block and in the stretch. */

@@ -1,5 +1,5 @@
 /** Brings an HNSW graph up to what the database holds. */
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { idRanges, type Sql } from '../store.js';
 import type { Hnsw, Position } from './hnsw.js';
 import { readRemovals, readVectors } from './vectors.js';
@@ -39,10 +39,10 @@ export async function catchUp(graph: Hnsw, sql: Sql, known?: Head): Promise<bool
     if ((await readHead(sql)).generation !== generation) return false;
     for (const { referenceId, vector } of vectors) graph.add(referenceId, vector);
     graph.position = { ...graph.position, lastReference: upTo };
-    await breathe();
+    await nextTurn();
   }
   for (const { id, reference_id } of await readRemovals(sql, generation, lastRemoval)) {
-    if (graph.erase(reference_id)) await breathe();
+    if (graph.erase(reference_id)) await nextTurn();
     graph.position = { ...graph.position, lastRemoval: id };
   }
   return true;

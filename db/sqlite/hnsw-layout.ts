@@ -5,6 +5,7 @@
  * label. Then come, for each node, the length of its links on the higher levels and those links. A list of links has
  * its count in two bytes, a byte of flags, a spare one, and room for the most links in four bytes each.
  */
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { dot } from '../crypto/rotation.js';
 import type { BlockFile } from './block-file.js';
 
@@ -12,6 +13,13 @@ const HEADER = { bytes: 96, nodes: 16, recordBytes: 24, labelAt: 32, vectorAt: 4
 const WORD = 4;
 const FLAGS_AT = 2;
 const DELETED = 1;
+const COUNT_MASK = 0xffff;
+
+/** Small enough to stay in the processor's cache, and to let other work in between. */
+const READ_BYTES = 2 ** 20;
+
+const wordsOf = (bytes: Buffer): Uint32Array =>
+  new Uint32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / WORD));
 
 export class HnswLayout {
   private readonly nodes: number;
@@ -33,8 +41,7 @@ export class HnswLayout {
     this.upperListBytes = WORD * (1 + field(HEADER.upperLinks));
 
     const start = this.recordAt(this.nodes);
-    const upper = file.read(start, file.size - start);
-    const lengths = new Uint32Array(upper.buffer, upper.byteOffset, Math.floor(upper.length / WORD));
+    const lengths = wordsOf(file.read(start, file.size - start));
     this.upperAt = new Float64Array(this.nodes + 1);
     this.upperAt[0] = start + WORD;
     for (let node = 0, at = 0; node < this.nodes; node++) {
@@ -44,45 +51,98 @@ export class HnswLayout {
     if (this.upperAt[this.nodes] !== file.size + WORD) throw new RangeError('The index file is cut short.');
   }
 
-  /** Leaves neither the vector nor its links, which would tell what it was near. Its neighbours link to one another. */
-  erase(label: number): void {
-    const node = this.find(label);
-    if (node === undefined) return;
-    for (let level = 0; level <= this.topLevel(node); level++) {
-      const neighbours = this.links(node, level);
-      this.bypass(node, level, neighbours);
+  /**
+   * Leaves neither the vectors nor any link to or from them, which would tell what they were near. Their neighbours
+   * link to one another instead.
+   */
+  async erase(labels: readonly number[]): Promise<void> {
+    const nodes = labels.flatMap((label) => this.find(label) ?? []);
+    for (const node of nodes) this.file.write(this.recordAt(node) + FLAGS_AT, Buffer.of(DELETED));
+    await this.unlink(new Set(nodes), { bypass: true });
+  }
+
+  /**
+   * For a file that hnswlib has just written. It has linked the neighbours of erased nodes to one another, but it
+   * leaves other links to those nodes, and writes the unused slots of a list with whatever they held before.
+   */
+  async clearErased(): Promise<void> {
+    const nodes = new Set<number>();
+    await this.forEachList((words, at, node, level) => {
+      if (level === 0 && (words[at] >>> (8 * FLAGS_AT)) & DELETED) nodes.add(node);
+    });
+    await this.unlink(nodes, { bypass: false });
+  }
+
+  private async unlink(erased: ReadonlySet<number>, { bypass }: { bypass: boolean }): Promise<void> {
+    if (erased.size === 0) return;
+    const isErased = new Uint8Array(this.nodes);
+    for (const node of erased) isErased[node] = 1;
+    const [holes, gained] = [new Set(erased), new Set<number>()];
+    // Links are one-way, so only reading them all finds those that lead to a node.
+    await this.forEachList((words, at, node, level) => {
+      const [count, end] = [words[at] & COUNT_MASK, at + this.listBytes(level) / WORD];
+      let slot = at + 1;
+      // An unused slot that holds 0 is empty, and no link to node 0.
+      while (slot < end && !(isErased[words[slot]] && (words[slot] > 0 || slot <= at + count))) slot++;
+      if (slot === end) return;
+      if (this.isDeleted(node)) return void holes.add(node);
+      const links = this.links(node, level);
+      const kept = links.filter((link) => !isErased[link]);
+      for (const gone of bypass ? links.filter((link) => isErased[link]) : []) {
+        const others = this.links(gone, level).filter((other) => !isErased[other] && !kept.includes(other));
+        kept.push(...this.successor(node, others, gained));
+      }
+      this.setLinks(node, level, kept);
+    });
+    const ways: number[][] = [];
+    for (const node of holes) {
       // A search may still begin at this node, and needs a way on.
-      const ways = this.unrelatedLinks(node, level);
-      this.setLinks(node, level, ways.length > 0 ? ways : neighbours.slice(0, 1));
-    }
-    this.file.write(this.recordAt(node) + this.vectorAt, Buffer.alloc(this.labelAt - this.vectorAt));
-    this.file.write(this.recordAt(node) + FLAGS_AT, Buffer.of(DELETED));
-  }
-
-  /** Each link to the node goes to its nearest other neighbour; first to those that have yet to gain one. */
-  private bypass(node: number, level: number, neighbours: readonly number[]): void {
-    const vectors = new Map(neighbours.map((neighbour) => [neighbour, this.vector(neighbour)]));
-    const gained = new Set<number>();
-    for (const [neighbour, vector] of vectors) {
-      const links = this.links(neighbour, level);
-      if (!links.includes(node)) continue;
-      const [next] = [...vectors]
-        .filter(([other]) => other !== neighbour && !links.includes(other))
-        .map(([other, its]) => ({ other, had: Number(gained.has(other)), similarity: dot(vector, its) }))
-        .sort((a, b) => a.had - b.had || b.similarity - a.similarity);
-      if (next) gained.add(next.other);
-      const others = links.filter((link) => link !== node);
-      this.setLinks(neighbour, level, next ? [...others, next.other] : others);
+      for (let level = 0; level <= this.topLevel(node); level++) {
+        this.setLinks(node, level, (ways[level] ??= this.unrelatedLinks(level)));
+      }
+      this.file.write(this.recordAt(node) + this.vectorAt, Buffer.alloc(this.labelAt - this.vectorAt));
     }
   }
 
-  /** The oldest nodes of a level that are not erased. They have nothing to do with this one's vector. */
-  private unrelatedLinks(node: number, level: number): number[] {
+  /** The nearest of the candidates, if there is one; first of those that have yet to gain a link. */
+  private successor(node: number, candidates: readonly number[], gained: Set<number>): number[] {
+    const vector = this.vector(node);
+    const [next] = candidates
+      .filter((other) => other !== node)
+      .map((other) => ({ other, had: Number(gained.has(other)), similarity: dot(vector, this.vector(other)) }))
+      .sort((a, b) => a.had - b.had || b.similarity - a.similarity);
+    if (next) gained.add(next.other);
+    return next ? [next.other] : [];
+  }
+
+  /** Calls `visit` with each list of links, which begins at `words[at]`. Changes are written as it goes. */
+  private async forEachList(
+    visit: (words: Uint32Array, at: number, node: number, level: number) => void,
+  ): Promise<void> {
+    const perRead = Math.ceil(READ_BYTES / this.recordBytes);
+    const bytes = Buffer.alloc(perRead * this.recordBytes);
+    for (let first = 0; first < this.nodes; first += perRead) {
+      const count = Math.min(perRead, this.nodes - first);
+      const words = wordsOf(this.file.readInto(bytes.subarray(0, count * this.recordBytes), this.recordAt(first)));
+      for (let i = 0; i < count; i++) visit(words, (i * this.recordBytes) / WORD, first + i, 0);
+      await this.file.flush();
+      await nextTurn();
+    }
+    const start = this.recordAt(this.nodes);
+    const words = wordsOf(this.file.read(start, this.file.size - start));
+    for (let node = 0; node < this.nodes; node++) {
+      for (let level = 1; level <= this.topLevel(node); level++) {
+        visit(words, (this.listAt(node, level) - start) / WORD, node, level);
+      }
+    }
+  }
+
+  /** The oldest nodes of a level that are not erased. They have nothing to do with an erased vector. */
+  private unrelatedLinks(level: number): number[] {
     const most = this.listBytes(level) / WORD - 1;
     const links = [];
     for (let other = 0; other < this.nodes && links.length < most; other++) {
-      if (other === node || this.topLevel(other) < level) continue;
-      if (!(this.file.read(this.recordAt(other) + FLAGS_AT, 1)[0] & DELETED)) links.push(other);
+      if (this.topLevel(other) >= level && !this.isDeleted(other)) links.push(other);
     }
     return links;
   }
@@ -97,6 +157,10 @@ export class HnswLayout {
       else high = middle - 1;
     }
     return undefined;
+  }
+
+  private isDeleted(node: number): boolean {
+    return (this.file.read(this.recordAt(node) + FLAGS_AT, 1)[0] & DELETED) !== 0;
   }
 
   private recordAt(node: number): number {

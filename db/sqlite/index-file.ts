@@ -70,7 +70,7 @@ export async function saveIndexFile(tx: Sql, file: string, graph: Hnsw): Promise
     await graph.write(partial);
     const checksum = await BlockFile.use(partial, 'r+', async (blocks) => {
       // Throws if the write ran out of room.
-      new HnswLayout(blocks);
+      await new HnswLayout(blocks).clearErased();
       // Synced now, or the next erasure would wait for all of it.
       await blocks.save();
       return blocks.checksum();
@@ -93,8 +93,7 @@ export async function scrubIndexFile(tx: Sql, file: string): Promise<void> {
     (await BlockFile.use(file, 'r+', async (blocks) => {
       if (stampOf(file) !== record.stamp && String(await blocks.checksum()) !== record.checksum) return undefined;
       if (saved.length === 0) return Number(record.checksum);
-      const layout = new HnswLayout(blocks);
-      for (const { reference_id } of saved) layout.erase(reference_id);
+      await new HnswLayout(blocks).erase(saved.map(({ reference_id }) => reference_id));
       return Number(record.checksum) + (await blocks.save());
     }).catch(() => undefined));
   if (record && checksum !== undefined) {

@@ -1,7 +1,8 @@
-import { appendFileSync, chmodSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
+import { openVault } from '../../../db/open-vault.js';
 import { rekeyGallery } from '../../../gallery/maintenance/rekey.js';
 import { Random } from '../../../src/util/random.js';
 import { filesOf, fill, open, range, sql, sqlitePlaces, whose } from '../../support/gallery.js';
@@ -54,6 +55,51 @@ test('leaves no byte of a removed subject in any file, while other connections a
   await other.warmUp();
   await other.close();
   expect(filesHolding(place, pieces)).toEqual([]);
+});
+
+/** Every slot of every list of links in the index file, used or not, and the nodes that are erased. */
+function linksIn({ db }) {
+  const file = readFileSync(`${db}.hnsw`);
+  const [nodes, recordBytes, vectorAt, upperSlots] = [16, 24, 40, 56].map((at) => Number(file.readBigUInt64LE(at)));
+  const list = (node, at, slots) => {
+    const all = range(slots, 1).map((slot) => file.readUInt32LE(at + 4 * slot));
+    return { node, links: all.filter((link, slot) => link > 0 || slot < file.readUInt16LE(at)) };
+  };
+  const lists = range(nodes).map((node) => list(node, 96 + node * recordBytes, vectorAt / 4 - 1));
+  const lowest = [...lists];
+  for (let [node, at] = [0, 96 + nodes * recordBytes]; node < nodes; node++) {
+    const end = at + 4 + file.readUInt32LE(at);
+    for (at += 4; at < end; at += 4 * (1 + upperSlots)) lists.push(list(node, at, upperSlots));
+  }
+  return { lists, lowest, erased: range(nodes).filter((node) => file[96 + node * recordBytes + 2] & 1) };
+}
+
+test('leaves no link to or from an erased node that tells what it was near, nor does a later save', async () => {
+  const place = newPlace();
+  const [gallery, running] = [await open(place), await open(place)];
+  await fill(gallery, range(300));
+  await running.warmUp();
+  // The oldest nodes too, to which the other erased ones are linked.
+  const leavers = [...range(20).map((n) => 50 + 12 * n), 0, 1, 5];
+  for (const hand of leavers) await gallery.remove(`subject-${hand}`);
+  const expectNoTrace = () => {
+    const { lists, lowest, erased } = linksIn(place);
+    expect(erased).toEqual(leavers.toSorted((a, b) => a - b));
+    expect(lists.filter(({ links }) => links.some((link) => erased.includes(link)))).toEqual([]);
+    expect(new Set(erased.map((node) => lowest[node].links.join())).size).toBe(1);
+    return lowest.length;
+  };
+  expect(expectNoTrace()).toBe(300);
+
+  await fill(gallery, range(120, 1000));
+  await running.warmUp();
+  await running.close();
+  expect(expectNoTrace()).toBe(420);
+  const { store } = await openVault(place);
+  onTestFinished(() => store.close());
+  for (const { referenceId, vector } of await store.vectors(store, 0, 420)) {
+    expect(await store.nearest(vector, 1)).toEqual([referenceId]);
+  }
 });
 
 test('leaves nothing that was fused from an erased sample', async () => {

@@ -1,4 +1,7 @@
 import { InputError } from '../src/util/errors.js';
+import { errorCode } from './files.js';
+
+export class NoGalleryError extends InputError {}
 
 export class UnknownSubjectError extends InputError {
   override readonly name = 'UnknownSubjectError';
@@ -42,6 +45,11 @@ export class GalleryKeyError extends StoreUnavailableError {
 /** Stored bytes are not what was written. */
 export class DamagedGalleryError extends Error {
   override readonly name = 'DamagedGalleryError';
+}
+
+/** Damage, or a file whose header is not SQLite's. */
+export function isUnreadable(error: unknown): boolean {
+  return error instanceof DamagedGalleryError || errorCode((error as Error).cause) === 'SQLITE_NOTADB';
 }
 
 /** For `catch`, after a step that the caller can do without when the store is busy or full. */

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { InputError } from '../src/util/errors.js';
-import { GalleryKeyError } from './errors.js';
+import { GalleryKeyError, NoGalleryError, unlessUnavailable } from './errors.js';
 import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile, throughLink } from './crypto/key-file.js';
 import { Keyring } from './crypto/keyring.js';
-import { openStore } from './open-store.js';
-import type { Store, StoreOptions } from './store.js';
+import { fileOf, openStore } from './open-store.js';
+import type { GalleryIdentity, Notify, Store, StoreOptions } from './store.js';
 import { type GalleryState, readState, Vault } from './vault.js';
 
 /** Where a gallery and its key are. */
@@ -17,65 +18,110 @@ export interface GalleryPlace extends Pick<StoreOptions, 'notify'> {
   readonly key?: string;
 }
 
-export type VaultOptions = GalleryPlace & StoreOptions;
-
-/** The file that the key is read from, or undefined where the key is given directly. */
-export function keyFileOf(store: Pick<Store, 'label' | 'defaultKeyFile'>, options: VaultOptions): string | undefined {
-  if (options.keyFile === undefined && options.key !== undefined) return undefined;
-  const file = options.keyFile ?? store.defaultKeyFile;
-  if (file) return throughLink(file);
-  throw new GalleryKeyError(`${store.label} needs its key: give --key-file, VEINGRAPH_KEY_FILE or VEINGRAPH_KEY.`);
-}
+export type VaultOptions = GalleryPlace & Pick<StoreOptions, 'create' | 'threaded' | 'readOnly'>;
 
 const GIVEN_KEY = 'The key given';
 
-function initialise(store: Store, options: VaultOptions): Promise<GalleryState> {
+function namedKeyFile({ db, keyFile, key }: GalleryPlace): string | undefined {
+  const file = fileOf(db);
+  return keyFile ?? (key === undefined && file ? `${file}.key` : undefined);
+}
+
+/** The file that the key is read from, or undefined where the key is given directly. */
+export function keyFileOf(place: GalleryPlace): string | undefined {
+  const file = namedKeyFile(place);
+  if (file) return throughLink(file);
+  if (place.key !== undefined) return undefined;
+  throw new GalleryKeyError(
+    'A gallery in PostgreSQL needs its key: give --key-file, VEINGRAPH_KEY_FILE or VEINGRAPH_KEY.',
+  );
+}
+
+/** A key file is made together with its gallery, so one that is there shows that there has been a gallery. */
+export function hasKeyFile(place: GalleryPlace): boolean {
+  return existsSync(namedKeyFile(place) ?? '');
+}
+
+/** The key as the place gives it, or null if its file is missing. */
+export function readKey(place: GalleryPlace): Buffer | null {
+  const file = keyFileOf(place);
+  return file ? readKeyFile(file) : parseKey(place.key ?? '', GIVEN_KEY);
+}
+
+/** Under the lock, since another process may be making the gallery just now. */
+function awaitOrMakeState(store: Store, place: GalleryPlace, create: boolean): Promise<GalleryState | undefined> {
   return store.write(async (tx) => {
     await tx.lock();
-    if (!(await readState(tx))) {
-      const file = keyFileOf(store, options);
-      const { key, made } = file ? readOrMakeKeyFile(file) : { key: parseKey(options.key ?? '', GIVEN_KEY) };
+    if (create && !(await readState(tx))) {
+      const file = keyFileOf(place);
+      const { key, made } = file ? readOrMakeKeyFile(file) : { key: parseKey(place.key ?? '', GIVEN_KEY) };
       if (made)
-        options.notify?.(
+        place.notify?.(
           `Made the gallery's key, ${file}. Keep a copy apart from the backups: without it, nothing can be read.`,
         );
       const id = randomUUID();
       await tx.query('INSERT INTO gallery (id, key_id) VALUES ($1, $2)', id, new Keyring(key, id).id);
     }
-    return (await readState(tx)) as GalleryState;
+    return readState(tx);
   });
 }
 
-function unlock(store: Store, state: GalleryState, options: VaultOptions): Keyring {
-  const file = keyFileOf(store, options);
+function unlock(label: string, state: GalleryIdentity, place: GalleryPlace, notify?: Notify): Keyring {
+  if (state.copying) throw new InputError(`${label} is an unfinished copy. Run "veingraph copy" again.`);
+  const [file, key] = [keyFileOf(place), readKey(place)];
   const fitting = (key: Buffer | null): Keyring | undefined => {
     const keys = key && new Keyring(key, state.id);
     return keys?.id === state.key_id ? keys : undefined;
   };
-  const key = file ? readKeyFile(file) : parseKey(options.key ?? '', GIVEN_KEY);
   // A rekey that was cut off after its commit has left the right key in the pending file.
   const pending = file && !fitting(key) ? fitting(readKeyFile(pendingKeyFile(file))) : undefined;
-  if (file && pending)
-    options.notify?.(`A rekey was cut off, and left the key in ${pendingKeyFile(file)}. Run it again.`);
+  if (file && pending) notify?.(`A rekey was cut off, and left the key in ${pendingKeyFile(file)}. Run it again.`);
   const keys = pending ?? fitting(key);
   if (keys) return keys;
   throw new GalleryKeyError(
     key
-      ? `${file ? `The key in ${file}` : GIVEN_KEY} is not the key of ${store.label}.`
-      : `The key file ${file} is missing, and ${store.label} cannot be read without it. ` +
+      ? `${file ? `The key in ${file}` : GIVEN_KEY} is not the key of ${label}.`
+      : `The key file ${file} is missing, and ${label} cannot be read without it. ` +
           'Put it back, or say where it is with --key-file.',
   );
 }
 
-export async function openVault(options: VaultOptions): Promise<Vault> {
-  const store = await openStore(options.db, options);
+async function openOrMake(options: VaultOptions, create: boolean): Promise<Vault> {
+  const store = await openStore(options.db, {
+    ...options,
+    create,
+    admit: (gallery, label) => unlock(label, gallery, options),
+  });
   try {
-    const state = (await readState(store)) ?? (options.create ? await initialise(store, options) : undefined);
-    if (!state) throw new InputError(`There is no gallery in ${store.label} yet.`);
-    if (state.copying) throw new InputError(`${store.label} is an unfinished copy. Run "veingraph copy" again.`);
-    return new Vault(store, unlock(store, state, options));
+    const state =
+      (await readState(store)) ??
+      (await awaitOrMakeState(store, options, create).catch((error: unknown) => {
+        if (create) throw error;
+        return unlessUnavailable(error);
+      }));
+    if (!state) throw new NoGalleryError(`There is no gallery in ${store.label}.`);
+    return new Vault(store, unlock(store.label, state, options, options.notify));
   } catch (error) {
     await store.close();
     throw error;
+  }
+}
+
+export async function openVault(options: VaultOptions): Promise<Vault> {
+  if (options.create && options.readOnly) throw new InputError('Give "create" or "readOnly", not both.');
+  // A key that the caller names may be meant for a new gallery. One that lies at `<db>.key` unasked has lost its own.
+  const create = Boolean(options.create) && !(options.keyFile === undefined && hasKeyFile(options));
+  try {
+    return await openOrMake(options, create);
+  } catch (error) {
+    if (!(error instanceof NoGalleryError)) throw error;
+    const keyFile = namedKeyFile(options);
+    throw new NoGalleryError(
+      hasKeyFile(options)
+        ? `${error.message} But the key file ${keyFile} exists, so a gallery may be lost. Check --db and its disk, or ` +
+            'use "veingraph restore". For an empty gallery, move the key file away, or name it to "veingraph keys ' +
+            'create --key-file".'
+        : `${error.message} Check --db, or enrol someone to make one.`,
+    );
   }
 }

@@ -31,15 +31,29 @@ export interface Transaction extends Sql {
   continueIds(table: string): Promise<void>;
 }
 
+/** Told what a person should know: that a key was made, or that a long wait begins. */
+export type Notify = (message: string) => void;
+
+/** What every schema has had in the table `gallery`. */
+export interface GalleryIdentity {
+  readonly id: string;
+  readonly key_id: string;
+  readonly last_subject: number;
+  readonly copying: number;
+}
+
 export interface StoreOptions {
   /** Make the gallery, and its key file, if there is no gallery yet. */
   readonly create?: boolean;
   /** Commit in a thread of its own, so that this one never waits for the disk. */
   readonly threaded?: boolean;
-  /** Fail if any other process has the gallery open, and keep others out until it is closed. */
+  /** Change nothing, not even an earlier schema. */
+  readonly readOnly?: boolean;
+  /** For PostgreSQL: fail if any other process has the gallery open, and keep others out until it is closed. */
   readonly exclusive?: boolean;
-  /** Told what a person should know: that a key was made, or that a long wait begins. */
-  readonly notify?: (message: string) => void;
+  /** Called before anything is changed, and throws to refuse the gallery. Without it, no earlier schema is migrated. */
+  readonly admit?: (gallery: GalleryIdentity, label: string) => void;
+  readonly notify?: Notify;
 }
 
 export interface NearestOptions {
@@ -52,8 +66,6 @@ export interface NearestOptions {
 export interface Store extends Sql {
   /** Names the store in messages. Holds no password. */
   readonly label: string;
-  /** Where the key is kept unless the user says otherwise. */
-  readonly defaultKeyFile: string | undefined;
   /** All of the job or none of it, durable once this resolves. */
   write<T>(job: (tx: Transaction) => Promise<T>): Promise<T>;
   /** Reads the store as it was at one moment, without holding up writers. */

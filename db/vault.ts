@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { ModelInfo } from '../src/engine/types.js';
-import { DamagedGalleryError, GalleryKeyError, ModelMismatchError } from './errors.js';
+import { DamagedGalleryError, GalleryKeyError, ModelMismatchError, StoreUnavailableError } from './errors.js';
 import type { Keyring } from './crypto/keyring.js';
 import type { Sql, Store, Transaction } from './store.js';
 
@@ -50,6 +50,21 @@ export async function countRows(sql: Sql): Promise<Pick<GalleryState, 'subjects'
 /** More than a decision writes, so that it fails no later than one would. */
 const HEARTBEAT_BYTES = 8192;
 
+/** What a decision reads, and what it writes. */
+const DECISION_TABLES = {
+  read: [
+    'api_keys',
+    'subjects',
+    'memberships',
+    'samples',
+    'templates',
+    'hand_references',
+    'fused_templates',
+    'vectors',
+  ],
+  written: ['audit', 'attempts'],
+};
+
 export interface ModelInUse extends ModelInfo {
   /** The bytes of a model that was read from a file or from the gallery; null for any other. */
   readonly file: Uint8Array | null;
@@ -78,6 +93,9 @@ function mismatchOf(state: GalleryState, model: ModelInUse): string | undefined 
 
 /** A store together with its key. */
 export class Vault {
+  /** Damage that a decision ran into, and the gallery's revision then. */
+  private damage?: { readonly message: string; readonly revision: number };
+
   constructor(
     readonly store: Store,
     readonly keys: Keyring,
@@ -95,7 +113,26 @@ export class Vault {
     return state;
   }
 
-  /** Fails if the store cannot be written. The bytes are random, since SQLite skips a write that changes nothing. */
+  /**
+   * Fails if a decision could not be made and recorded: a table that it needs is locked, lost or closed to us, the
+   * store cannot be written, or a decision has run into damage and nothing has changed since.
+   */
+  async assertHealthy(model: ModelInUse): Promise<void> {
+    const { store, damage } = this;
+    if ((await this.state(model)).revision === damage?.revision) {
+      throw new StoreUnavailableError(`A decision failed on damage. ${damage.message} Run "veingraph check".`);
+    }
+    // One at a time: holding several tables at once could deadlock with a reindex.
+    for (const table of DECISION_TABLES.read) await store.query(`SELECT 1 FROM ${table} LIMIT 1`);
+    await store.write(async (tx) => {
+      await tx.enterAudit();
+      for (const table of DECISION_TABLES.written)
+        await tx.query(`INSERT INTO ${table} SELECT * FROM ${table} WHERE false`);
+      // Random, since SQLite skips a write that changes nothing.
+      await tx.query('UPDATE heartbeat SET noise = $1', randomBytes(HEARTBEAT_BYTES));
+    });
+  }
+
   async heartbeat(): Promise<void> {
     await this.store.write((tx) => tx.query('UPDATE heartbeat SET noise = $1', randomBytes(HEARTBEAT_BYTES)));
   }
@@ -105,7 +142,10 @@ export class Vault {
     try {
       return await job();
     } catch (error) {
-      if (error instanceof DamagedGalleryError) await this.state(model);
+      if (error instanceof DamagedGalleryError) {
+        const { revision } = await this.state(model);
+        if (model) this.damage = { message: error.message, revision };
+      }
       throw error;
     }
   }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { DecisionContext } from '../verify/hand-score.js';
 
 /** A health check needs no key, and writes. This keeps a flood of them from taking the disk from decisions. */
 const LEAST_INTERVAL_MS = 200;
@@ -14,4 +15,9 @@ export function throttled(probe: () => Promise<void>): () => Promise<void> {
     await probe();
   };
   return () => (underWay ??= run().finally(() => (underWay = undefined)));
+}
+
+/** Fails if a decision could not be made and recorded now. */
+export function checkHealth({ vault, model }: Pick<DecisionContext, 'vault' | 'model'>): Promise<void> {
+  return vault.assertHealthy(model);
 }

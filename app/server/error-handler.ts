@@ -1,5 +1,10 @@
 import type { ErrorRequestHandler } from 'express';
-import { StoreUnavailableError, UnknownSampleError, UnknownSubjectError } from '../../db/errors.js';
+import {
+  DamagedGalleryError,
+  StoreUnavailableError,
+  UnknownSampleError,
+  UnknownSubjectError,
+} from '../../db/errors.js';
 import { DuplicateHandError, EnrolmentConflictError, SimilarNameError } from '../../enroll/errors.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { passingProblem, Problem, sendProblem } from './problems.js';
@@ -29,7 +34,7 @@ function problemOf(error: unknown, caller?: Caller): Problem {
   // Express marks the errors that are the client's, such as a range outside one of the console's files.
   if (error instanceof Error && 'expose' in error && error.expose === true)
     return new Problem('bad-request', error.message);
-  if (error instanceof StoreUnavailableError) {
+  if (error instanceof StoreUnavailableError || error instanceof DamagedGalleryError) {
     // The store's own words name files and hosts.
     const detail = caller?.role === 'admin' ? error.message : 'No decision was made. Try again shortly.';
     return passingProblem('unavailable', detail, STORE_RETRY_SECONDS);

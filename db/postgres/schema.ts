@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '../../src/util/errors.js';
+import { NoGalleryError } from '../errors.js';
 import { SHARED_SCHEMA_2 } from '../shared-schema.js';
 import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
 
@@ -74,7 +75,7 @@ export const MIGRATIONS = [
 ];
 
 /** The version of the gallery's schema, 0 where there are no tables. Refuses what it must not touch. */
-async function schemaVersion(session: Session, label: string, known: number): Promise<number> {
+export async function schemaVersion(session: Session, label: string, known = MIGRATIONS.length): Promise<number> {
   const tables = await session.query<{ name: string }>(
     `SELECT relname AS name FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
      WHERE nspname = current_schema() AND relkind IN ('r', 'p')
@@ -120,12 +121,14 @@ async function requirePgvector(session: Session, label: string): Promise<void> {
 export async function migrate(pool: Pool, create: boolean, migrations = MIGRATIONS): Promise<void> {
   const version = await pool.use((session) => schemaVersion(session, pool.label, migrations.length));
   if (version === migrations.length) return;
-  if (version === 0 && !create) throw new InputError(`There is no gallery in ${pool.label} yet.`);
+  if (version === 0 && !create) throw new NoGalleryError(`There is no gallery in ${pool.label}.`);
   await pool.use(async (session) => {
     await session.runLong(`SET LOCAL lock_timeout = 0; ${TAKE_LOCK}`);
-    const steps = migrations.slice(await schemaVersion(session, pool.label, migrations.length));
+    const from = await schemaVersion(session, pool.label, migrations.length);
     await requirePgvector(session, pool.label);
-    for (const step of steps) await session.runLong(step);
+    for (const step of migrations.slice(from)) await session.runLong(step);
+    // An idle server of the first release has no connection to be seen by. Without its model, it answers 503.
+    if (from === 1 && migrations.length > 1) await session.run('UPDATE gallery SET model_id = NULL');
     await session.query('UPDATE veingraph_schema SET version = $1', migrations.length);
   }, 'BEGIN ISOLATION LEVEL READ COMMITTED');
 }

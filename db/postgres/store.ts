@@ -1,5 +1,6 @@
 import { fromSql, toSql } from 'pgvector';
 import { InputError } from '../../src/util/errors.js';
+import { readOnlyError } from '../opening.js';
 import {
   EXACT_SEARCH_UP_TO,
   HNSW,
@@ -9,12 +10,12 @@ import {
   type Sql,
   type SqlValue,
   type Store,
-  type StoreOptions,
   type Transaction,
 } from '../store.js';
+import { removeAbandonedCopies } from '../temporary-copies.js';
 import { requireState } from '../vault.js';
-import { ADVISORY_LOCKS, Pool, type Session } from './connection.js';
-import { migrate, pgvectorVersion, TAKE_LOCK } from './schema.js';
+import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
+import { pgvectorVersion, TAKE_LOCK } from './schema.js';
 
 /** The most that pgvector's HNSW index takes of the type `vector`. */
 const MAX_DIMENSIONS = 2000;
@@ -92,11 +93,13 @@ function transaction(session: Session): Transaction {
   };
 }
 
-class PostgresStore implements Store {
+export class PostgresStore implements Store {
   readonly label: string;
-  readonly defaultKeyFile = undefined;
 
-  constructor(private readonly pool: Pool) {
+  constructor(
+    private readonly pool: Pool,
+    private readonly readOnly: boolean,
+  ) {
     this.label = pool.label;
   }
 
@@ -105,6 +108,7 @@ class PostgresStore implements Store {
   }
 
   write<T>(job: (tx: Transaction) => Promise<T>): Promise<T> {
+    if (this.readOnly) return Promise.reject(readOnlyError(this.label));
     return this.pool.use((session) => job(transaction(session)), BEGIN_WRITE);
   }
 
@@ -153,8 +157,10 @@ class PostgresStore implements Store {
   /** The server keeps its index up to date by itself. */
   async prepareIndex(): Promise<void> {}
 
-  /** Dead rows are the server's to vacuum; docs/postgresql.md says what remains until then. */
-  async scrub(): Promise<void> {}
+  /** Dead rows are the server's to vacuum; docs/deployment.md says what remains until then. */
+  scrub(): Promise<void> {
+    return removeAbandonedCopies(undefined);
+  }
 
   async check(): Promise<string[]> {
     const lacking = await this.query(
@@ -166,17 +172,5 @@ class PostgresStore implements Store {
 
   close(): Promise<void> {
     return this.pool.close();
-  }
-}
-
-export async function openPostgres(address: string, { create = false, exclusive }: StoreOptions): Promise<Store> {
-  const pool = new Pool(address, exclusive);
-  try {
-    if (exclusive) await pool.keepOthersOut();
-    await migrate(pool, create);
-    return new PostgresStore(pool);
-  } catch (error) {
-    await pool.close();
-    throw error;
   }
 }

@@ -12,6 +12,9 @@ const MAX_RETRY_PAUSE_MS = 8;
 /** What the write-ahead log shrinks back to after a large transaction. */
 const WAL_LIMIT_BYTES = 2 ** 24;
 
+/** A connection then keeps each lock that it takes until it closes, and holds the log's index in its own memory. */
+export const KEEP_LOCKS = 'PRAGMA locking_mode = EXCLUSIVE';
+
 function translate(error: unknown, file: string): unknown {
   const code = errorCode(error);
   const options = { cause: error };
@@ -55,11 +58,11 @@ export class Connection implements Sql {
   }
 
   query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]> {
-    return this.patiently(() => this.driver.query(text, values)) as Promise<Row[]>;
+    return this.retryingWhileBusy(() => this.driver.query(text, values)) as Promise<Row[]>;
   }
 
   run(script: string): Promise<void> {
-    return this.patiently(() => this.driver.run(script));
+    return this.retryingWhileBusy(() => this.driver.run(script));
   }
 
   /**
@@ -72,12 +75,17 @@ export class Connection implements Sql {
       PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
   }
 
+  /** Fails if any other connection has the database open. None can open it until this one closes. */
+  keepOthersOut(): Promise<void> {
+    return this.run(`${KEEP_LOCKS}; BEGIN EXCLUSIVE; ROLLBACK`);
+  }
+
   /**
    * The caller must see to it that nothing else uses this connection meanwhile. The wait for the lock counts from
    * `asked`, so that the waits of a queue of callers do not add up.
    */
   async transaction<T>(kind: 'IMMEDIATE' | 'DEFERRED', job: () => Promise<T>, asked?: number): Promise<T> {
-    await this.patiently(() => this.driver.run(`BEGIN ${kind}`), asked);
+    await this.retryingWhileBusy(() => this.driver.run(`BEGIN ${kind}`), asked);
     try {
       const result = await job();
       await this.run(this.options.readonly ? 'ROLLBACK' : 'COMMIT');
@@ -99,7 +107,7 @@ export class Connection implements Sql {
     await (this.closing ??= Promise.resolve(this.driver.close()));
   }
 
-  private async patiently<T>(call: () => T | Promise<T>, asked = performance.now()): Promise<T> {
+  private async retryingWhileBusy<T>(call: () => T | Promise<T>, asked = performance.now()): Promise<T> {
     const deadline = asked + (this.options.busyLimitMs ?? BUSY_LIMIT_MS);
     for (;;) {
       if (this.closing) throw new StoreUnavailableError(`${this.file} is closed.`);
@@ -107,7 +115,7 @@ export class Connection implements Sql {
         return await call();
       } catch (error) {
         const busy = errorCode(error).startsWith('SQLITE_BUSY');
-        if (!busy || performance.now() > deadline) throw translate(error, this.file);
+        if (!busy || performance.now() >= deadline) throw translate(error, this.file);
       }
       await sleep(1 + Math.random() * MAX_RETRY_PAUSE_MS);
     }
@@ -125,5 +133,15 @@ export async function withConnection<T>(
     return await job(connection);
   } finally {
     await connection.close();
+  }
+}
+
+/** Closes the connection if the job that sets it up fails. */
+export async function settingUp<T>(connection: Connection, job: (connection: Connection) => Promise<T>): Promise<T> {
+  try {
+    return await job(connection);
+  } catch (error) {
+    await connection.close();
+    throw error;
   }
 }

@@ -5,8 +5,21 @@ import { withConnection } from './connection.js';
 
 const statOf = (file: string): ReturnType<typeof statSync> => statSync(file, { throwIfNoEntry: false });
 
-async function identityOf(sql: Sql): Promise<string> {
-  return (await sql.query<{ id: string }>('SELECT id FROM file_identity'))[0].id;
+/** What the database says of itself. */
+interface Contents {
+  readonly identity: string;
+  /** SQLite raises this at every `VACUUM`, which is the only way in which a gallery's file shrinks. */
+  readonly schemaCookie: number;
+  /** The size of the file once the log is moved into it. */
+  readonly bytes: number;
+}
+
+async function contentsOf(sql: Sql): Promise<Contents> {
+  const [contents] = await sql.query<Contents>(
+    `SELECT id AS identity, schema_version AS schemaCookie, page_count * page_size AS bytes
+     FROM file_identity, pragma_schema_version, pragma_page_count, pragma_page_size`,
+  );
+  return contents;
 }
 
 /** Notices that an open database was deleted, moved or overwritten. SQLite would go on writing to what nobody reads. */
@@ -16,12 +29,12 @@ export class FileWatch {
 
   /** Call once a connection has read the database, which makes its log. */
   static async start(file: string, sql: Sql): Promise<FileWatch> {
-    return new FileWatch(file, await identityOf(sql));
+    return new FileWatch(file, await contentsOf(sql));
   }
 
   private constructor(
     private readonly file: string,
-    private readonly identity: string,
+    private contents: Contents,
   ) {
     this.inodes = this.readInodes();
     this.seen = this.look();
@@ -31,7 +44,7 @@ export class FileWatch {
     if (this.readInodes() === this.inodes && (await this.isNotOverwritten())) return;
     throw new StoreUnavailableError(
       `${this.file} was replaced or removed while it was open, so nothing more is stored. Stop what uses it, and ` +
-        'bring a backup back with "veingraph restore".',
+        'run "veingraph check". Restore a backup only if the gallery is missing or damaged.',
     );
   }
 
@@ -44,15 +57,18 @@ export class FileWatch {
     return { changedAt: Number(ctimeMs), size: Number(size) };
   }
 
-  /** The file changes only at a checkpoint, and never shrinks. A new connection has no cached page to hide a change. */
+  /** The file changes only at a checkpoint. A new connection has no cached page to hide a change. */
   private async isNotOverwritten(): Promise<boolean> {
-    const now = this.look();
+    const [before, now] = [this.contents, this.look()];
     if (now.changedAt === this.seen.changedAt && now.size === this.seen.size) return true;
-    if (now.size < this.seen.size) return false;
-    const identity = await withConnection(this.file, { readonly: true }, identityOf).catch((error: unknown) => {
+    const contents = await withConnection(this.file, { readonly: true }, contentsOf).catch((error: unknown) => {
       if (error instanceof StoreUnavailableError) throw error;
     });
-    if (identity === this.identity) this.seen = now;
-    return identity === this.identity;
+    if (contents?.identity !== before.identity) return false;
+    // An earlier copy of this very file has its identity, but is smaller.
+    const hasShrunk = now.size < Math.min(this.seen.size, before.bytes);
+    if (hasShrunk && contents.schemaCookie <= before.schemaCookie) return false;
+    [this.contents, this.seen] = [contents, now];
+    return true;
   }
 }

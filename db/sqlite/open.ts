@@ -1,57 +1,54 @@
-import { chmodSync, closeSync, existsSync, mkdtempSync, openSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { copyFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+/** Opens a gallery's file: for writing, for reading alone, or as a copy where it cannot be read in place. */
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../src/util/errors.js';
-import { DamagedGalleryError, GalleryInUseError, StoreUnavailableError, unlessUnavailable } from '../errors.js';
-import { errorCode, OWNER_ONLY } from '../files.js';
+import { GalleryInUseError, NoGalleryError, StoreUnavailableError, unlessUnavailable } from '../errors.js';
+import { admitGallery, earlierProgramError, readOnlyError } from '../opening.js';
 import type { Store, StoreOptions } from '../store.js';
-import { Connection, withConnection } from './connection.js';
+import { makeWorkFolder } from '../temporary-copies.js';
+import { Connection, type ConnectionOptions, KEEP_LOCKS, settingUp, withConnection } from './connection.js';
+import { copyDatabase, createPrivately, makePrivate } from './database-files.js';
 import { FileWatch } from './file-watch.js';
 import { migrate, MIGRATIONS, schemaVersion } from './schema.js';
-import { type Frozen, SqliteStore, type Writable } from './store.js';
+import { type ReadOnly, SqliteStore, type Writable } from './store.js';
 
-/** Long enough for a command that is just closing the gallery. */
-const IN_USE_PATIENCE_MS = 500;
+/** Processes of this version that start together get in one another's way, and try again at uneven intervals. */
+const UPGRADE = { tries: 20, longestPauseMs: 100 };
 
-/** With the locks to itself, a connection keeps the log's index in memory, and needs no room on the disk. */
-const KEEP_LOCKS = 'PRAGMA locking_mode = EXCLUSIVE';
+/**
+ * For a connection that leaves all files as they are. The last one that can write moves a log into the database as it
+ * closes; one that cannot write makes a log if there is none, and leaves it behind.
+ */
+const leavingNoTrace = (file: string): ConnectionOptions => ({ readonly: existsSync(`${file}-wal`) });
 
-/** SQLite gives its log and shared-memory files the database's permissions. */
-function createPrivately(file: string): void {
-  try {
-    closeSync(openSync(file, 'wx', OWNER_ONLY));
-  } catch (error) {
-    const code = errorCode(error);
-    if (code === 'EEXIST') return;
-    throw new InputError(`Cannot make the gallery ${file}: ${code === 'ENOENT' ? 'its folder does not exist' : code}.`);
-  }
-}
-
-/** For a gallery that was copied or restored with looser permissions. One that is not ours stays as it is. */
-function makePrivate(file: string): void {
-  for (const name of ['', '-wal', '-shm', '.hnsw', '.key'].map((suffix) => file + suffix)) {
+/** Has the file to itself meanwhile, so it fails if a server of the earlier version is still running. */
+async function upgrade(file: string): Promise<void> {
+  for (let tries = 0; tries < UPGRADE.tries; tries++) {
     try {
-      if (statSync(name).mode & 0o077) chmodSync(name, OWNER_ONLY);
+      return await withConnection(file, { busyLimitMs: 0 }, async (connection) => {
+        await connection.keepOthersOut();
+        await migrate(connection, false);
+      });
     } catch (error) {
-      if (!['ENOENT', 'EPERM', 'EROFS'].includes(errorCode(error))) throw error;
+      if (!(error instanceof GalleryInUseError)) throw error;
     }
+    await sleep(Math.random() * UPGRADE.longestPauseMs);
+    if ((await withConnection(file, leavingNoTrace(file), schemaVersion)) === MIGRATIONS.length) return;
   }
+  throw earlierProgramError(file);
 }
 
-/** Closes the connection if the job that sets it up fails. */
-async function settingUp<T>(connection: Connection, job: (connection: Connection) => Promise<T>): Promise<T> {
-  try {
-    return await job(connection);
-  } catch (error) {
-    await connection.close();
-    throw error;
-  }
-}
-
-function openWritable(file: string, { create = false, threaded }: StoreOptions): Promise<Writable> {
-  return settingUp(new Connection(file, { threaded }), async (writer) => {
-    await migrate(writer, create);
+async function openWritable(label: string, file: string, options: StoreOptions): Promise<Writable> {
+  const isEarlier = await withConnection(file, leavingNoTrace(file), async (sql) =>
+    admitGallery(sql, { label, version: await schemaVersion(sql), latest: MIGRATIONS.length }, options),
+  );
+  if (isEarlier) await upgrade(file);
+  const { ino } = statSync(file);
+  return settingUp(new Connection(file, { threaded: options.threaded }), async (writer) => {
+    await migrate(writer, Boolean(options.create));
+    // While it waited for a restore, this connection kept the file that was replaced.
+    if (statSync(file).ino !== ino) throw new GalleryInUseError(`${label} was restored just now. Try again.`);
     makePrivate(file);
     return settingUp(new Connection(file, { readonly: true }), async (reader) => {
       return { reader, writer, watch: await FileWatch.start(file, reader) };
@@ -59,66 +56,58 @@ function openWritable(file: string, { create = false, threaded }: StoreOptions):
   });
 }
 
-/** Fails if any other connection has the database open. */
-function openExclusively(file: string): Promise<Frozen> {
-  return settingUp(new Connection(file, { busyLimitMs: IN_USE_PATIENCE_MS }), async (reader) => {
-    await reader.run(`${KEEP_LOCKS}; BEGIN EXCLUSIVE; COMMIT`);
-    if ((await schemaVersion(reader)) === 0) throw new DamagedGalleryError(`${file} is empty.`);
-    await migrate(reader, false);
-    return { reader, refusal: new GalleryInUseError(`${file} is being restored.`) };
-  });
-}
-
-/** Copies a database that nothing writes to, with its log if it has one. */
-export async function copyDatabase(from: string, to: string): Promise<void> {
-  for (const suffix of ['', '-wal'].filter((suffix) => existsSync(from + suffix))) {
-    createPrivately(to + suffix);
-    await copyFile(from + suffix, to + suffix);
-    chmodSync(to + suffix, OWNER_ONLY);
-  }
-}
-
-/**
- * For a full disk or a read-only folder. SQLite cannot read a database there that lacks its log, nor migrate one:
- * such a database is read from a temporary copy.
- */
-async function openReadOnly(file: string, refusal: Error): Promise<Frozen> {
-  const inPlace = await settingUp(new Connection(file), async (reader) => {
-    await reader.run(KEEP_LOCKS);
-    if ((await schemaVersion(reader)) < MIGRATIONS.length) throw refusal;
-    return reader;
-  }).catch(unlessUnavailable);
-  if (inPlace) return { reader: inPlace, refusal };
-
-  const folder = mkdtempSync(path.join(tmpdir(), 'veingraph-read-'));
-  const afterClosing = (): void => rmSync(folder, { recursive: true, force: true });
+/** Reads a temporary copy, brought to the present schema. */
+async function openCopy(file: string, refusal: Error, write: (copy: string) => Promise<unknown>): Promise<ReadOnly> {
+  const folder = await makeWorkFolder('read');
   try {
-    const copy = path.join(folder, path.basename(file));
-    await copyDatabase(file, copy).catch(() => Promise.reject(refusal));
-    const reader = new Connection(copy);
-    await settingUp(reader, () => migrate(reader, false));
-    return { reader, refusal, afterClosing };
+    const copy = path.join(folder.path, 'gallery.db');
+    createPrivately(copy);
+    await write(copy);
+    return await settingUp(new Connection(copy), async (reader) => {
+      await migrate(reader, false);
+      return { reader, refusal, afterClosing: folder.remove };
+    });
   } catch (error) {
-    afterClosing();
+    await folder.remove();
+    if (error instanceof Error) error.message = error.message.replace(path.join(folder.path, 'gallery.db'), () => file);
     throw error;
   }
 }
 
+/** Other processes may go on writing. An earlier schema is read from a copy. */
+function openReadOnly(label: string, file: string): Promise<ReadOnly> {
+  const refusal = readOnlyError(label);
+  return settingUp(new Connection(file, leavingNoTrace(file)), async (reader) => {
+    if ((await schemaVersion(reader)) === MIGRATIONS.length) return { reader, refusal, othersMayWrite: true };
+    return openCopy(file, refusal, (copy) => reader.query('VACUUM INTO $1', copy)).finally(() => reader.close());
+  });
+}
+
+/**
+ * For a full disk or a read-only folder. With the locks to itself, a connection needs no room on the disk. SQLite
+ * cannot read a database there that lacks its log, nor migrate one: such a database is read from a copy.
+ */
+async function openUnwritable(file: string, refusal: Error): Promise<ReadOnly> {
+  const reader = await settingUp(new Connection(file), async (connection) => {
+    await connection.run(KEEP_LOCKS);
+    if ((await schemaVersion(connection)) < MIGRATIONS.length) throw refusal;
+    return connection;
+  }).catch(unlessUnavailable);
+  if (reader) return { reader, refusal };
+  return openCopy(file, refusal, (copy) => copyDatabase(file, copy).catch(() => Promise.reject(refusal)));
+}
+
 export async function openSqlite(name: string, options: StoreOptions): Promise<Store> {
   if (options.create) createPrivately(name);
-  if (!existsSync(name))
-    throw new InputError(`There is no gallery at ${path.resolve(name)}. Check --db, or enrol someone to make one.`);
+  if (!existsSync(name)) throw new NoGalleryError(`There is no gallery at ${path.resolve(name)}.`);
   if (!statSync(name).isFile()) throw new InputError(`${name} is not a file, so it cannot be a gallery.`);
-  // Through a link too, every process must find the same key and index.
   const file = realpathSync(name);
-  const access = options.exclusive
-    ? await openExclusively(file)
-    : await openWritable(file, options).catch((error: unknown) => {
-        // Whoever may make a gallery means to write to it.
-        if (options.create || !(error instanceof StoreUnavailableError) || error instanceof GalleryInUseError)
-          throw error;
-        return openReadOnly(file, error);
-      });
+  const opening = options.readOnly ? openReadOnly(name, file) : openWritable(name, file, options);
+  const access = await opening.catch((error: unknown) => {
+    // Only the plain error means that the disk is at fault, and whoever may make a gallery means to write to it.
+    if (options.create || !(error instanceof Error) || error.constructor !== StoreUnavailableError) throw error;
+    return openUnwritable(file, error);
+  });
   const store = new SqliteStore(name, file, access, options.notify);
   try {
     // Finishes an erasure that was cut off.
@@ -128,11 +117,4 @@ export async function openSqlite(name: string, options: StoreOptions): Promise<S
     await store.close();
     throw error;
   }
-}
-
-/** Moves the log of a closed database into it for good, so that it can be read where nothing can be written. */
-export function makeSelfContained(file: string): Promise<void> {
-  return withConnection(file, {}, (connection) =>
-    connection.run('PRAGMA fullfsync = ON; PRAGMA journal_mode = DELETE'),
-  );
 }

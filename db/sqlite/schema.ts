@@ -1,4 +1,5 @@
 import { InputError } from '../../src/util/errors.js';
+import { NoGalleryError } from '../errors.js';
 import { SHARED_SCHEMA_2 } from '../shared-schema.js';
 import type { Connection } from './connection.js';
 
@@ -125,16 +126,21 @@ export async function schemaVersion(connection: Connection, known = MIGRATIONS.l
   return user_version;
 }
 
+/** Call within a transaction. */
+export async function applyMigrations(connection: Connection, migrations = MIGRATIONS): Promise<void> {
+  const steps = migrations.slice(await schemaVersion(connection, migrations.length));
+  if (steps.length === 0) return;
+  for (const step of steps) await connection.run(step);
+  await connection.run(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}`);
+}
+
 /** Brings the schema up to date in one transaction, once, however many processes start together. */
 export async function migrate(connection: Connection, create: boolean, migrations = MIGRATIONS): Promise<void> {
   const version = await schemaVersion(connection, migrations.length);
-  if (version === 0 && !create) throw new InputError(`There is no gallery in ${connection.file} yet.`);
+  if (version === 0 && !create) throw new NoGalleryError(`There is no gallery in ${connection.file}.`);
   if (version === 0) await connection.run(`PRAGMA page_size = ${PAGE_BYTES}`);
   await connection.prepareToWrite();
   if (version === migrations.length) return;
-  await connection.transaction('IMMEDIATE', async () => {
-    for (const step of migrations.slice(await schemaVersion(connection, migrations.length))) await connection.run(step);
-    await connection.run(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}`);
-  });
+  await connection.transaction('IMMEDIATE', () => applyMigrations(connection, migrations));
   await connection.emptyLog();
 }

@@ -8,9 +8,10 @@ import {
   type Sql,
   type SqlValue,
   type Store,
-  type StoreOptions,
+  type Notify,
   type Transaction,
 } from '../store.js';
+import { removeAbandonedCopies, replacedFiles } from '../temporary-copies.js';
 import { type Connection, withConnection } from './connection.js';
 import type { FileWatch } from './file-watch.js';
 import { VectorIndex } from './vector-index.js';
@@ -27,16 +28,16 @@ export interface Writable {
   readonly watch: FileWatch;
 }
 
-/** One connection to a database that nothing can change while it is open. */
-export interface Frozen {
+export interface ReadOnly {
   readonly reader: Connection;
   /** What a write fails with. */
   readonly refusal: Error;
-  readonly afterClosing?: () => void;
+  /** Otherwise nothing can change the database while it is open. */
+  readonly othersMayWrite?: boolean;
+  readonly afterClosing?: () => Promise<void>;
 }
 
 export class SqliteStore implements Store {
-  readonly defaultKeyFile: string;
   private readonly turns = pLimit(1);
   private readonly index: VectorIndex;
   private closing?: Promise<void>;
@@ -44,10 +45,9 @@ export class SqliteStore implements Store {
   constructor(
     readonly label: string,
     private readonly file: string,
-    private readonly access: Writable | Frozen,
-    notify: StoreOptions['notify'],
+    private readonly access: Writable | ReadOnly,
+    private readonly notify?: Notify,
   ) {
-    this.defaultKeyFile = `${file}.key`;
     this.index = new VectorIndex(`${file}.hnsw`, access.reader, (job) => this.write(job), notify);
   }
 
@@ -77,7 +77,7 @@ export class SqliteStore implements Store {
   }
 
   snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T> {
-    if ('refusal' in this.access) return job(this);
+    if ('refusal' in this.access && !this.access.othersMayWrite) return job(this);
     return withConnection(this.file, { readonly: true }, (connection) =>
       connection.transaction('DEFERRED', () => job(connection)),
     );
@@ -102,6 +102,10 @@ export class SqliteStore implements Store {
   }
 
   async scrub(): Promise<void> {
+    await removeAbandonedCopies(this.file, this.notify);
+    for (const kept of replacedFiles(this.file)) {
+      this.notify?.(`No erasure reaches ${kept}, which a restore kept. Delete it once you are sure.`);
+    }
     if (await this.scrubWithin(SCRUB_LIMIT_MS)) return;
     throw new StoreUnavailableError(
       `The change is made, but a long reader of ${this.label}, such as a backup, keeps the old bytes from being ` +
@@ -148,7 +152,7 @@ export class SqliteStore implements Store {
       this.turns(async () => {
         await access.reader.close();
         if ('writer' in access) await access.writer.close();
-        else access.afterClosing?.();
+        else await access.afterClosing?.();
       }),
     ));
   }

@@ -4,16 +4,17 @@ import { type GalleryState, readState, updateState } from '../vault.js';
 
 type Row = Record<string, SqlValue>;
 
-/** All of it is in the clear, so it can be read without the key. */
-export interface Knowledge {
+/** Who is erased or shut out in the gallery that is replaced. All of it is in the clear, so it can be read without the key. */
+export interface PresentAccess {
   readonly state: GalleryState;
   readonly erasures: { readonly pseudonym: number; readonly sample_id: number }[];
   readonly revokedKeys: Row[];
+  readonly keyGroups: { readonly key_id: string; readonly group_names: string }[];
   readonly subjects: { readonly id: number; readonly suspended: number; readonly valid_until: number | null }[];
   readonly memberships: { readonly pseudonym: number; readonly name: string }[];
 }
 
-export async function readKnowledge(sql: Sql): Promise<Knowledge | undefined> {
+export async function readPresentAccess(sql: Sql): Promise<PresentAccess | undefined> {
   const state = await readState(sql);
   if (!state || state.copying) return undefined;
   return {
@@ -22,6 +23,7 @@ export async function readKnowledge(sql: Sql): Promise<Knowledge | undefined> {
     revokedKeys: await sql.query(
       'SELECT key_id, hash, role, label, group_names, created_at, revoked_at FROM api_keys WHERE revoked_at IS NOT NULL',
     ),
+    keyGroups: await sql.query('SELECT key_id, group_names FROM api_keys'),
     subjects: await sql.query('SELECT id, suspended, valid_until FROM subjects'),
     memberships: await sql.query('SELECT pseudonym, name FROM memberships'),
   };
@@ -34,7 +36,7 @@ export async function revokeAllKeys(tx: Sql): Promise<number> {
 }
 
 /** Returns how many keys were valid until now. One that the backup lacks is added, for a later restore to find. */
-export async function revokeAgain(tx: Sql, { revokedKeys }: Knowledge): Promise<number> {
+export async function revokeAgain(tx: Sql, { revokedKeys }: PresentAccess): Promise<number> {
   let revoked = 0;
   for (const key of revokedKeys) {
     const [known] = await tx.query<Row>('SELECT revoked_at FROM api_keys WHERE key_id = $1', key.key_id);
@@ -46,8 +48,15 @@ export async function revokeAgain(tx: Sql, { revokedKeys }: Knowledge): Promise<
   return revoked;
 }
 
+/** Gives each key the groups that it has now, so that a key that was narrowed since the backup stays so. */
+export async function keepKeyGroups(tx: Sql, { keyGroups }: PresentAccess): Promise<void> {
+  for (const { key_id, group_names } of keyGroups) {
+    await tx.query('UPDATE api_keys SET group_names = $2 WHERE key_id = $1', key_id, group_names);
+  }
+}
+
 /** Keeps suspensions, earlier end dates and departures from groups. Returns how many subjects that restricts. */
-export async function restrictAgain(tx: Sql, { subjects, memberships }: Knowledge): Promise<number> {
+export async function restrictAgain(tx: Sql, { subjects, memberships }: PresentAccess): Promise<number> {
   const restricted = new Set<number>();
   for (const { id, suspended, valid_until } of subjects) {
     const changes = [
@@ -64,7 +73,7 @@ export async function restrictAgain(tx: Sql, { subjects, memberships }: Knowledg
   }
   const enrolled = new Set(subjects.map(({ id }) => id));
   const kept = new Set(memberships.map(({ pseudonym, name }) => `${pseudonym} ${name}`));
-  const earlier = await tx.query<Knowledge['memberships'][number]>('SELECT pseudonym, name FROM memberships');
+  const earlier = await tx.query<PresentAccess['memberships'][number]>('SELECT pseudonym, name FROM memberships');
   for (const { pseudonym, name } of earlier) {
     if (!enrolled.has(pseudonym) || kept.has(`${pseudonym} ${name}`)) continue;
     await tx.query('DELETE FROM memberships WHERE pseudonym = $1 AND name = $2', pseudonym, name);
@@ -74,7 +83,7 @@ export async function restrictAgain(tx: Sql, { subjects, memberships }: Knowledg
 }
 
 /** Goes on numbering where the present gallery stands, and keeps its list of erasures. */
-export async function continueNumbers(tx: Transaction, state: GalleryState, present: Knowledge): Promise<void> {
+export async function continueNumbers(tx: Transaction, state: GalleryState, present: PresentAccess): Promise<void> {
   for (const { pseudonym, sample_id } of present.erasures) {
     const insert = 'INSERT INTO erasures (pseudonym, sample_id) VALUES ($1, $2) ON CONFLICT DO NOTHING';
     await tx.query(insert, pseudonym, sample_id);

@@ -6,6 +6,7 @@ import { decodeTemplate, encodeTemplate, sketchOf } from '../../src/engine/templ
 import type { Template } from '../../src/engine/types.js';
 import { PLACES } from '../crypto/encrypted.js';
 import type { Keyring } from '../crypto/keyring.js';
+import { unlessDamaged } from '../errors.js';
 import {
   type IdRange,
   idRanges,
@@ -67,15 +68,40 @@ export async function referenceIdsAfter(sql: Sql, modelId: string, after: number
   return (await sql.query<{ id: number }>(select, after, modelId)).map(({ id }) => id);
 }
 
-/** The sketches of those of the references that still exist. */
-export async function readSketches(
+/** The sketches of those of the references that still exist. A damaged one is undefined. */
+export async function storedSketches(
   { keys, store }: Vault,
   modelId: string,
   ids: readonly number[],
-): Promise<{ id: number; sketch: Uint8Array }[]> {
+): Promise<{ id: number; sketch?: Uint8Array }[]> {
   const select = 'SELECT id, sketch FROM hand_references WHERE model_id = $1 AND id IN (…) ORDER BY id';
   const rows = await queryIn<{ id: number; sketch: Uint8Array }>(store, select, ids, modelId);
-  return rows.map(({ id, sketch }) => ({ id, sketch: keys.decrypt(PLACES.sketch(id), sketch) }));
+  return Promise.all(
+    rows.map(async ({ id, sketch }) => ({
+      id,
+      sketch: await unlessDamaged(() => keys.decrypt(PLACES.sketch(id), sketch)),
+    })),
+  );
+}
+
+/** For a search, which reads hundreds and must not fail on one: a damaged sketch is made anew from its template. */
+export async function readSketches(
+  vault: Vault,
+  modelId: string,
+  ids: readonly number[],
+): Promise<{ id: number; sketch: Uint8Array }[]> {
+  const stored = await storedSketches(vault, modelId, ids);
+  const damaged = stored.filter(({ sketch }) => !sketch).map(({ id }) => id);
+  const remade = (await referenceRowsById(vault.store, modelId, damaged)).map((row) => ({
+    id: row.referenceId,
+    sketch: sketchOf(referenceOf(vault, modelId, row).template),
+  }));
+  return [...stored.flatMap(({ id, sketch }) => (sketch ? { id, sketch } : [])), ...remade];
+}
+
+/** The references with the embeddings nearest to the probe's, nearest first: one search of the index. */
+export function nearestReferences({ keys, store }: Vault, probe: Template, count: number): Promise<number[]> {
+  return store.nearest(keys.rotate(probe.modelId, probe.embedding), count);
 }
 
 export function vectorOf(keys: Keyring, { referenceId, template }: Reference): IndexedVector {

@@ -5,7 +5,7 @@ import { recordEvent } from '../../db/tables/audit.js';
 import { unlessUnavailable } from '../../db/errors.js';
 import { syncFolderOf } from '../../db/files.js';
 import { isAddress, openStore } from '../../db/open-store.js';
-import { makeSelfContained } from '../../db/sqlite/open.js';
+import { makeSelfContained } from '../../db/sqlite/database-files.js';
 import type { Store } from '../../db/store.js';
 import type { GalleryState, Vault } from '../../db/vault.js';
 import { markFinished, mirroring } from '../../db/tables/mirror.js';
@@ -59,7 +59,7 @@ export async function backupGallery(
 ): Promise<Backup> {
   await vault.state();
   const backup = await writeBackup(vault.store, file, options.progress);
-  // A full disk is when a backup is wanted most, so it must not depend on writing to the gallery.
+  // Not recorded where the gallery was opened only for reading, nor on a full disk, when a backup is wanted most.
   await recordEvent(vault, { action: 'backup', outcome: 'done', actor: options.actor }).catch(unlessUnavailable);
   return backup;
 }

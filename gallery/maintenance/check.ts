@@ -1,9 +1,11 @@
+import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { DamagedGalleryError } from '../../db/errors.js';
+import { DamagedGalleryError, ModelMismatchError } from '../../db/errors.js';
 import { type IdRange, idRanges, type Sql } from '../../db/store.js';
 import { encryptedRows } from '../../db/tables/encrypted-columns.js';
 import { referenceOf, referenceRowsBetween, subjectsLackingReferences, vectorOf } from '../../db/tables/references.js';
 import { countRows, type GalleryState, type Vault } from '../../db/vault.js';
+import type { DecisionContext } from '../../verify/hand-score.js';
 
 export interface CheckReport {
   readonly ok: boolean;
@@ -93,4 +95,32 @@ export async function checkGallery(vault: Vault, progress?: Progress): Promise<C
   });
   await findings.try(async () => (await vault.store.check()).forEach((problem) => findings.problems.add(problem)));
   return { ok: findings.problems.size === 0, subjects, hands, samples, problems: [...findings.problems] };
+}
+
+/** Why the gallery decides nothing until a reindex, if that is so. */
+export async function reasonToReindex(
+  vault: Vault,
+  context: () => Promise<DecisionContext>,
+): Promise<string | undefined> {
+  try {
+    await vault.state((await context()).model);
+    return undefined;
+  } catch (error) {
+    if (error instanceof ModelMismatchError) return error.message;
+    if (error instanceof InputError) return `${error.message} Run "veingraph reindex --model" with another model.`;
+    // `checkGallery` reports a damaged model.
+    if (error instanceof DamagedGalleryError) return undefined;
+    throw error;
+  }
+}
+
+/** `checkGallery`, and also whether this version can decide on the gallery as it is. */
+export async function checkForUse(
+  vault: Vault,
+  context: () => Promise<DecisionContext>,
+  progress?: Progress,
+): Promise<CheckReport> {
+  const report = await checkGallery(vault, progress);
+  const reason = await reasonToReindex(vault, context);
+  return reason ? { ...report, ok: false, problems: [reason, ...report.problems] } : report;
 }

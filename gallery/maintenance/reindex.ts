@@ -8,10 +8,10 @@ import {
   deleteReferences,
   insertReferences,
   keepOnlyModel,
-  readSketches,
   referenceOf,
   type ReferenceRow,
   referenceRowsOf,
+  storedSketches,
   subjectsLackingReferences,
   vectorsOfReferences,
 } from '../../db/tables/references.js';
@@ -55,7 +55,7 @@ export interface Reindexed {
 const SUBJECTS_PER_COMMIT = 50;
 
 /** Makes what subjects lack under a model, beside what they have under the one in use. */
-class Remake {
+class TemplateMaker {
   made = 0;
   readonly failed: Reindexed['failed'] = [];
   readonly disagreeing: Reindexed['disagreeing'] = [];
@@ -70,10 +70,10 @@ class Remake {
       concurrency: recogniser.threads * CALLS_PER_THREAD,
     });
     const incomplete = new Set(rows.filter((_, index) => !samples[index]).map(handKey));
-    const sound = await this.soundHands(pseudonyms);
+    const intact = await this.intactHands(pseudonyms);
     const due = samples
       .flatMap((sample) => sample ?? [])
-      .filter((sample) => !sound.has(handKey(sample)) && !incomplete.has(handKey(sample)));
+      .filter((sample) => !intact.has(handKey(sample)) && !incomplete.has(handKey(sample)));
     if (due.length + fresh.length === 0) return;
     const references = await referencesOfHands(recogniser, due);
 
@@ -111,21 +111,18 @@ class Remake {
     }
   }
 
-  private async soundHands(pseudonyms: readonly number[]): Promise<Set<string>> {
+  private async intactHands(pseudonyms: readonly number[]): Promise<Set<string>> {
     const { vault, model } = this.context;
-    const decrypts = (rows: ReferenceRow[]): Promise<unknown> =>
-      unlessDamaged(() =>
-        readSketches(
-          vault,
-          model.id,
-          rows.map((row) => (row.samples > 1 ? referenceOf(vault, model.id, row) : row).referenceId),
-        ),
-      );
-    const sound = new Set<string>();
+    const decrypts = (rows: ReferenceRow[]): Promise<boolean | undefined> =>
+      unlessDamaged(async () => {
+        const ids = rows.map((row) => (row.samples > 1 ? referenceOf(vault, model.id, row) : row).referenceId);
+        return (await storedSketches(vault, model.id, ids)).every(({ sketch }) => sketch);
+      });
+    const intact = new Set<string>();
     for (const [key, rows] of byHand(await referenceRowsOf(vault.store, model.id, pseudonyms))) {
-      if (rows.length === rows[0].ofHand && (await decrypts(rows))) sound.add(key);
+      if (rows.length === rows[0].ofHand && (await decrypts(rows))) intact.add(key);
     }
-    return sound;
+    return intact;
   }
 
   private async nameOf({ pseudonym }: Owner): Promise<string | null> {
@@ -157,19 +154,19 @@ function switchModel({ vault, model }: DecisionContext, { actor, progress }: Rei
  */
 export async function reindex(context: DecisionContext, options: ReindexOptions): Promise<Reindexed> {
   const { vault, model } = context;
-  const remake = new Remake(context);
+  const maker = new TemplateMaker(context);
   const result = (switched: boolean): Reindexed => {
-    const { made, failed, disagreeing } = remake;
+    const { made, failed, disagreeing } = maker;
     return { model: { name: model.name, id: model.id }, switched, made, failed, disagreeing };
   };
   let due = Array.from({ length: (await vault.state()).last_subject }, (_, index) => index + 1);
   do {
     let done = 0;
     for (const pseudonyms of chunksOf(due, SUBJECTS_PER_COMMIT)) {
-      await remake.subjects(pseudonyms);
+      await maker.subjects(pseudonyms);
       options.progress?.('Making templates', (done += pseudonyms.length), due.length);
     }
-    if (remake.failed.length > 0) return result(false);
+    if (maker.failed.length > 0) return result(false);
     due = await switchModel(context, options);
   } while (due.length > 0);
   await vault.store.scrub();

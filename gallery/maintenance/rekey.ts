@@ -68,7 +68,7 @@ function promotePendingKey(keyFile: string, state: GalleryState): string | null 
 export async function rekeyGallery(options: RekeyOptions): Promise<Rekeyed> {
   const vault = await openVault(checked('The options of rekeyGallery', OPTIONS.rekeyGallery, options));
   try {
-    const keyFile = keyFileOf(vault.store, options);
+    const keyFile = keyFileOf(options);
     const target = options.newKeyFile ?? (keyFile && pendingKeyFile(keyFile));
     if (!target) throw new InputError('The key is not in a file, so say where the new one goes, with --new-key-file.');
 

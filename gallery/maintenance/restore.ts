@@ -2,50 +2,40 @@
  * Puts a backup in a gallery's place. A copy of the backup is checked and brought up to date first, so the gallery is
  * replaced in one step or not at all, and the backup itself is never changed.
  */
-import { existsSync, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { oldKeyFile, parseKey, readKeyFile } from '../../db/crypto/key-file.js';
+import { oldKeyFile, readKeyFile } from '../../db/crypto/key-file.js';
 import { Keyring } from '../../db/crypto/keyring.js';
 import { DamagedGalleryError, GalleryKeyError } from '../../db/errors.js';
-import { isAddress, openStore } from '../../db/open-store.js';
-import { type GalleryPlace, keyFileOf } from '../../db/open-vault.js';
-import { copyDatabase } from '../../db/sqlite/open.js';
+import { fileOf, isAddress, openStore } from '../../db/open-store.js';
+import { keyFileOf, readKey } from '../../db/open-vault.js';
+import { copyDatabase } from '../../db/sqlite/database-files.js';
 import type { Store } from '../../db/store.js';
 import { recordEvents } from '../../db/tables/audit.js';
 import {
   continueNumbers,
-  type Knowledge,
+  keepKeyGroups,
+  type PresentAccess,
   restrictAgain,
   revokeAgain,
   revokeAllKeys,
 } from '../../db/tables/carry-over.js';
 import { ownersOf, WHOLE_SUBJECT } from '../../db/tables/samples.js';
 import { recordsOf } from '../../db/tables/subjects.js';
+import { makeWorkFolder, removeAbandonedCopies } from '../../db/temporary-copies.js';
 import { readState, Vault } from '../../db/vault.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
-import type { Progress } from '../../src/util/progress.js';
-import { OPTIONS } from '../arguments.js';
-import { type EngineOptions, openContext } from '../model.js';
-import { remove } from '../remove.js';
 import type { DecisionContext } from '../../verify/hand-score.js';
-import { checkGallery } from './check.js';
+import { OPTIONS } from '../arguments.js';
+import { openContext } from '../model.js';
+import { type Erasure, remove } from '../remove.js';
+import { checkGallery, reasonToReindex } from './check.js';
 import { encryptAnew } from './rekey.js';
-import { claimTarget, type Target } from './restore-target.js';
+import type { RestoreOptions } from './restore-options.js';
+import { targetOf } from './restore-target.js';
 
-/** The model is needed only where a sample is erased again from a hand that keeps others. */
-export interface RestoreOptions extends GalleryPlace, EngineOptions {
-  readonly backup: string;
-  /** The key that the backup is under, if that is not the gallery's or one that `rekey` left beside it. */
-  readonly backupKeyFile?: string;
-  /** The file to keep the replaced gallery in. */
-  readonly keep?: string;
-  /** Do not keep the replaced gallery. */
-  readonly discard?: boolean;
-  readonly actor?: string;
-  readonly progress?: Progress;
-}
+export type { RestoreOptions };
 
 /** What was done again, in numbers of subjects, samples and API keys. */
 interface Reapplied {
@@ -60,24 +50,20 @@ export interface Restored extends Reapplied {
   readonly subjects: number;
   readonly hands: number;
   readonly samples: number;
-  /** The backup is of an earlier version, and decides nothing until a reindex. */
+  /** The backup is of an earlier version or model, and decides nothing until a reindex. */
   readonly needsReindex: boolean;
   /** Where the replaced gallery is now. */
   readonly kept: string | null;
-  /** Why nothing could be learnt from the gallery that was replaced. All API keys were then revoked. */
+  /** With `forgetErasures`: why the gallery that was replaced could not be read. All API keys were then revoked. */
   readonly unreadable: string | null;
 }
 
 /** The backup with its own key, and the key that the gallery is to be under. */
-async function unlockBackup(
-  store: Store,
-  target: Target,
-  options: RestoreOptions,
-): Promise<{ vault: Vault; keys: Keyring }> {
+async function unlockBackup(store: Store, options: RestoreOptions): Promise<{ vault: Vault; keys: Keyring }> {
   const state = await readState(store);
   if (!state || state.copying) throw new InputError(`${options.backup} is not a finished backup.`);
-  const keyFile = keyFileOf(target, options);
-  const key = keyFile ? readKeyFile(keyFile) : parseKey(options.key ?? '', 'The key given');
+  const keyFile = keyFileOf(options);
+  const key = readKey(options);
   if (!key)
     throw new GalleryKeyError(`The key file ${keyFile} is missing. Put it back, or say where it is with --key-file.`);
   const keys = new Keyring(key, state.id);
@@ -90,88 +76,93 @@ async function unlockBackup(
   throw new GalleryKeyError(`${options.backup} is under another key. Give that one with --backup-key-file.`);
 }
 
-async function eraseAgain(
-  vault: Vault,
-  { erasures }: Knowledge,
-  options: RestoreOptions,
-): Promise<Pick<Reapplied, 'erasedSubjects' | 'erasedSamples'>> {
-  const before = await vault.state();
-  let opened: DecisionContext | undefined;
-  const context = async (): Promise<DecisionContext> => (opened ??= await openContext(vault, options));
-  try {
-    for (const { pseudonym, sample_id } of erasures) {
-      const sampleId = sample_id === WHOLE_SUBJECT ? undefined : sample_id;
-      const record = (await recordsOf(vault, [pseudonym])).get(pseudonym);
-      const samples = await ownersOf(vault.store, [pseudonym]);
-      if (record && samples.some((own) => sampleId === undefined || own.sampleId === sampleId)) {
-        await remove(vault, record.subject, { sampleId, actor: options.actor, context });
-      }
-    }
-  } finally {
-    if (!options.recogniser) await opened?.recogniser.close();
-  }
-  const after = await vault.state();
-  return { erasedSubjects: before.subjects - after.subjects, erasedSamples: before.samples - after.samples };
-}
-
-/** Checks the copy of the backup, and applies to it what the target knows. */
-async function bringUpToDate(
-  store: Store,
-  target: Target,
-  options: RestoreOptions,
-): Promise<{ vault: Vault } & Omit<Restored, 'kept'>> {
-  const { actor, progress } = options;
-  const { vault: backup, keys } = await unlockBackup(store, target, options);
-  const { problems } = await checkGallery(backup, progress);
+/** The copy of the backup, checked, and under the gallery's key. */
+async function openBackup(store: Store, options: RestoreOptions): Promise<Vault> {
+  const { progress } = options;
+  const { vault, keys } = await unlockBackup(store, options);
+  const { problems } = await checkGallery(vault, progress);
   if (problems.length > 0) {
     throw new DamagedGalleryError(`${options.backup} is damaged, and nothing was restored. ${problems[0]}`);
   }
-  if (keys.id !== backup.keys.id) await backup.change((tx, state) => encryptAnew(backup, tx, state, keys, progress));
-  const vault = new Vault(store, keys);
+  if (keys.id !== vault.keys.id) await vault.change((tx, state) => encryptAnew(vault, tx, state, keys, progress));
+  return new Vault(store, keys);
+}
 
-  const present = await target.handOver(vault);
-  const known = typeof present === 'string' ? undefined : present;
+/** Applies to the copy of the backup what has happened since. `present` is a reason where that is not known. */
+async function bringUpToDate(
+  vault: Vault,
+  present: PresentAccess | string,
+  options: RestoreOptions,
+): Promise<Omit<Restored, 'kept'>> {
+  const { actor } = options;
+  const [known, unreadable] = typeof present === 'string' ? [undefined, present] : [present, null];
+  const before = await vault.state();
   const restrictions = await vault.change(async (tx, state) => {
     if (!known) return { revokedKeys: await revokeAllKeys(tx), restricted: 0 };
     await continueNumbers(tx, state, known);
+    await keepKeyGroups(tx, known);
     return { revokedKeys: await revokeAgain(tx, known), restricted: await restrictAgain(tx, known) };
   });
-  const erased = known ? await eraseAgain(vault, known, options) : { erasedSubjects: 0, erasedSamples: 0 };
-  const detail = known ? null : 'erasures unknown, all keys revoked';
-  await store.write((tx) => recordEvents(tx, [{ action: 'restore', outcome: 'done', detail, actor }]));
-  const { subjects, hands, samples, dimensions } = await vault.state();
-  const needsReindex = samples > 0 && dimensions === null;
-  const unreadable = typeof present === 'string' ? present : null;
-  return { vault, subjects, hands, samples, ...erased, ...restrictions, needsReindex, unreadable };
+  let opened: DecisionContext | undefined;
+  const context = async (): Promise<DecisionContext> => (opened ??= await openContext(vault, options));
+  try {
+    for (const erasure of known?.erasures ?? []) await eraseAgain(vault, erasure, { actor, context });
+    const detail = known ? null : 'erasures unknown, all keys revoked';
+    await vault.store.write((tx) => recordEvents(tx, [{ action: 'restore', outcome: 'done', detail, actor }]));
+    const { subjects, hands, samples } = await vault.state();
+    const erased = { erasedSubjects: before.subjects - subjects, erasedSamples: before.samples - samples };
+    const needsReindex = (await reasonToReindex(vault, context)) !== undefined;
+    return { subjects, hands, samples, ...erased, ...restrictions, needsReindex, unreadable };
+  } finally {
+    if (!options.recogniser) await opened?.recogniser.close();
+  }
+}
+
+async function eraseAgain(
+  vault: Vault,
+  { pseudonym, sample_id }: PresentAccess['erasures'][number],
+  erasure: Erasure,
+): Promise<void> {
+  const sampleId = sample_id === WHOLE_SUBJECT ? undefined : sample_id;
+  const record = (await recordsOf(vault, [pseudonym])).get(pseudonym);
+  const samples = await ownersOf(vault.store, [pseudonym]);
+  if (record && samples.some((own) => sampleId === undefined || own.sampleId === sampleId)) {
+    await remove(vault, record.subject, { ...erasure, sampleId });
+  }
+}
+
+async function restoreFrom(copy: string, options: RestoreOptions): Promise<Restored> {
+  await copyDatabase(realpathSync(options.backup), copy);
+  // This copy is our own, so it may be migrated whatever it holds.
+  const store = await openStore(copy, { admit: () => undefined }).catch((error: unknown) => {
+    if (error instanceof Error) error.message = error.message.replaceAll(copy, options.backup);
+    throw error;
+  });
+  const target = targetOf(options);
+  try {
+    const vault = await openBackup(store, options);
+    const restored = await bringUpToDate(vault, await target.claim(vault), options);
+    return { ...restored, kept: await target.replaceWith(vault, copy) };
+  } finally {
+    await store.close().finally(() => target.close());
+  }
 }
 
 export async function restoreGallery(given: RestoreOptions): Promise<Restored> {
   const options = checked('The options of restoreGallery', OPTIONS.restoreGallery, given);
   const { db, backup } = options;
+  const file = fileOf(db);
+  await removeAbandonedCopies(file, options.notify);
   if (isAddress(backup)) throw new InputError('A backup is a file. For a database, use "veingraph copy".');
   if (!existsSync(backup) || !statSync(backup).isFile())
     throw new InputError(`There is no backup at ${path.resolve(backup)}.`);
-  if (existsSync(db) && realpathSync(db) === realpathSync(backup))
-    throw new InputError(`${backup} is the gallery itself.`);
+  if (file === realpathSync(backup)) throw new InputError(`${backup} is the gallery itself.`);
+  if (file && existsSync(file) && !statSync(file).isFile())
+    throw new InputError(`${db} is not a file, so it cannot be a gallery.`);
+  if (file && !existsSync(path.dirname(file)))
+    throw new InputError(`Cannot restore to ${db}: its folder does not exist.`);
 
-  const target = await claimTarget(options);
-  let folder: string | undefined;
-  try {
-    folder = mkdtempSync(path.join(target.folder ?? tmpdir(), '.veingraph-restore-'));
-    const copy = path.join(folder, 'backup.db');
-    await copyDatabase(realpathSync(backup), copy);
-    const store = await openStore(copy, {}).catch((error: unknown) => {
-      if (error instanceof Error) error.message = error.message.replaceAll(copy, backup);
-      throw error;
-    });
-    try {
-      const { vault, ...restored } = await bringUpToDate(store, target, options);
-      return { ...restored, kept: await target.replaceWith(vault, copy) };
-    } finally {
-      await store.close();
-    }
-  } finally {
-    await target.close();
-    if (folder) rmSync(folder, { recursive: true, force: true });
-  }
+  // Beside the gallery's file, so that a rename can put the copy in its place.
+  const folder = await makeWorkFolder('restore', file && path.dirname(file));
+  return restoreFrom(path.join(folder.path, 'backup.db'), options).finally(folder.remove);
 }

@@ -17,6 +17,9 @@ import { contents, counted, who } from './text.js';
 /** How many problems are shown as text; `--json` has them all. */
 const PROBLEMS_SHOWN = 50;
 
+/** The file may be the one copy that an earlier version can still open. */
+const UNCHANGED = { readOnly: true };
+
 function printReport(flags: { json?: boolean }, report: CheckReport, ifSound: string): void {
   const { ok, problems } = report;
   print(
@@ -28,13 +31,19 @@ function printReport(flags: { json?: boolean }, report: CheckReport, ifSound: st
 }
 
 async function check(flags: GalleryFlags): Promise<void> {
-  const report = await withGallery(flags, (gallery) => withProgress((progress) => gallery.check({ progress })));
+  const report = await withGallery(
+    flags,
+    (gallery) => withProgress((progress) => gallery.check({ progress })),
+    UNCHANGED,
+  );
   printReport(flags, report, `The gallery is sound: ${contents(report)}.`);
 }
 
 async function backup(file: string, flags: GalleryFlags): Promise<void> {
-  const made = await withGallery(flags, (gallery) =>
-    withProgress((progress) => gallery.backup(file, { actor: ACTOR, progress })),
+  const made = await withGallery(
+    flags,
+    (gallery) => withProgress((progress) => gallery.backup(file, { progress })),
+    UNCHANGED,
   );
   print(flags, made, `Wrote ${file}: ${contents(made)}. It holds no key: open it with the gallery's, by --key-file.`);
 }
@@ -89,16 +98,18 @@ async function copy(from: string, to: string, flags: Omit<GalleryFlags, 'db'>): 
 
 async function restore(
   backup: string,
-  flags: GalleryFlags & { backupKeyFile?: string; keep?: string; discard?: boolean },
+  flags: GalleryFlags & { backupKeyFile?: string; keep?: string; discard?: boolean; forgetErasures?: boolean },
 ): Promise<void> {
   const { restoreGallery } = await import('../../../gallery/maintenance/restore.js');
-  const { backupKeyFile, keep, discard } = flags;
+  const { backupKeyFile, keep, discard, forgetErasures } = flags;
   const options = { ...galleryPlace(flags), model: flags.model || undefined, backup, backupKeyFile, keep, discard };
-  const result = await withProgress((progress) => restoreGallery({ ...options, actor: ACTOR, progress }));
+  const result = await withProgress((progress) =>
+    restoreGallery({ ...options, forgetErasures, actor: ACTOR, progress }),
+  );
   const keys = counted(result.revokedKeys, 'API key');
   if (result.unreadable !== null) {
     note(
-      `What was erased or revoked since the backup is not known, because the gallery is unreadable. ${result.unreadable}\n` +
+      `What was erased or revoked since the backup is not known. ${result.unreadable}\n` +
         'Every API key is revoked. Repeat the erasures and suspensions, and make new keys with "veingraph keys create".',
     );
   }
@@ -110,7 +121,7 @@ async function restore(
       : `Revoked ${keys}.`,
     result.kept &&
       `What it replaced is kept in ${result.kept}. Delete that once you are sure: erasures do not reach it.`,
-    result.needsReindex && 'The backup is of an earlier version. Run "veingraph reindex" now.',
+    result.needsReindex && 'The backup is of an earlier version or model. Run "veingraph reindex" now.',
   ];
   print(flags, result, lines.filter(Boolean).join('\n'));
 }
@@ -133,6 +144,10 @@ export function addMaintenanceCommands(program: Command): void {
     .option('--backup-key-file <file>', "the backup's key, if the gallery has had another since")
     .option('--keep <file>', 'where to keep the replaced gallery (default: <db>.replaced-<time>)')
     .addOption(new Option('--discard', 'do not keep the replaced gallery').conflicts('keep'))
+    .option(
+      '--forget-erasures',
+      'restore over a missing or unreadable gallery: those erased or shut out since are back',
+    )
     .addOption(galleryModelOption())
     .action(restore);
   addGalleryOptions(

@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
@@ -6,7 +7,13 @@ import { isAddress } from '../../../db/open-store.js';
 import { messageOf } from '../../../src/util/errors.js';
 import type { IssuedKey } from '../../server/api-keys.js';
 import { DEFAULT_SETTINGS, type ServerSettings } from '../../server/settings.js';
-import { addGalleryOptions, type GalleryFlags, galleryModelOption, withGallery } from '../gallery/options.js';
+import {
+  addGalleryOptions,
+  type GalleryFlags,
+  galleryModelOption,
+  galleryPlace,
+  withGallery,
+} from '../gallery/options.js';
 import { addCommand, fmrOption, fpirOption, wholeNumber } from '../options.js';
 import { note, print } from '../output.js';
 import { stopSignal } from './stop-signal.js';
@@ -72,11 +79,20 @@ function handOver({ id, key }: IssuedKey, db: string): { key?: string; keyFile?:
   }
 }
 
+/** `systemctl start` returns only after this, for a unit of `Type=notify`. Node cannot write to such a socket itself. */
+function tellSystemd(): void {
+  if (!process.env.NOTIFY_SOCKET) return;
+  execFile('systemd-notify', ['--ready'], (error) => {
+    if (error) note(`Cannot tell systemd that the server is ready: ${messageOf(error)}`);
+  });
+}
+
 async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
   setFlagsFromString(FEWER_COLLECTIONS);
   const { createFirstKey } = await import('../../server/api-keys.js');
   const { startServer } = await import('../../server/server.js');
   const { planTransport } = await import('../../server/transport.js');
+  const { hasKeyFile } = await import('../../../db/open-vault.js');
   const { loadModel } = await import('../../../src/engine/model-file.js');
   // Settings that will be refused must not leave a new gallery behind.
   await planTransport(flags);
@@ -99,12 +115,14 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
           keyFile && `The first admin key is in ${keyFile}. Put it somewhere safe, and delete that file.`,
         ];
         print(flags, { url: server.url, key, keyFile }, lines.filter(Boolean).join('\n'));
+        tellSystemd();
         await stopped;
       } finally {
         await server.close();
       }
     },
-    { create: true, workers: flags.workers },
+    // With its key file there, a gallery has been lost, and an empty one would turn everyone away and look healthy.
+    { create: !hasKeyFile(galleryPlace(flags)), workers: flags.workers },
   );
   setTimeout(() => process.exit(), LOG_FLUSH_MS).unref();
 }

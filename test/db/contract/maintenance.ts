@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ModelMismatchError } from '../../../db/errors.js';
+import { DamagedGalleryError, ModelMismatchError } from '../../../db/errors.js';
 import { copyGallery } from '../../../gallery/maintenance/copy.js';
 import { beside, fill, names, open, range, sql, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
@@ -26,6 +26,8 @@ export function maintenance(newPlace) {
       second.warmUp(),
     ];
     for (const { reason } of await Promise.allSettled(calls)) expect(reason).toBeInstanceOf(ModelMismatchError);
+
+    expect(await second.check()).toMatchObject({ ok: false, problems: [expect.stringContaining('reindex')] });
 
     await expect(second.reindex({ progress: cutOffAt('Making templates') })).rejects.toThrow('cut off');
     await first.enroll('subject-120', image(120));
@@ -90,6 +92,33 @@ export function maintenance(newPlace) {
     expect(await whose(gallery, 3)).toBe('subject-3');
   });
 
+  test('identifies everyone in spite of damaged sketches', async () => {
+    const place = await newPlace();
+    const gallery = await open(place);
+    await fill(gallery, range(30, 1));
+    await gallery.enroll('subject-2', image(2, 1));
+    await sql(place, 'UPDATE hand_references SET sketch = $1 WHERE sample_id <> 3', Buffer.of(1));
+    const found = await Promise.all([2, 3, 30, 99].map((hand) => whose(gallery, hand)));
+    expect(found).toEqual(['subject-2', 'subject-3', 'subject-30', null]);
+    await gallery.health();
+  });
+
+  test.each([
+    ['a template', 'UPDATE templates SET encrypted = $1 WHERE sample_id = 1'],
+    ['a fused template', 'UPDATE fused_templates SET encrypted = $1'],
+  ])('is unhealthy from a decision that meets damage to %s until its repair', async (_, statement) => {
+    const place = await newPlace();
+    const gallery = await open(place);
+    await fill(gallery, [1, 2]);
+    await gallery.enroll('subject-2', image(2, 1));
+    await sql(place, statement, Buffer.of(1));
+    await expect(whose(gallery, 1)).rejects.toThrow(DamagedGalleryError);
+    await expect(gallery.health()).rejects.toThrow(/veingraph check/);
+    await (await open(place)).reindex();
+    await gallery.health();
+    expect(await whose(gallery, 1)).toBe('subject-1');
+  });
+
   test('backs up one moment of a gallery that is in use', async () => {
     const place = await newPlace();
     const gallery = await open(place);
@@ -100,7 +129,8 @@ export function maintenance(newPlace) {
 
     const meanwhile = [];
     const progress = () => meanwhile.push(gallery.enroll(`late-${meanwhile.length}`, image(1000 + meanwhile.length)));
-    expect(await gallery.backup(file, { progress })).toMatchObject({ samples: 250 });
+    const reader = await open(place, { create: false, readOnly: true });
+    expect(await reader.backup(file, { progress })).toMatchObject({ samples: 250 });
     await Promise.all(meanwhile);
     await expect(gallery.backup(file)).rejects.toThrow(/exists already/);
     expect(statSync(file).mode & 0o777).toBe(0o600);

@@ -1,15 +1,20 @@
 import { copyFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ModelMismatchError } from '../../../db/errors.js';
+import { GalleryInUseError, GalleryKeyError, ModelMismatchError } from '../../../db/errors.js';
+import { copyGallery } from '../../../gallery/maintenance/copy.js';
 import { dataPath, hasRealData } from '../../support/data.js';
-import { beside, names, open, sql, whose } from '../../support/gallery.js';
+import { beside, fill, names, open, sql, whose } from '../../support/gallery.js';
 import { SCHEMA_1_NAMES, writeSchema1 } from '../../support/gallery-schema-1.js';
 import { image } from '../../support/stand-in.js';
 
 const key = '1'.repeat(64);
+const AWAITS_REINDEX = { ok: false, problems: [expect.stringContaining('veingraph reindex')] };
 
-/** `install` puts a SQLite file of schema 1 into a place of the store under test, still at that schema. */
-export function migration(newPlace, install) {
+/**
+ * `install` puts a SQLite file of schema 1 into a place of the store under test, still at that schema.
+ * `asFirstRelease` opens it as that release would, which fails after a migration, and gives the function that closes it.
+ */
+export function migration(newPlace, install, asFirstRelease) {
   async function installed(write) {
     const place = await newPlace();
     await write(beside(place, 'first.db'));
@@ -21,7 +26,7 @@ export function migration(newPlace, install) {
     const place = await installed((file) => writeSchema1(file, key));
     const gallery = await open(place);
     expect(await names(gallery)).toEqual(SCHEMA_1_NAMES);
-    expect(await gallery.check()).toMatchObject({ ok: true, subjects: 5, samples: 6 });
+    expect(await gallery.check()).toMatchObject({ ...AWAITS_REINDEX, subjects: 5, samples: 6 });
     expect(await gallery.apiKeys.list()).toMatchObject([{ id: 'key', groups: [], revokedAt: null }]);
     expect(await sql(place, 'SELECT * FROM erasures')).toEqual([{ pseudonym: 6, sample_id: 0 }]);
     await expect(whose(gallery, 1)).rejects.toThrow(/veingraph reindex/);
@@ -38,10 +43,28 @@ export function migration(newPlace, install) {
     expect((await gallery.check()).problems).toEqual([]);
   });
 
+  test('migrates nothing under a wrong key, as the target of a copy, or while the earlier version runs', async () => {
+    const place = await installed((file) => writeSchema1(file, key));
+    await expect(open({ ...place, key: '2'.repeat(64) })).rejects.toThrow(GalleryKeyError);
+    const source = await newPlace();
+    await fill(await open(source), [1]);
+    await expect(copyGallery({ ...source, to: place.db })).rejects.toThrow(/already holds a gallery/);
+    const stop = await asFirstRelease(place.db);
+    await expect(open(place)).rejects.toThrow(GalleryInUseError);
+    await stop();
+    await (
+      await asFirstRelease(place.db)
+    )();
+
+    const together = await Promise.all([open(place), open(place), open(place)]);
+    expect(await Promise.all(together.map(names))).toEqual(Array(3).fill(SCHEMA_1_NAMES));
+    await expect(asFirstRelease(place.db)).rejects.toThrow(/schema version/);
+  });
+
   test.skipIf(!hasRealData)("identifies the released gallery's people from their second session", async () => {
     const place = await installed((file) => copyFileSync(dataPath('released', 'gallery-2feba05.db'), file));
     const gallery = await open(place, { recogniser: undefined });
-    expect(await gallery.check()).toMatchObject({ ok: true, subjects: 7, samples: 17 });
+    expect(await gallery.check()).toMatchObject({ ...AWAITS_REINDEX, subjects: 7, samples: 17 });
     const { subjects } = await gallery.list();
     expect((await gallery.export(subjects[0].subject)).samples[0].sample.length).toBeGreaterThan(1000);
     expect(await gallery.reindex()).toMatchObject({ switched: true, failed: [], disagreeing: [] });

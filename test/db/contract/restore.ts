@@ -92,13 +92,37 @@ export function restoring(newPlace) {
     expect(await whose(await open(place), 1)).toBe('subject-1');
   });
 
-  test('revokes every key where there is no gallery to learn from', async () => {
+  test.each([false, true])('restores where erasures are unknown only when told to, empty gallery: %s', async (made) => {
     const { place, backup } = await backedUp();
     const elsewhere = { db: (await newPlace()).db, keyFile: place.keyFile };
-    const result = await restoreGallery({ ...elsewhere, backup });
-    expect(result).toMatchObject({ subjects: 5, revokedKeys: 2, kept: null, unreadable: expect.any(String) });
+    if (made) await (await open(elsewhere)).close();
+    const options = { ...elsewhere, backup, discard: true, recogniser: standIn() };
+    await expect(restoreGallery(options)).rejects.toThrow(/would match again.*--forget-erasures/);
+    if (!made) await expect(open(elsewhere, { create: false })).rejects.toThrow(/There is no gallery/);
+    const result = await restoreGallery({ ...options, forgetErasures: true });
+    expect(result).toMatchObject({ subjects: 5, revokedKeys: 2, needsReindex: false, unreadable: expect.any(String) });
     const restored = await open(elsewhere);
     expect([await validKeys(restored), await whose(restored, 1)]).toEqual([[], 'subject-1']);
+  });
+
+  test('never replaces another gallery under the same key', async () => {
+    const { place, restore } = await backedUp();
+    const other = { db: (await newPlace()).db, keyFile: place.keyFile };
+    const gallery = await open(other);
+    await fill(gallery, [50]);
+    await gallery.close();
+    for (const more of [{}, { forgetErasures: true }, { keep: undefined, discard: true, forgetErasures: true }]) {
+      await expect(restore({ ...other, ...more })).rejects.toThrow(/monday\.db is a backup of another gallery/);
+    }
+    expect(await names(await open(other))).toEqual(['subject-50']);
+  });
+
+  test('does not widen a key that was narrowed since, and says when the model needs a reindex', async () => {
+    const { place, gallery, restore } = await backedUp();
+    await gallery.close();
+    await sql(place, `UPDATE api_keys SET group_names = '["lab"]' WHERE key_id = 'kept'`);
+    expect(await restore({ recogniser: standIn({ id: 'b2' }) })).toMatchObject({ needsReindex: true });
+    expect(await (await open(place)).apiKeys.list()).toMatchObject([{ groups: ['lab'] }, { groups: [] }]);
   });
 
   test('refuses a damaged backup, and leaves the gallery as it is', async () => {

@@ -1,9 +1,12 @@
 import { chmodSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { Pool } from '../../../db/postgres/connection.js';
 import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
 import { withConnection } from '../../../db/sqlite/connection.js';
 import { insertRows } from '../../../db/store.js';
-import { postgresPlaces } from '../../support/postgres.js';
+import { beside, open } from '../../support/gallery.js';
+import { writeSchema1 } from '../../support/gallery-schema-1.js';
+import { postgresPlaces, postgresQuery } from '../../support/postgres.js';
 import { migration } from '../contract/migration.js';
 
 const TABLES = ['gallery', 'subjects', 'samples', 'templates', 'audit', 'api_keys'];
@@ -34,4 +37,26 @@ async function install(file, address) {
   await pool.close();
 }
 
-migration(postgresPlaces(), install);
+async function asFirstRelease(address) {
+  const pool = new Pool(address);
+  await migrate(pool, false, MIGRATIONS.slice(0, 1)).catch((error) => pool.close().then(() => Promise.reject(error)));
+  return () => pool.close();
+}
+
+const newPlace = postgresPlaces();
+
+migration(newPlace, install, asFirstRelease);
+
+test('migrates nothing for a reader, and makes an idle server of the first release unhealthy', async () => {
+  const [place, key] = [await newPlace(), '1'.repeat(64)];
+  const { db } = place;
+  await writeSchema1(beside(place, 'first.db'), key);
+  await install(beside(place, 'first.db'), db);
+  await expect(open({ db, key }, { create: false, readOnly: true })).rejects.toThrow(/earlier veingraph/);
+  await (
+    await asFirstRelease(db)
+  )();
+  await open({ db, key });
+  // That release's health check compares this with its own model.
+  expect(await postgresQuery(db, 'SELECT model_id FROM gallery')).toEqual([{ model_id: null }]);
+});

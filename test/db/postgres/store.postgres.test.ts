@@ -119,6 +119,25 @@ test('leaves no backend waiting for a lock when a search gives up', async () => 
   ).toEqual([]);
 });
 
+test.each([
+  ['audit', 'SHARE'],
+  ['attempts', 'SHARE'],
+  ['hand_references', 'ACCESS EXCLUSIVE'],
+  ['api_keys', 'ACCESS EXCLUSIVE'],
+])('is not healthy while %s is locked in %s mode', async (table, mode) => {
+  const place = await newPlace();
+  const gallery = await open(place);
+  const blocker = new pg.Client({ connectionString: place.db });
+  await blocker.connect();
+  onTestFinished(() => blocker.end());
+  await blocker.query(`BEGIN; LOCK ${table} IN ${mode} MODE`);
+  const health = gallery.health();
+  const waiting = `SELECT FROM pg_locks WHERE NOT granted AND relation = '${table}'::regclass`;
+  await expect.poll(async () => (await blocker.query(waiting)).rowCount, { timeout: 20_000 }).toBe(1);
+  await blocker.query('COMMIT');
+  await health;
+});
+
 test('is read, and is not healthy, where the database is read-only', async () => {
   const place = await newPlace();
   await fill(await open(place), [1]);

@@ -1,15 +1,25 @@
 import { execFile } from 'node:child_process';
-import { chmodSync, copyFileSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { StoreUnavailableError } from '../../../db/errors.js';
 import { PAGE_BYTES } from '../../../db/sqlite/schema.js';
 import { restoreGallery } from '../../../gallery/maintenance/restore.js';
 import { packagePath } from '../../../src/util/package.js';
-import { beside, fill, open, range, sqlitePlaces, whose } from '../../support/gallery.js';
+import { beside, filesOf, fill, open, range, sqlitePlaces, whose } from '../../support/gallery.js';
 import { writeSchema1 } from '../../support/gallery-schema-1.js';
-import { image } from '../../support/stand-in.js';
+import { image, standIn } from '../../support/stand-in.js';
 
 const newPlace = sqlitePlaces();
 
@@ -47,6 +57,43 @@ test.each([
   }
 });
 
+test.each([
+  ['and its checkpoint', false],
+  ['whose checkpoint comes later', true],
+])('goes on after a VACUUM by another program %s, but not over an earlier copy of itself', async (_, later) => {
+  const { place, gallery } = await withBackup();
+  const other = new Database(place.db);
+  onTestFinished(() => other.close());
+  const checkpoint = () => (other.pragma('wal_checkpoint(TRUNCATE)'), statSync(place.db).size);
+  await fill(gallery, range(30, 10));
+  for (const hand of range(30, 10)) await gallery.remove(`subject-${hand}`);
+  const before = checkpoint();
+  other.exec('VACUUM');
+  if (later) await gallery.health();
+  expect(checkpoint()).toBeLessThan(before);
+  await gallery.health();
+  const earlier = readFileSync(place.db);
+  await fill(gallery, range(30, 50));
+  checkpoint();
+  expect([await whose(gallery, 1), await whose(gallery, 50)]).toEqual(['subject-1', 'subject-50']);
+  checkpoint();
+  writeFileSync(place.db, earlier);
+  await expect(gallery.health()).rejects.toThrow(/was replaced/);
+});
+
+test.each([
+  ['missing', (db) => rmSync(db)],
+  ['empty', (db) => writeFileSync(db, '')],
+])('makes no gallery in the place of one that is %s, beside its key', async (_, lose) => {
+  const { place, gallery } = await withBackup();
+  await gallery.close();
+  lose(place.db);
+  const before = filesOf(place);
+  await expect(open({ db: place.db })).rejects.toThrow(/key file .* exists, so a gallery may be lost/);
+  expect(filesOf(place)).toEqual(before);
+  expect(await (await open(place)).stats()).toMatchObject({ subjects: 0 });
+});
+
 test('commits in a thread of its own, wholly or not at all', async () => {
   const { place, gallery } = await withBackup({ workers: 1 });
   await Promise.all(range(10, 10).map((hand) => gallery.enroll(`subject-${hand}`, image(hand))));
@@ -76,7 +123,11 @@ test('reads a backup in a read-only folder, of this schema or the first, and bac
     chmodSync(path.dirname(backupTo), 0o777);
     chmodSync(path.dirname(db), 0o555);
     onTestFinished(() => chmodSync(path.dirname(db), 0o755));
-    expect(await read({ db, key }, '', { unprivileged: true, backupTo })).toEqual({ ...READ_ONLY, backedUp: 5 });
+    expect(await read({ db, key }, '', { unprivileged: true, backupTo })).toEqual({
+      ...READ_ONLY,
+      ok: file === backup,
+      backedUp: 5,
+    });
     expect(readdirSync(path.dirname(db))).toEqual(['gallery.db']);
   }
 });
@@ -90,8 +141,11 @@ test.each([
   await gallery.close();
   writeFileSync(place.db, damage(readFileSync(place.db)));
   const damaged = readFileSync(place.db);
-  const { kept, ...result } = await restoreGallery({ ...place, backup });
+  const options = { ...place, backup, recogniser: standIn() };
+  await expect(restoreGallery(options)).rejects.toThrow(/--forget-erasures/);
+  expect(readFileSync(place.db).equals(damaged)).toBe(true);
+  const { kept, ...result } = await restoreGallery({ ...options, forgetErasures: true });
   expect(result).toMatchObject({ subjects: 5, revokedKeys: 1, unreadable: expect.stringContaining('gallery.db') });
-  expect(readFileSync(kept).length).toBeGreaterThanOrEqual(damaged.length);
+  expect(readFileSync(kept).equals(damaged)).toBe(true);
   expect(await whose(await open(place), 1)).toBe('subject-1');
 });

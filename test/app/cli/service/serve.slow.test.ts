@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
 import { CLI, veingraph } from '../../../support/cli.js';
@@ -107,4 +107,24 @@ it('fails one request when a worker dies, and replaces the worker', async () => 
     '500 undefined',
   ]);
   expect(await server.stop()).toBe(0);
+});
+
+it.each([[[]], [['--key-file', 'site.db.key']]])('makes no gallery where only its key is left: %j', async (more) => {
+  const cwd = scratch();
+  writeFileSync(path.join(cwd, 'site.db.key'), '1'.repeat(64));
+  const { code, stderr } = await veingraph(['serve', '--port', '0', '--db', 'site.db', ...more], { cwd });
+  expect([code, readdirSync(cwd)]).toEqual([2, ['site.db.key']]);
+  expect(stderr).toContain('a gallery may be lost');
+});
+
+it('tells systemd that it is ready only once the first admin key is written', async () => {
+  const [folder, programs] = [scratch(), scratch()];
+  const told = path.join(programs, 'told');
+  writeFileSync(told, '');
+  const script = `#!/bin/sh\necho "$1" $(cat "${folder}"/first-admin-*.key) > "${told}"`;
+  writeFileSync(path.join(programs, 'systemd-notify'), script, { mode: 0o755 });
+  const env = { NOTIFY_SOCKET: path.join(programs, 'socket'), PATH: `${programs}:${process.env.PATH}` };
+  const server = await serve(path.join(folder, 'site.db'), env);
+  await eventually(() => readFileSync(told, 'utf8')).toBe(`--ready ${server.key}\n`);
+  await server.stop();
 });

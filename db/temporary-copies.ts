@@ -1,0 +1,95 @@
+/**
+ * Private folders for temporary copies of a gallery. No erasure reaches such a copy, so one that outlives its process
+ * is deleted by the next command. The owner holds a SQLite lock in the folder, which ends with the process, however
+ * that ends.
+ */
+import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { GalleryInUseError } from './errors.js';
+import { errorCode, OWNER_ONLY } from './files.js';
+import type { Connection } from './sqlite/connection.js';
+import type { Notify } from './store.js';
+
+/** Version 0.2.0 left `veingraph-read-…` too, without the dot. */
+const FOLDER_NAME = /^(\.veingraph-(restore|scratch)|\.?veingraph-read)-[a-z0-9]+$/i;
+const LOCK_FILE = 'lock';
+
+export interface WorkFolder {
+  readonly path: string;
+  remove(): Promise<void>;
+}
+
+const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true });
+
+/** Throws `GalleryInUseError` if another connection has the lock. */
+async function lockFolder(folder: string): Promise<Connection> {
+  const { Connection, settingUp } = await import('./sqlite/connection.js');
+  return settingUp(new Connection(path.join(folder, LOCK_FILE), { busyLimitMs: 0 }), async (lock) => {
+    await lock.run('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    return lock;
+  });
+}
+
+export async function makeWorkFolder(purpose: 'restore' | 'read' | 'scratch', parent = tmpdir()): Promise<WorkFolder> {
+  const folder = mkdtempSync(path.join(parent, `.veingraph-${purpose}-`));
+  writeFileSync(path.join(folder, LOCK_FILE), '', { mode: OWNER_ONLY });
+  const lock = await lockFolder(folder);
+  const erase = (): void => removeFolder(folder);
+  process.once('exit', erase);
+  return {
+    path: folder,
+    async remove() {
+      process.off('exit', erase);
+      erase();
+      await lock.close();
+    },
+  };
+}
+
+async function removeIfAbandoned(folder: string, notify?: Notify): Promise<void> {
+  try {
+    const stats = lstatSync(folder);
+    // In a folder that all users share, such as /tmp, those of the others are not ours to delete.
+    const isShared = lstatSync(path.dirname(folder)).mode & 0o1000;
+    if (!stats.isDirectory() || (isShared && stats.uid !== process.getuid?.())) return;
+    // A folder without data may be one whose maker is about to take the lock.
+    if (readdirSync(folder).every((name) => name === LOCK_FILE)) return;
+    const lock = existsSync(path.join(folder, LOCK_FILE)) ? await lockFolder(folder) : undefined;
+    await lock?.close();
+    removeFolder(folder);
+    notify?.(`Deleted ${folder}, a copy of a gallery that an interrupted command had left.`);
+  } catch (error) {
+    if (error instanceof GalleryInUseError || !existsSync(folder)) return;
+    notify?.(`Cannot delete ${folder}, which may hold a copy of a gallery. Delete it: no erasure reaches it.`);
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EACCES'].includes(errorCode(error))) return [];
+    throw error;
+  }
+}
+
+/** Looks in the temporary folder, and beside the gallery's file if it has one. */
+export async function removeAbandonedCopies(file: string | undefined, notify?: Notify): Promise<void> {
+  for (const parent of new Set([tmpdir(), file ? path.dirname(file) : tmpdir()])) {
+    for (const name of namesIn(parent).filter((name) => FOLDER_NAME.test(name))) {
+      await removeIfAbandoned(path.join(parent, name), notify);
+    }
+  }
+}
+
+/** Where a restore keeps the gallery that it replaces, unless it is told another place. */
+export function replacedFile(file: string): string {
+  return `${file}.replaced-${new Date().toISOString().replace(/[-:.]/g, '')}`;
+}
+
+/** The galleries that restores have kept beside this one, oldest first. */
+export function replacedFiles(file: string): string[] {
+  const files = namesIn(path.dirname(file)).map((name) => path.join(path.dirname(file), name));
+  return files.filter((other) => other.replace(/\.replaced-\w+$/, '') === file && other !== file).sort();
+}

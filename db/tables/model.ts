@@ -1,7 +1,9 @@
 /** The gallery's own model. A file is kept whole, encrypted so that nobody can put a laxer calibration in its place. */
 import { type Encrypted, PLACES } from '../crypto/encrypted.js';
-import { insertRows, type Sql } from '../store.js';
+import { insertRows, type Sql, type Transaction } from '../store.js';
 import { calibrationIdOf, type GalleryState, type ModelInUse, type Vault } from '../vault.js';
+
+type ModelState = Pick<GalleryState, 'model_id' | 'model_name' | 'calibration_id'> & { readonly dimensions: number };
 
 export async function readStoredModel({ keys, store }: Vault): Promise<Buffer | null> {
   const [row] = await store.query<Encrypted>('SELECT encrypted FROM model');
@@ -14,7 +16,7 @@ export async function rememberModel(
   tx: Sql,
   state: GalleryState,
   model: ModelInUse,
-): Promise<Pick<GalleryState, 'model_id' | 'model_name' | 'calibration_id' | 'dimensions'>> {
+): Promise<ModelState> {
   // A ready recogniser comes without its file, which must not cost the gallery the same one that it holds.
   const held = !model.file && state.model_id === model.id && state.calibration_id === model.calibrationId;
   if (!held) await tx.query('DELETE FROM model');
@@ -25,4 +27,17 @@ export async function rememberModel(
     calibration_id: held ? state.calibration_id : calibrationIdOf(model),
     dimensions: model.embeddingSize,
   };
+}
+
+/** `rememberModel` for a first enrolment, which also starts the model's index. */
+export async function adoptModel(
+  vault: Vault,
+  tx: Transaction,
+  state: GalleryState,
+  model: ModelInUse,
+): Promise<ModelState> {
+  const adopted = await rememberModel(vault, tx, state, model);
+  const { model_id, dimensions } = adopted;
+  if (state.model_id !== model_id || state.dimensions !== dimensions) await tx.replaceVectors(dimensions, []);
+  return adopted;
 }

@@ -2,25 +2,36 @@ import { z } from 'zod';
 import { datasetOptions, shortText } from '../datasets/dataset.js';
 import { PROTOCOLS } from '../datasets/protocols.js';
 import type { Dataset } from '../datasets/types.js';
-import { type OutputOptions, outputOptions, prepareFolder, writeReport, writeScores } from '../report/output.js';
+import {
+  type OutputOptions,
+  outputOptions,
+  prepareFolder,
+  writeErrors,
+  writeReport,
+  writeScores,
+} from '../report/output.js';
 import { loadPictures } from '../report/pictures.js';
 import { MAX_FRAMES } from '../../src/engine/limits.js';
+import { loadModel } from '../../src/engine/model-file.js';
 import type { ExtractOptions, Recogniser, RecogniserOptions } from '../../src/engine/types.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { analyse, type Analysis, failureToAcquire, isCalibrated } from './figures/analysis.js';
+import { analyse, type Analysis, failureToAcquire, isCalibrated, tellApart } from './figures/analysis.js';
 import { type Experiment, type ExperimentOptions, planExperiment } from './experiment/experiment.js';
 import { engineOptions, withRecogniser } from './scoring/extraction.js';
 import { searchThroughIndex } from './scoring/index-search.js';
-import { MAX_REPEATS, type Method, METHODS, type Metrics } from './metrics.js';
+import { MAX_REPEATS, MAX_SYSTEMS, type Method, METHODS, type Metrics } from './metrics.js';
 import { figuresOfSplit, type Split, summariseSplits } from './figures/repeats.js';
 import { commandLineOf, countSeen, describeRun, systemName } from './experiment/run.js';
 import type { ScoreSet } from './scores/score-set.js';
 import { Scorer } from './scoring/scoring.js';
 
 /** `workers` is one per core by default. */
-export interface EvaluateOptions extends ExperimentOptions, OutputOptions, RecogniserOptions, ExtractOptions {
+export interface EvaluateOptions
+  extends ExperimentOptions, OutputOptions, Omit<RecogniserOptions, 'model'>, ExtractOptions {
+  /** A shipped model or a model file. Each of several is scored by every method. */
+  readonly model?: string | readonly string[];
   /** `full` by default. Several are overlaid in one report, and compared with the first. */
   readonly method?: Method | readonly Method[];
   /** Run a protocol that splits the people this many times, with the seeds that follow `seed`. */
@@ -31,6 +42,9 @@ export interface EvaluateOptions extends ExperimentOptions, OutputOptions, Recog
   /** Told what was found in each dataset, before the long work starts. */
   readonly onDataset?: (dataset: Dataset) => void;
 }
+
+/** One value or several, each kept once. */
+const distinctList = (value: unknown): unknown[] => [...new Set([value].flat())];
 
 const evaluateOptions = z.strictObject({
   ...datasetOptions.shape,
@@ -44,9 +58,8 @@ const evaluateOptions = z.strictObject({
   trainShare: z.number().min(0).lt(1).optional(),
   samples: z.int().min(1).optional(),
   frames: z.int().min(1).max(MAX_FRAMES).optional(),
-  method: z
-    .preprocess((value) => [...new Set([value ?? 'full'].flat())], z.array(z.enum(METHODS)).min(1))
-    .prefault('full'),
+  method: z.preprocess(distinctList, z.array(z.enum(METHODS)).min(1)).prefault('full'),
+  model: z.preprocess(distinctList, z.array(shortText).min(1)).optional(),
   repeats: z.int().min(1).max(MAX_REPEATS).optional(),
 });
 
@@ -69,18 +82,32 @@ async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): 
   return splits;
 }
 
-async function conduct(experiment: Experiment, scorer: Scorer, settings: Settings): Promise<Metrics> {
-  const { method: methods, seed, repeats = 1, progress } = settings;
+/** The baseline does not depend on the model, so it runs with the first alone. */
+function systemsOf({ model: models, method: methods, recogniser }: Settings): { model?: string; methods: Method[] }[] {
+  return (recogniser || !models ? [undefined] : models).map((model, at) => ({
+    model,
+    methods: methods.filter((method) => at === 0 || method !== 'maximum-curvature'),
+  }));
+}
+
+/** Scores by each method under one model, and writes the files of these systems, which are numbered from `first`. */
+async function analyseModel(
+  experiment: Experiment,
+  scorer: Scorer,
+  settings: Settings,
+  { methods, first }: { methods: readonly Method[]; first: number },
+): Promise<Analysis[]> {
+  const { seed, repeats = 1, progress } = settings;
   const { recogniser } = scorer;
   const extractions = await scorer.extract(experiment.set);
   const run = describeRun(experiment, extractions, recogniser.model, { seed, command: commandLineOf(settings) });
   let projectedRecall;
   const analyses: Analysis[] = [];
-  for (const [system, method] of methods.entries()) {
+  for (const [at, method] of methods.entries()) {
     const set = await scorer.score(experiment.set, method);
     const background = {
       name: systemName(recogniser.model, method),
-      scoreFile: await writeScores(settings, set, system),
+      scoreFile: await writeScores(settings, set, first + at),
       run: { ...run, method },
       identification:
         method === 'full' ? await searchThroughIndex(set, extractions, recogniser, { seed, progress }) : undefined,
@@ -89,27 +116,52 @@ async function conduct(experiment: Experiment, scorer: Scorer, settings: Setting
       repeats: repeats > 1 ? summariseSplits(await scoreSplits(scorer, method, settings)) : null,
     };
     analyses.push(analyse(set, background, seed));
+    await writeErrors(settings, set, analyses[at].metrics, first + at);
   }
-  const picturesOf = ({ metrics }: Analysis): ReturnType<typeof loadPictures> =>
-    loadPictures(metrics, fileIn(experiment.set));
-  const pictures = settings.withImages ? await Promise.all(analyses.map(picturesOf)) : undefined;
-  return writeReport(analyses, { ...settings, pictures, source: 'evaluate' });
+  return analyses;
+}
+
+/** Checks the options of a call, and chooses the pairs. */
+export async function planEvaluation(
+  call: string,
+  options: EvaluateOptions,
+): Promise<{ settings: Settings; experiment: Experiment }> {
+  const settings = checked(`The options of ${call}`, evaluateOptions, options);
+  const experiment = await planExperiment(settings, settings.seed);
+  if ((settings.repeats ?? 1) > 1 && experiment.peopleSetAside === 0) {
+    throw new InputError('--repeats needs a random split of the people: give --protocol bosphorus or --train-share.');
+  }
+  for (const dataset of experiment.datasets) settings.onDataset?.(dataset);
+  return { settings, experiment };
 }
 
 /** Scores the pairs of an experiment, and writes its scores, figures, tables and page. Returns what metrics.json holds. */
 export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
-  const settings = checked('The options of evaluate', evaluateOptions, options);
-  const { method, roi, repeats = 1, progress } = settings;
-  const experiment = await planExperiment(settings, settings.seed);
-  if (repeats > 1 && experiment.peopleSetAside === 0) {
-    throw new InputError('--repeats needs a random split of the people: give --protocol bosphorus or --train-share.');
-  }
-  for (const dataset of experiment.datasets) settings.onDataset?.(dataset);
+  const { settings, experiment } = await planEvaluation('evaluate', options);
+  const { roi, repeats = 1, progress } = settings;
+  const systems = systemsOf(settings).filter(({ methods }) => methods.length > 0);
+  const namesByFile = systems.flatMap(({ model, methods }) =>
+    methods.map((method) => systemName({ name: String(model), recalibrated: false }, method)),
+  );
+  if (namesByFile.length > MAX_SYSTEMS) throw new InputError(`Models times methods may be at most ${MAX_SYSTEMS}.`);
+  // A mistyped model must not show only after the long work on those before it.
+  for (const { model } of systems) if (model) await loadModel(model);
+  await prepareFolder(settings.out);
 
-  return withRecogniser(settings, async (recogniser) => {
-    await prepareFolder(settings.out);
-    const withBaseline = method.includes('maximum-curvature');
-    const scorer = new Scorer(recogniser, { roi, withBaseline, remembers: repeats > 1, progress });
-    return conduct(experiment, scorer, settings).finally(() => scorer.close());
-  });
+  const found: Analysis[] = [];
+  for (const { model, methods } of systems) {
+    // Each model notes its own refusals and qualities on the images.
+    const own = found.length === 0 ? experiment : await planExperiment(settings, settings.seed);
+    await withRecogniser({ ...settings, model }, async (recogniser) => {
+      const withBaseline = methods.includes('maximum-curvature');
+      const scorer = new Scorer(recogniser, { roi, withBaseline, remembers: repeats > 1, progress });
+      const job = analyseModel(own, scorer, settings, { methods, first: found.length });
+      found.push(...(await job.finally(() => scorer.close())));
+    });
+  }
+  const analyses = tellApart(found, namesByFile);
+  const picturesOf = ({ metrics }: Analysis): ReturnType<typeof loadPictures> =>
+    loadPictures(metrics, fileIn(experiment.set));
+  const pictures = settings.withImages ? await Promise.all(analyses.map(picturesOf)) : undefined;
+  return writeReport(analyses, { ...settings, pictures, source: 'evaluate' });
 }

@@ -12,13 +12,16 @@ import type { ExtractOptions, Recogniser, RecogniserOptions, Template } from '..
 import { checked } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
+import { type PictureFiles, pictureStems, writePictures } from './extract-pictures.js';
 import { concurrencyOf, engineOptions, refusalOf, withRecogniser } from './scoring/extraction.js';
 
 export interface ExtractGraphsOptions extends DatasetOptions, RecogniserOptions, ExtractOptions {
   /** Images, manifests and folders. */
   readonly sources: readonly string[];
-  /** The file to write. */
-  readonly out: string;
+  /** The file to write. With `images` it is `graphs.jsonl` in that folder by default. */
+  readonly out?: string;
+  /** A folder for each image's crop, mask and vein map, as PNG files. */
+  readonly images?: string;
   /** A recogniser to use in place of `model` and `workers`. It is left open. */
   readonly recogniser?: Recogniser;
   readonly progress?: Progress;
@@ -37,10 +40,16 @@ const extractOptions = z.strictObject({
   ...datasetOptions.shape,
   ...engineOptions,
   sources: z.array(shortText).min(1),
-  out: shortText,
+  out: shortText.optional(),
+  images: shortText.optional(),
 });
 
 type Entry = Omit<DatasetRow, 'subject' | 'line'> & { readonly subject: string | null };
+
+interface Made {
+  readonly template: Template;
+  readonly pictures?: PictureFiles;
+}
 
 const unlabelled = (key: string, file: string): Entry => ({
   key,
@@ -103,17 +112,26 @@ const lineOf = (record: object): string =>
 
 /** Writes one line for each image, in order, into a file that only its owner can read. */
 export async function extractGraphs(options: ExtractGraphsOptions): Promise<ExtractedGraphs> {
-  const { sources, out, roi, progress } = checked('The options of extractGraphs', extractOptions, options);
+  const { sources, images, roi, progress } = checked('The options of extractGraphs', extractOptions, options);
+  const out = options.out ?? (images && path.join(images, 'graphs.jsonl'));
+  if (!out) throw new InputError('Give --out for the graphs, --images for the pictures, or both.');
   const lists = [];
   for (const source of sources) lists.push(await entriesOf(source, options));
   const entries = lists.flat();
   await checkOutput(out);
+  if (images) await prepareFolder(images);
+  const stems = pictureStems(entries.map(({ key }) => key));
 
   const refused: ExtractedGraphs['refused'][number][] = [];
   async function* lines(recogniser: Recogniser): AsyncGenerator<string> {
-    const attempt = async (entry: Entry): Promise<{ entry: Entry; template?: Template; error?: unknown }> =>
-      recogniser.extract(entry.path, { roi }).then(
-        ({ template }) => ({ entry, template }),
+    const extract = async (file: string, stem: string): Promise<Made> => {
+      if (!images) return recogniser.extract(file, { roi });
+      const capture = await recogniser.capture(file, { roi });
+      return { template: capture.template, pictures: await writePictures(capture, file, images, stem) };
+    };
+    const attempt = async (entry: Entry, at: number): Promise<{ entry: Entry; error?: unknown } & Partial<Made>> =>
+      extract(entry.path, stems[at]).then(
+        (made) => ({ entry, ...made }),
         (error: unknown) => ({ entry, error }),
       );
     let done = 0;
@@ -121,7 +139,7 @@ export async function extractGraphs(options: ExtractGraphsOptions): Promise<Extr
       const { key, subject, hand, session, condition, path: file } = found.entry;
       const labels = { key, subject, hand, session, condition };
       progress?.('Extracting', ++done, entries.length);
-      if (found.template) yield lineOf({ ...labels, ...fieldsOf(found.template) });
+      if (found.template) yield lineOf({ ...labels, pictures: found.pictures, ...fieldsOf(found.template) });
       else {
         const reason = found.error instanceof UnusableCaptureError ? found.error.reason : 'unreadable';
         refused.push({ key, reason, error: refusalOf(found.error, [file]) });

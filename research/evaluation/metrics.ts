@@ -6,11 +6,12 @@ import type { ConditionFigures } from './figures/conditions.js';
 import type { Identification } from './figures/identification.js';
 import type { ProjectedRecall } from './figures/recall.js';
 import type { Repeats } from './figures/repeats.js';
+import type { DiscardPoint } from './failures/discard.js';
+import type { FailingPerson } from './failures/errors.js';
 import type { SuspectLabel } from './failures/suspect-labels.js';
 import type { NominalPoint, Verification } from './figures/verification.js';
 import type { NamedPair } from './failures/worst-pairs.js';
 
-/** In format 1, FMR, FNMR, EER and AUC counted refusals. */
 export const METRICS_FORMAT = 2;
 
 export const METHODS = ['full', 'embedding', 'shortlist', 'maximum-curvature'] as const;
@@ -18,6 +19,9 @@ export const METHODS = ['full', 'embedding', 'shortlist', 'maximum-curvature'] a
 export type Method = (typeof METHODS)[number];
 
 export const MAX_REPEATS = 100;
+
+/** As many as a plot can tell apart. */
+export const MAX_SYSTEMS = 12;
 
 /** How `evaluate` came by a set of scores. */
 export interface Run {
@@ -86,6 +90,9 @@ export interface SystemMetrics extends Verification {
   readonly worstGenuine: readonly NamedPair[];
   readonly worstImpostor: readonly NamedPair[];
   readonly suspectLabels: readonly SuspectLabel[];
+  /** Both at the default threshold, or at the equal-error threshold where the scores are not calibrated. */
+  readonly failingPeople: readonly FailingPerson[];
+  readonly errorVersusDiscard: readonly DiscardPoint[];
   readonly scoreFile: { readonly name: string; readonly sha256: string };
   /** Null for scores from elsewhere. */
   readonly run: Run | null;
@@ -104,7 +111,7 @@ export interface Metrics extends SystemMetrics {
   readonly version: string;
   /** The seed of the bootstrap. */
   readonly seed: number;
-  /** From `report`, and from `evaluate` with several methods: every system, the first too. */
+  /** From `report`, and from `evaluate` with several methods or models: every system, the first too. */
   readonly systems?: readonly SystemMetrics[];
   /** With `systems`: each later one that took the same test as the first. */
   readonly differences?: readonly Difference[];

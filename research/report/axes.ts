@@ -66,9 +66,18 @@ export function linearAxis(label: string, low: number, high: number, ticks?: Rea
   return { label, place: (value) => value, domain: [low, high], ticks };
 }
 
+const ROUND_SPANS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5];
+
+/** From 0%, to the nearest round figure that leaves `highest` in view. */
+export function shareAxis(label: string, highest: number): Axis {
+  const span = ROUND_SPANS.find((span) => span >= highest) ?? 1;
+  const rates = [0, 1, 2, 3, 4, 5].map((step) => (span * step) / 5);
+  return linearAxis(label, 0, span, new Map(rates.map((rate) => [rate, percent(rate)])));
+}
+
 /** Up to 100%, from the nearest round figure that leaves `lowest` in view. */
 export function successAxis(label: string, lowest: number): Axis {
-  const span = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5].find((span) => 1 - span < lowest) ?? 1;
+  const span = ROUND_SPANS.find((span) => 1 - span < lowest) ?? 1;
   const rates = [5, 4, 3, 2, 1, 0].map((step) => Number((1 - (span * step) / 5).toFixed(6)));
   return linearAxis(label, rates[0], 1, new Map(rates.map((rate) => [rate, percent(rate)])));
 }

@@ -3,6 +3,7 @@ import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import type { Point } from '../evaluation/statistics/curves.js';
 import type { Axis } from './axes.js';
+import { numbered } from './format.js';
 import { type Content, html, Markup } from './html.js';
 
 const [WIDTH, PLOT_HEIGHT, LEGEND_ROW] = [500, 380, 19];
@@ -148,7 +149,7 @@ function drawChart(chart: Chart): string {
 }
 
 /** Every name that `Figures` may give a file, so that a new report can clear away an earlier one's. */
-export const PLOT_FILE = /^(roc|det|promised-fmr|cmc|fnir-fpir|(scores|conditions)(-\d+)?)\.svg$/;
+export const PLOT_FILE = /^(roc|det|promised-fmr|cmc|fnir-fpir|error-discard|(scores|conditions)(-\d+)?)\.svg$/;
 
 /** Numbers the plots of a page as they are placed, and keeps each for a file of its own. */
 export class Figures {
@@ -158,7 +159,7 @@ export class Figures {
   place(name: string, chart: Chart | null, caption: Content, system = 0): Markup | null {
     if (chart === null) return null;
     const svg = drawChart(chart);
-    this.files.set(`${name}${system > 0 ? `-${system + 1}` : ''}.svg`, svg);
+    this.files.set(`${numbered(name, system)}.svg`, svg);
     return html`<figure>
       ${new Markup(svg)}
       <figcaption><b>Figure ${this.files.size}. ${chart.title}.</b> ${caption}</figcaption>

@@ -1,6 +1,7 @@
-// The part of the page that names images: doubtful labels, the worst pairs and the refused captures.
+// The part of the page that names images: doubtful labels, the people who fail most, the worst pairs and the refused captures.
 import { counted } from '../datasets/summary.js';
-import { scoreText } from './format.js';
+import { errorThresholdOf } from '../evaluation/failures/errors.js';
+import { countText, NO_FIGURE, scoreText } from './format.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import type { SuspectLabel } from '../evaluation/failures/suspect-labels.js';
 import type { NamedPair } from '../evaluation/failures/worst-pairs.js';
@@ -65,6 +66,23 @@ function suspects({ suspectLabels }: SystemMetrics, pictures: Pictures): Content
   ];
 }
 
+function failingPeople(system: SystemMetrics): Content {
+  const rows = system.failingPeople.map((person) => [
+    person.subject,
+    `${countText(person.falseRejections)} of ${countText(person.genuinePairs)}`,
+    countText(person.falseMatches),
+    `${countText(person.refusedImages)} of ${countText(person.images)}`,
+    person.medianQuality === null ? NO_FIGURE : scoreText(person.medianQuality),
+  ]);
+  const kind = system.atDefaultThreshold ? 'default' : 'equal-error';
+  return [
+    html`<p>
+      At the ${kind} threshold, ${scoreText(errorThresholdOf(system))}. A false match counts for both people.
+    </p>`,
+    table('figures', ['Subject', 'False rejections', 'False matches', 'Refused images', 'Median quality'], rows),
+  ];
+}
+
 export function errorsOf(system: SystemMetrics, pictures: Pictures, prefix: string): Markup {
   const {
     worstGenuine,
@@ -77,6 +95,7 @@ export function errorsOf(system: SystemMetrics, pictures: Pictures, prefix: stri
       ${content}`;
   return html`${[
     part('Labels that look wrong', suspects(system, pictures)),
+    system.failingPeople.length > 0 && part('People who fail most', failingPeople(system)),
     worstGenuine.length > 0 && part('Lowest genuine pairs', pairTable(worstGenuine, pictures)),
     worstImpostor.length > 0 && part('Highest impostor pairs', pairTable(worstImpostor, pictures)),
     refused.length > 0 &&

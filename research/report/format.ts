@@ -32,3 +32,6 @@ export const signed =
 
 /** A small difference or deviation of an area, which four decimals would hide. */
 export const smallNumber = (value: number): string => (Number.isFinite(value) ? THREE_DIGITS.format(value) : NO_FIGURE);
+
+/** The name of a system's own file, without its extension. Systems count from 0. */
+export const numbered = (stem: string, system: number): string => (system > 0 ? `${stem}-${system + 1}` : stem);

@@ -7,6 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { shortText } from '../datasets/dataset.js';
 import { isFile } from '../datasets/manifest.js';
+import { errorsAsCsv } from '../evaluation/failures/errors.js';
 import { type Analysis, type Background, differencesOf } from '../evaluation/figures/analysis.js';
 import { type Metrics, METRICS_FORMAT, type SystemMetrics } from '../evaluation/metrics.js';
 import type { ScoreSet } from '../evaluation/scores/score-set.js';
@@ -14,11 +15,13 @@ import { scoresAsCsv, scoresAsFourColumns } from '../evaluation/scores/score-wri
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { VERSION } from '../../src/util/package.js';
 import { PLOT_FILE } from './chart.js';
+import { numbered } from './format.js';
 import { drawPage, type PageOptions } from './page.js';
 import { tableFiles } from './table-files.js';
 
 const METRICS_FILE = 'metrics.json';
 const PAGE_FILE = 'report.html';
+const ERRORS_FILE = /^errors(-\d+)?\.csv$/;
 
 /** What `evaluate` and `report` have in common. */
 export interface OutputOptions {
@@ -41,7 +44,9 @@ export const outputOptions = {
   bob: z.boolean().optional(),
 };
 
-const scoresStem = (system: number): string => `scores${system > 0 ? `-${system + 1}` : ''}`;
+const scoresStem = (system: number): string => numbered('scores', system);
+
+export const errorsFile = (system: number): string => `${numbered('errors', system)}.csv`;
 
 export const bobFile = (system: number): string => `${scoresStem(system)}.bob.txt`;
 
@@ -56,7 +61,10 @@ export async function prepareFolder(folder: string): Promise<void> {
 }
 
 /** Streams into a new file and then renames it, so that no half-written file ever bears the name. */
-export async function writePrivate(file: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
+export async function writePrivate(
+  file: string,
+  chunks: Iterable<string | Buffer> | AsyncIterable<string>,
+): Promise<void> {
   const partial = `${file}.${process.pid}.partial`;
   const discard = (): void => rmSync(partial, { force: true });
   process.once('exit', discard);
@@ -90,6 +98,15 @@ export async function writeScores(
   return { name, sha256: await sha256Of(path.join(options.out, name)) };
 }
 
+export function writeErrors(
+  { out }: OutputOptions,
+  set: ScoreSet,
+  found: SystemMetrics,
+  system: number,
+): Promise<void> {
+  return writePrivate(path.join(out, errorsFile(system)), errorsAsCsv(set, found));
+}
+
 /**
  * What `evaluate` wrote beside this score file, if that is unchanged since. It knows what scores cannot tell:
  * the model, whether it was trained on these images, their conditions, and the searches through the index.
@@ -97,14 +114,10 @@ export async function writeScores(
 export async function findEarlierRun(scoreFile: string, sha256: string): Promise<Background | undefined> {
   // A file of this name may be any tool's.
   const metrics = await readFile(path.join(path.dirname(scoreFile), METRICS_FILE), 'utf8')
-    .then((text) => JSON.parse(text) as (Omit<Metrics, 'formatVersion'> & { formatVersion: unknown }) | null)
+    .then((text) => JSON.parse(text) as Metrics | null)
     .catch(() => null);
-  if (metrics?.formatVersion !== METRICS_FORMAT && metrics?.formatVersion !== 1) return undefined;
-  const found = (metrics.systems ?? [metrics]).find((system) => system.run && system.scoreFile.sha256 === sha256);
-  // Format 1 counted refusals in these.
-  return found && metrics.formatVersion === 1
-    ? { ...found, conditions: undefined, failureToAcquire: undefined }
-    : found;
+  if (metrics?.formatVersion !== METRICS_FORMAT) return undefined;
+  return (metrics.systems ?? [metrics]).find((system) => system.run && system.scoreFile.sha256 === sha256);
 }
 
 /** The score files that an evaluation left in a folder, and that its metrics.json describes. */
@@ -128,9 +141,10 @@ export async function writeReport(
 
   // An earlier report's plots and further systems would pass for parts of this one.
   const present = await readdir(out);
-  const stale = present.includes(METRICS_FILE)
-    ? present.filter((name) => PLOT_FILE.test(name) && !plots.has(name))
-    : [];
+  const current = [...plots.keys(), ...systems.map((_, system) => errorsFile(system))];
+  const isStale = (name: string): boolean =>
+    (PLOT_FILE.test(name) || ERRORS_FILE.test(name)) && !current.includes(name);
+  const stale = present.includes(METRICS_FILE) ? present.filter(isStale) : [];
   if (source === 'evaluate' && present.includes(`${scoresStem(systems.length)}.csv`)) {
     const earlier = (await evaluatedFiles(out)).map((file) => path.basename(file));
     stale.push(...earlier.filter((name) => !systems.some(({ scoreFile }) => scoreFile.name === name)));

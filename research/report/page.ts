@@ -7,7 +7,7 @@ import { Figures } from './chart.js';
 import { header } from './header.js';
 import { html } from './html.js';
 import { DEFINITIONS, reproduction } from './provenance.js';
-import { conditions, identification, section, verification } from './sections.js';
+import { conditions, identification, quality, section, verification } from './sections.js';
 import { STYLE } from './style.js';
 
 export interface PageOptions {
@@ -48,6 +48,7 @@ export function drawPage(
             verification(analyses, all, figures),
             conditions(systems, figures),
             identification(analyses, figures),
+            quality(systems, figures),
             section('Errors and labels', errors),
             section('Reproduction', reproduction(systems, seed)),
             section('Definitions', DEFINITIONS),

@@ -1,11 +1,12 @@
 // Each plot of the report, or null where the scores give nothing to draw.
 import type { Analysis } from '../evaluation/figures/analysis.js';
 import type { Point } from '../evaluation/statistics/curves.js';
+import { errorThresholdOf } from '../evaluation/failures/errors.js';
 import { area, percent, scoreText } from './format.js';
 import type { Identification } from '../evaluation/figures/identification.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import type { Verification } from '../evaluation/figures/verification.js';
-import { type Axis, deviateAxis, linearAxis, logAxis, successAxis } from './axes.js';
+import { type Axis, deviateAxis, linearAxis, logAxis, shareAxis, successAxis } from './axes.js';
 import { type Chart, GUIDE_PEN, pen, type Series } from './chart.js';
 
 const FMR = 'False match rate (FMR)';
@@ -79,7 +80,7 @@ export function conditionPlot({ name, conditions }: SystemMetrics): Chart | null
 
 export function histogramPlot({ metrics, histogram }: Analysis): Chart | null {
   if (histogram.length === 0) return null;
-  const threshold = metrics.atDefaultThreshold?.threshold ?? metrics.eerThreshold;
+  const threshold = errorThresholdOf(metrics);
   const ends = [histogram[0].from, histogram[histogram.length - 1].to, threshold].filter(Number.isFinite);
   const kinds = (['genuine', 'impostor'] as const).map((kind, at): Series => ({
     label: `${metrics.name}, ${kind} pairs`,
@@ -138,6 +139,24 @@ export function nominalPlot(systems: readonly Analysis[]): Chart | null {
   return series.length > 0
     ? { title: 'Observed against nominal FMR', x: nominal, y, series: [...series, guide] }
     : null;
+}
+
+/** No site would discard more, and beyond it too few pairs are left for a steady rate. */
+const MOST_DISCARDED = 0.5;
+
+export function discardPlot(systems: readonly SystemMetrics[]): Chart | null {
+  const series = seriesOf(systems, ({ name, errorVersusDiscard }) => {
+    const shown = errorVersusDiscard.filter(({ discarded }) => discarded < MOST_DISCARDED);
+    // Steps, since pairs of equal quality are discarded together.
+    const line = shown.flatMap(({ discarded, fnmr }, at): Point[] => [
+      [discarded, fnmr],
+      [shown[at + 1]?.discarded ?? MOST_DISCARDED, fnmr],
+    ]);
+    return { label: name, line };
+  });
+  const x = shareAxis('Genuine pairs discarded, lowest quality first', MOST_DISCARDED);
+  const highest = most(series, ({ line = [] }) => most(line, ([, fnmr]) => fnmr));
+  return chartOf('Error versus discard', x, shareAxis(FNMR, highest), series);
 }
 
 const searchesOf = (systems: readonly Analysis[]): Identification[] =>

@@ -65,8 +65,8 @@ export const DEFINITIONS = html`<dl>
   <dd>
     ${percent(CONFIDENCE)} percentile intervals from ${countText(RESAMPLES)} resamples of the people, given for
     ${MIN_PEOPLE} people or more. Where no error was seen in <i>n</i> trials, the bound is ${RULE_OF_THREE}/<i>n</i>,
-    which takes the trials as independent and so is optimistic. A rate <i>r</i> is reported only with
-    ${RULE_OF_THREE}/<i>r</i> trials or more.
+    which takes the trials as independent and so is optimistic. The interval of a difference reaches at least that far
+    on either side. A rate <i>r</i> is reported only with ${RULE_OF_THREE}/<i>r</i> trials or more.
   </dd>
   <dt>Axes</dt>
   <dd>Logarithmic and normal-deviate axes have no zero, so a rate of zero is drawn at a tick of its own.</dd>

@@ -2,13 +2,14 @@ import path from 'node:path';
 import { z } from 'zod';
 import { shortText } from '../datasets/dataset.js';
 import { locateImage } from '../datasets/manifest.js';
-import { analyse, type Analysis } from '../evaluation/figures/analysis.js';
-import type { Metrics } from '../evaluation/metrics.js';
+import { analyse, type Analysis, tellApart } from '../evaluation/figures/analysis.js';
+import { MAX_SYSTEMS, type Metrics } from '../evaluation/metrics.js';
 import { readScores } from '../evaluation/scores/score-reader.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import {
   bobFile,
+  errorsFile,
   evaluatedFiles,
   findEarlierRun,
   type OutputOptions,
@@ -16,13 +17,11 @@ import {
   prepareFolder,
   sha256Of,
   writeBobScores,
+  writeErrors,
   writeReport,
 } from './output.js';
 import { loadPictures } from './pictures.js';
 import { TABLE_CSV } from './table-files.js';
-
-/** As many as a plot can tell apart. */
-const MAX_SYSTEMS = 12;
 
 export interface ReportOptions extends OutputOptions {
   /** One file per system. */
@@ -43,9 +42,8 @@ const reportOptions = z.strictObject({
 function checkSystems({ scores, names, out, bob }: ReportOptions): void {
   if (scores.length < 1 || scores.length > MAX_SYSTEMS) throw new InputError(`Give 1 to ${MAX_SYSTEMS} score files.`);
   if (names && names.length !== scores.length) throw new InputError('Give one name for each score file, or none.');
-  const written = [TABLE_CSV, ...(bob ? scores.map((_, system) => bobFile(system)) : [])].map((name) =>
-    path.resolve(out, name),
-  );
+  const ofSystems = scores.flatMap((_, system) => [errorsFile(system), ...(bob ? [bobFile(system)] : [])]);
+  const written = [TABLE_CSV, ...ofSystems].map((name) => path.resolve(out, name));
   const overwritten = scores.find((file) => written.includes(path.resolve(file)));
   if (overwritten) throw new InputError(`${overwritten} would be overwritten. Write to another folder.`);
 }
@@ -58,14 +56,6 @@ async function checkFolder({ scores, out }: ReportOptions): Promise<void> {
   }
 }
 
-/** Systems that would share a name go by their files instead. */
-function tellApart(analyses: readonly Analysis[], files: readonly string[]): Analysis[] {
-  return analyses.map((analysis, at) => {
-    const isShared = analyses.some((other) => other !== analysis && other.metrics.name === analysis.metrics.name);
-    return isShared ? { ...analysis, metrics: { ...analysis.metrics, name: files[at] } } : analysis;
-  });
-}
-
 async function analyseFile(options: ReportOptions, system: number, seed: number): Promise<Analysis> {
   const file = options.scores[system];
   const { set, attacksLeftOut } = await readScores(file);
@@ -74,7 +64,9 @@ async function analyseFile(options: ReportOptions, system: number, seed: number)
   const name = options.names?.[system] ?? earlier?.name ?? path.parse(file).name;
   await prepareFolder(options.out);
   await writeBobScores(options, set, system);
-  return analyse(set, { ...earlier, name, scoreFile, attacksLeftOut }, seed);
+  const analysis = analyse(set, { ...earlier, name, scoreFile, attacksLeftOut }, seed);
+  await writeErrors(options, set, analysis.metrics, system);
+  return analysis;
 }
 
 /** Draws one report from score files, with the systems overlaid. Returns what it wrote to metrics.json. */

@@ -7,7 +7,16 @@ import { prefixOf } from '../evaluation/figures/warnings.js';
 import type { Figures } from './chart.js';
 import { type Content, html, type Markup } from './html.js';
 import { mainTables } from './main-table.js';
-import { cmcPlot, conditionPlot, detPlot, histogramPlot, openSetPlot, nominalPlot, rocPlot } from './plots.js';
+import {
+  cmcPlot,
+  conditionPlot,
+  detPlot,
+  discardPlot,
+  histogramPlot,
+  openSetPlot,
+  nominalPlot,
+  rocPlot,
+} from './plots.js';
 import { conditionTable, figureTable, identificationTable, nominalTable, recallTable } from './tables.js';
 
 const BAND = `The band is the ${percent(CONFIDENCE)} interval.`;
@@ -62,6 +71,16 @@ export function verification(analyses: readonly Analysis[], all: Metrics, figure
           ${nominalTable(one)}`,
     ),
   );
+}
+
+export function quality(systems: readonly SystemMetrics[], figures: Figures): Content {
+  const figure = figures.place(
+    'error-discard',
+    discardPlot(systems),
+    'FNMR among the pairs that are kept (ISO/IEC 29794-1), at the default threshold, or at the equal-error threshold ' +
+      'for uncalibrated scores. A pair has the lower of its two qualities. A steep fall means that quality predicts errors.',
+  );
+  return figure && section('Quality', plots(figure));
 }
 
 export function conditions(systems: readonly SystemMetrics[], figures: Figures): Content {

@@ -1,4 +1,5 @@
 // The main table as files for a spreadsheet, a README and a paper. Names stay text in each.
+import { distinct } from '../datasets/labels.js';
 import { formatRow } from '../datasets/table.js';
 import type { Metrics } from '../evaluation/metrics.js';
 import { warningsOf } from '../evaluation/figures/warnings.js';
@@ -56,7 +57,31 @@ const LATEX_SYMBOLS: Record<string, string> = {
 };
 
 const latexText = (text: string): string =>
-  oneLine(text).replace(/[\\~^<>|−±–&%$#_{}]/g, (symbol) => LATEX_SYMBOLS[symbol] ?? `\\${symbol}`);
+  oneLine(text.normalize()).replace(/[\\~^<>|−±–&%$#_{}]/g, (symbol) => LATEX_SYMBOLS[symbol] ?? `\\${symbol}`);
+
+const GREEK_LETTERS =
+  'alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho varsigma sigma tau upsilon phi chi psi omega';
+
+/** What pdfLaTeX prints for a character that its document has not set up: a Greek letter as in mathematics, or a code point. */
+function standIn(character: string): string {
+  const code = Number(character.codePointAt(0));
+  const greek = GREEK_LETTERS.split(' ')[code - 'α'.charCodeAt(0)];
+  return greek
+    ? `$${greek === 'omicron' ? 'o' : `\\${greek}`}$`
+    : `[U+${code.toString(16).toUpperCase().padStart(4, '0')}]`;
+}
+
+/** LaTeX keeps the meaning of a UTF-8 character in the command `u8:` and its bytes. Other engines never look there. */
+function standIns(text: string): string[] {
+  const characters = distinct(text.match(/[^\p{ASCII}]/gu) ?? []);
+  const lines = characters.map(
+    (character) =>
+      `  \\expandafter\\providecommand\\csname u8:\\detokenize{${character}}\\endcsname{${standIn(character)}}`,
+  );
+  return lines.length > 0
+    ? ['  % Stand-ins for pdfLaTeX. LuaLaTeX or XeLaTeX, with a font that has them, prints the characters.', ...lines]
+    : [];
+}
 
 /** It needs no package. A difference's heading takes two lines. */
 function asLatex(table: FigureTable): string {
@@ -65,6 +90,7 @@ function asLatex(table: FigureTable): string {
   const line = (cells: readonly string[]): string => `    ${cells.join(' & ')} \\\\`;
   return [
     '\\begin{table*}',
+    ...standIns([head, ...body].join()),
     '  \\centering\\scriptsize',
     `  \\caption{${latexText(table.caption)}}`,
     `  \\begin{tabular}{${'l'.repeat(head.length)}}`,

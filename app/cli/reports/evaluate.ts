@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { counted } from '../../../research/datasets/summary.js';
 import type { EvaluateOptions } from '../../../research/evaluation/evaluate.js';
 import { MAX_REPEATS, type Method, METHODS } from '../../../research/evaluation/metrics.js';
 import { MAX_FRAMES } from '../../../src/engine/limits.js';
-import { addCommand, wholeNumber } from '../options.js';
+import { addCommand, modelOption, wholeNumber } from '../options.js';
+import { print } from '../output.js';
 import { addDatasetOptions, addProtocolOptions, columnOption, noteDataset } from './dataset-options.js';
 import { addEngineOptions, type LongJobFlags, runLongJob } from './long-job.js';
 import { addOutputOptions, printResults } from './results.js';
@@ -13,6 +15,12 @@ function addMethod(name: string, earlier: Method[] = []): Method[] {
   throw new InvalidArgumentError(`Give one of ${METHODS.join(', ')}.`);
 }
 
+/** The first takes the place of the default, which is no list. */
+const addModel = (name: string, earlier: string | string[]): string[] =>
+  Array.isArray(earlier) ? [...earlier, name] : [name];
+
+type Flags = EvaluateOptions & LongJobFlags & { readonly pairsOnly?: boolean };
+
 export function addEvaluate(program: Command): void {
   const command = addCommand(
     program,
@@ -20,6 +28,7 @@ export function addEvaluate(program: Command): void {
     'score labelled images, and write the scores, the figures, a table and report.html',
     'evaluate --references enrolled.csv --probes later.csv --out results',
     'evaluate hands/ --protocol cross-session --method full --method maximum-curvature --out results',
+    'evaluate hands/ --train-share 0.5 --model gcan --model site.safetensors --out results',
     'evaluate hands/ --pairs pairs.txt --out results',
   )
     .option('--references <manifest|folder>', 'the enrolled images')
@@ -30,14 +39,21 @@ export function addEvaluate(program: Command): void {
     .option('--repeats <count>', 'run this many random splits, for a mean and deviation', wholeNumber(1, MAX_REPEATS))
     .option('--samples <count>', "fuse this many of each hand's references into one", wholeNumber(1))
     .option('--frames <count>', "present this many of a hand's probes as one burst", wholeNumber(1, MAX_FRAMES))
-    .option('--method <name>', `${METHODS.join(', ')}; repeat it to compare several (default: full)`, addMethod);
-  addOutputOptions(addEngineOptions(command)).action(
-    async (dataset: string | undefined, { json, column: columns, ...options }: EvaluateOptions & LongJobFlags) => {
+    .option('--method <name>', `${METHODS.join(', ')}; repeat it to compare several (default: full)`, addMethod)
+    .option('--pairs-only', 'write the pairs to pairs.csv, and score nothing');
+  const models = modelOption().argParser(addModel);
+  models.description += '; repeat it to compare several';
+  addOutputOptions(addEngineOptions(command, models)).action(
+    async (dataset: string | undefined, { json, column: columns, pairsOnly, ...flags }: Flags) => {
+      const options = { ...flags, columns, dataset, onDataset: noteDataset };
+      if (pairsOnly) {
+        const { listPairs } = await import('../../../research/evaluation/list-pairs.js');
+        const listed = await runLongJob(() => listPairs(options));
+        const pairs = `${counted(listed.genuine, 'genuine pair')} and ${counted(listed.impostor, 'impostor pair')}`;
+        return print({ json }, listed, `Wrote ${pairs} to ${listed.file}`);
+      }
       const { evaluate } = await import('../../../research/evaluation/evaluate.js');
-      printResults(
-        { json, out: options.out },
-        await runLongJob((progress) => evaluate({ ...options, columns, dataset, progress, onDataset: noteDataset })),
-      );
+      printResults({ json, out: flags.out }, await runLongJob((progress) => evaluate({ ...options, progress })));
     },
   );
 }

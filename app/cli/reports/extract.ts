@@ -11,10 +11,12 @@ export function addExtract(program: Command): void {
   const command = addCommand(
     program,
     'extract <sources...>',
-    'write the graphs and embeddings of images, manifests or folders as JSON Lines',
+    'write the graphs and embeddings of images, manifests or folders as JSON Lines, and their crops',
     'extract hands.csv --out graphs.jsonl',
-    'extract monday.png friday.png --out graphs.jsonl',
-  ).requiredOption('--out <file>', 'the file to write; it holds biometric data');
+    'extract monday.png friday.png --images crops',
+  )
+    .option('--out <file>', 'the file to write; it holds biometric data (default with --images: graphs.jsonl there)')
+    .option('--images <folder>', "write each image's crop, mask and vein map there, as PNG files");
   addEngineOptions(addDatasetOptions(command).addOption(columnOption())).action(
     async (sources: string[], { json, column: columns, ...options }: ExtractGraphsOptions & LongJobFlags) => {
       const { extractGraphs } = await import('../../../research/evaluation/extract-graphs.js');
@@ -24,7 +26,8 @@ export function addExtract(program: Command): void {
       const { images, refused, out } = result;
       for (const { key, error } of refused) note(oneLine(`${key}: ${error}`));
       const written = `Wrote ${counted(images - refused.length, 'graph')} of ${counted(images, 'image')} to ${out}`;
-      print({ json }, result, written);
+      const pictures = options.images ? `, and their pictures to ${options.images}` : '';
+      print({ json }, result, written + pictures);
       process.exitCode = gravest(refused.map(({ reason }) => (reason === 'unreadable' ? EXIT.error : EXIT.unusable)));
     },
   );

@@ -1,6 +1,6 @@
 /** What `evaluate` and `extract` share: the engine's options, a progress bar, and cleaning up when stopped. */
 import { constants } from 'node:os';
-import type { Command } from 'commander';
+import type { Command, Option } from 'commander';
 import type { DatasetOptions } from '../../../research/datasets/types.js';
 import type { Progress } from '../../../src/util/progress.js';
 import { modelOption, roiOption, wholeNumber } from '../options.js';
@@ -14,10 +14,10 @@ export interface LongJobFlags {
   readonly column?: DatasetOptions['columns'];
 }
 
-export function addEngineOptions(command: Command): Command {
+export function addEngineOptions(command: Command, model: Option = modelOption()): Command {
   return command
     .addOption(roiOption())
-    .addOption(modelOption())
+    .addOption(model)
     .option('--workers <number>', 'threads to work on (default: one per core)', wholeNumber(1, 256));
 }
 

@@ -74,7 +74,7 @@ function checkHands(rows: readonly DatasetRow[]): void {
   if (without) throw new InputError(`${without.key} has no hand, but other images of ${without.subject} have one.`);
 }
 
-function listPairs({ references, probes, referencesOf }: Pairing): ScoreSet {
+function scoreSetOf({ references, probes, referencesOf }: Pairing): ScoreSet {
   let count = 0;
   for (const probe of probes.keys()) {
     if ((count += referencesOf(probe).length) <= MAX_PAIRS) continue;
@@ -105,9 +105,9 @@ export async function planExperiment(options: ExperimentOptions, seed: number): 
   if (options.samples !== undefined || options.frames !== undefined) {
     if (options.pairs) throw new InputError('A list of pairs cannot be combined with --samples or --frames.');
     const grouped = groupImages(pairing, options);
-    return { ...choice, set: listPairs(grouped.pairing), grouping: grouped.grouping, skippedSelfPairs: 0 };
+    return { ...choice, set: scoreSetOf(grouped.pairing), grouping: grouped.grouping, skippedSelfPairs: 0 };
   }
-  const set = listPairs(pairing);
+  const set = scoreSetOf(pairing);
   const isAcross = choice.protocol === 'references-probes';
   return {
     ...choice,

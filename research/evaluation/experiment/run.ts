@@ -84,7 +84,7 @@ export function describeRun(
 }
 
 /** Only the full matcher's scores depend on the calibration. */
-export function systemName({ name, recalibrated }: ModelInfo, method: Method): string {
+export function systemName({ name, recalibrated }: Pick<ModelInfo, 'name' | 'recalibrated'>, method: Method): string {
   if (method === 'maximum-curvature') return 'maximum curvature';
   if (method === 'full') return `veingraph ${name}${recalibrated ? ' (recalibrated)' : ''}`;
   return `veingraph ${name} (${method})`;

@@ -9,8 +9,10 @@ import type { Difference, Refusals, Run, SystemMetrics } from '../metrics.js';
 import { ratesOf } from '../statistics/rates.js';
 import type { ScoredImage, ScoreSet } from '../scores/score-set.js';
 import { planSearches, searchExhaustively } from './searches.js';
+import { errorVersusDiscard } from '../failures/discard.js';
+import { errorThresholdOf, failingPeople } from '../failures/errors.js';
 import { findSuspectLabels } from '../failures/suspect-labels.js';
-import { analyseVerification, type VerificationAnalysis } from './verification.js';
+import { analyseVerification, trialsOfHeadline, type VerificationAnalysis } from './verification.js';
 import { runWarnings, scoreWarnings } from './warnings.js';
 import { worstPairs } from '../failures/worst-pairs.js';
 
@@ -61,12 +63,14 @@ export function analyse(set: ScoreSet, background: Background, seed: number): An
   const rates = ratesOf(trials);
   const { figures, ...verification } = analyseVerification(trials, rates, { seed, calibrated: isCalibrated(run) });
   const { nominalPoints } = verification;
+  const atDefaultThreshold = nominalPoints.find(({ promisedFmr }) => promisedFmr === DEFAULT_FMR) ?? null;
+  const threshold = errorThresholdOf({ ...figures, atDefaultThreshold });
   const found = {
     ...figures,
     people: set.people,
     hands: set.hands,
     images: set.images.length,
-    atDefaultThreshold: nominalPoints.find(({ promisedFmr }) => promisedFmr === DEFAULT_FMR) ?? null,
+    atDefaultThreshold,
     promisedFmr: nominalPoints.filter(({ threshold }) => threshold % 10 === 0),
     failureToAcquire: background.failureToAcquire ?? failureToAcquire(set),
     attacksLeftOut,
@@ -77,6 +81,8 @@ export function analyse(set: ScoreSet, background: Background, seed: number): An
     worstGenuine: worstPairs(set, 'genuine'),
     worstImpostor: worstPairs(set, 'impostor'),
     suspectLabels: findSuspectLabels(set, rates),
+    failingPeople: failingPeople(set, threshold),
+    errorVersusDiscard: errorVersusDiscard(set, threshold),
     scoreFile,
     run,
   };
@@ -90,13 +96,24 @@ export function analyse(set: ScoreSet, background: Background, seed: number): An
   };
 }
 
+/** Systems that would share a name go by their other names instead. */
+export function tellApart(analyses: readonly Analysis[], otherNames: readonly string[]): Analysis[] {
+  return analyses.map((analysis, at) => {
+    const isShared = analyses.some((other) => other !== analysis && other.metrics.name === analysis.metrics.name);
+    return isShared ? { ...analysis, metrics: { ...analysis.metrics, name: otherNames[at] } } : analysis;
+  });
+}
+
 /** Each later system less the first, in the figures that both have. */
 export function differencesOf([first, ...others]: readonly Analysis[]): Difference[] {
   return others
     .filter(({ test }) => test === first.test)
     .map(({ metrics, headlines }) => {
       const shared = Object.keys(headlines).filter((name) => name in first.headlines);
-      const figures = shared.map((name) => [name, difference(headlines[name], first.headlines[name])]);
+      const figures = shared.map((name) => [
+        name,
+        difference(headlines[name], first.headlines[name], trialsOfHeadline(name, metrics)),
+      ]);
       return { system: metrics.name, against: first.metrics.name, figures: Object.fromEntries(figures) };
     });
 }

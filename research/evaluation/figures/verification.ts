@@ -100,6 +100,12 @@ export function headlineStatistics(rates: ErrorRates, calibrated: boolean): Reco
   };
 }
 
+/** How many pairs a headline figure rests on. */
+export function trialsOfHeadline(name: string, { pairs, comparedPairs }: Verification): number {
+  const counts = /^(far|frr|eerWithRefusals)/.test(name) ? pairs : comparedPairs;
+  return /^(fmr|far)/.test(name) ? counts.impostor : counts.genuine;
+}
+
 export interface VerificationAnalysis {
   readonly figures: Verification;
   /** FNMR along the DET curve, for its confidence band. */

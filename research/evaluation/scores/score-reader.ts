@@ -14,7 +14,8 @@ const COLUMNS = {
   score: ['score'],
 };
 
-type Columns = Record<keyof typeof COLUMNS, number> & { attackType?: number };
+type Columns = Record<keyof typeof COLUMNS, number> &
+  Partial<Record<'attackType' | 'probeQuality' | 'referenceQuality', number>>;
 
 const PLAIN_ROW = 'claimed_id [model_label] real_id test_label score';
 
@@ -36,7 +37,12 @@ function headerColumns(cells: readonly string[]): Columns | null {
     columnsOf(cells, names).find((at) => at >= 0),
   ]);
   if (found.some(([, at]) => at === undefined)) return null;
-  return { ...Object.fromEntries(found), attackType: columnsOf(cells, ['probe_attack_type'])[0] };
+  const [attackType, probeQuality, referenceQuality] = columnsOf(cells, [
+    'probe_attack_type',
+    'probe_quality',
+    'bio_ref_quality',
+  ]);
+  return { ...Object.fromEntries(found), attackType, probeQuality, referenceQuality };
 }
 
 const SCORE_FILE: TableFormat = {
@@ -80,6 +86,10 @@ class ScoreParser {
   }
 }
 
+/** Other tools may fill these columns with words, which give no curve and harm nothing else. */
+const qualityIn = (text: string): number | undefined =>
+  NUMBER.test(text) ? Number(text.replace(',', '.')) : undefined;
+
 /** Presentation attacks are neither genuine nor impostor pairs, and are only counted. */
 export async function readScores(file: string): Promise<{ set: ScoreSet; attacksLeftOut: number }> {
   const builder = new ScoreSetBuilder();
@@ -88,26 +98,31 @@ export async function readScores(file: string): Promise<{ set: ScoreSet; attacks
   let columns: Columns | undefined;
   let [width, attacksLeftOut, hasHeader] = [0, 0, false];
 
-  function imageAt(key: string, id: string): number {
+  function imageAt(key = '', id = '', quality = ''): number {
     if (id === '') throw new InputError('an id is empty');
     let place = known.get(`${id}\0${key}`);
     if (place === undefined) {
       // A cell is a slice of the file's text, all of which it would keep in memory.
       const name = Buffer.from(`${id}\0${key}`).toString();
       const [ownId, ownKey] = name.split('\0').map((text) => (hasHeader ? text : unescape(text)));
-      known.set(name, (place = builder.addImage({ key: ownKey, id: ownId })));
+      known.set(name, (place = builder.addImage({ key: ownKey, id: ownId, quality: qualityIn(quality) })));
     }
     return place;
   }
 
   function addRow(cells: readonly string[], places: Columns): void {
-    const { probeKey, probeId, referenceKey, referenceId, score, attackType = -1 } = places;
+    const { probeKey, probeId, referenceKey, referenceId, score } = places;
+    const { attackType = -1, probeQuality = -1, referenceQuality = -1 } = places;
     if (cells.length <= score || (cells.length > width && cells.slice(width).some(Boolean))) {
       throw new InputError(`the row has ${counted(cells.length, 'cell')}, not ${width}`);
     }
     if (attackType >= 0 && !NO_ATTACK.test(cells[attackType] ?? '')) return void attacksLeftOut++;
-    const reference = imageAt(cells[referenceKey] ?? '', cells[referenceId] ?? '');
-    builder.addPair(imageAt(cells[probeKey] ?? '', cells[probeId] ?? ''), reference, parser.parse(cells[score]));
+    const reference = imageAt(cells[referenceKey], cells[referenceId], cells[referenceQuality]);
+    builder.addPair(
+      imageAt(cells[probeKey], cells[probeId], cells[probeQuality]),
+      reference,
+      parser.parse(cells[score]),
+    );
   }
 
   const above = await scanTable(file, SCORE_FILE, (cells, line) => {

@@ -18,6 +18,8 @@ export interface ScoredImage {
   readonly group?: { readonly kind: 'frames' | 'samples'; readonly paths: readonly string[] };
   /** Why the image has no scores. */
   refusal?: string;
+  /** Higher is better. Left out where it is not known. */
+  quality?: number;
 }
 
 /** Numbers distinct names in sorted order, so that nothing seeded depends on the order of a file's rows. */

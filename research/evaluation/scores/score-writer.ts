@@ -1,11 +1,12 @@
 import { formatRow } from '../../datasets/table.js';
 import type { ScoreSet } from './score-set.js';
 
-const HEADER = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score\n';
+const PAIR_COLUMNS = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id';
 
 const PAIRS_PER_CHUNK = 4096;
 
-function* chunksOf(
+/** Joins the lines of many pairs, since a stream takes each chunk at some cost. */
+export function* chunksOf(
   set: ScoreSet,
   line: (probe: number, reference: number, score: number) => string,
 ): Generator<string> {
@@ -18,11 +19,28 @@ function* chunksOf(
   }
 }
 
+const labelCells = ({ images }: ScoreSet): string[] => images.map(({ key, id }) => formatRow([key, id]));
+
 /** The text of `scores.csv`. Scores have every digit, so they read back as the same numbers. */
 export function* scoresAsCsv(set: ScoreSet): Generator<string> {
-  const cells = set.images.map(({ key, id }) => formatRow([key, id]));
-  yield HEADER;
-  yield* chunksOf(set, (probe, reference, score) => `${cells[probe]},${cells[reference]},${score}\n`);
+  const [cells, qualities] = [labelCells(set), set.images.map(({ quality }) => quality ?? '')];
+  yield `${PAIR_COLUMNS},score,probe_quality,bio_ref_quality\n`;
+  yield* chunksOf(
+    set,
+    (probe, reference, score) =>
+      `${cells[probe]},${cells[reference]},${score},${qualities[probe]},${qualities[reference]}\n`,
+  );
+}
+
+/** The text of `pairs.csv`. It is a list of pairs as it is, and a score file once it has a column `score`. */
+export function* pairsAsCsv(set: ScoreSet): Generator<string> {
+  const cells = labelCells(set);
+  yield `${PAIR_COLUMNS},genuine\n`;
+  yield* chunksOf(
+    set,
+    (probe, reference) =>
+      `${cells[probe]},${cells[reference]},${Number(set.handOf[probe] === set.handOf[reference])}\n`,
+  );
 }
 
 /** bob splits lines at white space, so that is percent-encoded, and so is what would start a formula or a comment. */

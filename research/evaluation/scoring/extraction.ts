@@ -79,7 +79,7 @@ export class Extractor {
     return this.serials;
   }
 
-  /** Extracts every image, and notes on the refused and unreadable ones why. */
+  /** Extracts every image, and notes on it its quality, or why it is refused or unreadable. */
   extractAll(set: ScoreSet, progress?: Progress): Promise<Extractions> {
     let done = 0;
     return pMap(
@@ -87,9 +87,9 @@ export class Extractor {
       async (image) => {
         const found = await this.extract(pathsOf(image), image.group?.kind);
         progress?.('Extracting', ++done, set.images.length);
-        if (typeof found !== 'string') return found;
-        image.refusal = found;
-        return null;
+        if (typeof found === 'string') image.refusal = found;
+        else image.quality = found.template.quality;
+        return typeof found === 'string' ? null : found;
       },
       { concurrency: concurrencyOf(this.recogniser) },
     );

@@ -1,11 +1,11 @@
 // The 1:N experiment through a real gallery: its fused references, its stages, its scores and its threshold.
 import pMap from 'p-map';
 import { handOf } from '../../datasets/labels.js';
+import { addUnchecked, type TrialOptions, trialSearch } from '../../../gallery/experiments.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { withScratchGallery } from '../../../gallery/scratch.js';
 import type { Recogniser } from '../../../src/engine/types.js';
 import type { Progress } from '../../../src/util/progress.js';
-import type { IdentifyOptions } from '../../../verify/identify.js';
 import { SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { concurrencyOf, type Extractions } from './extraction.js';
 import { analyseSearches, type Identification } from '../figures/identification.js';
@@ -52,7 +52,10 @@ class Searcher {
       const capture = { template, fingerprint: image.toString(16).padStart(64, '0'), sample: new Uint8Array() };
       return { image, item: { subject: String(set.personOf[image]), hand: handOf(set.images[image].id), capture } };
     });
-    const sampleIds = await this.gallery.addUnchecked(entries.map(({ item }) => item));
+    const sampleIds = await addUnchecked(
+      this.gallery,
+      entries.map(({ item }) => item),
+    );
     for (const [at, { image, item }] of entries.entries()) {
       this.imageOfSample.set(sampleIds[at], image);
       const hand = `${item.subject}/${item.hand}`;
@@ -92,11 +95,11 @@ class Searcher {
   }
 
   /** Adds to `known` what it learns, for the probe's next search. */
-  private async identify(probe: number, known: Map<number, number>, options: IdentifyOptions = {}): Promise<Found> {
+  private async identify(probe: number, known: Map<number, number>, options: TrialOptions = {}): Promise<Found> {
     const template = this.extractions[probe]?.template;
     if (!template) return NOTHING;
     const knownScore = (sampleId: number): number | undefined => known.get(this.imageOfSample.get(sampleId) ?? -1);
-    const found = await this.gallery.identify({ template }, { ...options, knownScore });
+    const found = await trialSearch(this.gallery, template, { ...options, knownScore });
     const candidates = found.candidates.map(({ subject, hand, score }) => {
       const [image, ...others] = this.imagesOfHand.get(`${subject}/${hand}`) as number[];
       if (others.length === 0) known.set(image, score);

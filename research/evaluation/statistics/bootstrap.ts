@@ -99,10 +99,16 @@ function percentileInterval(resamples: readonly number[]): Interval | null {
   return values.length === 0 ? null : [quantile(values, (1 - CONFIDENCE) / 2), quantile(values, (1 + CONFIDENCE) / 2)];
 }
 
-/** The paired bootstrap of `a` − `b`: people who are hard for both systems cancel out. */
-export function difference(a: Resampled, b: Resampled): Estimate {
-  const gaps = a.resamples.map((value, at) => value - b.resamples[at]);
-  return { value: a.value - b.value, interval: percentileInterval(gaps) };
+/**
+ * The paired bootstrap of `a` − `b`: people who are hard for both systems cancel out. Resampling finds no disagreement
+ * where the trials showed none, so the interval reaches at least as far as the rule of three on either side.
+ */
+export function difference(a: Resampled, b: Resampled, trials: number): Estimate {
+  const [value, unseen] = [a.value - b.value, RULE_OF_THREE / trials];
+  const found = percentileInterval(a.resamples.map((resample, at) => resample - b.resamples[at]));
+  if (found === null) return { value, interval: null };
+  const [low, high] = [Math.min(found[0], value - unseen), Math.max(found[1], value + unseen)];
+  return { value, interval: [Math.max(-1, low), Math.min(1, high)] };
 }
 
 /** Each statistic of `rates`, which are those of `trials`, with its percentile interval. All lie from 0 to 1. */

@@ -96,7 +96,7 @@ export function beforeAndAfter(
   const fmrChange = after.falseMatches / after.impostorPairs - before.falseMatches / before.impostorPairs;
   const isStricter = before.fmrAtOnePercent > CHECKED_FMR && after.fmrAtOnePercent < before.fmrAtOnePercent;
   const isTooLoose = after.fmrAtOnePercent > Math.max(before.fmrAtOnePercent, TOLERATED_EXCESS * CHECKED_FMR);
-  const [leastFrrChange, mostFrrChange] = difference(is.frr, was.frr).interval ?? [-1, 1];
+  const [leastFrrChange, mostFrrChange] = difference(is.frr, was.frr, after.genuinePairs).interval ?? [-1, 1];
   const verdictOf = (): BeforeAndAfter['verdict'] => {
     if (fmrChange > 0 || isTooLoose) return 'worse';
     if (mostFrrChange < 0) return 'better';

@@ -60,11 +60,18 @@ describe('the bootstrap over people', () => {
   it('pairs two systems, so that people who are hard for both cancel out', () => {
     const first = estimates(genuine(20, 10, (person) => person < 5)).fnmr;
     const second = estimates(genuine(20, 10, (person, shot) => person < 5 || shot === 0)).fnmr;
-    const { value, interval } = difference(second, first);
+    const { value, interval } = difference(second, first, 200);
     expect(second.interval[0]).toBeLessThan(first.interval[1]);
     expect(value).toBeCloseTo(0.075, 12);
     expect(interval[0]).toBeGreaterThan(0.05);
     expect(interval[1]).toBeLessThan(0.1);
+  });
+
+  it('claims no certainty of a difference where two systems never disagree', () => {
+    for (const fails of [() => false, (person) => person < 3]) {
+      const [a, b] = [1, 2].map(() => estimates(genuine(10, 10, fails)).fnmr);
+      expect(difference(a, b, 100)).toEqual({ value: 0, interval: [-0.03, 0.03] });
+    }
   });
 
   it('claims no certainty from no errors, and nothing from four people', () => {

@@ -5,6 +5,7 @@ import sharp from 'sharp';
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { evaluate } from '../../../research/evaluation/evaluate.js';
+import { listPairs } from '../../../research/evaluation/list-pairs.js';
 import { report } from '../../../research/report/report.js';
 import { readDataset } from '../../../research/datasets/dataset.js';
 import { writeManifest } from '../../../research/datasets/manifest.js';
@@ -14,6 +15,7 @@ import { sketchOf } from '../../../src/engine/template-codec.js';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { veingraph } from '../../support/cli.js';
 import { dataPath, hasRealData, scratchFolders } from '../../support/data.js';
+import { derivedModel } from '../../support/model.js';
 import { writeTree } from '../../support/scores.js';
 
 const scratch = scratchFolders();
@@ -61,13 +63,19 @@ describe('evaluate', () => {
     expect(readdirSync(temporary)).toEqual([]);
 
     const [header, ...rows] = lines(out);
-    expect(header.join()).toBe('probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score');
+    expect(header.join()).toBe(
+      'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id,score,probe_quality,bio_ref_quality',
+    );
     expect(rows).toHaveLength(35);
     expect(rows[1].slice(0, 4)).toEqual(['1-2.png', 'subject-1/left', '2-1.png', 'subject-2/left']);
     const references = await Promise.all(PEOPLE.map((n) => templateOf(`${n}-1.png`)));
     const compared = await recogniser.compare(await templateOf('3-2.png'), references);
     expect(rows.slice(10, 15).map((row) => Number(row[4]))).toEqual(compared.map(({ score }) => score));
-    expect(rows.slice(25).map((row) => row[4])).toEqual(Array(10).fill('NaN'));
+    expect(rows.slice(25).map((row) => row.slice(4, 6))).toEqual(Array(10).fill(['NaN', '']));
+    expect(rows[1].slice(5).map(Number)).toEqual([(await templateOf('1-2.png')).quality, references[1].quality]);
+    expect(readFileSync(path.join(out, 'errors.csv'), 'utf8')).toMatch(
+      /^refusal,black.png,subject-1.left,{7}.*too dark/m,
+    );
 
     const metrics = result.json();
     expect(JSON.parse(readFileSync(path.join(out, 'metrics.json'), 'utf8'))).toEqual(metrics);
@@ -90,7 +98,8 @@ describe('evaluate', () => {
       { key: 'black.png', reason: expect.stringContaining('too dark') },
       { key: 'cut.png', reason: expect.not.stringContaining(folder) },
     ]);
-    expect(readdirSync(out)).toContain('promised-fmr.svg');
+    expect(readdirSync(out)).toEqual(expect.arrayContaining(['promised-fmr.svg', 'error-discard.svg']));
+    expect(pageIn(out).body.textContent).toContain('People who fail most');
     expect(pageIn(out).querySelectorAll('img')).toHaveLength(0);
   });
 
@@ -145,9 +154,52 @@ describe('evaluate', () => {
     const samples = await Promise.all([1, 2].map(async (shot) => (await recogniser.extract(fileOf(shot))).template));
     const burst = await recogniser.extract([3, 4].map(fileOf));
     const [{ score }] = await recogniser.compare(burst.template, [await recogniser.fuse(samples)]);
-    expect(lines(out)[1]).toEqual(['p1/3.png + p1/4.png', 'p1/', 'p1/1.png + p1/2.png', 'p1/', String(score)]);
+    expect(lines(out)[1].slice(0, 5)).toEqual([
+      'p1/3.png + p1/4.png',
+      'p1/',
+      'p1/1.png + p1/2.png',
+      'p1/',
+      String(score),
+    ]);
     expect(metrics.systems).toMatchObject(Array(2).fill({ auc: 1, pairs: { genuine: 2, impostor: 2 } }));
     expect(metrics.warnings).toEqual(['Bursts of 2 frames leave 2 probe images unused.']);
+  });
+
+  it('scores each of several models, the baseline once, and tells models of one name by their files', async () => {
+    const cwd = scratch();
+    for (const name of ['a', 'b']) await derivedModel(path.join(cwd, name));
+    const flags = ['--references', manifests.references, '--probes', manifests.probes, '--workers', '1', '--json'];
+    const methods = ['--method', 'embedding', '--method', 'maximum-curvature'];
+    const evaluateWith = (...models) =>
+      veingraph(['evaluate', ...flags, ...methods, ...models.flatMap((model) => ['--model', model])], { cwd });
+    expect(await evaluateWith('gcan', 'missing')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('missing'),
+    });
+    expect(readdirSync(cwd)).toEqual(['a', 'b']);
+
+    const { systems, differences } = (await evaluateWith('a', 'b', 'a')).json();
+    expect(systems.map(({ name, scoreFile }) => `${name}: ${scoreFile.name}`)).toEqual([
+      'veingraph a (embedding): scores.csv',
+      'maximum curvature: scores-2.csv',
+      'veingraph b (embedding): scores-3.csv',
+    ]);
+    expect(systems[2].run.model.id).not.toBe(recogniser.model.id);
+    expect(systems[2].run.command).toContain('--model a --model b');
+    expect(differences).toHaveLength(2);
+  });
+
+  it('lists the pairs that it would score, in a file that it reads back as pairs and as scores', async () => {
+    const out = scratch();
+    const flags = ['--references', manifests.references, '--probes', manifests.probes, '--out', out, '--json'];
+    const { file, ...counts } = (await veingraph(['evaluate', ...flags, '--pairs-only'])).json();
+    expect([counts, readdirSync(out)]).toEqual([{ genuine: 7, impostor: 28 }, ['pairs.csv']]);
+    const listed = readFileSync(file, 'utf8').trim().split('\n');
+    const scored = lines((await run({ ...manifests, method: 'embedding' })).out);
+    expect(listed.map((line) => line.split(',').slice(0, 4))).toEqual(scored.map((row) => row.slice(0, 4)));
+    expect((await listPairs({ pairs: file, dataset: folder, out: scratch() })).genuine).toBe(7);
+    writeTree(out, { 'mine.csv': listed.map((line, at) => `${line},${scored[at][4]}`).join('\n') });
+    expect((await report({ scores: [path.join(out, 'mine.csv')], out })).pairs).toEqual(counts);
   });
 
   it('names a recalibrated model as such', async () => {

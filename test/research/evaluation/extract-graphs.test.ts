@@ -1,8 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
+import sharp from 'sharp';
+import { mean } from 'simple-statistics';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { extractGraphs } from '../../../research/evaluation/extract-graphs.js';
+import { pictureStems } from '../../../research/evaluation/extract-pictures.js';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { veingraph } from '../../support/cli.js';
@@ -71,6 +74,37 @@ describe('extract', () => {
       ['hand.png', null],
     ]);
     expect(spy).toHaveBeenCalledWith(path.join(folder, 'hand.png'), { roi: true });
+  });
+
+  it('writes a crop, a mask and a vein map that lie on one another and on the graph', async () => {
+    const images = path.join(scratch(), 'crops');
+    const [{ pictures, graph }] = recordsIn((await extract(['all.csv'], { images, out: undefined })).out);
+    expect(readdirSync(images).sort()).toEqual(['graphs.jsonl', 'hand.crop.png', 'hand.mask.png', 'hand.veins.png']);
+    for (const name of ['.', ...readdirSync(images)]) expect(statSync(path.join(images, name)).mode & 0o077).toBe(0);
+
+    const open = (kind) => sharp(path.join(images, pictures[kind])).toColourspace('b-w');
+    const [crop, shading, mask, veins] = await Promise.all(
+      [open('crop'), open('crop').blur(6), open('mask'), open('veins')].map((image) => image.raw().toBuffer()),
+    );
+    expect([crop.length, veins.length, new Set(mask)]).toEqual([224 * 224, 224 * 224, new Set([0, 255])]);
+    const atNodes = (level) => mean(graph.positions.map(([x, y]) => level(224 * Math.round(y) + Math.round(x))));
+    expect(atNodes((at) => mask[at])).toBeGreaterThan(250);
+    expect(atNodes((at) => veins[at])).toBeGreaterThan(145);
+    const darkness = (shift) => atNodes((at) => shading[at + shift] - crop[at + shift]);
+    expect(darkness(0)).toBeGreaterThan(Math.max(0, ...[-3, 3, -3 * 224, 3 * 224].map(darkness)));
+  });
+
+  it('gives every key pictures of its own, inside the folder', () => {
+    const keys = [
+      'a/1.png',
+      'a_1.bmp',
+      'A/1.png',
+      '../../up.png',
+      '/data/Zoë 2.tif',
+      '..png',
+      `${'长'.repeat(300)}.png`,
+    ];
+    expect(pictureStems(keys)).toEqual(['a_1', 'a_1.2', 'A_1.3', 'up', 'data_Zoë_2', 'image', '长'.repeat(58)]);
   });
 
   it('replaces its own file and no other', async () => {

@@ -24,8 +24,9 @@ describe('score files', () => {
       ['in/a.png', 'p1/left', '/data/b.png', 'p1/', -2.5],
       ['in/c.png', 'p2/left', '/data/b.png', 'p1/', NaN],
     ]);
+    [set.images[0].quality, set.images[1].quality] = [0, 71];
     expect([...scoresAsCsv(set)].join('')).toBe(
-      `${HEADER}in/a.png,p1/left,/data/b.png,p1/,-2.5\nin/c.png,p2/left,/data/b.png,p1/,NaN\n`,
+      `${HEADER.trim()},probe_quality,bio_ref_quality\nin/a.png,p1/left,/data/b.png,p1/,-2.5,71,0\nin/c.png,p2/left,/data/b.png,p1/,NaN,,0\n`,
     );
     expect([...scoresAsFourColumns(set)].join('')).toBe('p1/ p1/left in/a.png -2.5\np1/ p2/left in/c.png NaN\n');
   });

@@ -37,7 +37,16 @@ describe('report', () => {
 
     const plots = ['cmc.svg', 'det.svg', 'fnir-fpir.svg', 'roc.svg', 'scores-2.svg', 'scores.svg'];
     expect(readdirSync(out).sort()).toEqual(
-      [...plots, 'metrics.json', 'report.html', 'table.csv', 'table.md', 'table.tex'].sort(),
+      [
+        ...plots,
+        'errors.csv',
+        'errors-2.csv',
+        'metrics.json',
+        'report.html',
+        'table.csv',
+        'table.md',
+        'table.tex',
+      ].sort(),
     );
     expect(page.querySelectorAll('figure svg')).toHaveLength(plots.length);
     expect(read('det.svg')).toMatch(/good, EER 0%.*weak, EER \d/s);
@@ -74,6 +83,13 @@ describe('report', () => {
     expect(read('table.tex')).not.toMatch(/[^\\]%|[^\p{ASCII}]/u);
   });
 
+  it('gives a difference between two faultless systems an interval as wide as their own', async () => {
+    const { metrics } = await reportOn({ 'a.csv': good, 'b.csv': generatedRows({ people: 6, seed: 2 }) });
+    const [, bound] = metrics.intervals.eer;
+    expect([metrics.eer, bound]).toEqual([0, 3 / 48]);
+    for (const { interval } of Object.values(metrics.differences[0].figures)) expect(interval).toEqual([-bound, bound]);
+  });
+
   it.each([
     [undefined, /^The options of report: expected object/],
     [{ scores: 'a.csv', out: 'out' }, /scores: expected array/],
@@ -103,7 +119,7 @@ describe('report', () => {
     expect(read('report.html')).not.toMatch(/NaN|undefined|Infinity|null/);
     expect(JSON.parse(read('metrics.json')).eer).toBeNull();
     expect(readdirSync(out)).not.toContain('roc.svg');
-    expect(readdirSync(out)).not.toContain('scores-2.svg');
+    expect(readdirSync(out).filter((name) => name.includes('-2.'))).toEqual([]);
   });
 
   it('warns where the systems took different tests', async () => {

@@ -33,7 +33,8 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
     async extract(presentation, options) {
       const frames = framesOf(presentation);
       const { template, used, clearest } = await readArrival(frames, ready, options);
-      return { template, fingerprint: clearest.fingerprint, frames: { given: frames.length, used } };
+      const extraction = { template, fingerprint: clearest.fingerprint, frames: { given: frames.length, used } };
+      return options?.withSample ? { ...extraction, sample: await encodeSample(clearest.crop) } : extraction;
     },
     async capture(presentation, options) {
       const frames = framesOf(presentation);

@@ -11,7 +11,6 @@ import { packagePath } from '../util/package.js';
 import { DEFAULT_MODEL } from './default-model.js';
 import { EXTRACTOR_VERSION } from '../graph/pattern.js';
 import { type FinderWeights, loadFinder, SHIPPED_FINDER } from './finder-file.js';
-import { provenanceOf } from './provenance.js';
 import { calibrationOfReleased } from './released-models.js';
 import { networkSpec, uNetSpec } from '../network/spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
@@ -154,6 +153,7 @@ export function describeModel(model: Model): ModelInfo {
     recalibrated,
     embeddingSize: network.embedding,
     measuredUpTo: calibration.measuredUpTo,
-    trainedOn: provenanceOf([], fittedOn, calibratedOn),
+    trainedOn: fittedOn,
+    calibratedOn,
   };
 }

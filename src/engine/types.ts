@@ -41,8 +41,10 @@ export interface ModelInfo {
   readonly embeddingSize: number;
   /** Scores up to this one rest on counted impostor pairs; higher ones on the fitted tail. */
   readonly measuredUpTo: number;
-  /** What the weights and the calibration were fitted on; see `seenInTraining`. */
+  /** What the weights were fitted on; see `seenInTraining`. */
   readonly trainedOn: { readonly pixels: readonly string[]; readonly names: readonly string[] };
+  /** What the calibration was fitted on. */
+  readonly calibratedOn: ModelInfo['trainedOn'];
 }
 
 /** All that matching needs of one capture. Plain data, so it crosses threads as it is. */
@@ -96,7 +98,10 @@ export interface Recogniser {
   /** How many calls run at once. */
   readonly threads: number;
   /** Of a burst, the unusable frames are dropped and the best are fused. The fingerprint is the clearest frame's. */
-  extract(presentation: Presentation, options?: ExtractOptions): Promise<Extraction & Presented>;
+  extract(
+    presentation: Presentation,
+    options?: ExtractOptions & { readonly withSample?: boolean },
+  ): Promise<Extraction & Presented & { readonly sample?: Uint8Array }>;
   /** With the sample to store. A burst is checked as by `extract`, and its clearest frame is kept. */
   capture(presentation: Presentation, options?: ExtractOptions): Promise<Capture & Presented>;
   guide(image: ImageSource, options?: ExtractOptions): Promise<Guidance>;

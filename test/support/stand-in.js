@@ -68,7 +68,7 @@ export function standIn({ id = 'a1', embeddingSize = 32, bulk = 64 } = {}) {
       embeddingSize,
       measuredUpTo: 50,
       trainedOn,
-      calibratedOn,
+      calibratedOn: trainedOn,
     },
     threads: 2,
     capture,

@@ -14,6 +14,7 @@ export { rekeyGallery } from '../gallery/maintenance/rekey.js';
 export type { Hand } from '../db/names.js';
 export type { Enrolment, EnrolOptions } from '../enroll/enroller.js';
 export * from '../enroll/errors.js';
+export type { SubjectChanges } from '../enroll/record.js';
 export { readDataset } from '../research/datasets/dataset.js';
 export type { Dataset, DatasetRow } from '../research/datasets/types.js';
 export { openRecogniser } from '../src/engine/open.js';
@@ -36,6 +37,8 @@ export {
   extractGraphs,
   type ExtractGraphsOptions,
 } from '../research/evaluation/extract-graphs.js';
+export { type ListedPairs, listPairs } from '../research/evaluation/list-pairs.js';
+export type { BeforeAndAfter } from '../research/training/adaptation/before-and-after.js';
 export { report, type ReportOptions } from '../research/report/report.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';
-export { createKey, type IssuedKey, type KeyOptions, revokeKey } from './server/api-keys.js';
+export { createKey, type IssuedKey, type KeyOptions, revokeKey, updateKey } from './server/api-keys.js';

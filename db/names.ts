@@ -26,7 +26,7 @@ export function normalName(name: string): string {
 }
 
 /** A name to enrol or decide under. Looking one up asks less, so that a bad name can still be renamed or erased. */
-export function soundName(name: string): string {
+export function validName(name: string): string {
   const normal = normalName(name);
   // Decoders put U+FFFD for any bytes that are not UTF-8, so it may stand for several people's names.
   if (normal.includes('\uFFFD')) throw new InputError("The subject's name is not valid UTF-8.");
@@ -43,11 +43,29 @@ export function likenessOf(name: string): string {
 }
 
 /** The form in which a search compares texts: without letter case, accents, white space or invisible characters. */
-export function searchForm(text: string): string {
+function searchForm(text: string): string {
   return likenessOf(text.normalize('NFKD').replace(/(?=\p{M})\p{Diacritic}/gu, '')).replace(
     /[øłđðħæœþ]/g,
     (letter) => PLAIN_LETTERS[letter],
   );
+}
+
+/** With the apostrophes that Unicode does not count as punctuation. */
+const PUNCTUATION = /[\p{P}`ʻʼ]/gu;
+
+/**
+ * Whether some texts hold every word of a search, in any order and whatever their punctuation: "john o'connor" finds
+ * "O’Connor, John". A word that is only punctuation is looked for as it is.
+ */
+export function searchFor(search: string): (texts: readonly string[]) => boolean {
+  const words = search.split(/[\s,]+/).map(searchForm);
+  const bare = (text: string): string => text.replace(PUNCTUATION, '');
+  return (texts) => {
+    const forms = texts.map(searchForm);
+    return words.every((word) =>
+      forms.some((form) => (bare(word) ? bare(form).includes(bare(word)) : form.includes(word))),
+    );
+  };
 }
 
 /** "left hand", "right hand", or plain "hand" where the side was never stated. */

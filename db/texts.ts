@@ -9,6 +9,9 @@ const MAX_TEXT_LENGTH = 4096;
 export const MAX_DETAILS = 16;
 const MAX_GROUPS = 64;
 
+/** A later moment has a year of five digits in UTC, which few programs can read. */
+export const LAST_END_DATE = Date.parse('9999-12-31T23:59:59.999Z');
+
 /** PostgreSQL cannot store a NUL in a text. */
 export const plainText = z
   .string()
@@ -33,8 +36,19 @@ export const groupNames = z
   .max(MAX_GROUPS, `expected at most ${MAX_GROUPS} groups`)
   .transform((names) => [...new Set(names)].sort());
 
+/** Groups as people type them, before `groupResolver` has read them. */
+export const typedGroups = z.array(plainText).max(MAX_GROUPS, `expected at most ${MAX_GROUPS} groups`);
+
+/** A detail of such a name would look as if it limited the subject's access. */
+const ACCESS_FIELD = /^(groups?|until|suspended)$/i;
+
 /** Null, or an empty text, deletes a detail. */
-export const detailChanges = z.record(label, tidy(MAX_DETAIL_LENGTH).nullable(), {
-  error: ({ code }) =>
-    code === 'invalid_key' ? `expected a name of 1 to ${MAX_LABEL_LENGTH} printable characters` : undefined,
-});
+export const detailChanges = z
+  .record(label, tidy(MAX_DETAIL_LENGTH).nullable(), {
+    error: ({ code }) =>
+      code === 'invalid_key' ? `expected a name of 1 to ${MAX_LABEL_LENGTH} printable characters` : undefined,
+  })
+  .refine(
+    (details) => Object.entries(details).every(([name, value]) => !value || !ACCESS_FIELD.test(name)),
+    'a detail is only a text, and cannot be named group, until or suspended: set the real field',
+  );

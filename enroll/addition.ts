@@ -2,7 +2,7 @@
 import type { Hand } from '../db/names.js';
 import type { Transaction } from '../db/store.js';
 import { type AuditEvent, recordEvents } from '../db/tables/audit.js';
-import { rememberModel } from '../db/tables/model.js';
+import { adoptModel } from '../db/tables/model.js';
 import { deleteReferences, insertReferences } from '../db/tables/references.js';
 import { byHand, enrolledSample, handKey, insertSamples, stateSide, templateRows } from '../db/tables/samples.js';
 import { findSubjects, insertSubjects } from '../db/tables/subjects.js';
@@ -68,8 +68,7 @@ export async function planAddition(
     fused: Math.max(...references.map((reference) => reference.samples)),
     async write(tx, event) {
       // The first enrolment settles the gallery's model.
-      const adopted = state.samples === 0 ? await rememberModel(vault, tx, state, model) : {};
-      if (state.model_id !== model.id || state.dimensions === null) await tx.replaceVectors(model.embeddingSize, []);
+      const adopted = state.samples === 0 ? await adoptModel(vault, tx, state, model) : {};
       await insertSubjects(vault, tx, subjects);
       for (const { pseudonym, hand } of sided) await stateSide(tx, pseudonym, hand);
       await insertSamples(vault, tx, samples);

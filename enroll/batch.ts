@@ -1,19 +1,20 @@
 import { pMapIterable } from 'p-map';
-import type { Hand } from '../db/names.js';
+import { type Hand, normalName } from '../db/names.js';
 import type { Capture, Presentation } from '../src/engine/types.js';
 import { InputError, type RefusalReason, UnusableCaptureError } from '../src/util/errors.js';
 import type { Progress } from '../src/util/progress.js';
-import type { Enrolment, EnrolOptions } from './enroller.js';
+import type { Commit, Enrolment, EnrolOptions } from './enroller.js';
 import { type ConflictReason, EnrolmentConflictError } from './errors.js';
+import type { SubjectChanges } from './record.js';
 
-export interface BatchItem {
+/** Its `groups`, `until` and `suspended` never widen the access of a subject who is enrolled already, unless forced. */
+export interface BatchItem extends SubjectChanges {
   readonly subject: string;
   readonly hand?: Hand | null;
   readonly image: Presentation | Capture;
-  readonly details?: EnrolOptions['details'];
 }
 
-export interface BatchOptions extends Omit<EnrolOptions, 'hand' | 'details'> {
+export interface BatchOptions extends Omit<EnrolOptions, 'hand' | 'details' | 'ifVersion'> {
   readonly progress?: Progress;
 }
 
@@ -36,9 +37,12 @@ export function refusalOf(error: unknown): Refusal {
   throw error;
 }
 
-/** Works on all threads but stores in the order given, so that of two rows in conflict the first always wins. */
+/**
+ * Works on all threads but stores in the order given, so that of two items in conflict the first always wins. A second
+ * hand is taken without `secondHand` if another item, earlier or later, was accepted as that subject's.
+ */
 export async function enrolBatch<Item extends BatchItem>(
-  prepare: (item: Item) => Promise<() => Promise<Enrolment>>,
+  prepare: (item: Item) => Promise<Commit>,
   threads: number,
   items: readonly Item[],
   progress?: Progress,
@@ -48,13 +52,33 @@ export async function enrolBatch<Item extends BatchItem>(
     items,
     async (item) => ({
       item,
-      commit: await prepare(item).catch((error: unknown) => () => Promise.reject(error)),
+      commit: await prepare(item).catch(
+        (error: unknown): Commit =>
+          () =>
+            Promise.reject(error),
+      ),
     }),
     { concurrency: threads * CALLS_PER_THREAD },
   );
+  const accepted = new Set<string>();
+  async function outcomeOf(item: Item, commit: Commit, mayRetry: boolean): Promise<BatchOutcome<Item>> {
+    try {
+      // A bad item may have no name at all, and then `commit` says so.
+      const secondHand = typeof item?.subject === 'string' && accepted.has(normalName(item.subject));
+      const enrolment = await commit({ secondHand, mayRetry });
+      accepted.add(enrolment.subject);
+      return { item, enrolment };
+    } catch (error) {
+      return { item, ...refusalOf(error) };
+    }
+  }
+  const secondHands = new Map<number, Commit>();
   for await (const { item, commit } of prepared) {
-    outcomes.push({ item, ...(await commit().then((enrolment) => ({ enrolment }), refusalOf)) });
+    const outcome = await outcomeOf(item, commit, true);
+    if ('reason' in outcome && outcome.reason === 'second-hand') secondHands.set(outcomes.length, commit);
+    outcomes.push(outcome);
     progress?.('Enrolling', outcomes.length, items.length);
   }
+  for (const [index, commit] of secondHands) outcomes[index] = await outcomeOf(items[index], commit, false);
   return outcomes;
 }

@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import { type Hand, soundName } from '../db/names.js';
+import { type Hand, validName } from '../db/names.js';
 import type { Transaction } from '../db/store.js';
 import { recordEvent, recordEvents } from '../db/tables/audit.js';
-import { writeRecord } from '../db/tables/subjects.js';
+import { groupResolver } from '../db/tables/groups.js';
+import { type EditableRecord, versionOf, withGroups } from '../db/tables/subjects.js';
 import { type GalleryState, updateState } from '../db/vault.js';
 import type { Capture, ExtractOptions, Presentation } from '../src/engine/types.js';
 import { ENROLMENT_QUALITY } from '../src/image/quality.js';
@@ -16,17 +16,29 @@ import { planAddition } from './addition.js';
 import { CaptureChecks } from './checks.js';
 import { EnrolmentConflictError } from './errors.js';
 import { place } from './place.js';
-import { type DetailChanges, refuseSimilarName, withEnrolled } from './record.js';
+import {
+  differences,
+  refuseIfChanged,
+  refuseSimilarName,
+  refuseWiderAccess,
+  storeRecord,
+  type SubjectChanges,
+  updateEvent,
+  type Versions,
+  withEnrolled,
+} from './record.js';
 
-export interface EnrolOptions extends ExtractOptions {
+export interface EnrolOptions<Time = string | Date> extends ExtractOptions, SubjectChanges<Time> {
   /** Without it, the sample joins whichever of the subject's hands it matches. */
   readonly hand?: Hand | null;
   /** Store the sample in spite of a conflict with another subject's hand or name, or this one's samples or details. */
   readonly force?: boolean;
   /** The least quality to accept, from 0 to 100. */
   readonly minQuality?: number;
-  /** Short texts to add to the subject's record. */
-  readonly details?: DetailChanges;
+  /** The capture shows the other hand of a subject who is enrolled already. `force` does not imply this. */
+  readonly secondHand?: boolean;
+  /** Enrol only if the subject exists, and their record still has this version. */
+  readonly ifVersion?: Versions;
   /** Who asks, for the audit trail. */
   readonly actor?: string;
 }
@@ -42,17 +54,30 @@ export interface Enrolment {
   readonly samples: number;
   /** Those are enough, and a further capture would add little. */
   readonly wellEnrolled: boolean;
+  /** Of the subject's record, for `ifVersion`. */
+  readonly version: string;
 }
 
+export interface EnrolRequest extends EnrolOptions<number> {
+  /** The groups, end date and suspension come from a list, and so may only narrow an enrolled subject's access. */
+  readonly listed?: boolean;
+}
+
+/**
+ * Decides and stores. `secondHand` is as in the options. With `mayRetry`, a refusal for want of it is not final, and
+ * is not recorded.
+ */
+export type Commit = (turn?: { secondHand?: boolean; mayRetry?: boolean }) => Promise<Enrolment>;
+
 /** One capture on its way into the gallery. */
-class Application {
+class PendingEnrolment {
   private readonly checks: CaptureChecks;
 
   constructor(
     private readonly context: DecisionContext,
     private readonly subject: string,
     private readonly capture: Capture,
-    private readonly options: EnrolOptions,
+    private readonly options: EnrolRequest,
   ) {
     this.checks = new CaptureChecks(context, subject, capture);
   }
@@ -65,12 +90,15 @@ class Application {
     if (!this.options.force) await this.checks.duplicate();
   }
 
-  async decide(): Promise<Enrolment> {
+  readonly decide: Commit = async (turn = {}) => {
     const { vault, model } = this.context;
+    const secondHand = turn.secondHand || this.options.secondHand;
     try {
-      return await vault.planChange<Enrolment>(model, (state) => vault.decrypting(model, () => this.plan(state)));
+      return await vault.planChange<Enrolment>(model, (state) =>
+        vault.decrypting(model, () => this.plan(state, secondHand)),
+      );
     } catch (error) {
-      if (error instanceof EnrolmentConflictError) {
+      if (error instanceof EnrolmentConflictError && !(turn.mayRetry && error.reason === 'second-hand')) {
         const { hand, actor } = this.options;
         const pseudonym = this.checks.record?.pseudonym;
         await recordEvent(vault, {
@@ -84,53 +112,82 @@ class Application {
       }
       throw error;
     }
+  };
+
+  /** The subject's record before and after this enrolment. A new subject's pseudonym is not known yet. */
+  private async records(): Promise<{ before: EditableRecord; after: EditableRecord }> {
+    const { subject, checks, options } = this;
+    const { store } = this.context.vault;
+    const [enrolled] = checks.record ? await withGroups(store, [checks.record]) : [];
+    refuseIfChanged(subject, enrolled, options.ifVersion);
+    const before = enrolled ?? { subject, pseudonym: 0, details: {}, until: null, suspended: false, groups: [] };
+    const groups = options.groups?.length ? (await groupResolver(store))(options.groups) : [];
+    const after = withEnrolled(before, { ...options, groups }, options.force ?? false);
+    if (enrolled && options.listed && !options.force) refuseWiderAccess(before, after);
+    return { before, after };
   }
 
-  private async plan(state: GalleryState): Promise<Enrolment | ((tx: Transaction) => Promise<Enrolment>)> {
+  private async plan(
+    state: GalleryState,
+    secondHand?: boolean,
+  ): Promise<Enrolment | ((tx: Transaction) => Promise<Enrolment>)> {
     const { context, subject, capture, checks } = this;
     const { vault } = context;
     const { hand: stated = null, force = false, actor } = this.options;
     const same = await checks.readOwn();
-    const { record } = checks;
-    const details = withEnrolled(record, this.options.details ?? {}, force);
-    const newDetails = !isDeepStrictEqual(details, record?.details ?? {});
-    const storeDetails = (tx: Transaction, pseudonym: number): Promise<void> =>
-      writeRecord(vault, tx, { subject, until: null, suspended: false, ...record, pseudonym, details });
+    const { before, after } = await this.records();
+    const changes = differences(before, after);
 
     if (same) {
       if (stated && same.hand && same.hand !== stated) {
         const message = `This image is already stored as the ${same.hand} hand of "${subject}".`;
         throw new EnrolmentConflictError('wrong-hand', message);
       }
-      const enrolment = this.result(same.hand, same.sampleId, await checks.fusedSamples(same.hand), true);
-      if (!newDetails) return enrolment;
+      const enrolment = this.result(after, same, await checks.fusedSamples(same.hand), true);
+      if (changes.length === 0) return enrolment;
       return async (tx) => {
-        await storeDetails(tx, same.pseudonym);
+        await storeRecord(vault, tx, after);
         await updateState(tx, {});
-        await recordEvents(tx, [
-          { action: 'update', outcome: 'done', detail: 'details', pseudonym: same.pseudonym, actor },
-        ]);
+        await recordEvents(tx, [updateEvent(after, changes, actor)]);
         return enrolment;
       };
     }
 
-    if (!force && !record) await refuseSimilarName(vault, vault.store, subject);
+    if (!force && !checks.record) await refuseSimilarName(vault, vault.store, subject);
     const duplicate = force ? undefined : await checks.duplicate();
     if (duplicate) throw duplicate;
-    const destination = place(subject, stated, await checks.ownHands(), force);
+    const destination = place(subject, stated, await checks.ownHands(), { force, secondHand });
     const addition = await planAddition(context, state, [{ subject, capture, ...destination }]);
     const [{ sampleId, pseudonym }] = addition.samples;
+    const record = { ...after, pseudonym };
+    // One transaction holds the sample and the record, so a suspended subject cannot match in between.
     return async (tx) => {
       await addition.write(tx, { outcome: force ? 'forced' : 'stored', actor });
-      if (newDetails) await storeDetails(tx, pseudonym);
-      return this.result(destination.hand, sampleId, addition.fused, false);
+      if (changes.length > 0) await storeRecord(vault, tx, record);
+      if (changes.some(({ field }) => field !== 'details'))
+        await recordEvents(tx, [updateEvent(record, changes, actor)]);
+      return this.result(record, { ...destination, sampleId }, addition.fused, false);
     };
   }
 
-  private result(hand: Hand | null, sampleId: number, samples: number, alreadyStored: boolean): Enrolment {
+  private result(
+    record: EditableRecord,
+    { hand, sampleId }: Pick<Enrolment, 'hand' | 'sampleId'>,
+    samples: number,
+    alreadyStored: boolean,
+  ): Enrolment {
     const { quality } = this.capture.template;
     const wellEnrolled = samples >= WELL_ENROLLED_SAMPLES;
-    return { subject: this.subject, hand, sampleId, quality, alreadyStored, samples, wellEnrolled };
+    return {
+      subject: this.subject,
+      hand,
+      sampleId,
+      quality,
+      alreadyStored,
+      samples,
+      wellEnrolled,
+      version: versionOf(record),
+    };
   }
 }
 
@@ -144,15 +201,15 @@ export class Enroller {
 
   constructor(private readonly context: DecisionContext) {}
 
-  async prepare(name: string, image: Presentation | Capture, options: EnrolOptions): Promise<() => Promise<Enrolment>> {
+  async prepare(name: string, image: Presentation | Capture, options: EnrolRequest): Promise<Commit> {
     const { context } = this;
-    const subject = soundName(name);
+    const subject = validName(name);
     const capture = isPresentation(image) ? await context.recogniser.capture(image, { roi: options.roi }) : image;
     if (requireModel(context, capture.template).quality < (options.minQuality ?? ENROLMENT_QUALITY)) {
       throw new UnusableCaptureError('low-quality', typeof image === 'string' ? image : undefined);
     }
-    const application = new Application(context, subject, capture, options);
-    await application.prepare();
-    return () => this.turns(() => application.decide());
+    const pending = new PendingEnrolment(context, subject, capture, options);
+    await pending.prepare();
+    return (turn) => this.turns(() => pending.decide(turn));
   }
 }

@@ -5,9 +5,11 @@ export const CONFLICT_REASONS = [
   'duplicate',
   'wrong-hand',
   'disagrees',
+  'second-hand',
   'too-many-samples',
   'similar-name',
   'conflicting-details',
+  'widens-access',
   'name-taken',
 ] as const;
 
@@ -71,5 +73,14 @@ export class DisagreeingSampleError extends EnrolmentConflictError {
           ? 'If it shows their other hand, say whether that is left or right.'
           : 'Check whose hand it is, or capture it again.'),
     );
+  }
+}
+
+/** A change was made conditional on a version of the record, and the name no longer has that one. */
+export class RecordChangedError extends InputError {
+  override readonly name = 'RecordChangedError';
+
+  constructor(subject: string) {
+    super(`The record of "${subject}" has been changed or erased since it was read. Nothing was done; read it again.`);
   }
 }

@@ -19,7 +19,12 @@ export interface Destination {
 }
 
 /** Decides which of a subject's hands a capture goes to, or throws the reason why it fits none. */
-export function place(subject: string, stated: Hand | null, own: readonly OwnHand[], force: boolean): Destination {
+export function place(
+  subject: string,
+  stated: Hand | null,
+  own: readonly OwnHand[],
+  { force, secondHand }: { force?: boolean; secondHand?: boolean },
+): Destination {
   const [best] = own.toSorted((a, b) => b.score - a.score);
   const matched = best && best.score >= SAME_HAND ? best : undefined;
   const claimed = own.find(({ hand }) => hand === stated);
@@ -35,11 +40,20 @@ export function place(subject: string, stated: Hand | null, own: readonly OwnHan
 
   if (matched && (stated === null || matched === claimed)) return to(matched.hand, matched);
   if (matched?.hand === null && !claimed) return to(stated, matched);
-  if (force || own.length === 0) return to(stated, claimed);
+  if (own.length === 0) return to(stated);
+  if (matched && force) return to(stated, claimed);
   if (matched) throw new DuplicateHandError('wrong-hand', { subject, hand: matched.hand }, matched.score);
 
-  // Only a stated side makes a capture that matches nothing the other hand; without it, it may be anyone's.
+  // No comparison can tell a subject's other hand from a hand of another person of that name, so someone must say.
   const hasRoom = own.length < 2;
-  if (stated !== null && !claimed && hasRoom) return to(stated);
+  if (stated !== null && !claimed && (hasRoom || force)) {
+    if (secondHand) return to(stated);
+    throw new EnrolmentConflictError(
+      'second-hand',
+      `"${subject}" is enrolled already, with another hand. If this ${stated} hand is the same person's, enrol it as ` +
+        'their second hand. If it is not, give this person a name of their own.',
+    );
+  }
+  if (force) return to(stated, claimed);
   throw new DisagreeingSampleError(subject, claimed?.hand ?? null, (claimed ?? best).score, stated === null && hasRoom);
 }

@@ -1,37 +1,129 @@
-/** The rules for a subject's name and details, alike in an enrolment and in a later change. */
+/** The rules for a subject's name and record, alike in an enrolment and in a later change. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Sql } from '../db/store.js';
-import { similarNames, type SubjectRecord } from '../db/tables/subjects.js';
+import type { AuditEvent } from '../db/tables/audit.js';
+import { setGroups } from '../db/tables/groups.js';
+import {
+  type EditableRecord,
+  requireSubject,
+  similarNames,
+  versionOf,
+  withGroups,
+  writeRecord,
+} from '../db/tables/subjects.js';
 import { MAX_DETAILS } from '../db/texts.js';
 import type { Vault } from '../db/vault.js';
 import { InputError } from '../src/util/errors.js';
-import { EnrolmentConflictError, SimilarNameError } from './errors.js';
+import { EnrolmentConflictError, RecordChangedError, SimilarNameError } from './errors.js';
 
-type Details = SubjectRecord['details'];
+export type { EditableRecord };
 
-/** Null, or an empty text, deletes a detail. */
-export type DetailChanges = Readonly<Record<string, string | null>>;
-
-export function withChanges(details: Details, changes: DetailChanges): Details {
-  const kept = Object.entries({ ...details, ...changes }).filter((entry): entry is [string, string] =>
-    Boolean(entry[1]),
-  );
-  if (kept.length > MAX_DETAILS) throw new InputError(`A subject can have at most ${MAX_DETAILS} details.`);
-  return Object.fromEntries(kept);
+/** What is left out stays as it is. */
+export interface SubjectChanges<Time = string | Date> {
+  /** Added to the subject's details. Null, or an empty text, deletes one. */
+  readonly details?: Readonly<Record<string, string | null>>;
+  /** The last moment or day on which they match; null for no end. */
+  readonly until?: Time | null;
+  readonly suspended?: boolean;
+  /** In an update, all the groups that they are in from now on. An enrolment adds to those that they have. */
+  readonly groups?: readonly string[];
 }
 
-/** An enrolment only adds details. One that contradicts those stored is likely to be another person's. */
-export function withEnrolled(record: SubjectRecord | undefined, given: DetailChanges, force: boolean): Details {
-  const stated = withChanges({}, given);
-  const conflict = Object.entries(record?.details ?? {}).find(
-    ([key, value]) => Object.hasOwn(stated, key) && stated[key] !== value,
+/** A record's `version` as it was read, or several of which any will do. "*" stands for any at all. */
+export type Versions = string | readonly string[];
+
+export type Difference =
+  | { readonly field: 'groups'; readonly from: string[]; readonly to: string[] }
+  | { readonly field: 'until'; readonly from: string | null; readonly to: string | null }
+  | { readonly field: 'suspended'; readonly from: boolean; readonly to: boolean }
+  | { readonly field: 'details'; readonly name: string; readonly from: string | null; readonly to: string | null };
+
+export function refuseIfChanged(name: string, record: EditableRecord | undefined, versions?: Versions): void {
+  if (versions === undefined) return;
+  if (record && [versions].flat().some((version) => version === '*' || version === versionOf(record))) return;
+  throw new RecordChangedError(name);
+}
+
+/** The subject's record, which must be of one of these versions if any are given. */
+export async function requireUnchanged(
+  vault: Vault,
+  sql: Sql,
+  name: string,
+  versions?: Versions,
+): Promise<EditableRecord> {
+  const [record] = await withGroups(sql, [await requireSubject(vault, sql, name)]);
+  refuseIfChanged(name, record, versions);
+  return record;
+}
+
+export function withChanges(record: EditableRecord, changes: SubjectChanges<number>): EditableRecord {
+  const { until = record.until, suspended = record.suspended, groups = record.groups } = changes;
+  const details = Object.entries({ ...record.details, ...changes.details }).filter((entry): entry is [string, string] =>
+    Boolean(entry[1]),
   );
-  if (!conflict || force) return withChanges(record?.details ?? {}, stated);
-  const [key, value] = conflict;
+  if (details.length > MAX_DETAILS) throw new InputError(`A subject can have at most ${MAX_DETAILS} details.`);
+  return {
+    ...record,
+    details: Object.fromEntries(details),
+    until: until === null ? null : new Date(until).toISOString(),
+    suspended,
+    groups: [...new Set(groups)].sort(),
+  };
+}
+
+export function differences(before: EditableRecord, after: EditableRecord): Difference[] {
+  const [old, now] = [before, after].map(({ details }) => new Map(Object.entries(details)));
+  const all: Difference[] = [
+    ...[...new Set([...old.keys(), ...now.keys()])].map(
+      (name) => ({ field: 'details', name, from: old.get(name) ?? null, to: now.get(name) ?? null }) as const,
+    ),
+    { field: 'until', from: before.until, to: after.until },
+    { field: 'suspended', from: before.suspended, to: after.suspended },
+    { field: 'groups', from: before.groups.toSorted(), to: after.groups.toSorted() },
+  ];
+  return all.filter(({ from, to }) => !isDeepStrictEqual(from, to));
+}
+
+/** An enrolment only adds details and groups. A detail that contradicts a stored one is likely another person's. */
+export function withEnrolled(record: EditableRecord, given: SubjectChanges<number>, force: boolean): EditableRecord {
+  const details = Object.fromEntries(Object.entries(given.details ?? {}).filter(([, value]) => value));
+  const enrolled = withChanges(record, { ...given, details, groups: [...record.groups, ...(given.groups ?? [])] });
+  const conflict = differences(record, enrolled).find((change) => change.field === 'details' && change.from !== null);
+  if (conflict?.field !== 'details' || force) return enrolled;
   throw new EnrolmentConflictError(
     'conflicting-details',
-    `"${record?.subject}" is enrolled with ${key} "${value}", not "${stated[key]}". ` +
+    `"${record.subject}" is enrolled with ${conflict.name} "${conflict.from}", not "${conflict.to}". ` +
       'If these are two people, give each a name of their own.',
   );
+}
+
+/** A sheet that is enrolled again may be out of date, so it must not give back what was taken away since. */
+export function refuseWiderAccess(before: EditableRecord, after: EditableRecord): void {
+  const added = after.groups.find((group) => !before.groups.includes(group));
+  const obstacle =
+    (before.suspended && !after.suspended && 'is suspended') ||
+    (before.until !== null && (after.until === null || after.until > before.until) && 'has an earlier end date') ||
+    (added !== undefined && `is not in the group "${added}"`);
+  if (!obstacle) return;
+  throw new EnrolmentConflictError(
+    'widens-access',
+    `"${before.subject}" is enrolled already and ${obstacle}. If the sheet is right, change that with "update".`,
+  );
+}
+
+export async function storeRecord(vault: Vault, tx: Sql, record: EditableRecord): Promise<void> {
+  await writeRecord(vault, tx, record);
+  await setGroups(tx, record.pseudonym, record.groups);
+}
+
+/** The audit trail is not encrypted, so it says that details changed, and not how. */
+export function updateEvent({ pseudonym }: EditableRecord, changes: readonly Difference[], actor?: string): AuditEvent {
+  const words = changes.map(({ field, to }) => {
+    if (field === 'until') return to === null ? 'no end date' : `until ${to}`;
+    if (field === 'suspended') return to ? 'suspended' : 'resumed';
+    return field === 'groups' ? `groups [${to.join(', ')}]` : 'details';
+  });
+  return { action: 'update', outcome: 'done', pseudonym, detail: [...new Set(words)].join(', '), actor };
 }
 
 /** `own` is the name that the subject has now. */

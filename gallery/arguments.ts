@@ -1,28 +1,13 @@
 /** What the gallery's calls accept. Options are strict, since a mistyped one must not decide at the default. */
 import { z } from 'zod';
 import { HANDS, normalName } from '../db/names.js';
-import { detailChanges, groupNames, label, plainText } from '../db/texts.js';
+import { detailChanges, groupNames, label, MAX_DETAILS, plainText, typedGroups } from '../db/texts.js';
 import { callback, rate } from '../src/util/arguments.js';
 import type { Progress } from '../src/util/progress.js';
 import { imageOrCapture, openedRecogniser } from '../verify/inputs.js';
 import { MAX_TOP } from '../verify/limits.js';
 import type { Extracted } from '../verify/probe.js';
-
-const DATE_FORM = 'expected a date such as 2030-12-31, or a time such as 2030-12-31T18:00 or 2030-12-31T18:00:00Z';
-
-/** A moment in milliseconds. A bare date is taken at `timeOfDay`; without a zone, in that of the process. */
-function moment(timeOfDay: string): z.ZodType<number, string | Date> {
-  const forms = [
-    z.iso.date().transform((date) => Date.parse(`${date}T${timeOfDay}`)),
-    z.iso.datetime({ offset: true, local: true }).transform(Date.parse),
-    z.iso.datetime({ offset: true, precision: z.TimePrecision.Minute }).transform(Date.parse),
-    z.date().transform(Number),
-  ] as const;
-  return z.union(forms, DATE_FORM).refine(Number.isFinite, DATE_FORM);
-}
-
-export const firstMoment = moment('00:00:00.000');
-const lastMoment = moment('23:59:59.999');
+import { endDate, moment } from './dates.js';
 
 const hand = z.enum(HANDS, 'expected "left" or "right"').nullable();
 const name = z.string().transform(normalName);
@@ -40,7 +25,17 @@ function options<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Optiona
 
 const vault = { keyFile: z.string(), key: z.string(), notify: callback<(message: string) => void>() };
 const engine = { model: z.string(), workers: id, recogniser: openedRecogniser };
-const enrolling = { force: flag, roi: flag, minQuality: z.number().min(0).max(100), actor };
+const ifVersion = z.union([z.string(), z.array(z.string())], "expected a record's version");
+const access = { groups: typedGroups, until: endDate().nullable(), suspended: flag };
+const changes = { ...access, details: detailChanges };
+const enrolling = {
+  ...access,
+  force: flag,
+  secondHand: flag,
+  roi: flag,
+  minQuality: z.number().min(0).max(100),
+  actor,
+};
 const deciding = {
   fmr: rate,
   groups: groupNames,
@@ -67,7 +62,7 @@ export const OPTIONS = {
     actor,
     progress,
   }).extend({ db, backup: z.string() }),
-  enroll: options({ ...enrolling, hand, details: detailChanges }),
+  enroll: options({ ...enrolling, hand, details: detailChanges, ifVersion }),
   enrollMany: options({ ...enrolling, progress }),
   verify: options({ ...deciding, hand }),
   identify: options({
@@ -76,19 +71,22 @@ export const OPTIONS = {
     top: z.int(`expected a whole number from 1 to ${MAX_TOP}`).min(1).max(MAX_TOP),
   }),
   list: options({ search: z.string(), group: label, after: id, limit }),
-  rename: options({ force: flag, actor }),
-  changes: options({ details: detailChanges, until: lastMoment.nullable(), suspended: flag, groups: groupNames }),
+  rename: options({ force: flag, actor, ifVersion }),
+  changes: options(changes),
+  updateMany: options({ dryRun: flag, actor }),
   audit: options({
     subject: name,
     pseudonym: id,
     action: plainText,
+    outcome: plainText,
     actor,
-    since: firstMoment,
-    until: lastMoment,
+    since: moment('first'),
+    until: moment('last'),
     before: id,
     after: id,
     limit,
     names: flag,
+    details: z.array(label).max(MAX_DETAILS),
   }),
   record: options({
     subject: name,
@@ -102,13 +100,15 @@ export const OPTIONS = {
     .extend({ action: plainText, outcome: plainText })
     .refine(({ outcome }) => outcome !== 'match', 'only a comparison can record the outcome "match"'),
   acting: options({ actor }),
+  conditional: options({ actor, ifVersion }),
   longJob: options({ actor, progress }),
 };
 
 /** Items may carry fields of the caller's own, which come back with their outcomes. */
-export const batchItem = z.object({
-  subject: z.string(),
-  image: imageOrCapture,
-  hand: hand.optional(),
-  details: detailChanges.optional(),
-});
+export const batchItem = z
+  .object({ ...changes, hand })
+  .partial()
+  .extend({ subject: z.string(), image: imageOrCapture });
+
+/** Strict, since a mistyped `suspended` would leave someone active. */
+export const updateItem = options(changes).extend({ subject: name });

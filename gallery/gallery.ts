@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UnknownSampleError } from '../db/errors.js';
-import { normalName, soundName } from '../db/names.js';
+import { normalName, validName } from '../db/names.js';
 import { openVault } from '../db/open-vault.js';
 import { ApiKeys } from '../db/tables/api-keys.js';
 import { Attempts } from '../db/tables/attempts.js';
@@ -12,7 +12,7 @@ import {
   recordEvent,
   recordRepeated,
 } from '../db/tables/audit.js';
-import { type GroupSummary, listGroups } from '../db/tables/groups.js';
+import { groupResolver, type GroupSummary, listGroups } from '../db/tables/groups.js';
 import { enrolledSample, readSample, templateRows } from '../db/tables/samples.js';
 import {
   findSubject,
@@ -23,26 +23,30 @@ import {
   type SubjectPage,
   type SubjectQuery,
 } from '../db/tables/subjects.js';
+import { typedGroups } from '../db/texts.js';
 import type { Vault } from '../db/vault.js';
 import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
 import type { Enroller, Enrolment, EnrolOptions } from '../enroll/enroller.js';
+import type { SubjectChanges } from '../enroll/record.js';
 import type { Capture, Presentation, Recogniser } from '../src/engine/types.js';
 import { checked } from '../src/util/arguments.js';
+import { InputError } from '../src/util/errors.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
 import * as inputs from '../verify/inputs.js';
 import { INDEX_REFERENCES } from '../verify/limits.js';
 import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
-import { batchItem, firstMoment, OPTIONS } from './arguments.js';
+import { batchItem, OPTIONS, updateItem } from './arguments.js';
+import { moment } from './dates.js';
 import type { SubjectExport } from './export.js';
-import { throttled } from './health.js';
+import { checkHealth, throttled } from './health.js';
 import type { Backup } from './maintenance/backup.js';
 import type { CheckReport } from './maintenance/check.js';
 import type { Reindexed } from './maintenance/reindex.js';
 import type { EngineOptions } from './model.js';
-import type { SubjectChanges } from './records.js';
+import type { UpdateItem, UpdateOutcome } from './records.js';
 import type { Removal } from './remove.js';
-import type { Acting, AuditQuery, GalleryOptions, GalleryStats, LongJob } from './types.js';
+import type { Acting, AuditQuery, Conditional, GalleryOptions, GalleryStats, LongJob } from './types.js';
 
 export type { AuditQuery, GalleryOptions, GalleryStats, SubjectDetails, SubjectExport };
 
@@ -83,10 +87,7 @@ export class Gallery {
   }
 
   /** Fails if a decision would: it makes a real write, and checks the key and the model. */
-  readonly health = throttled(async () => {
-    await this.vault.state((await this.context()).model);
-    await this.vault.heartbeat();
-  });
+  readonly health = throttled(async () => checkHealth(await this.context()));
 
   async enroll(subject: string, image: Presentation | Capture, options: EnrolOptions = {}): Promise<Enrolment> {
     const given = checked('The options of enroll', OPTIONS.enroll, options);
@@ -104,23 +105,20 @@ export class Gallery {
     const enroller = await this.enrolling();
     const prepare = async (item: Item): ReturnType<Enroller['prepare']> => {
       const { subject, image, ...own } = checked('An item', batchItem, item);
-      return enroller.prepare(subject, image, { ...given, ...own });
+      const { groups = given.groups, until = given.until, suspended = given.suspended } = own;
+      const listed = [own.groups, own.until, own.suspended].some((value) => value !== undefined);
+      return enroller.prepare(subject, image, { ...given, ...own, groups, until, suspended, listed });
     };
     return enrolBatch(prepare, (await this.recogniser()).threads, items, progress);
   }
 
   async verify(subject: string, probe: inputs.Probe, options: VerifyOptions = {}): Promise<Verification> {
-    const [name, given] = [soundName(subject), checked('The options of verify', OPTIONS.verify, options)];
+    const [name, given] = [validName(subject), checked('The options of verify', OPTIONS.verify, options)];
     checked('The image', inputs.probe, probe);
     return verify(await this.context(), name, probe, given);
   }
 
   async identify(probe: inputs.Probe, options: IdentifyOptions = {}): Promise<Identification> {
-    if (options?.knownScore) {
-      const { template } = probe as Capture;
-      const found = await (await import('./experiments.js')).trialSearch(this, template, options);
-      return { ...found, quality: template.quality, frames: { given: 1, used: 1 } };
-    }
     const given = checked('The options of identify', OPTIONS.identify, options);
     checked('The image', inputs.probe, probe);
     // A large index loads while the model does. If that fails, the search tries again and says why.
@@ -150,7 +148,10 @@ export class Gallery {
   }
 
   async list(query: SubjectQuery = {}): Promise<SubjectPage> {
-    return listSubjects(this.vault, checked('The options of list', OPTIONS.list, query));
+    const { group, ...given } = checked('The options of list', OPTIONS.list, query);
+    const groups = group === undefined ? [] : (await this.resolveGroups([group])).groups;
+    if (groups.length > 1) throw new InputError('Give one group to list.');
+    return listSubjects(this.vault, { ...given, group: groups.at(0) });
   }
 
   async subject(name: string): Promise<SubjectDetails> {
@@ -160,6 +161,14 @@ export class Gallery {
   /** The groups that have members, by name. */
   groups(): Promise<GroupSummary[]> {
     return listGroups(this.vault.store);
+  }
+
+  /** The groups that someone means who types these: "Lab,staff" may be `lab` and `staff`. The `empty` have no member. */
+  async resolveGroups(typed: readonly string[]): Promise<{ groups: string[]; empty: string[] }> {
+    if (checked('The groups', typedGroups, typed).length === 0) return { groups: [], empty: [] };
+    const groups = (await groupResolver(this.vault.store))(typed);
+    const filled = await this.groups();
+    return { groups, empty: groups.filter((name) => !filled.some(({ group }) => group === name)) };
   }
 
   /** One stored crop, for `samplePicture` or `sampleImage`, and its template. */
@@ -175,23 +184,43 @@ export class Gallery {
   }
 
   /** `force` allows a name that looks like another subject's. */
-  async rename(subject: string, name: string, options: Acting & { force?: boolean } = {}): Promise<SubjectDetails> {
+  async rename(
+    subject: string,
+    name: string,
+    options: Conditional & { force?: boolean } = {},
+  ): Promise<SubjectDetails> {
     const given = checked('The options of rename', OPTIONS.rename, options);
-    return (await import('./records.js')).rename(this.vault, normalName(subject), soundName(name), given);
+    return (await import('./records.js')).rename(this.vault, normalName(subject), validName(name), given);
   }
 
-  async update(subject: string, changes: SubjectChanges, options: Acting = {}): Promise<SubjectDetails> {
+  async update(subject: string, changes: SubjectChanges, options: Conditional = {}): Promise<SubjectDetails> {
     const given = checked('The changes', OPTIONS.changes, changes);
-    return (await import('./records.js')).update(this.vault, normalName(subject), given, actorOf('update', options));
+    return (await import('./records.js')).update(
+      this.vault,
+      normalName(subject),
+      given,
+      conditionOf('update', options),
+    );
   }
 
-  async remove(subject: string, options: Acting = {}): Promise<Removal> {
-    return this.erase(subject, undefined, actorOf('remove', options));
+  /** One outcome per item, in order. An item that is refused does not stop the others. `dryRun` stores nothing. */
+  async updateMany<Item extends UpdateItem>(
+    items: readonly Item[],
+    options: Acting & { dryRun?: boolean } = {},
+  ): Promise<UpdateOutcome<Item>[]> {
+    const given = checked('The options of updateMany', OPTIONS.updateMany, options);
+    checked('The items of updateMany', z.array(z.unknown()), items);
+    const read = (item: Item): UpdateItem<number> => checked('An item', updateItem, item);
+    return (await import('./records.js')).updateMany(this.vault, items, read, given);
+  }
+
+  async remove(subject: string, options: Conditional = {}): Promise<Removal> {
+    return this.erase(subject, undefined, conditionOf('remove', options));
   }
 
   /** With their last sample, the subject goes too. */
-  async removeSample(subject: string, sampleId: number, options: Acting = {}): Promise<Removal> {
-    return this.erase(subject, checkedSampleId(sampleId), actorOf('removeSample', options));
+  async removeSample(subject: string, sampleId: number, options: Conditional = {}): Promise<Removal> {
+    return this.erase(subject, checkedSampleId(sampleId), conditionOf('removeSample', options));
   }
 
   async export(name: string, options: Acting = {}): Promise<SubjectExport> {
@@ -209,7 +238,7 @@ export class Gallery {
   async pruneAudit(before: string | Date, options: Acting = {}): Promise<{ before: string; removed: number }> {
     const time = checked(
       'The time to prune before',
-      firstMoment.refine((at) => at <= Date.now(), 'it lies in the future'),
+      moment('first').refine((at) => at <= Date.now(), 'it lies in the future'),
       before,
     );
     const removed = await pruneAudit(this.vault, time, actorOf('pruneAudit', options));
@@ -235,7 +264,7 @@ export class Gallery {
 
   async check(options: LongJob = {}): Promise<CheckReport> {
     const { progress } = checked('The options of check', OPTIONS.longJob, options);
-    return (await import('./maintenance/check.js')).checkGallery(this.vault, progress);
+    return (await import('./maintenance/check.js')).checkForUse(this.vault, () => this.context(), progress);
   }
 
   /** A consistent copy in a new SQLite file, under the same key, which is not copied. */
@@ -269,8 +298,8 @@ export class Gallery {
     return (this.enroller ??= new Enroller(context));
   }
 
-  private async erase(subject: string, sampleId: number | undefined, actor?: string): Promise<Removal> {
-    const erasure = { sampleId, actor, context: () => this.context() };
+  private async erase(subject: string, sampleId: number | undefined, options: Conditional): Promise<Removal> {
+    const erasure = { ...options, sampleId, context: () => this.context() };
     return (await import('./remove.js')).remove(this.vault, normalName(subject), erasure);
   }
 }
@@ -280,6 +309,10 @@ export const contextOf = (gallery: Gallery): Promise<DecisionContext> => gallery
 
 function actorOf(call: string, options: Acting): string | undefined {
   return checked(`The options of ${call}`, OPTIONS.acting, options).actor;
+}
+
+function conditionOf(call: string, options: Conditional): Conditional {
+  return checked(`The options of ${call}`, OPTIONS.conditional, options);
 }
 
 function checkedSampleId(sampleId: number): number {

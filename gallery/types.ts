@@ -1,6 +1,7 @@
 /** Options and results of the gallery's own calls. */
 import type { GalleryPlace } from '../db/open-vault.js';
 import type { AuditFilter } from '../db/tables/audit.js';
+import type { Versions } from '../enroll/record.js';
 import type { Progress } from '../src/util/progress.js';
 import type { EngineOptions } from './model.js';
 
@@ -29,6 +30,11 @@ export interface AuditQuery extends Omit<AuditFilter, 'since' | 'until'> {
 export interface Acting {
   /** Who asks, for the audit trail. */
   readonly actor?: string;
+}
+
+export interface Conditional extends Acting {
+  /** Act only if the record still has this version. */
+  readonly ifVersion?: Versions;
 }
 
 export interface LongJob extends Acting {

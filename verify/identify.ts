@@ -15,8 +15,6 @@ export interface IdentifyOptions extends DecisionOptions {
   readonly fpir?: number;
   /** How many candidates to return. It has no effect on the decision. */
   readonly top?: number;
-  readonly except?: string;
-  readonly knownScore?: SearchOptions['knownScore'];
 }
 
 export interface Candidate {

@@ -54,8 +54,7 @@ export async function readProbe(
   let extracted: Extracted | undefined;
   try {
     if (isPresentation(probe)) {
-      const { sample } = explain ? await context.recogniser.capture(probe, { roi }) : {};
-      extracted = { ...(await context.recogniser.extract(probe, { roi })), sample };
+      extracted = await context.recogniser.extract(probe, { roi, withSample: explain });
       return extracted;
     }
     const { template, frames = { given: 1, used: 1 } } = probe as typeof probe & Partial<Presented>;

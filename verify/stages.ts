@@ -1,5 +1,5 @@
 /** The first two stages of a search: the index's wide list, and its cheap ranking. */
-import { readSketches, referenceIdsAfter, referenceRowsOf } from '../db/tables/references.js';
+import { nearestReferences, readSketches, referenceIdsAfter, referenceRowsOf } from '../db/tables/references.js';
 import { byHand } from '../db/tables/samples.js';
 import type { GalleryState } from '../db/vault.js';
 import type { Recogniser, Template } from '../src/engine/types.js';
@@ -35,7 +35,7 @@ export async function nearest(
   count: number,
 ): Promise<number[]> {
   if (hands === 0) return [];
-  const found = await vault.store.nearest(vault.keys.rotate(probe.modelId, probe.embedding), count + leftOut.size);
+  const found = await nearestReferences(vault, probe, count + leftOut.size);
   return found.filter((id) => !leftOut.has(id)).slice(0, count);
 }
 

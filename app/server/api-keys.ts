@@ -1,6 +1,6 @@
 // An API key is `vg_<id>_<secret>`. The gallery keeps its id and its hash, so a copy of the gallery opens no door.
 import { createHash, randomBytes } from 'node:crypto';
-import type { ApiKey, NewApiKey } from '../../db/tables/api-keys.js';
+import type { ApiKey, KeyChanges, NewApiKey } from '../../db/tables/api-keys.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import { type Role, ROLES } from './roles.js';
@@ -33,12 +33,13 @@ function mint(role: Role, { label, groups }: KeyOptions): { key: string; record:
   return { key, record: { id, hash: hashOf(key), role, label, groups } };
 }
 
-function recordChange(gallery: Gallery, outcome: string, { id, role }: ApiKey, actor?: string): Promise<void> {
-  return gallery.record({ action: 'key', outcome, actor, detail: `${role} ${id}` });
+function recordChange(gallery: Gallery, outcome: string, { id, role, groups }: ApiKey, actor?: string): Promise<void> {
+  const limit = outcome === 'changed' ? `, groups [${groups.join(', ')}]` : '';
+  return gallery.record({ action: 'key', outcome, actor, detail: `${role} ${id}${limit}` });
 }
 
 /** An admin can change anyone's groups, so a limit on their key would only seem to hold. */
-export function refuseGroupsOf(role: Role, groups: readonly string[] = []): void {
+export function refuseGroupsOf(role: string, groups: readonly string[] = []): void {
   if (role !== 'terminal' && groups.length > 0) throw new InputError('Only a terminal key can be limited to groups.');
 }
 
@@ -61,15 +62,47 @@ export async function createFirstKey(gallery: Gallery): Promise<IssuedKey | null
 }
 
 /** Takes a key's id, or the whole key as it was found lying about. */
+async function requireKey(gallery: Gallery, idOrKey: string): Promise<ApiKey> {
+  const given = idOrKey.trim();
+  const wanted = KEY_FORM.exec(given)?.[1] ?? given;
+  const key = (await gallery.apiKeys.list()).find(({ id }) => id === wanted);
+  if (key) return key;
+  // What was given may be a secret, so it is not repeated.
+  throw new InputError(`${gallery.label} has no such key. "veingraph keys list" shows the ids.`);
+}
+
+/** Changes a key's label or groups. The change holds from its next request on. */
+export async function updateKey(
+  gallery: Gallery,
+  idOrKey: string,
+  { actor, ...changes }: KeyChanges & Pick<KeyOptions, 'actor'>,
+): Promise<ApiKey> {
+  if (Object.values(changes).every((value) => value === undefined)) {
+    throw new InputError("Say what to change: the key's groups or its label.");
+  }
+  const { id, role, revokedAt } = await requireKey(gallery, idOrKey);
+  if (revokedAt) throw new InputError(`The key ${id} is revoked. Make a new one.`);
+  refuseGroupsOf(role, changes.groups);
+  const changed = (await gallery.apiKeys.update(id, changes)) as ApiKey;
+  await recordChange(gallery, 'changed', changed, actor);
+  return changed;
+}
+
+/** Adds to each key those of its groups that have no member, which often means that one is misspelt. */
+export async function withEmptyGroups<Key extends ApiKey>(
+  gallery: Gallery,
+  keys: readonly Key[],
+): Promise<(Key & { emptyGroups: string[] })[]> {
+  const filled = new Set((await gallery.groups()).map(({ group }) => group));
+  return keys.map((key) => ({ ...key, emptyGroups: key.groups.filter((group) => !filled.has(group)) }));
+}
+
 export async function revokeKey(
   gallery: Gallery,
   idOrKey: string,
   { actor }: Pick<KeyOptions, 'actor'> = {},
 ): Promise<ApiKey> {
-  const given = idOrKey.trim();
-  const revoked = await gallery.apiKeys.revoke(KEY_FORM.exec(given)?.[1] ?? given);
-  // What was given may be a secret, so it is not repeated.
-  if (!revoked) throw new InputError(`${gallery.label} has no such key. "veingraph keys list" shows the ids.`);
+  const revoked = (await gallery.apiKeys.revoke((await requireKey(gallery, idOrKey)).id)) as ApiKey;
   await recordChange(gallery, 'revoked', revoked, actor);
   return revoked;
 }

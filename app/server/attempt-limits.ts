@@ -1,6 +1,6 @@
 import { UnknownSubjectError } from '../../db/errors.js';
 import { normalName } from '../../db/names.js';
-import type { AttemptCount } from '../../db/tables/attempts.js';
+import { type AttemptCount, subjectBucket } from '../../db/tables/attempts.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import type { DecisionOptions } from '../../verify/probe.js';
@@ -30,10 +30,10 @@ const SETTING_OF = { key: 'keyFailures', subject: 'subjectFailures', unusable: '
 
 export type LimitSettings = Pick<ServerSettings, (typeof SETTING_OF)[Counter['of']] | 'failureWindow'>;
 
-const counter = (of: Counter['of'], id: string): Counter => ({ of, bucket: `${of}:${id}` });
+const counter = (of: 'key' | 'unusable', id: string): Counter => ({ of, bucket: `${of}:${id}` });
 
 function countersOf(target: Lockable): Counter[] {
-  if ('subject' in target) return [counter('subject', normalName(target.subject))];
+  if ('subject' in target) return [{ of: 'subject', bucket: subjectBucket(normalName(target.subject)) }];
   return [counter('key', target.key), counter('unusable', target.key)];
 }
 
@@ -96,6 +96,17 @@ export class AttemptLimits {
   async lockedUntil(target: Lockable): Promise<string | null> {
     const ends = (await this.spent(countersOf(target))).map(({ resetsAt }) => resetsAt);
     return ends.length > 0 ? new Date(Math.max(...ends)).toISOString() : null;
+  }
+
+  /** The same for many subjects at once. */
+  async withLocks<Subject extends { readonly subject: string }>(
+    subjects: readonly Subject[],
+  ): Promise<(Subject & { lockedUntil: string | null })[]> {
+    const counts = await this.gallery.attempts.readAll(subjects.map(({ subject }) => subjectBucket(subject)));
+    return counts.map(({ count, resetsAt }, index) => ({
+      ...subjects[index],
+      lockedUntil: count >= this.settings.subjectFailures ? new Date(resetsAt).toISOString() : null,
+    }));
   }
 
   /** Makes one decision within the limits, or throws a `LockedError`. `work` passes `guard` on to the gallery. */

@@ -48,6 +48,14 @@ function parseInput(schema: z.ZodObject, ...sources: object[]): Record<string, u
   return parse(schema, Object.fromEntries(entries));
 }
 
+/** A weak tag is left as it is, and so matches nothing, as RFC 9110 asks. */
+function versionsOf(ifMatch: string | undefined): string[] | undefined {
+  if (ifMatch === undefined) return undefined;
+  const tags = ifMatch.split(',').map((tag) => tag.trim());
+  if (tags.every((tag) => /^(\*|(W\/)?"[^"]*")$/.test(tag))) return tags.map((tag) => tag.replace(/^"(\w+)"$/, '$1'));
+  throw new Problem('bad-request', 'If-Match: give the ETag as it was sent, with its double quotes.');
+}
+
 async function answer(route: Route, gate: Gate, request: Request, response: Response): Promise<void> {
   const departure = new AbortController();
   response.once('close', () => {
@@ -63,11 +71,17 @@ async function answer(route: Route, gate: Gate, request: Request, response: Resp
   const input = parseInput(route.input, request.params, request.query, fields);
   const body = route.body && parse(route.body, await readJson(request, response));
   const queued = <T>(job: () => Promise<T>): Promise<T> =>
-    gate.queue.run(() => (signal.aborted ? Promise.reject(signal.reason) : job()));
+    gate.queue.run(() => (signal.aborted ? Promise.reject(signal.reason) : job()), caller.id);
 
-  const result = await route.handle({ caller, input, body, images, signal, queued });
+  const ifVersion = route.conditional ? versionsOf(request.get('if-match')) : undefined;
+  const result = await route.handle({ caller, input, body, images, ifVersion, signal, queued });
   const sent = ((caller.role === 'terminal' && route.terminalResult) || route.result).parse(result);
   response.status(route.changedNothing?.(result) ? 200 : (route.status ?? 200));
+  if (route.versioned) {
+    response.set('ETag', `"${(sent as { version: string }).version}"`);
+    // Samples and locks change under one version, so Express must not answer 304.
+    delete request.headers['if-none-match'];
+  }
   if (!route.mediaType) response.json(sent);
   else if (sent instanceof Readable) await pipeline(sent, response.type(route.mediaType));
   else response.type(route.mediaType).send(sent);

@@ -15,6 +15,14 @@ const IMAGE_PROBLEMS: ProblemKind[] = ['unusable-capture', 'busy'];
 const FILE = { contentMediaType: 'application/octet-stream' };
 const RETRY_STATUSES = [429, 503];
 const RETRY_HEADERS = { 'Retry-After': { description: 'Seconds to wait.', schema: { type: 'integer', minimum: 1 } } };
+const ETAG = { ETag: { description: "The version of the subject's record.", schema: { type: 'string' } } };
+const IF_MATCH = {
+  name: 'If-Match',
+  in: 'header',
+  required: false,
+  description: "Act only if the subject's record still has this `ETag`.",
+  schema: { type: 'string' },
+};
 
 function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
   // The document as a whole names the dialect.
@@ -45,11 +53,11 @@ function requestBody({ images: names, burst, body }: Route): object | undefined 
   };
 }
 
-function success({ status, mediaType, result, terminalResult }: Route): object {
+function success({ status, mediaType, result, terminalResult, versioned }: Route): object {
   if (status === 204) return { description: 'Done' };
   if (mediaType) return { description: 'Success', content: { [mediaType]: {} } };
   const schema = jsonSchema(terminalResult ? z.union([result, terminalResult]) : result, 'output');
-  return { description: 'Success', content: { 'application/json': { schema } } };
+  return { description: 'Success', headers: versioned ? ETAG : undefined, content: { 'application/json': { schema } } };
 }
 
 function failures(route: Route): Record<number, object> {
@@ -59,6 +67,7 @@ function failures(route: Route): Record<number, object> {
     ...(route.roles === 'anyone' ? [] : KEY_PROBLEMS),
     ...(route.images || route.body ? BODY_PROBLEMS : []),
     ...(route.images ? IMAGE_PROBLEMS : []),
+    ...(route.conditional ? (['precondition-failed'] as const) : []),
     ...(route.problems ?? []),
   ]);
   const problems = [...kinds].map((kind) => PROBLEMS[kind]);
@@ -78,7 +87,7 @@ function operation(route: Route): object {
     summary: route.summary,
     description: route.roles === 'anyone' ? 'Needs no key.' : `Needs the role ${route.roles.join(' or ')}.`,
     security: route.roles === 'anyone' ? [] : route.roles.map((role) => ({ apiKey: [role] })),
-    parameters: parameters(route),
+    parameters: [...parameters(route), ...(route.conditional ? [IF_MATCH] : [])],
     requestBody: requestBody(route),
     responses: {
       ...(route.changedNothing && { 200: { ...success(route), description: 'Done before; nothing changed' } }),

@@ -9,6 +9,7 @@ export const PROBLEMS = {
   'not-found': [404, 'Not found'],
   'method-not-allowed': [405, 'Method not allowed'],
   conflict: [409, 'That conflicts with what is enrolled'],
+  'precondition-failed': [412, 'The record has changed since it was read'],
   'too-large': [413, 'The upload is too large'],
   'unsupported-encoding': [415, 'The content encoding is not supported'],
   'unusable-capture': [422, 'The capture is unusable'],

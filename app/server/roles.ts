@@ -1,4 +1,4 @@
-export const ROLES = ['admin', 'terminal', 'monitor'] as const;
+export const ROLES = ['admin', 'terminal', 'monitor', 'reader'] as const;
 
-/** An admin may do everything, a terminal only verify and identify, a monitor only read the metrics. */
+/** An admin may do everything. A terminal only decides, a monitor reads the metrics, and a reader the audit trail. */
 export type Role = (typeof ROLES)[number];

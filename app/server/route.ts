@@ -19,6 +19,8 @@ export interface RouteRequest<Input, Body = unknown> {
   readonly body: Body;
   /** One for each of the route's names, or the frames of a burst. */
   readonly images: readonly Uint8Array[];
+  /** The versions in `If-Match`, on a `conditional` route. */
+  readonly ifVersion?: string[];
   /** Fires when the client leaves. */
   readonly signal: AbortSignal;
   /** Runs work on images in its turn, unless the client has left by then. */
@@ -45,6 +47,10 @@ export interface Route<
   readonly burst?: boolean;
   /** The JSON that the route takes. */
   readonly body?: Body;
+  /** Whether it takes `If-Match`, with the version of the subject's record. */
+  readonly conditional?: boolean;
+  /** Whether its result has a `version`, which is sent as the `ETag`. */
+  readonly versioned?: boolean;
   /** Of success; 200 unless given. */
   readonly status?: 201 | 204;
   /** Whether a request that would have got 201 changed nothing, and so gets 200. */

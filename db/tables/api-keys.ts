@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { checked } from '../../src/util/arguments.js';
-import { groupNames, plainText } from '../texts.js';
+import { plainText, typedGroups } from '../texts.js';
 import { insertRows, type Sql, type SqlValue, type Store } from '../store.js';
 import { updateState } from '../vault.js';
+import { groupResolver } from './groups.js';
 
 export interface NewApiKey {
   /** Public: shown in lists and in the audit trail. */
@@ -30,8 +31,13 @@ const newKey = z.strictObject({
   hash: plainText,
   role: plainText,
   label: plainText.nullable().default(null),
-  groups: groupNames.default([]),
+  groups: typedGroups.default([]),
 });
+
+/** What is left out stays as it is. */
+export type KeyChanges = Pick<NewApiKey, 'label' | 'groups'>;
+
+const keyChanges = z.strictObject({ label: plainText.nullable(), groups: typedGroups }).partial();
 
 type KeyRow = Pick<ApiKey, 'id' | 'role' | 'label'> & {
   group_names: string;
@@ -52,10 +58,14 @@ async function select(sql: Sql, where: string, ...values: SqlValue[]): Promise<A
   }));
 }
 
+async function groupColumn(sql: Sql, groups: readonly string[]): Promise<string> {
+  return JSON.stringify(groups.length > 0 ? (await groupResolver(sql))(groups) : []);
+}
+
 async function insert(sql: Sql, key: NewApiKey): Promise<ApiKey> {
   const { id, groups, ...columns } = checked('An API key', newKey, key);
   await insertRows(sql, 'api_keys', [
-    { key_id: id, ...columns, group_names: JSON.stringify(groups), created_at: Date.now() },
+    { key_id: id, ...columns, group_names: await groupColumn(sql, groups), created_at: Date.now() },
   ]);
   return (await select(sql, 'key_id = $1', id))[0];
 }
@@ -89,6 +99,18 @@ export class ApiKeys {
     checked("A key's id", plainText, id);
     return this.change(async (tx) => {
       await tx.query('UPDATE api_keys SET revoked_at = $2 WHERE key_id = $1 AND revoked_at IS NULL', id, Date.now());
+      return (await select(tx, 'key_id = $1', id))[0] ?? null;
+    });
+  }
+
+  /** Null if there is no such key. */
+  async update(id: string, changes: KeyChanges): Promise<ApiKey | null> {
+    checked("A key's id", plainText, id);
+    const { label, groups } = checked("A key's changes", keyChanges, changes);
+    return this.change(async (tx) => {
+      if (label !== undefined) await tx.query('UPDATE api_keys SET label = $2 WHERE key_id = $1', id, label);
+      if (groups)
+        await tx.query('UPDATE api_keys SET group_names = $2 WHERE key_id = $1', id, await groupColumn(tx, groups));
       return (await select(tx, 'key_id = $1', id))[0] ?? null;
     });
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checked } from '../../src/util/arguments.js';
-import type { Sql } from '../store.js';
+import { queryIn, type Sql } from '../store.js';
 import type { Vault } from '../vault.js';
 
 export interface AttemptCount {
@@ -21,6 +21,30 @@ const OPEN = `(attempts.resets_at > $1 AND attempts.began_at - ${CLOCK_SLACK_MS}
 /** How often counters whose window has ended are deleted. */
 const PRUNE_EVERY_MS = 60_000;
 
+/** Where a name's failed verifications are counted. The name must be in normal form. */
+export const subjectBucket = (name: string): string => `subject:${name}`;
+
+function tagOf({ keys }: Vault, bucket: string): Buffer {
+  return keys.tag('attempts', checked('A bucket', z.string(), bucket).normalize('NFC'));
+}
+
+async function readCounts(vault: Vault, sql: Sql, buckets: readonly string[]): Promise<AttemptCount[]> {
+  const now = Date.now();
+  const tags = buckets.map((bucket) => tagOf(vault, bucket));
+  const select = `SELECT bucket, count, resets_at AS "resetsAt" FROM attempts WHERE ${OPEN} AND bucket IN (…)`;
+  const rows = await queryIn<AttemptCount & { bucket: Uint8Array }>(sql, select, tags, now);
+  const counts = new Map(rows.map(({ bucket, ...count }) => [Buffer.from(bucket).toString('hex'), count]));
+  return tags.map((tag) => counts.get(tag.toString('hex')) ?? { count: 0, resetsAt: now });
+}
+
+/** Gives one bucket's attempts to another, unless that has more of its own. */
+export async function moveAttempts(vault: Vault, tx: Sql, from: string, to: string): Promise<void> {
+  const [moved, own] = await readCounts(vault, tx, [from, to]);
+  if (moved.count <= own.count) return;
+  await tx.query('DELETE FROM attempts WHERE bucket = $1', tagOf(vault, to));
+  await tx.query('UPDATE attempts SET bucket = $2 WHERE bucket = $1', tagOf(vault, from), tagOf(vault, to));
+}
+
 /** For a change of key, under which no bucket would be found again. */
 export async function forgetAttempts(tx: Sql): Promise<void> {
   await tx.query('DELETE FROM attempts');
@@ -36,13 +60,11 @@ export class Attempts {
   constructor(private readonly vault: Vault) {}
 
   async read(bucket: string): Promise<AttemptCount> {
-    const now = Date.now();
-    const [row] = await this.vault.store.query<AttemptCount>(
-      `SELECT count, resets_at AS "resetsAt" FROM attempts WHERE bucket = $2 AND ${OPEN}`,
-      now,
-      this.tag(bucket),
-    );
-    return row ?? { count: 0, resetsAt: now };
+    return (await this.readAll([bucket]))[0];
+  }
+
+  readAll(buckets: readonly string[]): Promise<AttemptCount[]> {
+    return readCounts(this.vault, this.vault.store, buckets);
   }
 
   /** Counts one attempt, atomically, in the open window or in a new one. */
@@ -61,7 +83,7 @@ export class Attempts {
            resets_at = CASE WHEN ${OPEN} THEN attempts.resets_at ELSE $3 END
          RETURNING count, resets_at AS "resetsAt"`,
         now,
-        this.tag(bucket),
+        tagOf(this.vault, bucket),
         now + Math.ceil(checked('The length of a window', z.number().positive(), windowMs)),
       ),
     );
@@ -71,12 +93,12 @@ export class Attempts {
   /** Forgets a bucket's attempts, which lifts its lock. False if it had none. */
   async clear(bucket: string): Promise<boolean> {
     const rows = await this.vault.store.write((tx) =>
-      tx.query(`DELETE FROM attempts WHERE bucket = $2 AND ${OPEN} RETURNING count`, Date.now(), this.tag(bucket)),
+      tx.query(
+        `DELETE FROM attempts WHERE bucket = $2 AND ${OPEN} RETURNING count`,
+        Date.now(),
+        tagOf(this.vault, bucket),
+      ),
     );
     return rows.length > 0;
-  }
-
-  private tag(bucket: string): Buffer {
-    return this.vault.keys.tag('attempts', checked('A bucket', z.string(), bucket).normalize('NFC'));
   }
 }

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Hand } from '../names.js';
+import { type Hand, likenessOf } from '../names.js';
 import { insertRows, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
-import { recordsOf } from './subjects.js';
+import { recordsOf, type SubjectRecord } from './subjects.js';
 
 /** Stored in the clear, so no field may hold a name. */
 export interface AuditEvent {
@@ -25,10 +25,14 @@ export interface AuditEntry extends Required<AuditEvent> {
   readonly at: string;
   /** The label of the API key that is the actor. */
   readonly actorLabel: string | null;
+  /** That key has been revoked since. */
+  readonly actorRevoked: boolean;
   /** How many events the entry stands for: more than one only in a run of unusable captures or of locked attempts. */
   readonly count: number;
   /** Present when names were asked for; null for an erased subject, or where the event has none. */
   readonly subject?: string | null;
+  /** The details that were asked for, as the subject has them now; null for one that they lack. */
+  readonly details?: Record<string, string | null>;
 }
 
 export interface AuditFilter {
@@ -40,12 +44,15 @@ export interface AuditFilter {
   readonly limit?: number;
   readonly pseudonym?: number;
   readonly action?: string;
+  readonly outcome?: string;
   readonly actor?: string;
   /** In milliseconds since 1970, both included. */
   readonly since?: number;
   readonly until?: number;
   /** Look up the names of subjects who are still enrolled. */
   readonly names?: boolean;
+  /** Look up these details of theirs, whatever the letter case of a detail's name. */
+  readonly details?: readonly string[];
 }
 
 export interface AuditPage {
@@ -109,8 +116,15 @@ export function recordRepeated(
   });
 }
 
+function chosenDetails(record: SubjectRecord | undefined, names: readonly string[]): Record<string, string | null> {
+  const all = Object.entries(record?.details ?? {});
+  const valueOf = (name: string): string | null =>
+    (all.find(([own]) => own === name) ?? all.find(([own]) => likenessOf(own) === likenessOf(name)))?.[1] ?? null;
+  return Object.fromEntries(names.map((name) => [name, valueOf(name)]));
+}
+
 export async function readAudit(vault: Vault, query: AuditFilter): Promise<AuditPage> {
-  const { limit = DEFAULT_AUDIT_PAGE, after } = query;
+  const { limit = DEFAULT_AUDIT_PAGE, after, names, details = [] } = query;
   const forwards = after !== undefined;
   const last = forwards ? await vault.store.settledAuditId() : Number.MAX_SAFE_INTEGER;
   const filters = Object.entries({
@@ -119,13 +133,16 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
     'a.id >': after,
     'pseudonym =': query.pseudonym,
     'action =': query.action,
+    'outcome =': query.outcome,
     'actor =': query.actor,
     'at >=': query.since,
     'at <=': query.until,
   }).flatMap(([test, value]) => (value === undefined ? [] : [{ test, value }]));
-  const rows = await vault.store.query<Omit<AuditEntry, 'at'> & { at: number }>(
+  const rows = await vault.store.query<
+    Omit<AuditEntry, 'at' | 'actorRevoked'> & { at: number; revoked_at: number | null }
+  >(
     `SELECT a.id, at, action, outcome, actor, label AS "actorLabel", pseudonym, hand, sample_id AS "sampleId", score,
-       detail, count
+       detail, count, revoked_at
      FROM audit a LEFT JOIN api_keys ON key_id = actor
      WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')}
      ORDER BY a.id ${forwards ? 'ASC' : 'DESC'} LIMIT $1`,
@@ -133,18 +150,24 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
     ...filters.map(({ value }) => value),
   );
   const page = rows.slice(0, limit);
-  const records = query.names
-    ? await recordsOf(
-        vault,
-        page.flatMap((row) => row.pseudonym ?? []),
-      )
-    : undefined;
+  const records =
+    names || details.length > 0
+      ? await recordsOf(
+          vault,
+          page.flatMap((row) => row.pseudonym ?? []),
+        )
+      : undefined;
   return {
-    entries: page.map((row) => ({
-      ...row,
-      at: new Date(row.at).toISOString(),
-      ...(records && { subject: records.get(row.pseudonym ?? 0)?.subject ?? null }),
-    })),
+    entries: page.map(({ revoked_at, ...row }) => {
+      const record = records?.get(row.pseudonym ?? 0);
+      return {
+        ...row,
+        at: new Date(row.at).toISOString(),
+        actorRevoked: revoked_at !== null,
+        ...(names && { subject: record?.subject ?? null }),
+        ...(details.length > 0 && { details: chosenDetails(record, details) }),
+      };
+    }),
     next: rows.length > limit ? page[limit - 1].id : forwards ? Math.max(after, last) : null,
   };
 }

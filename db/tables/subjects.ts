@@ -1,10 +1,12 @@
 /** Who is enrolled: names, and what is recorded with them. */
+import { createHash } from 'node:crypto';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { decryptName, type Encrypted, encryptName, PLACES, tagsOf } from '../crypto/encrypted.js';
 import type { Keyring } from '../crypto/keyring.js';
 import { DamagedGalleryError, UnknownSubjectError } from '../errors.js';
-import { type Hand, likenessOf, searchForm } from '../names.js';
+import { type Hand, likenessOf, searchFor } from '../names.js';
 import { insertRows, queryIn, type Sql } from '../store.js';
+import { LAST_END_DATE } from '../texts.js';
 import type { Vault } from '../vault.js';
 import { groupsOf } from './groups.js';
 import { handsOf, type SampleSummary, samplesOf } from './samples.js';
@@ -23,8 +25,14 @@ export interface SubjectRecord {
   readonly status: SubjectStatus;
 }
 
-export interface SubjectSummary extends SubjectRecord {
+/** All of a record that can be changed. */
+export interface EditableRecord extends Omit<SubjectRecord, 'status'> {
   readonly groups: string[];
+}
+
+export interface SubjectSummary extends SubjectRecord, EditableRecord {
+  /** Changes with the record, and not with the samples. Pass it as `ifVersion` to act only on what was read. */
+  readonly version: string;
   readonly hands: { readonly hand: Hand | null; readonly samples: number }[];
 }
 
@@ -33,7 +41,7 @@ export interface SubjectDetails extends SubjectSummary {
 }
 
 export interface SubjectQuery {
-  /** Only those whose name or a detail contains this text, whatever its accents and letter case. */
+  /** Only those whose name and details hold these words, whatever their order, accents, case and punctuation. */
   readonly search?: string;
   /** Only the members of this group. */
   readonly group?: string;
@@ -60,12 +68,15 @@ const SELECT = 'SELECT id, encrypted, details, valid_until, suspended FROM subje
 /** Names are encrypted, so a search decrypts them all: this many at a time, which takes some milliseconds. */
 const NAMES_PER_STEP = 500;
 
+/** 64 bits, which no two versions share by chance. */
+const VERSION_DIGITS = 16;
+
 function recordOf(keys: Keyring, { id, encrypted, details, valid_until, suspended }: SubjectRow): SubjectRecord {
   return {
     subject: decryptName(keys, id, encrypted),
     pseudonym: id,
     details: details ? JSON.parse(keys.decrypt(PLACES.details(id), details).toString()) : {},
-    until: valid_until === null ? null : new Date(valid_until).toISOString(),
+    until: valid_until === null ? null : new Date(Math.min(valid_until, LAST_END_DATE)).toISOString(),
     suspended: suspended === 1,
     status: suspended ? 'suspended' : Date.now() > (valid_until ?? Infinity) ? 'expired' : 'active',
   };
@@ -127,14 +138,30 @@ export function recordsOf(vault: Vault, pseudonyms: readonly number[]): Promise<
   });
 }
 
-/** The same, with their groups. */
+export async function withGroups(
+  sql: Sql,
+  records: readonly SubjectRecord[],
+): Promise<(SubjectRecord & EditableRecord)[]> {
+  const groups = await groupsOf(
+    sql,
+    records.map(({ pseudonym }) => pseudonym),
+  );
+  return records.map((record) => ({ ...record, groups: groups.get(record.pseudonym) ?? [] }));
+}
+
+/** As `recordsOf`, with their groups. */
 export async function accessRecordsOf(
   vault: Vault,
   pseudonyms: readonly number[],
-): Promise<Map<number, SubjectRecord & { groups: string[] }>> {
-  const records = await recordsOf(vault, pseudonyms);
-  const groups = await groupsOf(vault.store, [...records.keys()]);
-  return new Map([...records].map(([id, record]) => [id, { ...record, groups: groups.get(id) ?? [] }]));
+): Promise<Map<number, SubjectRecord & EditableRecord>> {
+  const records = await withGroups(vault.store, [...(await recordsOf(vault, pseudonyms)).values()]);
+  return new Map(records.map((record) => [record.pseudonym, record]));
+}
+
+/** The pseudonym is part of it, so a later subject of the same name never has the same version. */
+export function versionOf({ pseudonym, subject, details, until, suspended, groups }: EditableRecord): string {
+  const content = [pseudonym, subject, Object.entries(details).sort(), until, suspended, groups.toSorted()];
+  return createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, VERSION_DIGITS);
 }
 
 export type NewSubject = Pick<SubjectRecord, 'pseudonym' | 'subject'>;
@@ -164,10 +191,10 @@ export async function writeRecord({ keys }: Vault, tx: Sql, record: Omit<Subject
 
 async function summariesOf(sql: Sql, records: readonly SubjectRecord[]): Promise<SubjectSummary[]> {
   const pseudonyms = records.map(({ pseudonym }) => pseudonym);
-  const [hands, groups] = [await handsOf(sql, pseudonyms), await groupsOf(sql, pseudonyms)];
-  return records.map((record) => ({
+  const hands = await handsOf(sql, pseudonyms);
+  return (await withGroups(sql, records)).map((record) => ({
     ...record,
-    groups: groups.get(record.pseudonym) ?? [],
+    version: versionOf(record),
     hands: hands.get(record.pseudonym) ?? [],
   }));
 }
@@ -179,10 +206,10 @@ export async function subjectDetails(vault: Vault, sql: Sql, name: string): Prom
 
 export async function listSubjects(vault: Vault, query: SubjectQuery): Promise<SubjectPage> {
   const { search = '', group, limit = Infinity } = query;
-  const wanted = searchForm(search);
+  const fits = search.trim() === '' ? undefined : searchFor(search);
   const isWanted = ({ subject, details }: SubjectRecord): boolean =>
-    wanted === '' || [subject, ...Object.values(details)].some((text) => searchForm(text).includes(wanted));
-  const step = wanted ? NAMES_PER_STEP : Math.min(NAMES_PER_STEP, limit + 1);
+    fits?.([subject, ...Object.values(details)]) ?? true;
+  const step = fits ? NAMES_PER_STEP : Math.min(NAMES_PER_STEP, limit + 1);
   const statement =
     group === undefined
       ? `${SELECT} WHERE id > $1 ORDER BY id LIMIT $2`

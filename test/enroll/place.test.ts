@@ -12,9 +12,9 @@ const ownHands = (text) =>
       score: word.endsWith('*') ? 90 : word.endsWith('~') ? 49.9 : 10,
     }));
 
-function outcome(own, stated, force) {
+function outcome(own, stated, options) {
   try {
-    const { hand, statesSide } = place('subject-1', stated, ownHands(own), force);
+    const { hand, statesSide } = place('subject-1', stated, ownHands(own), options);
     return statesSide ? `becomes ${hand}` : hand;
   } catch (error) {
     return error.reason;
@@ -44,10 +44,18 @@ test.each([
   ['left null*', 'right', 'becomes right', 'becomes right'],
   ['left null', 'right', 'disagrees', 'right'],
 ])('with the hands "%s", a capture stated as %s gives %s, and forced %s', (own, stated, plain, forced) => {
-  expect([outcome(own, stated, false), outcome(own, stated, true)]).toEqual([plain, forced]);
+  expect([false, true].map((force) => outcome(own, stated, { force, secondHand: true }))).toEqual([plain, forced]);
 });
 
+test.each(['null', 'left', 'left~', 'left null'])(
+  'with the hands "%s", even force makes no new side unasked',
+  (own) => {
+    expect(outcome(own, 'right', { force: true })).toBe('second-hand');
+    expect(outcome(own, 'right', {})).toBe(own === 'left null' ? 'disagrees' : 'second-hand');
+  },
+);
+
 test('suggests stating the side only where the subject may have another hand', () => {
-  expect(() => place('subject-1', null, ownHands('null'), false)).toThrow(/left or right/);
-  expect(() => place('subject-1', null, ownHands('left right'), false)).toThrow(/whose hand/);
+  expect(() => place('subject-1', null, ownHands('null'), {})).toThrow(/left or right/);
+  expect(() => place('subject-1', null, ownHands('left right'), {})).toThrow(/whose hand/);
 });

@@ -25,6 +25,8 @@ async function callsOn(place) {
     sample: [name, 1],
     rename: [name, 'b', {}],
     update: [name, { suspended: true }, {}],
+    updateMany: [[], {}],
+    resolveGroups: [['lab']],
     remove: [name, {}],
     removeSample: [name, 1, {}],
     export: [name, {}],
@@ -90,6 +92,6 @@ test('the audit trail as CSV holds nothing that a spreadsheet would run', async 
   const gallery = await open(newPlace());
   await gallery.enroll('=1+1,\n"x"', image(1), { actor: '@home' });
   const { entries } = await gallery.audit({ names: true });
-  expect(auditCsv(entries)).toMatch(/^id,at,.*\n1,[^,]*,enroll,stored,"'@home",,1,"'=1\+1,\n""x""",,1,,,1\n$/);
+  expect(auditCsv(entries)).toMatch(/^\ufeffid,at,.*\n1,[^,]*,enroll,stored,"'@home",,1,"'=1\+1,\n""x""",,1,,,1\n$/);
   expect(auditCsv([], { header: false })).toBe('');
 });

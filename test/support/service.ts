@@ -53,8 +53,8 @@ export function clientOf(url, key?) {
     send,
     get: (route) => send('GET', route),
     post: (route, body?, headers?) => send('POST', route, body, headers),
-    patch: (route, json) => send('PATCH', route, JSON.stringify(json)),
-    delete: (route) => send('DELETE', route),
+    patch: (route, json, headers?) => send('PATCH', route, JSON.stringify(json), headers),
+    delete: (route, headers?) => send('DELETE', route, undefined, headers),
   };
 }
 

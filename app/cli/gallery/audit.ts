@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import type { AuditEntry } from '../../../db/tables/audit.js';
+import { localTime } from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { InputError } from '../../../src/util/errors.js';
 import { addCommand, wholeNumber } from '../options.js';
 import { note, oneLine, print } from '../output.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, withGallery } from './options.js';
+import { ACTOR, addGalleryOptions, type GalleryFlags, repeated, withGallery } from './options.js';
 import { counted } from './text.js';
 
-interface AuditFlags extends GalleryFlags, Omit<AuditQuery, 'actor'> {
+interface AuditFlags extends GalleryFlags, Omit<AuditQuery, 'actor' | 'details'> {
+  readonly detail?: string[];
   readonly key?: string;
   readonly csv?: boolean;
 }
@@ -21,26 +23,29 @@ function auditLine(entry: AuditEntry): string {
   const facts = [
     pseudonym !== null && `subject #${pseudonym}`,
     subject && JSON.stringify(subject),
+    ...Object.entries(entry.details ?? {}).map(([name, text]) => text && `${name}=${JSON.stringify(text)}`),
     hand,
     sampleId !== null && `sample ${sampleId}`,
     score !== null && `score ${score}`,
     detail,
-    count > 1 && `${count} captures`,
-    actor && `by ${actor}${actorLabel ? ` (${actorLabel})` : ''}`,
+    count > 1 && `${count} times`,
+    actor && `by ${actor}${actorLabel ? ` (${actorLabel})` : ''}${entry.actorRevoked ? ', since revoked' : ''}`,
   ];
-  return oneLine(`${at}  ${action.padEnd(8)}  ${outcome.padEnd(9)}  ${facts.filter(Boolean).join(', ')}`.trimEnd());
+  return oneLine(
+    `${localTime(at)}  ${action.padEnd(8)}  ${outcome.padEnd(9)}  ${facts.filter(Boolean).join(', ')}`.trimEnd(),
+  );
 }
 
 async function writeCsv(gallery: Gallery, query: AuditQuery): Promise<void> {
-  const { auditCsv } = await import('../../../gallery/audit-csv.js');
+  const { auditCsv, BYTE_ORDER_MARK } = await import('../../../gallery/audit-csv.js');
   const cursor = query.after === undefined ? 'before' : 'after';
   let left = query.limit ?? Infinity;
   for (let position = query[cursor], header = true; left > 0; header = false) {
     const limit = Math.min(left, ENTRIES_PER_PAGE);
     const { entries, next } = await gallery.audit({ ...query, limit, [cursor]: position });
-    const text = auditCsv(entries, { header });
+    const text = auditCsv(entries, { header, details: query.details });
     // A file must hold names as they are; a terminal must not obey them.
-    if (process.stdout.isTTY) print({}, null, text.trimEnd());
+    if (process.stdout.isTTY) print({}, null, text.replace(BYTE_ORDER_MARK, '').trimEnd());
     else if (!process.stdout.write(text)) await once(process.stdout, 'drain');
     if (next === null || entries.length < limit) return;
     [position, left] = [next, left - limit];
@@ -48,8 +53,9 @@ async function writeCsv(gallery: Gallery, query: AuditQuery): Promise<void> {
 }
 
 async function audit(flags: AuditFlags): Promise<void> {
-  const { subject, pseudonym, action, key: actor, since, until, before, after, limit, names } = flags;
-  const query = { subject, pseudonym, action, actor, since, until, before, after, limit, names };
+  const { subject, pseudonym, action, outcome, key: actor, since, until, before, after, limit, names } = flags;
+  const details = flags.detail?.map((name) => name.trim().normalize('NFC'));
+  const query = { subject, pseudonym, action, outcome, actor, since, until, before, after, limit, names, details };
   if (flags.csv) return withGallery(flags, (gallery) => writeCsv(gallery, query));
   const { entries, next } = await withGallery(flags, (gallery) => gallery.audit(query));
   print(flags, entries, entries.map(auditLine).join('\n') || 'No events.');
@@ -72,6 +78,7 @@ export function addAuditCommands(program: Command): void {
     'audit',
     'read the audit trail, newest first',
     'audit --subject subject-17',
+    'audit --key 3f9a1c07be52 --outcome match --since 2030-01-07T09:00 --until 2030-01-07T10:00 --names',
     'audit --since 2030-01-01 --until 2030-01-31 --names --csv > january.csv',
     'audit --after 0 --action identify --json',
   )
@@ -87,8 +94,10 @@ export function addAuditCommands(program: Command): void {
       wholeNumber(1),
     )
     .option('--action <name>', 'only this kind of event, such as enroll, verify, identify or remove')
+    .option('--outcome <name>', 'only this outcome, such as match, no-match or locked')
     .option('--key <id>', 'only the events of this API key, or of "cli"')
     .option('--names', 'show the names of subjects who are still enrolled')
+    .option('--detail <name>', 'add this detail of each subject, such as their department; can be repeated', repeated)
     .addOption(new Option('--csv', 'print CSV').conflicts('json'));
   addGalleryOptions(command).action(audit);
   addGalleryOptions(

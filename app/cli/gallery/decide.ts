@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { Hand } from '../../../db/names.js';
 import type { Refusal } from '../../../enroll/batch.js';
 import { MAX_FRAMES } from '../../../src/engine/limits.js';
@@ -14,7 +14,8 @@ import {
   type GalleryFlags,
   galleryModelOption,
   handOption,
-  repeated,
+  groupOption,
+  groupsOf,
   withGallery,
   workersFor,
 } from './options.js';
@@ -41,9 +42,15 @@ async function verify(
   images: string[],
   flags: DecisionFlags & { fmr: number; hand?: Hand },
 ): Promise<void> {
-  const { fmr, hand, roi, group: groups } = flags;
-  const result = await withGallery(flags, (gallery) =>
-    gallery.verify(subject, images.length === 1 ? images[0] : images, { fmr, hand, roi, groups, actor: ACTOR }),
+  const { fmr, hand, roi } = flags;
+  const result = await withGallery(flags, async (gallery) =>
+    gallery.verify(subject, images.length === 1 ? images[0] : images, {
+      fmr,
+      hand,
+      roi,
+      groups: await groupsOf(gallery, flags.group),
+      actor: ACTOR,
+    }),
   );
   const verdict = result.match
     ? `Match: ${who(result.subject, result.hand)}`
@@ -97,13 +104,13 @@ async function identify(
   ]);
   const listAll = command.getOptionValueSource('top') !== 'default';
   const { fpir, fmr, top, roi } = flags;
-  const options = { fpir, fmr, top, roi, groups: flags.group, actor: ACTOR };
   const probes: (string | string[])[] = flags.burst ? [images] : images;
   const workers = workersFor(probes.length);
   const codes: number[] = [];
   await withGallery(
     flags,
     async (gallery) => {
+      const options = { fpir, fmr, top, roi, groups: await groupsOf(gallery, flags.group), actor: ACTOR };
       // A model that does not load is the command's fault, and not each image's.
       const loading = gallery.recogniser();
       const searches = pMapIterable(
@@ -124,7 +131,7 @@ async function identify(
 function addDecisionOptions(command: Command): Command {
   return addGalleryOptions(
     command
-      .addOption(new Option('--group <name>', 'match only members of this group; can be repeated').argParser(repeated))
+      .addOption(groupOption('match only members of this group'))
       .addOption(fmrOption())
       .addOption(roiOption())
       .addOption(galleryModelOption()),

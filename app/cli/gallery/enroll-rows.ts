@@ -1,78 +1,80 @@
 /** What `enroll` is to store: the images that it was given, or the rows of a sheet or a folder. */
-import { type Hand, soundName } from '../../../db/names.js';
+import { type Hand, validName } from '../../../db/names.js';
+import type { BatchItem } from '../../../enroll/batch.js';
 import { readDataset } from '../../../research/datasets/dataset.js';
-import { columnsOf } from '../../../research/datasets/table.js';
 import { type DatasetOptions, type LeftOut, MANIFEST_COLUMNS } from '../../../research/datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';
-import { note, oneLine } from '../output.js';
 import { noteDataset } from '../reports/dataset-options.js';
+import {
+  ACCESS_COLUMNS,
+  agreedAccess,
+  contradiction,
+  readSheet,
+  refuseUnknownRoles,
+  type Sheet,
+  type SheetFlags,
+  statementsOf,
+} from './sheet.js';
 
-export interface RowFlags extends Pick<DatasetOptions, 'layout' | 'pattern'> {
+export interface RowFlags extends SheetFlags, Pick<DatasetOptions, 'layout' | 'pattern'> {
   readonly hand?: Hand;
   readonly from?: string;
-  readonly column?: Record<string, string>;
   readonly detail?: Record<string, string>;
-  readonly detailColumn?: string[];
+  readonly group?: string[];
+  readonly until?: Date;
 }
 
-export interface Row {
-  readonly subject: string;
+export interface Row extends BatchItem {
   readonly hand: Hand | null;
-  readonly image: string;
-  readonly details?: Record<string, string>;
   /** The image as the user named it. */
   readonly key: string;
   readonly line?: number;
 }
 
-export interface Rows {
+export interface Rows extends Pick<Sheet, 'ignoredColumns'> {
   readonly rows: Row[];
   readonly bad: LeftOut[];
-  /** The headings of a sheet that were not read. */
-  readonly ignoredColumns?: string[];
-}
-
-/** Each detail's name with its heading as the sheet spells it. A text is a heading, or else `name=heading`. */
-function detailColumns(sheet: string, texts: readonly string[], others: readonly string[]): [string, string][] {
-  return texts.map((text) => {
-    const [name, heading = name] = columnsOf(others, [text])[0] >= 0 ? [text] : text.split(/=(.*)/s);
-    const found = others[columnsOf(others, [heading])[0]];
-    if (found !== undefined) return [name, found];
-    throw new InputError(`${sheet} has no further column "${heading}". It has: ${others.join(', ') || 'none'}.`);
-  });
 }
 
 async function rowsFrom(source: string, flags: RowFlags): Promise<Rows> {
-  const { layout, pattern, column: columns } = flags;
-  const unknown = Object.keys(columns ?? {}).find((role) => !MANIFEST_COLUMNS.some((known) => known === role));
-  if (unknown !== undefined) {
-    throw new InputError(
-      `--column takes ${MANIFEST_COLUMNS.join(', ')}, not "${unknown}". For a detail, use --detail-column.`,
-    );
-  }
+  const { layout, pattern, column = {} } = flags;
+  refuseUnknownRoles(flags);
+  const columns = Object.fromEntries(
+    MANIFEST_COLUMNS.flatMap((role) => (role in column ? [[role, column[role]]] : [])),
+  );
   const dataset = await readDataset(source, { layout, pattern, columns });
   noteDataset(dataset);
-  const { otherColumns = [] } = dataset;
-  const details = detailColumns(source, flags.detailColumn ?? [], otherColumns);
-  const ignoredColumns = otherColumns.filter((other) => !details.some(([, heading]) => heading === other));
-  if (ignoredColumns.length > 0) {
-    note(oneLine(`Ignored columns: ${ignoredColumns.join(', ')}. --detail-column stores one with each subject.`));
+  const isSheet = dataset.layout === 'manifest';
+  if (!isSheet && (flags.detailColumn || ACCESS_COLUMNS.some((role) => role in column))) {
+    throw new InputError(`${source} is a folder, which has no columns.`);
   }
-  return {
-    rows: dataset.rows.map(({ subject, hand, path, key, line, others }) => ({
+  const sheet: Sheet = isSheet ? await readSheet(source, flags) : { rows: [] };
+  const [byLine, bySubject] = [new Map(sheet.rows.map((row) => [row.line, row])), statementsOf(sheet.rows)];
+
+  const rows: Row[] = [];
+  const bad = dataset.leftOut.filter((entry) => entry.bad);
+  for (const { subject, hand, path, key, line } of dataset.rows) {
+    const own = byLine.get(line ?? 0);
+    // Rows with other details are another person's. Enrolment refuses the later ones, and their access goes with them.
+    const ofPerson = own && !own.fault && bySubject.get(own.subject)?.filter((row) => !contradiction(own, row));
+    const access = own?.fault ? { fault: own.fault } : agreedAccess(ofPerson || []);
+    if ('fault' in access) {
+      bad.push({ key, line, reason: access.fault, bad: true });
+      continue;
+    }
+    rows.push({
       subject,
       hand: hand ?? flags.hand ?? null,
       image: path,
-      details: {
-        ...flags.detail,
-        ...Object.fromEntries(details.map(([name, heading]) => [name, others?.[heading] ?? ''])),
-      },
+      details: { ...flags.detail, ...own?.changes.details },
+      groups: flags.group,
+      until: flags.until,
+      ...access,
       key,
       line: line ?? undefined,
-    })),
-    bad: dataset.leftOut.filter(({ bad }) => bad),
-    ...(ignoredColumns.length > 0 && { ignoredColumns }),
-  };
+    });
+  }
+  return { rows, bad, ignoredColumns: sheet.ignoredColumns };
 }
 
 export async function rowsOf(subject: string | undefined, images: string[], flags: RowFlags): Promise<Rows> {
@@ -83,6 +85,6 @@ export async function rowsOf(subject: string | undefined, images: string[], flag
   if (subject === undefined || images.length === 0)
     throw new InputError('Give a subject and at least one image, or --from.');
   if (flags.column || flags.detailColumn) throw new InputError('--column and --detail-column go with --from.');
-  const shared = { subject: soundName(subject), hand: flags.hand ?? null, details: flags.detail };
+  const shared = { subject: validName(subject), hand: flags.hand ?? null, details: flags.detail };
   return { rows: images.map((image) => ({ ...shared, image, key: image })), bad: [] };
 }

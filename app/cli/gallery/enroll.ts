@@ -13,16 +13,17 @@ import {
   type GalleryFlags,
   galleryModelOption,
   handOption,
-  keyValues,
-  repeated,
+  groupOption,
   withGallery,
   workersFor,
 } from './options.js';
+import { addSheetOptions, detailOption, untilOption } from './record-options.js';
 import { exitCodeOf, gravest, refusalFields, refusalText } from './refusals.js';
 import { counted, who } from './text.js';
 
 interface EnrollFlags extends GalleryFlags, RowFlags {
   readonly force?: boolean;
+  readonly secondHand?: boolean;
   readonly roi?: boolean;
   readonly minQuality: number;
 }
@@ -79,6 +80,9 @@ function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, fl
     ...(forceable
       ? ['If you are sure that the labels are right, --force stores a sample in spite of a conflict.']
       : []),
+    ...(refused.some(({ reason }) => reason === 'second-hand')
+      ? ['If you are sure that it is the same person, --second-hand stores their other hand.']
+      : []),
     ...advice(stored),
   ];
   print(flags, { stored, refused, ignoredColumns }, lines.join('\n'));
@@ -95,23 +99,25 @@ export function addEnrollCommand(program: Command): void {
   )
     .addOption(handOption('which hand the images show (default: whichever enrolled hand they match)'))
     .option('--from <manifest|folder>', 'enrol every image of a manifest or a dataset folder')
-    .option('--column <role=heading>', "a sheet's own heading for path, subject or hand; can be repeated", keyValues)
-    .option('--detail-column <[name=]heading>', 'store this column of a sheet as a detail; can be repeated', repeated)
-    .option('--detail <name=value>', 'store a short text with the subject; can be repeated', keyValues)
+    .addOption(detailOption('store a short text with the subject'))
+    .addOption(groupOption('add the subject to this group'))
+    .addOption(untilOption())
+    .option('--second-hand', 'the images show the other hand of the person who is enrolled under this name')
     .option('--force', 'store a sample in spite of a conflict with an enrolled hand, name or detail')
     .option('--min-quality <number>', 'refuse captures below this quality', wholeNumber(0, 100), ENROLMENT_QUALITY)
     .addOption(roiOption())
     .addOption(galleryModelOption());
-  addGalleryOptions(addDatasetOptions(command)).action(
+  addGalleryOptions(addDatasetOptions(addSheetOptions(command, 'path, subject, hand'))).action(
     async (subject: string | undefined, images: string[], flags: EnrollFlags) => {
       const given = await (await import('./enroll-rows.js')).rowsOf(subject, images, flags);
       const { rows } = given;
-      const options = { force: flags.force, roi: flags.roi, minQuality: flags.minQuality, actor: ACTOR };
+      const { force, secondHand, roi, minQuality, group: groups, until } = flags;
+      const options = { force, secondHand, roi, minQuality, actor: ACTOR };
       const outcomes = await withGallery(
         flags,
         (gallery) =>
           flags.from === undefined
-            ? gallery.enrollMany(rows, options)
+            ? gallery.enrollMany(rows, { ...options, groups, until })
             : withProgress((progress) => gallery.enrollMany(rows, { ...options, progress })),
         { create: true, workers: workersFor(rows.length) },
       );

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { GalleryPlace } from '../../../db/open-vault.js';
 import { HANDS } from '../../../db/names.js';
 import type { Gallery, GalleryOptions } from '../../../gallery/gallery.js';
-import { note } from '../output.js';
+import { note, oneLine } from '../output.js';
 
 /** What `addGalleryOptions`, and `galleryModelOption` where a command has it, put among a command's options. */
 export interface GalleryFlags {
@@ -37,6 +37,21 @@ export function galleryModelOption(): Option {
 /** Parses an option that can be repeated. */
 export function repeated(value: string, earlier: readonly string[] | false = []): string[] {
   return [...(earlier || []), value];
+}
+
+export function groupOption(description: string): Option {
+  return new Option('--group <names>', `${description}; repeat it or use commas for several`).argParser(repeated);
+}
+
+export function noteEmptyGroups(groups: readonly string[]): void {
+  for (const group of groups) note(oneLine(`Warning: the group "${group}" has no members, so it lets nobody in.`));
+}
+
+/** The groups that `groupOption` names, in the gallery's own spelling. */
+export async function groupsOf(gallery: Gallery, typed: readonly string[] = []): Promise<string[]> {
+  const { groups, empty } = await gallery.resolveGroups(typed);
+  noteEmptyGroups(empty);
+  return groups;
 }
 
 /** Parses a repeatable `key=value`. */

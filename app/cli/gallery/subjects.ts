@@ -1,44 +1,49 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
+import { type AttemptCount, subjectBucket } from '../../../db/tables/attempts.js';
 import type { SubjectDetails, SubjectSummary } from '../../../db/tables/subjects.js';
+import { localTime } from '../../../gallery/dates.js';
+import type { Gallery } from '../../../gallery/gallery.js';
 import { naturalOrder } from '../../../research/datasets/labels.js';
 import { addCommand, wholeNumber } from '../options.js';
 import { oneLine, print } from '../output.js';
-import {
-  ACTOR,
-  addGalleryOptions,
-  type GalleryFlags,
-  galleryModelOption,
-  keyValues,
-  repeated,
-  withGallery,
-} from './options.js';
+import { ACTOR, addGalleryOptions, type GalleryFlags, galleryModelOption, withGallery } from './options.js';
 import { counted, who } from './text.js';
 
-/** What is recorded with a subject beyond the usual. */
-function remarksOn({ status, until, groups, details }: SubjectSummary): { fields: object; texts: string[] } {
-  const stated = Object.entries(details);
+/** What is recorded with a subject beyond the usual. Details are quoted, so that none can pass for a real field. */
+function remarksOn(summary: SubjectSummary, failures: AttemptCount): { fields: object; texts: string[] } {
+  const { status, until, groups, details } = summary;
+  const stated = Object.entries(details).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+  const failed = { count: failures.count, until: new Date(failures.resetsAt).toISOString() };
+  const texts = [
+    status !== 'active' && status,
+    until !== null && `until ${localTime(until)}`,
+    groups.length > 0 && `in ${groups.join(', ')}`,
+    failed.count > 0 &&
+      `${counted(failed.count, 'failed verification')}, counted towards a lock until ${localTime(failed.until)}`,
+    stated.length > 0 && `details: ${stated.join(', ')}`,
+  ];
   return {
     fields: {
       ...(status !== 'active' && { status }),
       ...(until !== null && { until }),
       ...(groups.length > 0 && { groups }),
       ...(stated.length > 0 && { details }),
+      ...(failed.count > 0 && { failedAttempts: failed }),
     },
-    texts: [
-      ...(status === 'active' ? [] : [status]),
-      ...(until === null ? [] : [`until ${until}`]),
-      ...(groups.length === 0 ? [] : [`in ${groups.join(', ')}`]),
-      ...stated.map(([name, value]) => `${name}: ${value}`),
-    ].map(oneLine),
+    texts: texts.filter((text) => text !== false).map(oneLine),
   };
 }
 
 async function list(flags: GalleryFlags & { search?: string; group?: string }): Promise<void> {
   const { search, group } = flags;
-  const { subjects } = await withGallery(flags, (gallery) => gallery.list({ search, group }));
-  const hands = subjects
-    .sort((a, b) => naturalOrder(a.subject, b.subject))
-    .flatMap((summary) => summary.hands.map((hand) => ({ subject: summary.subject, ...hand, ...remarksOn(summary) })));
+  const hands = await withGallery(flags, async (gallery) => {
+    const { subjects } = await gallery.list({ search, group });
+    subjects.sort((a, b) => naturalOrder(a.subject, b.subject));
+    const failures = await gallery.attempts.readAll(subjects.map(({ subject }) => subjectBucket(subject)));
+    return subjects.flatMap((summary, index) =>
+      summary.hands.map((hand) => ({ subject: summary.subject, ...hand, ...remarksOn(summary, failures[index]) })),
+    );
+  });
   const lines = hands.map(({ subject, hand, samples, texts }) =>
     [`${who(subject, hand)}: ${counted(samples, 'sample')}`, ...texts].join('; '),
   );
@@ -55,40 +60,25 @@ async function listGroups(flags: GalleryFlags): Promise<void> {
   print(flags, groups, lines.join('\n') || 'No subject is in a group.');
 }
 
-function printSubject(flags: GalleryFlags, details: SubjectDetails): void {
+export async function printSubject(flags: GalleryFlags, gallery: Gallery, details: SubjectDetails): Promise<void> {
+  const { fields, texts } = remarksOn(details, await gallery.attempts.read(subjectBucket(details.subject)));
   const samples = details.samples.map(
     ({ id, hand, quality, enrolledAt }) =>
-      `sample ${id}: ${hand ? `${hand} hand, ` : ''}quality ${quality.toFixed(0)}, enrolled ${enrolledAt}`,
+      `sample ${id}: ${hand ? `${hand} hand, ` : ''}quality ${quality.toFixed(0)}, enrolled ${localTime(enrolledAt)}`,
   );
   const title = `${oneLine(details.subject)} (#${details.pseudonym} in the audit trail)`;
-  print(flags, details, [title, ...remarksOn(details).texts, ...samples].join('\n  '));
+  print(flags, { ...details, ...fields }, [title, ...texts, ...samples].join('\n  '));
 }
 
 async function show(subject: string, flags: GalleryFlags): Promise<void> {
-  printSubject(flags, await withGallery(flags, (gallery) => gallery.subject(subject)));
+  await withGallery(flags, async (gallery) => printSubject(flags, gallery, await gallery.subject(subject)));
 }
 
 async function rename(subject: string, name: string, flags: GalleryFlags & { force?: boolean }): Promise<void> {
   const options = { force: flags.force, actor: ACTOR };
-  printSubject(flags, await withGallery(flags, (gallery) => gallery.rename(subject, name, options)));
-}
-
-interface UpdateFlags extends GalleryFlags {
-  readonly detail?: Record<string, string>;
-  readonly until?: string | false;
-  readonly suspend?: boolean;
-  readonly resume?: boolean;
-  readonly group?: string[] | false;
-}
-
-async function update(subject: string, flags: UpdateFlags): Promise<void> {
-  const changes = {
-    details: flags.detail,
-    until: flags.until === false ? null : flags.until,
-    suspended: flags.resume ? false : flags.suspend,
-    groups: flags.group === false ? [] : flags.group,
-  };
-  printSubject(flags, await withGallery(flags, (gallery) => gallery.update(subject, changes, { actor: ACTOR })));
+  await withGallery(flags, async (gallery) =>
+    printSubject(flags, gallery, await gallery.rename(subject, name, options)),
+  );
 }
 
 async function remove(subject: string, flags: GalleryFlags & { sample?: number }): Promise<void> {
@@ -125,7 +115,10 @@ export function addSubjectCommands(program: Command): void {
     addGalleryOptions(addCommand(program, usage, description, ...examples));
 
   add('list', 'list the enrolled hands', 'list --search muller')
-    .option('--search <text>', 'only those whose name or details contain this, whatever the accents and case')
+    .option(
+      '--search <text>',
+      'only those with these words in their name or details, in any order and spelling of accents',
+    )
     .option('--group <name>', 'only the members of this group')
     .action(list);
   add('groups', 'list the groups, with their sizes', 'groups').action(listGroups);
@@ -133,20 +126,6 @@ export function addSubjectCommands(program: Command): void {
   add('rename <subject> <name>', 'give a subject another name', 'rename subject-17 subject-71')
     .option('--force', "allow a name that looks like another subject's")
     .action(rename);
-  add(
-    'update <subject>',
-    "change a subject's details, end date, suspension or groups",
-    'update subject-17 --detail department=Stores --group staff --group warehouse',
-    'update visitor-3 --until 2030-06-30',
-  )
-    .option('--detail <name=value>', 'set a short text, or delete it with no value; can be repeated', keyValues)
-    .option('--until <date>', 'the last day, or moment, on which they match')
-    .option('--no-until', 'remove the end date')
-    .addOption(new Option('--suspend', 'never match until resumed').conflicts('resume'))
-    .option('--resume', 'end a suspension')
-    .option('--group <name>', 'their groups from now on; repeat it for each', repeated)
-    .option('--no-group', 'take them out of all groups')
-    .action(update);
   add('remove <subject>', 'erase a subject, or one of their samples', 'remove subject-17')
     .option('--sample <id>', 'erase only this sample; "show" gives the ids', wholeNumber(1))
     .addOption(galleryModelOption())

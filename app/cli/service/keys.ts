@@ -1,34 +1,58 @@
 import { type Command, Option } from 'commander';
 import type { ApiKey } from '../../../db/tables/api-keys.js';
+import type { Gallery } from '../../../gallery/gallery.js';
 import { InputError } from '../../../src/util/errors.js';
-import { createKey, refuseGroupsOf, revokeKey } from '../../server/api-keys.js';
+import { createKey, refuseGroupsOf, revokeKey, updateKey, withEmptyGroups } from '../../server/api-keys.js';
 import { liftLock } from '../../server/attempt-limits.js';
 import { type Role, ROLES } from '../../server/roles.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, repeated, withGallery } from '../gallery/options.js';
+import {
+  ACTOR,
+  addGalleryOptions,
+  type GalleryFlags,
+  groupOption,
+  noteEmptyGroups,
+  withGallery,
+} from '../gallery/options.js';
 import { addCommand } from '../options.js';
 import { note, oneLine, print } from '../output.js';
 
 const ROLE_WIDTH = Math.max(...ROLES.map((role) => role.length));
 
-function describeKey({ id, role, label, groups, createdAt, revokedAt }: ApiKey): string {
+function describeKey({ id, role, label, groups, createdAt, revokedAt }: ApiKey, empty: readonly string[] = []): string {
   const state = revokedAt ? `revoked ${revokedAt}` : `created ${createdAt}`;
-  const limit = groups.length > 0 && `(groups: ${groups.join(', ')})`;
+  const limit =
+    groups.length > 0 &&
+    `(groups: ${groups.map((group) => (empty.includes(group) ? `${group} [no members]` : group)).join(', ')})`;
   return oneLine([id, role.padEnd(ROLE_WIDTH), state, label, limit].filter(Boolean).join('  '));
+}
+
+async function warned<Key extends ApiKey>(gallery: Gallery, key: Key): Promise<Key & { emptyGroups: string[] }> {
+  const [described] = await withEmptyGroups(gallery, [key]);
+  noteEmptyGroups(described.emptyGroups);
+  return described;
 }
 
 async function create(flags: GalleryFlags & { role: Role; label?: string; group?: string[] }): Promise<void> {
   const { role, label, group: groups } = flags;
   refuseGroupsOf(role, groups);
-  const issued = await withGallery(flags, (gallery) => createKey(gallery, role, { label, groups, actor: ACTOR }), {
-    create: true,
-  });
+  const issued = await withGallery(
+    flags,
+    async (gallery) => warned(gallery, await createKey(gallery, role, { label, groups, actor: ACTOR })),
+    { create: true },
+  );
   note(`Made the ${issued.role} key ${issued.id}. It is shown only this once.`);
   print(flags, issued, issued.key);
 }
 
 async function list(flags: GalleryFlags): Promise<void> {
-  const keys = await withGallery(flags, (gallery) => gallery.apiKeys.list());
-  print(flags, keys, keys.map(describeKey).join('\n') || 'There are no keys.');
+  const keys = await withGallery(flags, async (gallery) => withEmptyGroups(gallery, await gallery.apiKeys.list()));
+  print(flags, keys, keys.map((key) => describeKey(key, key.emptyGroups)).join('\n') || 'There are no keys.');
+}
+
+async function update(id: string, flags: GalleryFlags & { label?: string; group?: string[] | false }): Promise<void> {
+  const changes = { label: flags.label, groups: flags.group === false ? [] : flags.group, actor: ACTOR };
+  const key = await withGallery(flags, async (gallery) => warned(gallery, await updateKey(gallery, id, changes)));
+  print(flags, key, describeKey(key, key.emptyGroups));
 }
 
 async function revoke(id: string, flags: GalleryFlags): Promise<void> {
@@ -52,13 +76,21 @@ export function addKeyCommands(program: Command): void {
   const add = (usage: string, description: string, example: string): Command =>
     addGalleryOptions(addCommand(keys, usage, description, `keys ${example}`));
 
-  const role = new Option('--role <role>', 'admin: everything; terminal: verify and identify; monitor: /metrics');
+  const role = new Option(
+    '--role <role>',
+    'admin: everything; terminal: verify and identify; monitor: /metrics; reader: the audit trail',
+  );
   add('create', 'make a key and show it once', 'create --role terminal --label "front door"')
     .addOption(role.choices(ROLES).makeOptionMandatory())
     .option('--label <text>', 'what the key is for; stored unencrypted')
-    .option('--group <name>', 'for a terminal: only members of this group match; repeat it for more', repeated)
+    .addOption(groupOption('for a terminal: only members of this group match'))
     .action(create);
   add('list', 'list the keys, without their secrets', 'list').action(list);
+  add('update <id>', "change a key's groups or its label", 'update 3f9a1c07be52 --group lab,staff')
+    .option('--label <text>', 'what the key is for; stored unencrypted')
+    .addOption(groupOption("a terminal key's groups from now on"))
+    .option('--no-group', 'let everyone who is enrolled match')
+    .action(update);
   add('revoke <id>', 'refuse a key from now on, on every server', 'revoke 3f9a1c07be52').action(revoke);
 
   const purpose = 'lift the lock that failed attempts have put on a name or a key';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { createKey, revokeKey } from '../api-keys.js';
+import { createKey, revokeKey, updateKey, withEmptyGroups } from '../api-keys.js';
 import { liftLock } from '../attempt-limits.js';
 import { Problem } from '../problems.js';
 import { defineRoute, type Route } from '../route.js';
@@ -7,6 +7,9 @@ import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
 const keyInput = z.strictObject({ keyId: z.string().describe("The key's id.") });
+
+const label = z.string().describe('What the key is for. It is stored unencrypted.');
+const groups = z.array(z.string()).describe('For a terminal: only members of these groups match. With none, everyone.');
 
 export function keyRoutes({ gallery, limits }: Service): Route[] {
   async function known(keyId: string): Promise<string> {
@@ -24,7 +27,7 @@ export function keyRoutes({ gallery, limits }: Service): Route[] {
       input: z.strictObject({}),
       result: results.keyList,
       async handle() {
-        const keys = (await gallery.apiKeys.list()).map(async (key) => ({
+        const keys = (await withEmptyGroups(gallery, await gallery.apiKeys.list())).map(async (key) => ({
           ...key,
           lockedUntil: key.revokedAt ? null : await limits.lockedUntil({ key: key.id }),
         }));
@@ -35,21 +38,38 @@ export function keyRoutes({ gallery, limits }: Service): Route[] {
       operation: 'createKey',
       method: 'post',
       path: '/v1/keys',
-      summary: 'Make a key for a terminal or a monitor, and show it once',
+      summary: 'Make a key for a terminal, a monitor or a reader, and show it once',
       roles: ['admin'],
       input: z.strictObject({}),
       body: z.strictObject({
         // A stolen admin key must not be able to make another that outlasts its revocation.
         role: z.enum(
-          ['terminal', 'monitor'],
-          'Give "terminal" or "monitor". Only "veingraph keys create" makes admin keys.',
+          ['terminal', 'monitor', 'reader'],
+          'Give "terminal", "monitor" or "reader". Only "veingraph keys create" makes admin keys.',
         ),
-        label: z.string().optional().describe('What the key is for. It is stored unencrypted.'),
-        groups: z.array(z.string()).optional().describe('For a terminal: only members of these groups match.'),
+        label: label.optional(),
+        groups: groups.optional(),
       }),
       status: 201,
       result: results.issuedKey,
-      handle: ({ caller, body: { role, ...more } }) => createKey(gallery, role, { ...more, actor: caller.id }),
+      async handle({ caller, body: { role, ...more } }) {
+        return (await withEmptyGroups(gallery, [await createKey(gallery, role, { ...more, actor: caller.id })]))[0];
+      },
+    }),
+    defineRoute({
+      operation: 'updateKey',
+      method: 'patch',
+      path: '/v1/keys/{keyId}',
+      summary: "Change a key's groups or its label",
+      roles: ['admin'],
+      input: keyInput,
+      body: z.strictObject({ label: label.nullable(), groups }).partial(),
+      result: results.apiKey,
+      problems: ['not-found'],
+      async handle({ caller, input, body }) {
+        const changed = await updateKey(gallery, await known(input.keyId), { ...body, actor: caller.id });
+        return (await withEmptyGroups(gallery, [changed]))[0];
+      },
     }),
     defineRoute({
       operation: 'revokeKey',

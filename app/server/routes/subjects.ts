@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { SubjectDetails } from '../../../db/tables/subjects.js';
+import { endDate } from '../../../gallery/dates.js';
 import { qualityAdvice } from '../../../src/image/quality.js';
 import { liftLock } from '../attempt-limits.js';
 import { defineRoute, type Route } from '../route.js';
@@ -13,6 +14,8 @@ import {
   roi,
   subjectFields,
   subjectOf,
+  timeOf,
+  timeZone,
 } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
@@ -36,10 +39,8 @@ const changes = z
   );
 
 export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
-  const withLock = async (details: SubjectDetails): Promise<results.SubjectDetails> => ({
-    ...details,
-    lockedUntil: await limits.lockedUntil({ subject: details.subject }),
-  });
+  const withLock = async (details: SubjectDetails): Promise<results.SubjectDetails> =>
+    (await limits.withLocks([details]))[0];
 
   return [
     defineRoute({
@@ -56,6 +57,10 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         force: flag(
           "Store it even if it is another subject's hand, disagrees with this one's, or has a look-alike name.",
         ),
+        secondHand: flag('The capture shows the other hand of the subject who is enrolled under this name.'),
+        groups: z.string().optional().describe('Groups to add the subject to, separated by commas.'),
+        until: moment('The subject matches up to this time, or to the end of this day.').optional(),
+        timeZone,
         minQuality: z
           .string()
           .trim()
@@ -66,14 +71,18 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
           .describe("The least quality to accept, from 0 to 100, in place of the server's."),
         roi,
       }),
+      conditional: true,
+      versioned: true,
       status: 201,
       changedNothing: ({ alreadyStored }) => alreadyStored,
       result: results.enrolment,
       problems: ['conflict'],
-      async handle({ caller, input, images, queued }) {
+      async handle({ caller, input, images, ifVersion, queued }) {
         const subject = subjectOf(input);
-        const { hand, force, roi, minQuality = settings.minQuality } = input;
-        const options = { hand, force, roi, minQuality, actor: caller.id };
+        const { hand, force, secondHand, roi, minQuality = settings.minQuality } = input;
+        const until = input.until && timeOf('until', endDate(input.timeZone), input.until);
+        const groups = input.groups === undefined ? undefined : [input.groups];
+        const options = { hand, force, secondHand, roi, minQuality, groups, until, ifVersion, actor: caller.id };
         const enrolment = await queued(() => gallery.enroll(subject, images, options));
         return { ...enrolment, advice: qualityAdvice(enrolment.quality) };
       },
@@ -88,13 +97,18 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         search: z
           .string()
           .optional()
-          .describe('Only names and details that contain this, whatever the accents and case.'),
+          .describe(
+            'Only those with these words in name or details, whatever the order, accents, case and punctuation.',
+          ),
         group: z.string().optional().describe('Only members of this group.'),
         after: cursor,
         limit: pageSize,
       }),
       result: results.subjectPage,
-      handle: ({ input }) => gallery.list(input),
+      async handle({ input }) {
+        const { subjects, next } = await gallery.list(input);
+        return { subjects: await limits.withLocks(subjects), next };
+      },
     }),
     defineRoute({
       operation: 'getSubject',
@@ -103,6 +117,7 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       summary: "A subject's record, hands and samples, without biometric data",
       roles: ['admin'],
       input: z.strictObject(subjectFields),
+      versioned: true,
       result: results.subjectDetails,
       problems: ['not-found'],
       handle: async ({ input }) => withLock(await gallery.subject(subjectOf(input))),
@@ -113,16 +128,19 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       path: '/v1/subjects/{id}',
       summary: 'Rename a subject, or change their details, groups, end date or suspension',
       roles: ['admin'],
-      input: z.strictObject(subjectFields),
+      input: z.strictObject({ ...subjectFields, timeZone }),
+      conditional: true,
+      versioned: true,
       body: changes,
       result: results.subjectDetails,
       problems: ['not-found', 'conflict'],
-      async handle({ caller: { id: actor }, input, body: { name, force, ...record } }) {
+      async handle({ caller: { id: actor }, input, ifVersion, body: { name, force, ...record } }) {
         const subject = subjectOf(input);
+        const until = record.until && timeOf('until', endDate(input.timeZone), record.until);
         return withLock(
           await (name === undefined
-            ? gallery.update(subject, record, { actor })
-            : gallery.rename(subject, name, { force, actor })),
+            ? gallery.update(subject, { ...record, until }, { actor, ifVersion })
+            : gallery.rename(subject, name, { force, actor, ifVersion })),
         );
       },
     }),
@@ -159,8 +177,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       status: 204,
       result: z.void(),
       problems: ['not-found'],
-      async handle({ caller, input }) {
-        await gallery.remove(subjectOf(input), { actor: caller.id });
+      conditional: true,
+      async handle({ caller, input, ifVersion }) {
+        await gallery.remove(subjectOf(input), { actor: caller.id, ifVersion });
       },
     }),
     defineRoute({
@@ -173,8 +192,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       status: 204,
       result: z.void(),
       problems: ['not-found'],
-      async handle({ caller, input }) {
-        await gallery.removeSample(subjectOf(input), input.sampleId, { actor: caller.id });
+      conditional: true,
+      async handle({ caller, input, ifVersion }) {
+        await gallery.removeSample(subjectOf(input), input.sampleId, { actor: caller.id, ifVersion });
       },
     }),
   ];

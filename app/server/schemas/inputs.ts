@@ -1,7 +1,8 @@
 // What requests may hold. Every value arrives as text, in the path, the query or a form field.
 import { z } from 'zod';
 import { HANDS } from '../../../db/names.js';
-import { rate as rateSchema } from '../../../src/util/arguments.js';
+import { timeZone as zoneName } from '../../../gallery/dates.js';
+import { checked, rate as rateSchema } from '../../../src/util/arguments.js';
 import { Problem } from '../problems.js';
 
 const MAX_PAGE = 1000;
@@ -22,7 +23,14 @@ export const flag = (description: string): z.ZodOptional<z.ZodType<boolean, stri
 export const roi = flag('The images are crops of skin already, so no hand is looked for.');
 
 export const moment = (description: string): z.ZodString =>
-  z.string().describe(`${description} In ISO 8601; a date alone is in the server's time zone.`);
+  z.string().describe(`${description} In ISO 8601; with no offset, in \`timeZone\` or else the server's zone.`);
+
+export const timeZone = zoneName.optional().describe('Such as `Europe/Berlin`: the zone of times that have no offset.');
+
+/** A time for the gallery, which would otherwise read it in the server's zone. */
+export function timeOf(field: string, schema: z.ZodType<number, string | Date>, text: string): Date {
+  return new Date(checked(field, schema, text));
+}
 
 export const pageSize = positiveInteger.max(MAX_PAGE).default(DEFAULT_PAGE);
 

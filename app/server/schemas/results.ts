@@ -17,6 +17,7 @@ const frames = z
   .describe('How many images were sent, and how many were fused.');
 const standing = z.enum(['active', 'suspended', 'expired']);
 const lockedUntil = time.nullable().describe('When the lock after too many failures ends; null if there is none.');
+const version = z.string().describe("Of the subject's record. In double quotes, it is the `ETag`, for `If-Match`.");
 const twoNumbers = z.tuple([z.number(), z.number()]);
 
 export const problemDetails = z.object({
@@ -116,6 +117,7 @@ export const enrolment = z.object({
   samples: z.int().describe('How many samples of this hand agree with one another.'),
   wellEnrolled: z.boolean().describe('The hand has enough of them.'),
   alreadyStored: z.boolean().describe('This very image had been stored before.'),
+  version,
 });
 
 const subjectSummary = z.object({
@@ -127,6 +129,8 @@ const subjectSummary = z.object({
   until: time.nullable().describe('When the subject stops matching.'),
   suspended: z.boolean(),
   status: standing.describe('Only an active subject matches.'),
+  version,
+  lockedUntil,
 });
 
 export const groupList = z.object({ groups: z.array(z.object({ group: z.string(), subjects: z.int() })) });
@@ -135,14 +139,14 @@ export const subjectPage = z.object({ subjects: z.array(subjectSummary), next })
 
 export const subjectDetails = subjectSummary.extend({
   samples: z.array(z.object({ id: z.int(), hand, quality, enrolledAt: time })),
-  lockedUntil,
 });
 
-const apiKey = z.object({
+export const apiKey = z.object({
   id: z.string(),
   role: z.string(),
   label: z.string().nullable(),
   groups: z.array(z.string()).describe('Only members of these groups match; with none, everyone does.'),
+  emptyGroups: z.array(z.string()).describe('Those of its groups that have no member.'),
   createdAt: time,
   revokedAt: time.nullable(),
 });
@@ -158,13 +162,17 @@ const auditEntry = z.object({
   outcome: z.string(),
   actor: z.string().nullable().describe('Who asked: for the API, the id of the key.'),
   actorLabel: z.string().nullable().describe("That key's label."),
+  actorRevoked: z.boolean().describe('That key has been revoked since.'),
   pseudonym: pseudonym.nullable(),
   subject: z.string().nullable().optional().describe('With `names`; null once the subject is erased.'),
+  details: z.record(z.string(), z.string().nullable()).optional().describe('Those that `details` asked for.'),
   hand,
   sampleId: z.int().nullable(),
   score: z.number().nullable(),
   detail: z.string().nullable(),
-  count: z.int().describe('More than 1 where repeated unusable captures share the entry.'),
+  count: z
+    .int()
+    .describe('More than 1 where repeated unusable captures, or attempts on a locked name, share the entry.'),
 });
 
 export const auditPage = z.object({
@@ -205,6 +213,7 @@ export type SubjectPage = z.output<typeof subjectPage>;
 export type SubjectDetails = z.output<typeof subjectDetails>;
 export type SubjectSummary = z.output<typeof subjectSummary>;
 export type GroupList = z.output<typeof groupList>;
+export type ApiKey = z.output<typeof apiKey>;
 export type KeyList = z.output<typeof keyList>;
 export type IssuedKey = z.output<typeof issuedKey>;
 export type Pruning = z.output<typeof pruning>;

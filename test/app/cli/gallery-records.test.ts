@@ -49,7 +49,7 @@ test('renames, suspends and limits a subject', async () => {
 
 test('exports, follows and prunes the audit trail', async () => {
   const csv = await run('audit --csv --names --after 0 --key cli --since 2020-01-01');
-  expect(csv.stdout).toMatch(/^id,at,action.*\n1,.*,enroll,stored,cli,,1,a,left,/);
+  expect(csv.stdout).toMatch(/^\ufeffid,at,action.*\n1,.*,enroll,stored,cli,,1,a,left,/);
   expect((await run('audit --after 1 --limit 1 --json')).json()).toMatchObject([{ id: 2 }]);
   expect((await run('audit --db other.db prune --before 2020-01-01')).stderr).toContain('--db');
   const { removed } = (await run('audit prune --json --before', new Date().toISOString())).json();

@@ -22,10 +22,11 @@ const GUARDED = {
   'GET /v1/groups': ['admin'],
   'GET /v1/keys': ['admin'],
   'POST /v1/keys': ['admin'],
+  'PATCH /v1/keys/{keyId}': ['admin'],
   'DELETE /v1/keys/{keyId}': ['admin'],
   'DELETE /v1/keys/{keyId}/lock': ['admin'],
-  'GET /v1/audit': ['admin'],
-  'GET /v1/audit.csv': ['admin'],
+  'GET /v1/audit': ['admin', 'reader'],
+  'GET /v1/audit.csv': ['admin', 'reader'],
   'POST /v1/audit/prune': ['admin'],
   'GET /v1/status': ['admin'],
   'GET /metrics': ['admin', 'monitor'],
@@ -37,7 +38,12 @@ let site, revoked, clients;
 beforeAll(async () => {
   site = await start();
   await site.enrol('subject-1', 1);
-  clients = { admin: site.admin, terminal: site.terminal, monitor: await site.client('monitor') };
+  clients = {
+    admin: site.admin,
+    terminal: site.terminal,
+    monitor: await site.client('monitor'),
+    reader: await site.client('reader'),
+  };
   revoked = await site.client('admin');
   expect((await revoked.get('/v1/subjects')).status).toBe(200);
   await revokeKey(site.gallery, revoked.id);

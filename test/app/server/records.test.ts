@@ -56,6 +56,47 @@ describe("a subject's record", () => {
     expect((await admin.get(ONE)).body).toEqual(before);
   });
 
+  it('is changed, enrolled into or erased with If-Match only while it is the one that was read', async () => {
+    const { admin } = await siteOfTwo();
+    const read = { 'if-match': (await admin.patch(ONE, { groups: ['lab'] })).headers.get('etag') };
+    expect((await admin.get('/v1/subjects')).body.subjects[0].version).toBe(JSON.parse(read['if-match']));
+    const now = (await admin.patch(ONE, { groups: [] }, read)).headers.get('etag');
+    const statuses = async (headers) => [
+      (await admin.patch(ONE, { groups: ['lab'] }, headers)).status,
+      (await admin.patch(ONE, { name: 'b' }, headers)).status,
+      (await admin.delete(`${ONE}/samples/1`, headers)).status,
+      (await admin.delete(ONE, headers)).status,
+      (await admin.post(`${ONE}/samples`, hand(1, 1), headers)).status,
+    ];
+    expect(await statuses(read)).toEqual(Array(5).fill(412));
+    expect(await statuses({ 'if-match': JSON.parse(now) })).toEqual(Array(5).fill(400));
+    expect((await admin.get(ONE)).headers.get('etag')).toBe(now);
+
+    expect((await admin.delete(ONE, { 'if-match': `"other", ${now}` })).status).toBe(204);
+    expect(await statuses({ 'if-match': '*' })).toEqual([404, 404, 404, 404, 412]);
+    await admin.post(`${ONE}/samples`, hand(3));
+    expect((await admin.delete(ONE, { 'if-match': now })).status).toBe(412);
+  });
+
+  it('gets a second hand only when that is asked for, with groups and an end date in the zone given', async () => {
+    const { admin } = await siteOfTwo();
+    const enrol = (more) => admin.post(`${ONE}/samples?hand=right${more}`, hand(3));
+    expect((await enrol('')).body).toMatchObject({ status: 409, reason: 'second-hand' });
+    expect((await enrol('&secondHand=true&groups=lab,hall&until=2090-01-01&timeZone=Asia/Tokyo')).status).toBe(201);
+    const kept = { groups: ['hall', 'lab'], until: '2090-01-01T14:59:59.999Z' };
+    for (const until of ['20277-01-01', '0027-01-01', '']) expect((await admin.patch(ONE, { until })).status).toBe(400);
+    expect((await admin.get(ONE)).body).toMatchObject(kept);
+  });
+
+  it('shows its lock in the list, also after a change of name', async () => {
+    const { admin, terminal, enrol } = await start({ subjectFailures: 1 });
+    await enrol('subject-1', 1);
+    await terminal.post(`${ONE}/verify`, hand(3));
+    await admin.patch(ONE, { name: 'b' });
+    expect((await admin.get('/v1/subjects')).body.subjects).toMatchObject([{ lockedUntil: expect.any(String) }]);
+    expect((await terminal.post('/v1/subjects/b/verify', hand(1, 1))).status).toBe(429);
+  });
+
   it.each([
     ['suspended', { suspended: true }, { suspended: false }],
     ['expired', { until: '2020-01-31' }, { until: null }],
@@ -88,9 +129,15 @@ describe('keys', () => {
     const { entries } = (await admin.get(`/v1/audit?actor=${made.id}`)).body;
     expect(entries).toMatchObject([{ actorLabel: 'lab door', detail: 'not-in-group' }, {}, {}]);
 
+    const { body: moved } = await admin.patch(`/v1/keys/${made.id}`, { groups: ['roof'] });
+    expect([made.emptyGroups, moved.emptyGroups, moved.label]).toEqual([[], ['roof'], 'lab door']);
+    expect((await door.post('/v1/identify', hand(1, 1))).body).toEqual({ match: null });
+    expect((await admin.patch(`/v1/keys/${admin.id}`, { groups: ['roof'] })).status).toBe(400);
+
     expect((await admin.get('/v1/keys')).text).not.toContain(made.key.slice(-20));
     expect((await admin.delete(`/v1/keys/${made.id}`)).status).toBe(204);
     expect((await door.post('/v1/identify', hand(1, 1))).status).toBe(401);
+    expect((await admin.get(`/v1/audit?actor=${made.id}`)).body.entries[0].actorRevoked).toBe(true);
   });
 
   it('makes no admin key, and no group for a key that would ignore it', async () => {
@@ -102,6 +149,31 @@ describe('keys', () => {
 });
 
 describe('the audit trail', () => {
+  it('says who came in between two local times, to a reader too, and gives details only to an admin', async () => {
+    const { admin, terminal, client, url, gallery } = await siteOfTwo();
+    await admin.patch(ONE, { details: { Department: 'Réception' } });
+    for (const [time, number] of [
+      ['07:30', 1],
+      ['08:30', 1],
+      ['08:40', 3],
+      ['09:30', 2],
+    ]) {
+      vi.useFakeTimers({ toFake: ['Date'], now: new Date(`2020-01-15T${time}Z`) });
+      await gallery.identify(await hand(number, 1), { actor: terminal.id });
+    }
+    vi.useRealTimers();
+    const query = 'outcome=match&since=2020-01-15T09:00&until=2020-01-15T10:00&timeZone=Europe/Berlin&names=true';
+    const reader = await client('reader');
+    expect((await reader.get(`/v1/audit?${query}`)).body.entries).toMatchObject([{ subject: 'subject-1' }]);
+    const csv = `/v1/audit.csv?${query}&details=department`;
+    expect((await reader.get(csv)).status).toBe(403);
+    const response = await fetch(url + csv, { headers: { authorization: `Bearer ${admin.key}` } });
+    expect(Buffer.from(await response.arrayBuffer()).toString()).toMatch(
+      /^\ufeffid,.*,department\n\d+,2020-01-15T09:30:00.000\+01:00,identify,match,.*,Réception\n$/,
+    );
+    expect((await admin.get('/v1/audit?timeZone=Mars')).status).toBe(400);
+  });
+
   it('is followed forwards, read by time, exported whole, and pruned', async () => {
     const { admin, gallery } = await start();
     vi.useFakeTimers({ toFake: ['Date'], now: new Date('2020-06-15T12:00Z') });

@@ -9,7 +9,10 @@ describe('enrolment', () => {
     const { admin } = await start();
     const first = await admin.post('/v1/subjects/subject-1/samples?hand=left', hand(1));
     expect(first).toMatchObject({ status: 201, body: { subject: 'subject-1', hand: 'left', alreadyStored: false } });
-    const second = await admin.post('/v1/subjects/subject-1/samples', formOf({ image: await hand(2), hand: 'right' }));
+    const second = await admin.post(
+      '/v1/subjects/subject-1/samples',
+      formOf({ image: await hand(2), hand: 'right', secondHand: 'true' }),
+    );
     expect(second).toMatchObject({ status: 201, body: { hand: 'right' } });
     const again = await admin.post('/v1/subjects/subject-1/samples', hand(1));
     expect(again).toMatchObject({ status: 200, body: { sampleId: first.body.sampleId, alreadyStored: true } });

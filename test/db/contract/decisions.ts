@@ -165,7 +165,7 @@ export function decisions(newPlace) {
   test('is ambiguous when two subjects pass, even if one candidate is asked for, but not for two hands of one', async () => {
     const gallery = await open(await newPlace());
     await fill(gallery, [1, 2]);
-    await gallery.enroll('subject-1', image(3), { hand: 'right' });
+    await gallery.enroll('subject-1', image(3), { hand: 'right', secondHand: true });
     expect(await gallery.identify(image(1, 1, { alsoLike: 2 }), { top: 1 })).toMatchObject({
       match: null,
       ambiguous: true,

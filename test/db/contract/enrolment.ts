@@ -19,6 +19,7 @@ export function enrolment(newPlace) {
       alreadyStored: false,
       samples: 1,
       wellEnrolled: false,
+      version: (await gallery.subject('subject-1')).version,
     });
     expect(await gallery.enroll('subject-1', image(1))).toEqual({ ...first, alreadyStored: true });
     expect(await gallery.enroll('subject-1', image(1), { force: true })).toEqual({ ...first, alreadyStored: true });
@@ -52,7 +53,7 @@ export function enrolment(newPlace) {
   test('gives an unstated hand its side when a later sample states it, and keeps two hands apart', async () => {
     const gallery = await open(await newPlace());
     await gallery.enroll('subject-1', image(1));
-    await gallery.enroll('subject-1', image(2), { hand: 'right' });
+    await gallery.enroll('subject-1', image(2), { hand: 'right', secondHand: true });
     await gallery.enroll('subject-1', image(1, 1), { hand: 'left' });
     expect((await gallery.enroll('subject-1', image(2, 1))).hand).toBe('right');
     expect((await gallery.subject('subject-1')).hands).toEqual([
@@ -118,6 +119,41 @@ export function enrolment(newPlace) {
     expect(reasons).toEqual([undefined, 'conflicting-details', undefined, undefined]);
     const { details, hands } = await gallery.subject('a');
     expect([details, hands]).toEqual([{ number: '17', room: '4' }, [{ hand: 'left', samples: 2 }]]);
+  });
+
+  test('takes a new side only when told to, or from a batch that also shows the enrolled hand', async () => {
+    const gallery = await open(await newPlace());
+    const hands = { told: 1, before: 2, after: 3, stranger: 4, alone: 5 };
+    for (const [subject, hand] of Object.entries(hands)) await gallery.enroll(subject, image(hand), { hand: 'left' });
+    const right = (subject) => ({ subject, hand: 'right', image: image(100 + (hands[subject] ?? 0)) });
+    const left = (subject, hand = hands[subject]) => ({ subject, hand: 'left', image: image(hand) });
+    await expect(gallery.enroll('told', image(101), { hand: 'right' })).rejects.toMatchObject({
+      reason: 'second-hand',
+    });
+    await gallery.enroll('told', image(101), { hand: 'right', secondHand: true });
+
+    const taken = [left('before'), right('before'), right('after'), left(' after', 3), left('new', 6), right('new')];
+    const outcomes = await gallery.enrollMany([...taken, right('stranger'), left('stranger', 7), right('alone')]);
+    const refusals = ['second-hand', 'disagrees', 'second-hand'];
+    expect(outcomes.map(({ reason }) => reason)).toEqual([...Array(taken.length), ...refusals]);
+    expect((await gallery.audit({ outcome: 'refused' })).entries).toHaveLength(1 + refusals.length);
+  });
+
+  test('applies groups, an end date and a suspension, but an old list gives back nothing that was taken', async () => {
+    const gallery = await open(await newPlace());
+    const row = { subject: 'a', image: image(1), groups: ['lab'], until: '2090-01-01', suspended: false };
+    const enrol = async (item, options) => (await gallery.enrollMany([item], options))[0].reason;
+    await enrol({ subject: 'b', image: image(2), suspended: true });
+    expect(await gallery.identify(image(2, 1))).toMatchObject({ match: null, reason: 'suspended' });
+    for (const taken of [{ groups: [] }, { until: '2080-01-01' }, { suspended: true }]) {
+      expect([await enrol(row, { force: true }), await enrol(row)]).toEqual([undefined, undefined]);
+      expect((await gallery.identify(image(1, 1), { groups: ['lab'] })).match).toBe('a');
+      const { version } = await gallery.update('a', taken);
+      for (const shot of [0, 1]) expect(await enrol({ ...row, image: image(1, shot) })).toBe('widens-access');
+      expect((await gallery.subject('a')).version).toBe(version);
+    }
+    await gallery.enroll('a', image(1, 2), { groups: ['hall'], until: '2095-01-01T00:00Z' });
+    expect(await gallery.subject('a')).toMatchObject({ groups: ['hall', 'lab'], until: '2095-01-01T00:00:00.000Z' });
   });
 
   test('limits the samples of one hand', async () => {

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { UnknownSubjectError } from '../../../db/errors.js';
+import { RecordChangedError } from '../../../enroll/errors.js';
 import { fill, names, open, range, sql, whose } from '../../support/gallery.js';
 import { image } from '../../support/stand-in.js';
 
@@ -24,7 +25,17 @@ export function records(newPlace) {
   test('keeps details encrypted, and finds them and names whatever the accents and case', async () => {
     const place = await newPlace();
     const gallery = await open(place);
-    const people = ['Müller', 'ΟΔΥΣΣΕΑΣ', 'Søren Łukasz', 'Großmann', 'कमल', 'कोमल'];
+    const people = [
+      'Müller',
+      'ΟΔΥΣΣΕΑΣ',
+      'Søren Łukasz',
+      'Großmann',
+      'कमल',
+      'कोमल',
+      'O’Connor',
+      'Anne-Marie',
+      'Smith, John',
+    ];
     for (const [hand, name] of people.entries()) await gallery.enroll(name, image(hand));
     await gallery.update('Müller', { details: { team: 'Réception', room: '4' } });
     expect((await gallery.update('Müller', { details: { room: null, desk: ' 7 ' } })).details).toEqual({
@@ -32,7 +43,8 @@ export function records(newPlace) {
       desk: '7',
     });
     const searches = { muller: 0, MÜLL: 0, RECEP: 0, ΟΔΥΣ: 1, οδύσ: 1, 'soren lukasz': 2, GROSSM: 3, कोम: 5 };
-    for (const [search, found] of Object.entries(searches)) {
+    const typed = { "o'connor": 6, oconnor: 6, 'anne marie': 7, '-': 7, 'john smith': 8, 'reception muller': 0 };
+    for (const [search, found] of Object.entries({ ...searches, ...typed })) {
       expect(
         (await gallery.list({ search })).subjects.map(({ subject }) => subject),
         search,
@@ -43,6 +55,7 @@ export function records(newPlace) {
     }
     const many = Object.fromEntries(range(15).map((n) => [n, 'x']));
     await expect(gallery.update('Müller', { details: many })).rejects.toThrow(/at most 16 details/);
+    await expect(gallery.update('Müller', { details: { Suspended: 'yes' } })).rejects.toThrow(/real field/);
     await expect(gallery.update('Müller', {})).rejects.toThrow(/what to change/);
   });
 
@@ -67,6 +80,81 @@ export function records(newPlace) {
     expect(await whose(gallery, 1)).toBe(null);
     await gallery.update('subject-1', lift);
     expect(await whose(gallery, 1)).toBe('subject-1');
+  });
+
+  test('acts on a condition only while the record is the one that was read', async () => {
+    const gallery = await open(await newPlace());
+    const acts = (ifVersion) => [
+      () => gallery.update('a', { groups: ['roof'] }, { ifVersion }),
+      () => gallery.rename('a', 'b', { ifVersion }),
+      () => gallery.enroll('a', image(1, 9), { ifVersion }),
+      () => gallery.removeSample('a', 1, { ifVersion }),
+      () => gallery.remove('a', { ifVersion }),
+    ];
+    const meanwhile = [
+      () => gallery.remove('a').then(() => gallery.enroll('a', image(1))),
+      ...[{ groups: ['lab'] }, { until: '2090-01-01' }, { suspended: true }, { details: { room: '4' } }].map(
+        (changes) => () => gallery.update('a', changes),
+      ),
+    ];
+    let { version } = await gallery.enroll('a', image(1));
+    for (const change of meanwhile) {
+      const stale = version;
+      ({ version } = await change());
+      for (const act of acts(stale)) await expect(act()).rejects.toThrow(RecordChangedError);
+    }
+    expect((await gallery.enroll('a', image(1, 1), { ifVersion: version })).version).toBe(version);
+    await gallery.remove('a', { ifVersion: ['other', version] });
+    await expect(gallery.enroll('a', image(1), { ifVersion: version })).rejects.toThrow(RecordChangedError);
+    expect(await names(gallery)).toEqual([]);
+  });
+
+  test('changes many records, or only says what would change', async () => {
+    const gallery = await open(await newPlace());
+    await fill(gallery, [1, 2, 3]);
+    const items = [
+      { subject: 'subject-1', groups: ['Lab, staff'], details: { room: '4' } },
+      { subject: 'nobody', suspended: true },
+      { subject: 'subject-2', groups: ['LAB'], suspended: true },
+      { subject: 'subject-2', suspended: true },
+      { subject: 'subject-3', suspend: true },
+    ];
+    const before = await gallery.list();
+    const planned = await gallery.updateMany(items, { dryRun: true });
+    expect(planned.map(({ changes }) => changes?.map(({ to }) => to))).toEqual([
+      ['4', ['Lab', 'staff']],
+      undefined,
+      [true, ['Lab']],
+      [],
+      undefined,
+    ]);
+    expect(await gallery.list()).toEqual(before);
+    expect(await gallery.updateMany(items)).toEqual(planned);
+    expect([await whose(gallery, 1, { groups: ['staff'] }), await whose(gallery, 2)]).toEqual(['subject-1', null]);
+    expect((await gallery.audit({ action: 'update' })).entries).toHaveLength(2);
+  });
+
+  test("reads groups as people type them, for subjects and keys, and leaves an earlier release's as they are", async () => {
+    const place = await newPlace();
+    const gallery = await open(place);
+    await fill(gallery, [1, 2]);
+    await sql(place, "INSERT INTO memberships VALUES (2, 'Sales, North'), (2, 'a'), (2, 'A')");
+    await gallery.apiKeys.add({ id: 'door', hash: 'hash', role: 'terminal', groups: ['lab;Roof'] });
+    const { groups } = await gallery.update('subject-1', { groups: ['Lab,staff,', 'STAFF', 'Sales, North', 'a'] });
+    expect(groups.toSorted()).toEqual(['STAFF', 'Sales, North', 'a', 'lab']);
+    expect(await gallery.resolveGroups(['roof,LAB'])).toEqual({ groups: ['Roof', 'lab'], empty: ['Roof'] });
+    expect((await gallery.list({ group: 'Staff' })).subjects).toHaveLength(1);
+    expect((await gallery.apiKeys.update('door', { groups: ['Staff'] })).groups).toEqual(['STAFF']);
+    for (const nameless of ['', ',', ' ; ', '\u200b'])
+      await expect(gallery.apiKeys.update('door', { groups: [nameless] })).rejects.toThrow(/not empty/);
+  });
+
+  test('keeps a lock through a change of name', async () => {
+    const gallery = await open(await newPlace());
+    await fill(gallery, [1]);
+    for (const name of ['subject-1', 'subject-1', 'b']) await gallery.attempts.add(`subject:${name}`, 600_000);
+    await gallery.rename('subject-1', 'b');
+    expect((await gallery.attempts.read('subject:b')).count).toBe(2);
   });
 
   test('lets a subject in to the end of their last day', async () => {

@@ -33,7 +33,7 @@ export function subjects(newPlace) {
     const gallery = await open(await newPlace());
     const [other] = await fill(gallery, [2]);
     const left = await gallery.enroll('subject-1', image(1), { hand: 'left' });
-    const right = await gallery.enroll('subject-1', image(3), { hand: 'right' });
+    const right = await gallery.enroll('subject-1', image(3), { hand: 'right', secondHand: true });
     for (const id of [other, NaN]) {
       await expect(gallery.removeSample('subject-1', id)).rejects.toThrow(UnknownSampleError);
       await expect(gallery.sample('subject-1', id)).rejects.toThrow(UnknownSampleError);

@@ -16,6 +16,11 @@ it('creates, lists and revokes keys, and shows a secret only once', async () => 
   const desk = (await keys('create', '--role', 'admin')).stdout.trim();
   expect([door.key, desk]).toEqual([expect.stringContaining(`vg_${door.id}_`), expect.stringMatching(/^vg_\w{77}$/)]);
 
+  const changed = await keys('update', door.id, '--group', 'Lab,hall');
+  expect([changed.stdout, changed.stderr]).toEqual([
+    expect.stringContaining('(groups: hall [no members], lab [no members])'),
+    expect.stringContaining('"lab" has no members'),
+  ]);
   expect((await keys('revoke', door.id)).stdout).toMatch(/terminal +revoked .* front door/);
   const listed = await keys('list', '--json');
   expect(listed.json()).toEqual([
@@ -24,10 +29,19 @@ it('creates, lists and revokes keys, and shows a secret only once', async () => 
       role: 'terminal',
       label: 'front door',
       groups: ['hall', 'lab'],
+      emptyGroups: ['hall', 'lab'],
       createdAt: door.createdAt,
       revokedAt: expect.any(String),
     },
-    { id: desk.split('_')[1], role: 'admin', label: null, groups: [], createdAt: expect.any(String), revokedAt: null },
+    {
+      id: desk.split('_')[1],
+      role: 'admin',
+      label: null,
+      groups: [],
+      emptyGroups: [],
+      createdAt: expect.any(String),
+      revokedAt: null,
+    },
   ]);
   expect((await keys('revoke', desk, '--json')).json().revokedAt).not.toBeNull();
 

@@ -1,0 +1,35 @@
+/** The options that `enroll` and `update` share. They are checked before a gallery is opened or made. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { z } from 'zod';
+import { detailChanges } from '../../../db/texts.js';
+import { endDate } from '../../../gallery/dates.js';
+import { keyValues, repeated } from './options.js';
+
+function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { success, data, error } = schema.safeParse(value);
+  if (success) return data;
+  throw new InvalidArgumentError(`${error.issues[0].message.replace(/^./, (letter) => letter.toUpperCase())}.`);
+}
+
+export function untilOption(): Option {
+  return new Option('--until <date>', 'the last day, or moment, on which they match').argParser(
+    (text) => new Date(parsed(endDate(), text)),
+  );
+}
+
+export function detailOption(description: string): Option {
+  return new Option('--detail <name=value>', `${description}; can be repeated`).argParser(
+    (text, earlier?: Record<string, string>) => parsed(detailChanges, keyValues(text, earlier)) as typeof earlier,
+  );
+}
+
+/** `roles` are those that the command reads beside group, until and suspended. */
+export function addSheetOptions(command: Command, roles: string): Command {
+  return command
+    .option(
+      '--column <role=heading>',
+      `a sheet's own heading for ${roles}, group, until or suspended; can be repeated`,
+      keyValues,
+    )
+    .option('--detail-column <[name=]heading>', 'store this column of a sheet as a detail; can be repeated', repeated);
+}

@@ -1,0 +1,167 @@
+/** What a staff sheet says about each subject's record, for `enroll --from` and `update --from`. */
+import { isDeepStrictEqual } from 'node:util';
+import type { SubjectChanges } from '../../../enroll/record.js';
+import { MAX_LIST_BYTES } from '../../../research/datasets/manifest.js';
+import { atLine, columnsOf, scanTable } from '../../../research/datasets/table.js';
+import { MANIFEST_COLUMNS } from '../../../research/datasets/types.js';
+import { InputError } from '../../../src/util/errors.js';
+import { note, oneLine } from '../output.js';
+import { intact, readGroups, readSuspended, readUntil } from './sheet-cells.js';
+
+export const ACCESS_COLUMNS = ['group', 'until', 'suspended'] as const;
+
+const ROLES: readonly string[] = [...MANIFEST_COLUMNS, ...ACCESS_COLUMNS];
+
+export interface SheetFlags {
+  /** The sheet's own heading for each role. An empty one means that no column has that role. */
+  readonly column?: Record<string, string>;
+  readonly detailColumn?: string[];
+}
+
+export interface SheetRow {
+  readonly line: number;
+  readonly subject: string;
+  readonly changes: SubjectChanges<Date>;
+  /** Why the row cannot be read. */
+  readonly fault?: string;
+}
+
+export interface Sheet {
+  readonly rows: SheetRow[];
+  /** The headings that were not read, if there are any. */
+  readonly ignoredColumns?: string[];
+}
+
+interface Header {
+  readonly headings: readonly string[];
+  /** The column of each role, or −1. */
+  readonly columns: Record<string, number>;
+  /** Each detail's name and column. */
+  readonly details: [string, number][];
+  readonly ignored: string[];
+}
+
+export function refuseUnknownRoles({ column = {} }: SheetFlags): void {
+  const unknown = Object.keys(column).find((role) => !ROLES.includes(role));
+  if (unknown === undefined) return;
+  throw new InputError(`--column takes ${ROLES.join(', ')}, not "${unknown}". For a detail, use --detail-column.`);
+}
+
+function columnOf(headings: readonly string[], role: string, { column = {} }: SheetFlags): number {
+  const names = role in column ? [column[role]].filter(Boolean) : role === 'group' ? ['group', 'groups'] : [role];
+  const [first = -1, second] = [...headings.keys()].filter((at) => columnsOf([headings[at]], names).includes(0));
+  if (second !== undefined) throw new InputError(`there are two columns named ${headings[first]}`);
+  if (first < 0 && column[role]) throw new InputError(`there is no column named "${column[role]}"`);
+  return first;
+}
+
+/** `text` is a heading, or else `name=heading`. */
+function detailColumn(headings: readonly string[], text: string, unused: readonly string[]): [string, number] {
+  const [name, heading = name] = columnsOf(headings, [text])[0] >= 0 ? [text] : text.split(/=(.*)/s);
+  if (columnsOf([...ACCESS_COLUMNS, 'groups'], [name])[0] >= 0) {
+    throw new InputError(
+      `a detail is only a text, and one named "${name}" would look like the real field; ` +
+        'leave out that --detail-column, since the columns group, until and suspended are applied without it',
+    );
+  }
+  const [column] = columnsOf(headings, [heading]);
+  if (column >= 0) return [name, column];
+  throw new InputError(`there is no column "${heading}". The further ones are: ${unused.join(', ') || 'none'}`);
+}
+
+function readHeader(headings: readonly string[], flags: SheetFlags): Header {
+  const columns = Object.fromEntries(ROLES.map((role) => [role, columnOf(headings, role, flags)]));
+  const unusedBy = (used: readonly number[]): string[] => headings.filter((text, at) => text && !used.includes(at));
+  const ofRoles = Object.values(columns);
+  const details = (flags.detailColumn ?? []).map((text) => detailColumn(headings, text, unusedBy(ofRoles)));
+  return { headings, columns, details, ignored: unusedBy([...ofRoles, ...details.map(([, column]) => column)]) };
+}
+
+function readRow({ headings, columns, details }: Header, cells: readonly string[], line: number): SheetRow {
+  const read = <T>(column: number, reader: (heading: string, cell: string) => T): T =>
+    reader(headings[column], cells[column] ?? '');
+  const subject = (cells[columns.subject] ?? '').normalize('NFC');
+  try {
+    if (cells.slice(headings.length).some(Boolean)) {
+      throw new InputError('the row has more cells than the header; put quotes around a cell that holds the separator');
+    }
+    read(columns.subject, intact);
+    const stated = details.map(([name, column]) => [name, read(column, intact)]).filter(([, text]) => text);
+    const changes = {
+      details: Object.fromEntries(stated),
+      groups: read(columns.group, readGroups),
+      until: read(columns.until, readUntil),
+      suspended: read(columns.suspended, readSuspended),
+    };
+    return { line, subject, changes };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { line, subject, changes: {}, fault: error.message };
+  }
+}
+
+/** The header is the first row that has the subject's heading, and at best another that is known. */
+export async function readSheet(file: string, flags: SheetFlags): Promise<Sheet> {
+  refuseUnknownRoles(flags);
+  const headingOf = (role: string): string => flags.column?.[role] || role;
+  const others = [
+    ...ROLES.filter((role) => role !== 'subject').map(headingOf),
+    'groups',
+    ...(flags.detailColumn ?? []),
+  ];
+  const hasSubject = (cells: readonly string[]): boolean => columnsOf(cells, [headingOf('subject')])[0] >= 0;
+  const isHeader = (cells: readonly string[]): boolean =>
+    hasSubject(cells) && columnsOf(cells, others).some((column) => column >= 0);
+  const expected = `header with the column ${headingOf('subject')}. Name another with --column subject=HEADING`;
+  const rows: SheetRow[] = [];
+  const ignored = new Set<string>();
+  let header: Header | undefined;
+  await scanTable(file, { expected, maxBytes: MAX_LIST_BYTES, starts: [isHeader, hasSubject] }, (cells, line) => {
+    const isComment = cells[0].startsWith('#') && !cells.slice(1).some(Boolean);
+    if (!header || isHeader(cells)) {
+      header = atLine(file, line, () => readHeader(cells, flags));
+      for (const heading of header.ignored) ignored.add(heading);
+    } else if (!isComment) rows.push(readRow(header, cells, line));
+  });
+  if (ignored.size === 0) return { rows };
+  note(
+    `${oneLine(`Ignored columns: ${[...ignored].join(', ')}.`)} To apply one, give --column group=HEADING, ` +
+      'until=HEADING or suspended=HEADING. --detail-column stores one as a text, which has no effect on who matches.',
+  );
+  return { rows, ignoredColumns: [...ignored] };
+}
+
+/** By subject. Rows that say the same are kept once, so a subject with thousands of rows is still quick to check. */
+export function statementsOf(rows: readonly SheetRow[]): Map<string, SheetRow[]> {
+  const distinct = new Map(rows.toReversed().map((row) => [JSON.stringify({ ...row, line: 0 }), row]));
+  const bySubject = new Map<string, SheetRow[]>();
+  for (const row of [...distinct.values()].sort((a, b) => a.line - b.line)) {
+    const own = bySubject.get(row.subject) ?? [];
+    own.push(row);
+    bySubject.set(row.subject, own);
+  }
+  return bySubject;
+}
+
+/** The name of a detail in which two rows contradict each other, as those of two people with one name do. */
+export function contradiction({ changes: a }: SheetRow, { changes: b }: SheetRow): string | undefined {
+  const others = new Map(Object.entries(b.details ?? {}));
+  return Object.entries(a.details ?? {}).find(([name, text]) => (others.get(name) ?? text) !== text)?.[0];
+}
+
+/**
+ * The groups, end date and suspension that one person's rows state together. A restriction that stands in only one of
+ * them must hold whichever are stored, so a row that cannot be read, or that disagrees, is a fault of them all.
+ */
+export function agreedAccess(rows: readonly SheetRow[]): Omit<SubjectChanges<Date>, 'details'> | { fault: string } {
+  const faulty = rows.find(({ fault }) => fault);
+  if (faulty) return { fault: `line ${faulty.line}, of the same subject, cannot be read` };
+  const agreed = {};
+  for (const field of ['groups', 'until', 'suspended'] as const) {
+    const [first, ...others] = rows.filter(({ changes }) => changes[field] !== undefined);
+    const other = others.find(({ changes }) => !isDeepStrictEqual(changes[field], first.changes[field]));
+    if (other) return { fault: `lines ${first.line} and ${other.line} disagree about "${field}" for this subject` };
+    if (first) Object.assign(agreed, { [field]: first.changes[field] });
+  }
+  return agreed;
+}

@@ -1,0 +1,88 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { intact } from '../../../app/cli/gallery/sheet-cells.js';
+import { veingraph } from '../../support/cli.js';
+import { scratchFolders } from '../../support/data.js';
+import { hand } from '../../support/service.js';
+
+// One gallery, which the tests take through its life in order.
+const cwd = scratchFolders()();
+const run = (line) =>
+  veingraph([...line.split(' '), '--json'], { cwd, env: { ...process.env, TZ: 'America/New_York' } });
+const write = (name, ...lines) => writeFileSync(path.join(cwd, name), lines.join('\r\n'));
+const list = async () => (await run('list')).json();
+
+beforeAll(async () => {
+  for (const number of [1, 2, 3, 4]) writeFileSync(path.join(cwd, `${number}.png`), await hand(number));
+});
+
+test('what a spreadsheet leaves of a broken cell is refused, and a real name is not', () => {
+  for (const cell of ['#N/A', '#REF!', '#DIV/0!', '#NAME?', '#NV', '#WERT!', '#¡VALOR!', '#Н/Д', '#####', 'Err:502'])
+    expect(() => intact('Name', cell), cell).toThrow(/formula/);
+  for (const cell of ['1,23E+11', '1.23457E+11', '1e+15']) expect(() => intact('Name', cell), cell).toThrow(/rounded/);
+  for (const cell of ['#17', '#A17', '123456789012', '1E5', 'N/A Smith']) expect(intact('Name', cell)).toBe(cell);
+});
+
+test("enrols a sheet's groups, end dates and suspensions, whichever of a person's rows has them", async () => {
+  write(
+    'staff.csv',
+    'Staff list',
+    'path;subject;Groups;Last;Suspended',
+    '1.png;ann;lab, staff;9999-12-31;no',
+    'missing.png;bob;Lab;;yes',
+    '2.png;bob;;;',
+    '3.png;#N/A;;;',
+    '3.png;1,23E+11;;;',
+    '3.png;cyd;;;',
+    '4.png;cyd;;31/12/2030;',
+    '3.png;dee;;;yes',
+    '4.png;dee;;;no',
+  );
+  const asDetail = await run('enroll --from staff.csv --detail-column suspended');
+  expect([asDetail.code, asDetail.stderr]).toEqual([2, expect.stringContaining('applied without it')]);
+  const { refused } = (await run('enroll --from staff.csv --column until=last')).json();
+  const causes = ['no file', 'formula', 'rounded', 'line 9', 'YYYY-MM-DD', 'disagree', 'disagree'];
+  expect(refused.map(({ error }) => error)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
+  expect(await list()).toMatchObject([
+    { subject: 'ann', groups: ['lab', 'staff'], until: '9999-12-31T23:59:59.999Z' },
+    { subject: 'bob', groups: ['lab'], status: 'suspended' },
+  ]);
+  expect((await run('identify 1.png 2.png --group LAB')).lines()).toMatchObject([{ match: 'ann' }, { match: null }]);
+});
+
+test("asks before it gives a name's access to another hand", async () => {
+  const enrol = (more) => run(`enroll ann 3.png --hand right --group roof --until 2090-06-30${more}`);
+  expect((await enrol('')).json().refused).toMatchObject([{ reason: 'second-hand' }]);
+  expect((await enrol(' --second-hand')).code).toBe(0);
+  expect((await list())[1]).toMatchObject({ groups: ['lab', 'roof', 'staff'], until: '2090-07-01T03:59:59.999Z' });
+});
+
+test('updates from a sheet what a dry run has shown', async () => {
+  write('changes.csv', 'Name,group,until,suspended,Team', 'ann,none,,,Optics', 'bob,,,no,', 'bob,,,,', 'eve,,,yes,');
+  const update = (more) => run(`update --from changes.csv --column subject=name --detail-column Team${more}`);
+  const before = await list();
+  const planned = (await update(' --dry-run')).json();
+  expect(planned).toMatchObject({
+    changed: [
+      {
+        subject: 'ann',
+        changes: [
+          { name: 'Team', to: 'Optics' },
+          { field: 'groups', to: [] },
+        ],
+      },
+      { subject: 'bob', changes: [{ field: 'suspended', to: false }] },
+    ],
+    refused: [{ line: 5, subject: 'eve' }],
+  });
+  expect(await list()).toEqual(before);
+  const done = await update('');
+  expect([done.code, done.json()]).toEqual([2, { ...planned, dryRun: false }]);
+  expect((await list()).map(({ groups, status }) => [groups, status])).toEqual([
+    [undefined, undefined],
+    [undefined, undefined],
+    [['lab'], undefined],
+  ]);
+  expect((await run('audit --outcome match --detail team')).json()).toMatchObject([{ details: { team: 'Optics' } }]);
+});

@@ -1,10 +1,8 @@
 /** As many hands as a bench asks for, from a few hundred real ones. */
-import { openVault, type GalleryPlace } from '../../db/open-vault.js';
 import { PLACES } from '../../db/crypto/encrypted.js';
-import { idRanges, insertRows } from '../../db/store.js';
-import { updateState } from '../../db/vault.js';
-import type { UncheckedItem } from '../../enroll/unchecked.js';
-import type { Gallery } from '../../gallery/gallery.js';
+import { indexVector } from '../../db/crypto/index-vector.js';
+import { idRanges, type IndexedVector, insertRows } from '../../db/store.js';
+import { updateState, type Vault } from '../../db/vault.js';
 import { sketchOf } from '../../src/engine/template-codec.js';
 import type { Capture } from '../../src/engine/types.js';
 import { Random } from '../../src/util/random.js';
@@ -31,67 +29,46 @@ function vectorsLike(originals: readonly Float32Array[], random: Random): () => 
   };
 }
 
-/** Makes subjects who each have a copy of one original's sample and graph, and an embedding of their own. */
-function copiesOf(originals: readonly Capture[]): (number: number) => UncheckedItem {
-  const random = new Random('crowd');
-  const draw = vectorsLike(
-    originals.map(({ template }) => template.embedding),
-    random,
-  );
-  return (number) => {
-    const { template, ...stored } = random.pick(originals);
-    return { subject: `crowd-${number}`, capture: { ...stored, template: { ...template, embedding: draw() } } };
-  };
-}
-
-/** Lengthens a list of hands to `count`. */
-export function crowdOf(hands: readonly UncheckedItem[], count: number): UncheckedItem[] {
-  const copy = copiesOf(hands.map(({ capture }) => capture));
-  return Array.from({ length: count }, (_, number) => hands[number] ?? copy(number));
-}
-
-/** Adds `count` copies, without holding them all in memory. */
-export async function addCrowd(gallery: Gallery, originals: readonly Capture[], count: number): Promise<void> {
-  const copy = copiesOf(originals);
-  for (const [after, upTo] of idRanges(count, HANDS_PER_COMMIT)) {
-    await gallery.addUnchecked(Array.from({ length: upTo - after }, (_, i) => copy(after + i)));
-  }
-}
-
 /**
- * Adds hands that have only what a search reads of every hand: a vector and an encrypted sketch. They share the
- * originals' samples, which must be enrolled as `sampleIds`. Such a gallery is searched as any other, but fails `check`.
+ * Adds hands that have only what a search reads of every hand: a vector of their own, and an encrypted sketch. They
+ * share the samples of the originals, which must be all that is enrolled, as `sampleIds`. Such a gallery is searched
+ * as any other and is quick to make, but fails `check`.
  */
-export async function addSharingCrowd(
-  place: GalleryPlace,
+export async function addCrowd(
+  vault: Vault,
   originals: readonly Capture[],
   sampleIds: readonly number[],
   count: number,
 ): Promise<void> {
-  const vault = await openVault(place);
-  const { modelId } = originals[0].template;
+  const { keys, store } = vault;
   const random = new Random('crowd');
-  // The transform is linear, so mixing after it gives the same.
+  const { modelId } = originals[0].template;
+  const shared = originals.map(({ template }, i) => ({ sampleId: sampleIds[i], sketch: sketchOf(template) }));
+  const { hands, last_reference: first, dimensions } = await vault.state();
+  const batches = [...idRanges(first + count, HANDS_PER_COMMIT, first)].map(([after, upTo]) =>
+    Array.from({ length: upTo - after }, (_, i) => after + 1 + i),
+  );
+  for (const ids of batches) {
+    const rows = ids.map((id) => {
+      const { sampleId, sketch } = random.pick(shared);
+      const encrypted = keys.encrypt(PLACES.sketch(id), sketch);
+      return { id, sample_id: sampleId, model_id: modelId, samples: 1, of_hand: 1, sketch: encrypted };
+    });
+    await store.write((tx) => insertRows(tx, 'hand_references', rows));
+  }
+
+  // The keyed transform is linear, so mixing after it gives the same as mixing before.
   const draw = vectorsLike(
-    originals.map(({ template }) => vault.keys.rotate(modelId, template.embedding)),
+    originals.map(({ template }) => indexVector(keys, template, dimensions as number)),
     random,
   );
-  const shared = originals.map(({ template }, i) => ({ sampleId: sampleIds[i], sketch: sketchOf(template) }));
-  try {
-    for (const [after, upTo] of idRanges(count, HANDS_PER_COMMIT)) {
-      await vault.change(async (tx, { hands, last_reference }) => {
-        const ids = Array.from({ length: upTo - after }, (_, i) => last_reference + 1 + i);
-        const rows = ids.map((id) => {
-          const { sampleId, sketch } = random.pick(shared);
-          const encrypted = vault.keys.encrypt(PLACES.sketch(id), sketch);
-          return { id, sample_id: sampleId, model_id: modelId, samples: 1, of_hand: 1, sketch: encrypted };
-        });
-        await insertRows(tx, 'hand_references', rows);
-        await tx.addVectors(ids.map((referenceId) => ({ referenceId, vector: draw() })));
-        await updateState(tx, { hands: hands + ids.length, last_reference: last_reference + ids.length });
-      });
-    }
-  } finally {
-    await vault.store.close();
+  const enrolled = await store.vectors(store, 0, first);
+  function* vectors(): Generator<IndexedVector[]> {
+    yield enrolled;
+    for (const ids of batches) yield ids.map((referenceId) => ({ referenceId, vector: draw() }));
   }
+  await vault.change(async (tx) => {
+    await tx.replaceVectors(dimensions as number, vectors());
+    await updateState(tx, { hands: hands + count, last_reference: first + count });
+  });
 }

@@ -5,7 +5,7 @@ import { type GalleryPlace, openVault } from '../../db/open-vault.js';
 import { Gallery } from '../../gallery/gallery.js';
 import type { DatasetRow } from '../../research/datasets/types.js';
 import { openRecogniser } from '../../src/engine/open.js';
-import { measureRecall, type Recalls } from './recall.js';
+import { measureRecall, type MatedProbe, type Recall } from './recall.js';
 import { timed, timedEach, type Times, timesOf } from './timing.js';
 
 export interface Job {
@@ -13,6 +13,8 @@ export interface Job {
   readonly model: string;
   /** Usable images of enrolled hands. */
   readonly probes: readonly DatasetRow[];
+  /** For the recall of the index alone, which is quick to measure on many. */
+  readonly templates: Record<string, MatedProbe[]>;
   /** The frames of one arrival of an enrolled hand. */
   readonly burst: readonly string[];
 }
@@ -28,7 +30,8 @@ export interface Timings {
   readonly enrolment: Times;
   /** All of `remove`, so no decision can have waited longer for it. */
   readonly erasure: Times;
-  readonly recall: Recalls;
+  /** By the name of the set of probes. */
+  readonly recall: Record<string, Recall>;
   /** Counts of probes. */
   readonly identified: number;
   readonly namedWrongly: number;
@@ -61,9 +64,8 @@ const searches = await timedEach(probes, ({ image }) => gallery.identify(image))
 const bursts = await timedEach(Array(BURSTS).fill(frames), (burst) => gallery.identify(burst));
 const peak = peakBytes();
 
-const extracted = [];
-for (const probe of probes) extracted.push({ ...probe, ...(await recogniser.extract(probe.image)) });
-const recall = await measureRecall(vault, extracted);
+const recall: Timings['recall'] = {};
+for (const [name, set] of Object.entries(job.templates)) recall[name] = await measureRecall(vault, set);
 
 const leavers = [...new Map(probes.map((probe) => [probe.subject, probe])).values()].slice(0, ERASURES);
 const erasures = await timedEach(leavers, ({ subject }) => gallery.remove(subject));

@@ -1,7 +1,7 @@
-// The HTTP service under load, on loopback: one long run for errors, losses and memory, then one worker against two.
+// The HTTP service under load, on loopback: statuses, times, lost enrolments and the server's memory.
 // Exits with 1 if a request got a 500, or the gallery differs from what was acknowledged.
 //
-//   node dist/bench/service/load.js [--requests 10000] [--clients 32] [--scaling-requests 1000] [--model gcan]
+//   node dist/bench/service/load.js [--requests 2000] [--clients 32] [--workers 2] [--model gcan]
 import { Command } from 'commander';
 import { median, quantile } from 'simple-statistics';
 import { modelOption, wholeNumber } from '../../app/cli/options.js';
@@ -12,13 +12,13 @@ import { renderImages, schedule } from './workload.js';
 /** One request of each kind, and a few readings of memory in each quarter. */
 const LEAST_REQUESTS = 100;
 
-const { requests, clients, scalingRequests, model } = new Command()
-  .option('--requests <count>', 'in the long run', wholeNumber(LEAST_REQUESTS), 10_000)
+const { requests, clients, workers, model } = new Command()
+  .option('--requests <count>', 'in all', wholeNumber(LEAST_REQUESTS), 2000)
   .option('--clients <count>', 'requests in flight at once', wholeNumber(1), 32)
-  .option('--scaling-requests <count>', 'for each number of workers; 0 leaves that out', wholeNumber(0), 1000)
+  .option('--workers <count>', "the server's threads that match", wholeNumber(1), 2)
   .addOption(modelOption())
   .parse()
-  .opts<{ requests: number; clients: number; scalingRequests: number; model: string }>();
+  .opts<{ requests: number; clients: number; workers: number; model: string }>();
 
 function timings(answers: readonly { status: number; ms: number }[]): (string | number)[] {
   const statuses = [...new Set(answers.map(({ status }) => status))].sort();
@@ -43,7 +43,7 @@ function report(run: LoadResult): void {
   const quarter = (index: number): number[] =>
     memory.slice((index * memory.length) / 4, ((index + 1) * memory.length) / 4);
   printTable(
-    [`${answers.length} requests from ${clients} clients, 2 workers`, ''],
+    [`${answers.length} requests from ${clients} clients, ${workers} workers`, ''],
     [
       ['requests a second', rateOf(run).toFixed(1)],
       ['answers with status 500', serverErrors(run)],
@@ -57,18 +57,7 @@ function report(run: LoadResult): void {
   );
 }
 
-const newcomers = schedule(Math.max(requests, scalingRequests)).filter((kind) => kind === 'enrol').length;
-const images = await renderImages(newcomers);
-const runs = [await runLoad({ requests, clients, workers: 2, model }, images)];
-report(runs[0]);
-
-if (scalingRequests > 0) {
-  const one = await runLoad({ requests: scalingRequests, clients, workers: 1, model }, images);
-  const two = await runLoad({ requests: scalingRequests, clients, workers: 2, model }, images);
-  runs.push(one, two);
-  printTable(
-    ['workers', `requests a second, over ${scalingRequests}`, 'against one worker'],
-    [one, two].map((run, index) => [index + 1, rateOf(run).toFixed(1), `${(rateOf(run) / rateOf(one)).toFixed(2)}×`]),
-  );
-}
-if (runs.some((run) => serverErrors(run) + run.lost + run.unerased > 0)) process.exitCode = 1;
+const newcomers = schedule(requests).filter((kind) => kind === 'enrol').length;
+const run = await runLoad({ requests, clients, workers, model }, await renderImages(newcomers));
+report(run);
+if (serverErrors(run) + run.lost + run.unerased > 0) process.exitCode = 1;

@@ -1,7 +1,7 @@
-// One `veingraph identify` from the shell, start to exit, in this build and in another. Each build enrols the same
-// synthetic hands in a gallery of its own, and the two take turns, so that both meet the same load.
+// One `veingraph identify` from the shell, start to exit, in this build and in any others. Each build enrols the same
+// synthetic hands in a gallery of its own, and they take turns, so that all meet the same load.
 //
-//   node dist/bench/service/shell.js <folder of another build> [--rounds 11] [--hands 20]
+//   node dist/bench/service/shell.js [folder of another build]… [--rounds 11] [--hands 20]
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,7 +13,7 @@ import { packagePath } from '../../src/util/package.js';
 import { printTable } from '../table.js';
 
 const command = new Command()
-  .argument('<build>', 'the folder of another built veingraph')
+  .argument('[builds...]', 'the folders of other built versions, to compare with')
   .option('--rounds <count>', 'searches with each build', wholeNumber(1), 11)
   .option('--hands <count>', 'in each gallery', wholeNumber(1), 20)
   .parse();
@@ -33,7 +33,7 @@ function timeSearch(cli: string, db: string, cwd: string): { wall: number; cpu: 
   return { wall, cpu: user + system };
 }
 
-const builds = [packagePath(), command.args[0]].map(commandLineOf);
+const builds = [packagePath(), ...command.args].map(commandLineOf);
 const cwd = mkdtempSync(path.join(tmpdir(), 'veingraph-bench-'));
 try {
   const run = (...args: string[]): unknown => execFileSync(process.execPath, args, { cwd, stdio: 'pipe' });
@@ -44,14 +44,11 @@ try {
     builds.map((cli, build) => timeSearch(cli, `${build}.db`, cwd)),
   ).slice(1);
   printTable(
-    [`one identify among ${hands} synthetic hands, median of ${rounds}`, 'this build, s', 'the other, s', 'ratio'],
-    (['wall', 'cpu'] as const).map((clock) => {
-      const [ours, theirs] = builds.map((_, build) => median(times.map((round) => round[build][clock])));
-      return [
-        clock === 'wall' ? 'elapsed' : 'CPU time',
-        ...[ours, theirs, ours / theirs].map((value) => value.toFixed(2)),
-      ];
-    }),
+    [`one identify among ${hands} synthetic hands, median of ${rounds}`, 'this build', ...command.args],
+    (['wall', 'cpu'] as const).map((clock) => [
+      clock === 'wall' ? 'elapsed, s' : 'CPU time, s',
+      ...builds.map((_, build) => median(times.map((round) => round[build][clock])).toFixed(2)),
+    ]),
   );
 } finally {
   rmSync(cwd, { recursive: true });

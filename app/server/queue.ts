@@ -55,7 +55,7 @@ export class WorkQueue {
   }
 
   /** Runs each sender's jobs in the order of their arrival. */
-  async run<T>(job: () => Promise<T>, sender = ''): Promise<T> {
+  async run<T>(job: () => Promise<T>, sender: string): Promise<T> {
     this.lineToShorten(sender)?.pop()?.refuse(busy('This key has more than its share of a full queue.'));
     if (this.active < this.concurrency) this.active++;
     else {

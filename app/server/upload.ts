@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import type { Request, Response } from 'express';
 import multer from 'multer';
 import { MAX_FRAMES } from '../../src/engine/limits.js';
+import { declaredPixels } from '../../src/image/decode.js';
 import { messageOf } from '../../src/util/errors.js';
 import { Problem } from './problems.js';
 
@@ -13,6 +14,9 @@ const FORM_LIMITS = { parts: 4 * MAX_FRAMES, fieldSize: 4096, fieldNameSize: 64,
 
 /** Room for a subject's record at its largest. */
 const MAX_JSON_BYTES = MEBIBYTE / 16;
+
+/** As many as one image may have, and room for 16 frames of 1920×1080. A small file can hold a very large image. */
+const MAX_BURST_PIXELS = 50_000_000;
 
 export interface Upload {
   readonly images: readonly Uint8Array[];
@@ -80,6 +84,16 @@ async function parseForm(
   return { images: files.map((file) => file.buffer), fields: { ...request.body } };
 }
 
+async function refuseTooManyPixels(frames: readonly Uint8Array[]): Promise<void> {
+  const pixels = (await Promise.all(frames.map(declaredPixels))).reduce((sum, own) => sum + own, 0);
+  if (pixels <= MAX_BURST_PIXELS) return;
+  throw new Problem(
+    'too-large',
+    `A burst may have ${MAX_BURST_PIXELS / 1e6} million pixels in all, and this one has ${Math.ceil(pixels / 1e6)} ` +
+      'million. Send fewer or smaller frames.',
+  );
+}
+
 /** Resolves with exactly one image for each of `names`, or with the frames of a burst. */
 export async function readUpload(
   request: Request,
@@ -92,7 +106,10 @@ export async function readUpload(
     ? await parseForm(request, response, body, names)
     : { images: body.length > 0 ? [body] : [], fields: {} };
   const count = upload.images.length;
-  if (count >= names.length && count <= (burst ? MAX_FRAMES : names.length)) return upload;
+  if (count >= names.length && count <= (burst ? MAX_FRAMES : names.length)) {
+    if (burst && count > 1) await refuseTooManyPixels(upload.images);
+    return upload;
+  }
   const files = burst ? `1 to ${MAX_FRAMES} multipart files named` : 'one multipart file named';
   const wanted =
     names.length === 1

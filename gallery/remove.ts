@@ -3,9 +3,9 @@ import type { Transaction } from '../db/store.js';
 import { recordEvents } from '../db/tables/audit.js';
 import { deleteReferences, insertReferences, type NewReference } from '../db/tables/references.js';
 import { byHand, enrolledSample, erase, type Owner, ownersOf, templateRows } from '../db/tables/samples.js';
-import { requireSubject } from '../db/tables/subjects.js';
 import { type GalleryState, updateState, type Vault } from '../db/vault.js';
 import { referencesOfHands } from '../enroll/fusion.js';
+import { requireUnchanged, type Versions } from '../enroll/record.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 
 export interface Removal {
@@ -21,6 +21,8 @@ export interface Erasure {
   /** Without it, the whole subject. */
   readonly sampleId?: number;
   readonly actor?: string;
+  /** Erase only if the record still has this version. */
+  readonly ifVersion?: Versions;
   /** Called only if a hand keeps other samples, which must be fused anew. */
   readonly context: () => Promise<DecisionContext>;
 }
@@ -57,7 +59,7 @@ async function plan(
   erasure: Erasure,
 ): Promise<(tx: Transaction) => Promise<Removal>> {
   const { sampleId, actor } = erasure;
-  const { pseudonym } = await requireSubject(vault, vault.store, subject);
+  const { pseudonym } = await requireUnchanged(vault, vault.store, subject, erasure.ifVersion);
   const samples = await ownersOf(vault.store, [pseudonym]);
   const erased = samples.find((sample) => sample.sampleId === sampleId);
   if (sampleId !== undefined && !erased) throw new UnknownSampleError(sampleId);

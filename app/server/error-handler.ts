@@ -5,7 +5,12 @@ import {
   UnknownSampleError,
   UnknownSubjectError,
 } from '../../db/errors.js';
-import { DuplicateHandError, EnrolmentConflictError, SimilarNameError } from '../../enroll/errors.js';
+import {
+  DuplicateHandError,
+  EnrolmentConflictError,
+  RecordChangedError,
+  SimilarNameError,
+} from '../../enroll/errors.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { passingProblem, Problem, sendProblem } from './problems.js';
 import { describeError } from './request-log.js';
@@ -27,6 +32,7 @@ function problemOf(error: unknown, caller?: Caller): Problem {
   if (error instanceof UnknownSubjectError || error instanceof UnknownSampleError) {
     return new Problem('not-found', error.message);
   }
+  if (error instanceof RecordChangedError) return new Problem('precondition-failed', error.message);
   if (error instanceof InputError) return new Problem('bad-request', error.message);
   if (error instanceof URIError) {
     return new Problem('bad-request', 'The URL is not percent-encoded UTF-8. Write "%" as "%25".');

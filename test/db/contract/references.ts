@@ -35,7 +35,7 @@ export function references(newPlace) {
   test('counts both hands as chances in a verification, unless one is named', async () => {
     const gallery = await open(await newPlace());
     for (const shot of range(3)) await gallery.enroll('a', image(1, shot), { hand: 'left' });
-    await gallery.enroll('a', image(2), { hand: 'right' });
+    await gallery.enroll('a', image(2), { hand: 'right', secondHand: true });
     expect(await scoreOf(gallery, 1)).toBeCloseTo(GENUINE - 10 * Math.log10(2));
     expect(await scoreOf(gallery, 1, { hand: 'left' })).toBe(GENUINE);
     expect((await gallery.identify(image(1, 9))).candidates[0]).toMatchObject({ hand: 'left', score: GENUINE });

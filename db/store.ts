@@ -56,13 +56,6 @@ export interface StoreOptions {
   readonly notify?: Notify;
 }
 
-export interface NearestOptions {
-  /** Only these references. */
-  readonly among?: ReadonlySet<number>;
-  /** Take some times as long, to overlook far fewer. */
-  readonly thorough?: boolean;
-}
-
 export interface Store extends Sql {
   /** Names the store in messages. Holds no password. */
   readonly label: string;
@@ -71,7 +64,7 @@ export interface Store extends Sql {
   /** Reads the store as it was at one moment, without holding up writers. */
   snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T>;
   /** The references with the nearest vectors, nearest first, of all that any process has committed. */
-  nearest(vector: Float32Array, count: number, options?: NearestOptions): Promise<number[]>;
+  nearest(vector: Float32Array, count: number): Promise<number[]>;
   /** An id in the audit trail at or below which no further event can be committed. */
   settledAuditId(): Promise<number>;
   /** The stored vectors of the references after `after`, up to and with `upTo`. */
@@ -87,12 +80,9 @@ export interface Store extends Sql {
 
 /**
  * The shape of the HNSW graph in both stores: links per node, and candidates kept while building and searching. The
- * embedding varies in hundreds of directions, so finding 99% of the nearest among 100,000 takes a thorough search.
+ * embedding varies in hundreds of directions, so a search must keep many; pgvector allows no more than 1,000.
  */
-export const HNSW = { links: 16, efConstruction: 128, efSearch: 400, efThorough: 6000 } as const;
-
-/** The index finds a small part of a gallery only by visiting most of it, so up to this many are compared exactly. */
-export const EXACT_SEARCH_UP_TO = 2000;
+export const HNSW = { links: 32, efConstruction: 64, efSearch: 1000 } as const;
 
 /** `$1, $2, …` for an `IN` list or a row of values. */
 function placeholders(count: number, first = 1): string {

@@ -133,10 +133,6 @@ export class Vault {
     });
   }
 
-  async heartbeat(): Promise<void> {
-    await this.store.write((tx) => tx.query('UPDATE heartbeat SET noise = $1', randomBytes(HEARTBEAT_BYTES)));
-  }
-
   /** Runs a job that decrypts. Another process's rekey or reindex looks just like damage, and is reported as itself. */
   async decrypting<T>(model: ModelInUse | undefined, job: () => Promise<T>): Promise<T> {
     try {

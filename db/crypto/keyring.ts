@@ -60,12 +60,13 @@ export class Keyring {
     return createHmac('sha256', this.#tagKey).update(`${kind}\0${text}`).digest();
   }
 
-  /** An embedding as the index holds it. */
+  /** The secret orthogonal transform of a model's vectors. */
   rotate(modelId: string, embedding: Float32Array): Float32Array {
-    let rotation = this.#rotations.get(modelId);
+    const kind = `${modelId} ${embedding.length}`;
+    let rotation = this.#rotations.get(kind);
     if (!rotation) {
       rotation = keyedRotation(this.#derive(`rotation ${modelId}`), embedding.length);
-      this.#rotations.set(modelId, rotation);
+      this.#rotations.set(kind, rotation);
     }
     return rotation(embedding);
   }

@@ -1,27 +1,17 @@
 import { fromSql, toSql } from 'pgvector';
-import { InputError } from '../../src/util/errors.js';
 import { readOnlyError } from '../opening.js';
 import {
-  EXACT_SEARCH_UP_TO,
   HNSW,
   type IndexedVector,
   insertRows,
-  type NearestOptions,
   type Sql,
   type SqlValue,
   type Store,
   type Transaction,
 } from '../store.js';
 import { removeAbandonedCopies } from '../temporary-copies.js';
-import { requireState } from '../vault.js';
 import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
 import { pgvectorVersion, TAKE_LOCK } from './schema.js';
-
-/** The most that pgvector's HNSW index takes of the type `vector`. */
-const MAX_DIMENSIONS = 2000;
-
-/** pgvector's limit on `hnsw.ef_search`. */
-const MAX_EF_SEARCH = 1000;
 
 /**
  * Before this version, vacuuming an HNSW index during an insert could corrupt it, and so lose hands from searches.
@@ -40,9 +30,6 @@ const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED;
 /** The lock keeps the table from being replaced, which no snapshot would hide. */
 const BEGIN_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK vectors IN ACCESS SHARE MODE';
 
-/** Up to this many vectors, reading them all is about as quick as a thorough search of the index, and exact. */
-const THOROUGH_SCAN_UP_TO = 200_000;
-
 /** How many rows an index scan may visit for each that is wanted, and its memory in multiples of `work_mem`. */
 const SCAN_BUDGET = { rowsPerCandidate: 64, memory: 8 };
 
@@ -50,9 +37,9 @@ const SCAN_BUDGET = { rowsPerCandidate: 64, memory: 8 };
  * A plain scan returns at most `ef_search` rows, and counts dead ones among them. An iterative scan goes on until it
  * has enough that are alive. In strict order it would drop a near row that it finds late.
  */
-const beginSearch = (candidates: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.iterative_scan = relaxed_order;
-  SET LOCAL hnsw.ef_search = ${Math.min(MAX_EF_SEARCH, Math.max(HNSW.efSearch, candidates))};
-  SET LOCAL hnsw.max_scan_tuples = ${SCAN_BUDGET.rowsPerCandidate * Math.max(HNSW.efSearch, candidates)};
+const beginSearch = (count: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.iterative_scan = relaxed_order;
+  SET LOCAL hnsw.ef_search = ${HNSW.efSearch};
+  SET LOCAL hnsw.max_scan_tuples = ${SCAN_BUDGET.rowsPerCandidate * Math.max(HNSW.efSearch, count)};
   SET LOCAL hnsw.scan_mem_multiplier = ${SCAN_BUDGET.memory}`;
 
 const literal = (vector: Float32Array): string => toSql(Array.from(vector));
@@ -74,11 +61,6 @@ function transaction(session: Session): Transaction {
       session.run(`SELECT setval(pg_get_serial_sequence('${table}', 'id'), max(id)) FROM ${table}`),
     addVectors: (vectors) => addVectors(session, vectors),
     async replaceVectors(dimensions, batches) {
-      if (dimensions > MAX_DIMENSIONS) {
-        throw new InputError(
-          `pgvector indexes at most ${MAX_DIMENSIONS} dimensions, and this model has ${dimensions}.`,
-        );
-      }
       await session.run(`DROP TABLE vectors; CREATE TABLE vectors (
         reference_id bigint PRIMARY KEY REFERENCES hand_references ON DELETE CASCADE, embedding vector(${dimensions}) NOT NULL);
         ALTER TABLE vectors ALTER embedding SET STATISTICS 0, ALTER embedding SET STORAGE PLAIN`);
@@ -116,22 +98,17 @@ export class PostgresStore implements Store {
     return this.pool.use(job, BEGIN_SNAPSHOT);
   }
 
-  nearest(vector: Float32Array, count: number, { among, thorough }: NearestOptions = {}): Promise<number[]> {
-    const values = [literal(vector), count, ...(among ? [`{${[...among].join()}}`] : [])];
-    const distances = `SELECT reference_id AS id, embedding <#> $1 AS distance FROM vectors
-      ${among ? 'WHERE reference_id = ANY ($3::bigint[])' : ''}`;
-    // The index serves only the bare distance, so adding nothing to it makes the search exact.
+  nearest(vector: Float32Array, count: number): Promise<number[]> {
+    const distances = 'SELECT reference_id AS id, embedding <#> $1 AS distance FROM vectors';
+    // The index serves only the bare distance, so adding nothing to it makes the order exact.
     const nearestOf = (rows: string): string => `SELECT id FROM (${rows}) AS near ORDER BY distance + 0 LIMIT $2`;
-    const candidates = thorough ? Math.max(count, HNSW.efThorough) : count;
     return this.pool.use(async (session) => {
       const search = async (rows: string): Promise<number[]> =>
-        (await session.query<{ id: number }>(nearestOf(rows), ...values)).map(({ id }) => id);
-      const size = among?.size ?? (await requireState(this.label, session)).hands;
-      const exact = size <= (thorough ? THOROUGH_SCAN_UP_TO : EXACT_SEARCH_UP_TO);
-      const found = exact ? [] : await search(`${distances} ORDER BY distance LIMIT ${candidates}`);
-      // An index scan that comes back short has given up among dead or filtered rows, or is damaged.
+        (await session.query<{ id: number }>(nearestOf(rows), literal(vector), count)).map(({ id }) => id);
+      const found = await search(`${distances} ORDER BY distance LIMIT $2`);
+      // An index scan that comes back short has given up among dead rows, or is damaged.
       return found.length < count ? search(distances) : found;
-    }, beginSearch(candidates));
+    }, beginSearch(count));
   }
 
   /** Ids are drawn before their commits, in any order, so this waits for those under way. */

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Hnswlib from 'hnswlib-node';
-import { HNSW, type NearestOptions } from '../store.js';
+import { StoreUnavailableError } from '../errors.js';
+import { HNSW } from '../store.js';
 import { withAddOn } from './driver.js';
 
 /** How far into the database's history a graph has been brought. */
@@ -68,11 +69,13 @@ export class Hnsw {
     return true;
   }
 
-  nearest(vector: Float32Array, count: number, { among, thorough }: NearestOptions): number[] {
-    if (this.nodes === 0 || vector.length !== this.index.getNumDimensions()) return [];
-    this.index.setEf(thorough ? HNSW.efThorough : HNSW.efSearch);
-    const filter = among && ((label: number) => among.has(label));
-    return this.index.searchKnn(Array.from(vector), Math.min(count, this.nodes), filter).neighbors;
+  nearest(vector: Float32Array, count: number): number[] {
+    if (vector.length !== this.index.getNumDimensions()) {
+      throw new StoreUnavailableError('The gallery was reindexed during the search.');
+    }
+    if (this.nodes === 0) return [];
+    this.index.setEf(HNSW.efSearch);
+    return this.index.searchKnn(Array.from(vector), Math.min(count, this.nodes)).neighbors;
   }
 
   /** Fails silently, on a full disk too: read the file back to know. Change nothing meanwhile. */

@@ -1,21 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { StoreUnavailableError } from '../errors.js';
-import {
-  EXACT_SEARCH_UP_TO,
-  type IndexedVector,
-  type NearestOptions,
-  type Sql,
-  type SqlValue,
-  type Store,
-  type Notify,
-  type Transaction,
-} from '../store.js';
+import type { IndexedVector, Notify, Sql, SqlValue, Store, Transaction } from '../store.js';
 import { removeAbandonedCopies, replacedFiles } from '../temporary-copies.js';
 import { type Connection, withConnection } from './connection.js';
 import type { FileWatch } from './file-watch.js';
 import { VectorIndex } from './vector-index.js';
-import { addVectors, nearestExactly, readVectors, replaceVectors } from './vectors.js';
+import { addVectors, readVectors, replaceVectors } from './vectors.js';
 
 /** How long an erasure waits for readers of the log, such as a running backup. */
 const SCRUB_LIMIT_MS = 30_000;
@@ -83,10 +74,8 @@ export class SqliteStore implements Store {
     );
   }
 
-  nearest(vector: Float32Array, count: number, options: NearestOptions = {}): Promise<number[]> {
-    const { among } = options;
-    if (among && among.size <= EXACT_SEARCH_UP_TO) return nearestExactly(this, vector, count, [...among]);
-    return this.index.use((graph) => graph?.nearest(vector, count, options) ?? []);
+  nearest(vector: Float32Array, count: number): Promise<number[]> {
+    return this.index.use((graph) => graph?.nearest(vector, count) ?? []);
   }
 
   async settledAuditId(): Promise<number> {

@@ -1,7 +1,6 @@
 /** The table `vectors`: the truth that the HNSW graph is built from. */
-import { dot } from '../crypto/rotation.js';
 import { DamagedGalleryError } from '../errors.js';
-import { type IndexedVector, insertRows, queryIn, type Sql, type Transaction } from '../store.js';
+import { type IndexedVector, insertRows, type Sql, type Transaction } from '../store.js';
 
 interface VectorRow {
   readonly reference_id: number;
@@ -44,15 +43,6 @@ export async function replaceVectors(
 export async function readVectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
   const select = `${SELECT} WHERE reference_id > $1 AND reference_id <= $2 ORDER BY 1`;
   return (await sql.query<VectorRow>(select, after, upTo)).map(indexedVector);
-}
-
-export async function nearestExactly(sql: Sql, probe: Float32Array, count: number, ids: number[]): Promise<number[]> {
-  return (await queryIn<VectorRow>(sql, `${SELECT} WHERE reference_id IN (…)`, ids))
-    .map(indexedVector)
-    .map(({ referenceId, vector }) => ({ referenceId, similarity: dot(probe, vector) }))
-    .sort((a, b) => b.similarity - a.similarity)
-    .slice(0, count)
-    .map(({ referenceId }) => referenceId);
 }
 
 /** The vectors removed after the removal with the id `after`, in order. */

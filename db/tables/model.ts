@@ -1,5 +1,6 @@
 /** The gallery's own model. A file is kept whole, encrypted so that nobody can put a laxer calibration in its place. */
 import { type Encrypted, PLACES } from '../crypto/encrypted.js';
+import { indexedDimensions } from '../crypto/index-vector.js';
 import { insertRows, type Sql, type Transaction } from '../store.js';
 import { calibrationIdOf, type GalleryState, type ModelInUse, type Vault } from '../vault.js';
 
@@ -25,7 +26,7 @@ export async function rememberModel(
     model_id: model.id,
     model_name: model.name,
     calibration_id: held ? state.calibration_id : calibrationIdOf(model),
-    dimensions: model.embeddingSize,
+    dimensions: indexedDimensions(model.embeddingSize),
   };
 }
 

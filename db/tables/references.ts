@@ -5,6 +5,7 @@
 import { decodeTemplate, encodeTemplate, sketchOf } from '../../src/engine/template-codec.js';
 import type { Template } from '../../src/engine/types.js';
 import { PLACES } from '../crypto/encrypted.js';
+import { indexVector } from '../crypto/index-vector.js';
 import type { Keyring } from '../crypto/keyring.js';
 import { unlessDamaged } from '../errors.js';
 import {
@@ -16,7 +17,7 @@ import {
   type Sql,
   type Transaction,
 } from '../store.js';
-import type { GalleryState, Vault } from '../vault.js';
+import { type GalleryState, requireState, type Vault } from '../vault.js';
 import { byHand, enrolledSample, handKey, type Owner, type TemplateRow } from './samples.js';
 
 /** `sampleId` is the clearest of its samples, in whose frame the template lies. */
@@ -100,12 +101,13 @@ export async function readSketches(
 }
 
 /** The references with the embeddings nearest to the probe's, nearest first: one search of the index. */
-export function nearestReferences({ keys, store }: Vault, probe: Template, count: number): Promise<number[]> {
-  return store.nearest(keys.rotate(probe.modelId, probe.embedding), count);
+export async function nearestReferences({ keys, store }: Vault, probe: Template, count: number): Promise<number[]> {
+  const { dimensions } = await requireState(store.label, store);
+  return dimensions === null ? [] : store.nearest(indexVector(keys, probe, dimensions), count);
 }
 
-export function vectorOf(keys: Keyring, { referenceId, template }: Reference): IndexedVector {
-  return { referenceId, vector: keys.rotate(template.modelId, template.embedding) };
+export function vectorOf(keys: Keyring, { referenceId, template }: Reference, dimensions: number): IndexedVector {
+  return { referenceId, vector: indexVector(keys, template, dimensions) };
 }
 
 /** Deletes the references that these samples lead: those of one model, or of all. */
@@ -151,8 +153,9 @@ export async function insertReferences(
         encrypted: keys.encrypt(PLACES.fused(key, template.modelId), encodeTemplate(template)),
       })),
   );
-  const indexed = references.filter(({ template }) => state.dimensions !== null && template.modelId === state.model_id);
-  await tx.addVectors(indexed.map((reference) => vectorOf(keys, reference)));
+  const { dimensions, model_id } = state;
+  const indexed = references.filter(({ template }) => template.modelId === model_id);
+  if (dimensions !== null) await tx.addVectors(indexed.map((reference) => vectorOf(keys, reference, dimensions)));
   return state.last_reference + references.length;
 }
 
@@ -160,13 +163,13 @@ export async function insertReferences(
 export async function* vectorsOfReferences(
   vault: Vault,
   sql: Sql,
-  modelId: string,
+  { modelId, dimensions }: { readonly modelId: string; readonly dimensions: number },
   lastReference: number,
   onRange?: (upTo: number) => void,
 ): AsyncGenerator<IndexedVector[]> {
   for (const range of idRanges(lastReference)) {
     const rows = await referenceRowsBetween(sql, modelId, range);
-    yield rows.map((row) => vectorOf(vault.keys, referenceOf(vault, modelId, row)));
+    yield rows.map((row) => vectorOf(vault.keys, referenceOf(vault, modelId, row), dimensions));
     onRange?.(range[1]);
   }
 }

@@ -38,7 +38,7 @@ async function checkVectors(
   vault: Vault,
   sql: Sql,
   findings: Findings,
-  modelId: string,
+  { modelId, dimensions }: { readonly modelId: string; readonly dimensions: number },
   range: IdRange,
 ): Promise<void> {
   const stored = new Map(
@@ -47,7 +47,7 @@ async function checkVectors(
   for (const row of await referenceRowsBetween(sql, modelId, range)) {
     await findings.try(() => {
       const found = stored.get(row.referenceId);
-      const { vector } = vectorOf(vault.keys, referenceOf(vault, modelId, row));
+      const { vector } = vectorOf(vault.keys, referenceOf(vault, modelId, row), dimensions);
       if (found && vector.every((value, i) => Math.abs(value - found[i]) < VECTOR_TOLERANCE)) return;
       throw new DamagedGalleryError(`The vector of reference ${row.referenceId} is missing or wrong.`);
     }, REINDEX);
@@ -85,7 +85,7 @@ export async function checkGallery(vault: Vault, progress?: Progress): Promise<C
     if (modelId !== null && dimensions !== null) {
       steps.push(() => findings.try(() => checkEveryHandIsSearched(sql, modelId), REINDEX));
       for (const range of idRanges(last_reference))
-        steps.push(() => checkVectors(vault, sql, findings, modelId, range));
+        steps.push(() => checkVectors(vault, sql, findings, { modelId, dimensions }, range));
     }
     for (const [done, step] of steps.entries()) {
       await findings.try(step);

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { indexedDimensions } from '../../db/crypto/index-vector.js';
 import { DamagedGalleryError, UnknownSampleError, unlessDamaged } from '../../db/errors.js';
 import type { Hand } from '../../db/names.js';
 import { chunksOf } from '../../db/store.js';
@@ -136,10 +137,8 @@ function switchModel({ vault, model }: DecisionContext, { actor, progress }: Rei
     const lacking = await subjectsLackingReferences(tx, model.id);
     if (lacking.length > 0) return lacking;
     const report = (upTo: number): void => progress?.('Indexing', upTo, state.last_reference);
-    await tx.replaceVectors(
-      model.embeddingSize,
-      vectorsOfReferences(vault, tx, model.id, state.last_reference, report),
-    );
+    const index = { modelId: model.id, dimensions: indexedDimensions(model.embeddingSize) };
+    await tx.replaceVectors(index.dimensions, vectorsOfReferences(vault, tx, index, state.last_reference, report));
     await keepOnlyModel(tx, state, model.id);
     await addLikenesses(vault, tx);
     await updateState(tx, await rememberModel(vault, tx, state, model));

@@ -43,7 +43,10 @@ export async function encryptAnew(
   }
   const { model_id, dimensions, last_reference } = state;
   if (model_id && dimensions) {
-    await tx.replaceVectors(dimensions, vectorsOfReferences(new Vault(store, next), tx, model_id, last_reference));
+    await tx.replaceVectors(
+      dimensions,
+      vectorsOfReferences(new Vault(store, next), tx, { modelId: model_id, dimensions }, last_reference),
+    );
   }
   await forgetAttempts(tx);
   await updateState(tx, { key_id: next.id });

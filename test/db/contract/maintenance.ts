@@ -1,8 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { DamagedGalleryError, ModelMismatchError } from '../../../db/errors.js';
+import { openVault } from '../../../db/open-vault.js';
+import { referenceOf, referenceRowsBetween } from '../../../db/tables/references.js';
+import { updateState } from '../../../db/vault.js';
 import { copyGallery } from '../../../gallery/maintenance/copy.js';
-import { beside, fill, names, open, range, sql, whose } from '../../support/gallery.js';
+import { beside, fill, names, nearestTo, open, range, sql, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 
 const secondModel = () => ({ recogniser: standIn({ id: 'b2', embeddingSize: 48 }) });
@@ -90,6 +93,35 @@ export function maintenance(newPlace) {
     const second = await open(place, secondModel());
     expect(await second.reindex()).toMatchObject({ switched: false, failed: [{ subject: 'subject-3', sampleId: 3 }] });
     expect(await whose(gallery, 3)).toBe('subject-3');
+  });
+
+  test('indexes the start of a long embedding, and goes on with an index that holds all of it', async () => {
+    const place = await newPlace();
+    const gallery = await open(place, { recogniser: standIn({ embeddingSize: 512 }) });
+    const expectIndexOf = async (dimensions, hand) => {
+      await gallery.enroll(`subject-${hand}`, image(hand));
+      expect(await sql(place, 'SELECT dimensions FROM gallery')).toEqual([{ dimensions }]);
+      expect([await nearestTo(gallery, 1), await nearestTo(gallery, hand)]).toEqual(['subject-1', `subject-${hand}`]);
+      expect((await gallery.check()).problems).toEqual([]);
+    };
+    await fill(gallery, range(5, 1));
+    await expectIndexOf(256, 10);
+
+    // As version 0.2.0 stored them.
+    const vault = await openVault(place);
+    await vault.change(async (tx) => {
+      const references = (await referenceRowsBetween(tx, 'a1', [0, 6])).map((row) => referenceOf(vault, 'a1', row));
+      const whole = ({ referenceId, template }) => ({
+        referenceId,
+        vector: vault.keys.rotate('a1', template.embedding),
+      });
+      await tx.replaceVectors(512, [references.map(whole)]);
+      await updateState(tx, { dimensions: 512 });
+    });
+    await vault.store.close();
+    await expectIndexOf(512, 11);
+    await gallery.reindex();
+    await expectIndexOf(256, 12);
   });
 
   test('identifies everyone in spite of damaged sketches', async () => {

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { expect, onTestFinished, test } from 'vitest';
+import { addUnchecked } from '../../../gallery/experiments.js';
 import { readDataset } from '../../../research/datasets/dataset.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { dataPath, hasRealData } from '../../support/data.js';
@@ -23,7 +24,7 @@ test.skipIf(!hasRealData)(
     const results = [];
     for (const newPlace of places) {
       const gallery = await open(await newPlace(), { recogniser });
-      await gallery.addUnchecked(references);
+      await addUnchecked(gallery, references);
       const decide = async ({ subject, capture }) => ({
         identification: await gallery.identify(capture),
         verification: await gallery.verify(subject, capture).catch(({ name }) => name),

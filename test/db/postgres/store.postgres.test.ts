@@ -7,6 +7,8 @@ import { openVault } from '../../../db/open-vault.js';
 import { Pool } from '../../../db/postgres/connection.js';
 import { migrate, MIGRATIONS } from '../../../db/postgres/schema.js';
 import { HNSW } from '../../../db/store.js';
+import { nearestReferences } from '../../../db/tables/references.js';
+import { addUnchecked } from '../../../gallery/experiments.js';
 import { INDEX_REFERENCES } from '../../../verify/limits.js';
 import { fill, open, range, whose } from '../../support/gallery.js';
 import { PASSWORD, postgresPlaces, postgresQuery } from '../../support/postgres.js';
@@ -61,29 +63,30 @@ test('shows the password in no label and no error', async () => {
   }
 });
 
-test.each([false, true])(
-  'fills the list through the index although more dead rows than ef_search lie nearer (thorough: %s)',
-  async (thorough) => {
-    const place = await newPlace();
-    const db = `${place.db}?options=-cenable_seqscan%3Doff`;
-    const gallery = await open({ ...place, db });
-    await fill(gallery, range(INDEX_REFERENCES + 40, 100));
-    await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
-    const captures = await Promise.all(range(HNSW.efSearch + 100).map((shot) => standIn().capture(image(1, shot))));
-    await gallery.addUnchecked(captures.map((capture, shot) => ({ subject: `gone-${shot}`, capture })));
-    await postgresQuery(db, `DELETE FROM subjects WHERE id > ${INDEX_REFERENCES + 40}`);
-    const { store, keys } = await openVault({ ...place, db });
-    const vector = keys.rotate('a1', captures[0].template.embedding);
-    const exact = await store.nearest(vector, INDEX_REFERENCES, { thorough: true });
-    // Too many for a thorough search to read them all.
-    await postgresQuery(db, 'UPDATE gallery SET hands = 10000000');
-    const found = await store.nearest(vector, INDEX_REFERENCES, { thorough }).finally(() => store.close());
-    expect(found).toHaveLength(INDEX_REFERENCES);
-    expect(found.filter((id) => exact.includes(id)).length).toBeGreaterThan(0.9 * INDEX_REFERENCES);
-    const scans = "SELECT idx_scan::int FROM pg_stat_user_indexes WHERE indexrelname = 'vectors_hnsw'";
-    await expect.poll(() => postgresQuery(db, scans), { timeout: 20_000 }).toEqual([{ idx_scan: 1 }]);
-  },
-);
+test('fills the list through the index although more dead rows than ef_search lie nearer', async () => {
+  const place = await newPlace();
+  const db = `${place.db}?options=-cenable_seqscan%3Doff`;
+  const gallery = await open({ ...place, db });
+  await fill(gallery, range(INDEX_REFERENCES + 40, 100));
+  const { template } = await standIn().capture(image(1));
+  const nearest = async (address) => {
+    const vault = await openVault({ ...place, db: address });
+    return nearestReferences(vault, template, INDEX_REFERENCES).finally(() => vault.store.close());
+  };
+  const exact = await nearest(`${place.db}?options=-cenable_indexscan%3Doff`);
+  await postgresQuery(db, 'ALTER TABLE vectors SET (autovacuum_enabled = false)');
+  const captures = await Promise.all(range(HNSW.efSearch + 100).map((shot) => standIn().capture(image(1, shot))));
+  await addUnchecked(
+    gallery,
+    captures.map((capture, shot) => ({ subject: `gone-${shot}`, capture })),
+  );
+  await postgresQuery(db, `DELETE FROM subjects WHERE id > ${INDEX_REFERENCES + 40}`);
+  const found = await nearest(db);
+  expect(found).toHaveLength(INDEX_REFERENCES);
+  expect(found.filter((id) => exact.includes(id)).length).toBeGreaterThan(0.9 * INDEX_REFERENCES);
+  const scans = "SELECT idx_scan::int FROM pg_stat_user_indexes WHERE indexrelname = 'vectors_hnsw'";
+  await expect.poll(() => postgresQuery(db, scans), { timeout: 20_000 }).toEqual([{ idx_scan: 1 }]);
+});
 
 test('keeps the index out of vacuums exactly where pgvector could corrupt it in one', async () => {
   for (const [version, options] of [
@@ -154,12 +157,6 @@ test('finds pgvector in a schema of its own', async () => {
   await fill(gallery, range(INDEX_REFERENCES + 1));
   expect(await whose(gallery, 1)).toBe('subject-1');
   expect(await tablesIn(place.db)).toContainEqual({ tablename: 'vectors' });
-});
-
-test('refuses a model with more dimensions than pgvector indexes, and stores nothing', async () => {
-  const gallery = await open(await newPlace(), { recogniser: standIn({ embeddingSize: 2001 }) });
-  await expect(gallery.enroll('subject-1', image(1))).rejects.toThrow(/at most 2000 dimensions/);
-  expect((await gallery.stats()).samples).toBe(0);
 });
 
 test('fails as unavailable, or not at all, when its connections are cut, and comes back by itself', async () => {

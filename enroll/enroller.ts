@@ -50,7 +50,7 @@ export interface Enrolment {
   readonly quality: number;
   /** This image had been stored before. */
   readonly alreadyStored: boolean;
-  /** How many of this hand's samples match one another. */
+  /** How many separate presentations of this hand match one another. */
   readonly samples: number;
   /** Those are enough, and a further capture would add little. */
   readonly wellEnrolled: boolean;

@@ -22,5 +22,5 @@ export const VERIFIED_REFERENCES = 4;
 export const DEFAULT_TOP = 5;
 export const MAX_TOP = 250;
 
-/** A hand is well enrolled once this many of its samples are fused. */
+/** A hand is well enrolled once this many separate presentations of it are fused. */
 export const WELL_ENROLLED_SAMPLES = 3;

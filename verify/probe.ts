@@ -10,7 +10,7 @@ export interface Explanation {
   readonly probe: Template;
   /** Whose reference agreed best. */
   readonly subject: string;
-  /** The clearest sample of that reference; `Gallery.sample` has its picture. */
+  /** The sample that anchors that reference; `Gallery.sample` has its picture. */
   readonly sampleId: number;
   /** The hand's samples fused, in the frame of that one. */
   readonly reference: Template;

@@ -36,7 +36,7 @@ export async function explanationOf(
   proven: boolean,
 ): Promise<Explanation | undefined> {
   if (!extracted?.sample) return undefined;
-  // The graphs are the fused ones that were compared, each over the clearest of its images.
+  // The graphs are the fused ones that were compared, each over the image in whose frame it lies.
   const { sample, template } = extracted;
   const alone = { probe: await viewOf({ sample, template }), reference: null, pairs: [], rotation: 0 };
   if (!grounds || !proven) return alone;

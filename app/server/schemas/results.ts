@@ -114,7 +114,7 @@ export const enrolment = z.object({
   sampleId: z.int(),
   quality,
   advice,
-  samples: z.int().describe('How many samples of this hand agree with one another.'),
+  samples: z.int().describe('How many separate presentations of this hand agree with one another.'),
   wellEnrolled: z.boolean().describe('The hand has enough of them.'),
   alreadyStored: z.boolean().describe('This very image had been stored before.'),
   version,

@@ -1,0 +1,69 @@
+import { hostname } from 'node:os';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { addGalleryOptions, galleryModelOption, groupOption } from '../gallery/options.js';
+import { addCommand, wholeNumber } from '../options.js';
+import type { TerminalFlags } from './flags.js';
+
+/** Past this, a person has turned away from the door. */
+const DEFAULT_TIMEOUT_SECONDS = 3;
+const MOST_TIMEOUT_SECONDS = 30;
+
+/** What MQTT topics and Home Assistant's ids can both hold. */
+const NOT_IN_A_NAME = /[^\w-]/g;
+
+function terminalName(text: string): string {
+  if (text !== '' && text.length <= 64 && text.search(NOT_IN_A_NAME) < 0) return text;
+  throw new InvalidArgumentError('Give up to 64 of the letters a to z, digits, "-" and "_".');
+}
+
+function frameSize(text: string): string {
+  if (/^[1-9]\d{1,3}x[1-9]\d{1,3}$/.test(text)) return text;
+  throw new InvalidArgumentError('Give a width and a height, such as 640x480.');
+}
+
+export function addTerminalCommand(program: Command): void {
+  const command = addCommand(
+    program,
+    'terminal',
+    'watch a camera, decide once for each visit, and open a door',
+    'terminal --source /dev/video0 --server https://gallery.example:8080 --on-match ./open-door',
+    'terminal --source hands/door.avi --db site.db --json',
+  )
+    .addOption(
+      new Option('--source <source>', 'a V4L2 device, an MJPEG or RTSP address, a video file, or - for a pipe')
+        .env('VEINGRAPH_SOURCE')
+        .makeOptionMandatory(),
+    )
+    .option('--size <WxH>', 'the frame size to ask a device for', frameSize, '640x480')
+    .option('--input-format <name>', "the format to ask a device for, such as gray or mjpeg (default: ffmpeg's choice)")
+    .option('--card <device>', 'verify the name on each line from this card reader, or from - for standard input')
+    .option('--server <url>', 'ask this server, with the key in VEINGRAPH_TERMINAL_KEY or in a file')
+    .addOption(
+      new Option('--terminal-key-file <file>', 'a file that holds the key for --server').env(
+        'VEINGRAPH_TERMINAL_KEY_FILE',
+      ),
+    )
+    .option('--ca <file>', "trust the site's own certificates in this PEM file, and no others");
+  addGalleryOptions(command)
+    .addOption(groupOption('with --db, match only members of this group'))
+    .addOption(galleryModelOption())
+    .option(
+      '--timeout <seconds>',
+      'a later answer leaves the door shut',
+      wholeNumber(1, MOST_TIMEOUT_SECONDS),
+      DEFAULT_TIMEOUT_SECONDS,
+    )
+    .option('--on-match <command>', 'run this shell command for each match, with VEINGRAPH_SUBJECT set')
+    .option('--on-event <command>', 'run this shell command for each event, with VEINGRAPH_EVENT set')
+    .option('--webhook <url>', 'post each event, signed with VEINGRAPH_WEBHOOK_SECRET')
+    .option('--mqtt <url>', 'publish each event to this broker, with the password in VEINGRAPH_MQTT_PASSWORD')
+    .addOption(
+      new Option('--name <name>', "this door's name, in MQTT topics and with --db in the audit trail")
+        .argParser(terminalName)
+        .default(hostname().replace(NOT_IN_A_NAME, '-'), 'the host name'),
+    )
+    .action(async (flags: TerminalFlags) => {
+      const isTyped = (option: string): boolean => command.getOptionValueSource(option) === 'cli';
+      await (await import('./run.js')).run(flags, isTyped);
+    });
+}

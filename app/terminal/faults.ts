@@ -1,0 +1,44 @@
+import { type Fault, type Happening, RECOVERY_OF } from './events.js';
+
+type Recovery = (typeof RECOVERY_OF)[Fault];
+
+/** Reports each fault once, and its recovery once. */
+export class Faults {
+  /** Keyed by the recovery, so that one fault of the camera gives way to another. */
+  private readonly current = new Map<Recovery, Fault>();
+  /** By the card that is locked; the terminal's own lock is under `undefined`. */
+  private readonly locks = new Map<string | undefined, NodeJS.Timeout>();
+
+  constructor(private readonly emit: (happening: Happening) => void) {}
+
+  has(fault: Fault): boolean {
+    return this.current.get(RECOVERY_OF[fault]) === fault;
+  }
+
+  /** Whether nobody can be let in. */
+  get isOutOfService(): boolean {
+    return this.current.size > 0 || this.locks.has(undefined);
+  }
+
+  begin(fault: Exclude<Fault, 'locked'>, detail?: string): void {
+    if (this.has(fault)) return;
+    this.current.set(RECOVERY_OF[fault], fault);
+    this.emit({ event: fault, detail });
+  }
+
+  end(recovery: Exclude<Recovery, 'unlocked'>): void {
+    if (this.current.delete(recovery)) this.emit({ event: recovery });
+  }
+
+  /** Unlike other faults, a lock is reported for each visit that it turns away. */
+  lock(card: string | undefined, retryAfter: number): void {
+    clearTimeout(this.locks.get(card));
+    this.locks.set(card, setTimeout(() => this.unlock(card), retryAfter * 1000).unref());
+    this.emit({ event: 'locked', card, retryAfter });
+  }
+
+  unlock(card: string | undefined): void {
+    clearTimeout(this.locks.get(card));
+    if (this.locks.delete(card)) this.emit({ event: 'unlocked', card });
+  }
+}

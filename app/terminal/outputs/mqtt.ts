@@ -1,0 +1,87 @@
+// Publishes events to an MQTT broker. They go at QoS 0 and are not retained, so neither this client nor the broker
+// keeps one for later.
+import { randomBytes } from 'node:crypto';
+import { connect } from 'mqtt';
+import { InputError, messageOf } from '../../../src/util/errors.js';
+import { MATCH_DELIVERY_MS, type Output, type TerminalEvent, type Warn } from '../events.js';
+import { within } from '../time.js';
+import { discoveryMessages } from './home-assistant.js';
+import { PendingJobs } from './pending.js';
+
+/** The broker declares the terminal offline after one and a half times this much silence. */
+const KEEPALIVE_SECONDS = 10;
+const CONNECT_MS = 5000;
+
+const RETAINED = { qos: 1, retain: true } as const;
+
+export interface MqttOptions {
+  readonly url: string;
+  /** The terminal's name in topics. */
+  readonly name: string;
+  /** In place of one in the address. */
+  readonly password?: string;
+  readonly ca?: string;
+}
+
+/** Resolves once the first connection has been made or has failed. */
+export async function mqttOutput({ url: given, name, password, ca }: MqttOptions, warn: Warn): Promise<Output> {
+  const url = URL.parse(given);
+  if (!url?.hostname || (url.protocol !== 'mqtt:' && url.protocol !== 'mqtts:')) {
+    throw new InputError("A broker's address starts with mqtts:// or mqtt://.");
+  }
+  const topics = { event: `veingraph/${name}/event`, availability: `veingraph/${name}/availability` };
+  const client = connect(`${url.protocol}//${url.host}`, {
+    username: decodeURIComponent(url.username) || undefined,
+    password: password || decodeURIComponent(url.password) || undefined,
+    ca,
+    // The same in every connection, so that the broker drops a dead one before it can deliver its will.
+    clientId: `veingraph${randomBytes(6).toString('hex')}`,
+    keepalive: KEEPALIVE_SECONDS,
+    connectTimeout: CONNECT_MS,
+    reconnectOnConnackError: true,
+    queueQoSZero: false,
+    will: { topic: topics.availability, payload: 'offline', ...RETAINED },
+  });
+
+  let isDown = false;
+  const reportDown = (cause: string): void => {
+    if (!isDown) warn(`The MQTT broker at ${url.host} cannot be reached (${cause}). Events are dropped until it is back.`);
+    isDown = true;
+  };
+  client.on('error', (error) => reportDown(messageOf(error)));
+  client.on('offline', () => reportDown('the connection ended'));
+  client.on('connect', () => {
+    if (isDown) warn(`The MQTT broker at ${url.host} is back.`);
+    isDown = false;
+    for (const [topic, config] of Object.entries(discoveryMessages(name, topics))) {
+      client.publish(topic, JSON.stringify(config), RETAINED);
+    }
+    client.publish(topics.availability, 'online', RETAINED);
+  });
+  await new Promise((resolve) => client.once('connect', resolve).once('close', () => resolve(undefined)));
+
+  // Home Assistant reads the kind of event from `event_type`.
+  const publish = (event: TerminalEvent): unknown =>
+    client.publish(topics.event, JSON.stringify({ ...event, event_type: event.event }), { qos: 0 }, () => undefined);
+
+  /** A stalled broker looks connected, and would read the match from its socket whenever it woke. So it must answer first. */
+  async function publishMatch(event: TerminalEvent): Promise<void> {
+    if (!client.connected) throw new Error('It is not connected.');
+    // Unsubscribing from a topic that was never subscribed to is a round trip that changes nothing.
+    await within(MATCH_DELIVERY_MS, () => client.unsubscribeAsync(topics.event));
+    publish(event);
+  }
+
+  const pending = new PendingJobs();
+  return {
+    send(event) {
+      if (event.event !== 'match') return void (client.connected && publish(event));
+      pending.add(publishMatch(event).catch((error) => warn(`A match was not sent to the broker. ${messageOf(error)}`)));
+    },
+    async close() {
+      if (client.connected) pending.add(client.publishAsync(topics.availability, 'offline', RETAINED).catch(messageOf));
+      await pending.drain();
+      await client.endAsync(true);
+    },
+  };
+}

@@ -79,6 +79,7 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
       pending.add(publishMatch(event).catch((error) => warn(`A match was not sent to the broker. ${messageOf(error)}`)));
     },
     async close() {
+      await pending.drain();
       if (client.connected) pending.add(client.publishAsync(topics.availability, 'offline', RETAINED).catch(messageOf));
       await pending.drain();
       await client.endAsync(true);

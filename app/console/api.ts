@@ -18,17 +18,35 @@ export class ApiError extends Error {
   constructor(readonly problem: Pick<ProblemDetails, 'status' | 'title' | 'detail'> & Partial<ProblemDetails>) {
     super(printable(problem.detail));
   }
+
+  /** The last part of the problem's type, such as `not-found`. */
+  get kind(): string {
+    return this.problem.type?.split(':').at(-1) ?? '';
+  }
 }
 
-/** Empty values are left out. */
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
-export async function send(method: string, path: string, query: Query = {}, body?: BodyInit): Promise<Response> {
+/** Empty values are left out. */
+export function searchOf(query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== '');
-  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  const headers = { Authorization: `Bearer ${session.key()}` };
-  const response = await fetch(`v1/${path}?${search}`, { method, headers, body }).catch(() => {
+  return String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
+}
+
+export interface SendOptions {
+  readonly body?: BodyInit;
+  /** The version of the record that the operator saw. The server refuses the change if it has another by now. */
+  readonly version?: string;
+  readonly timeoutMs?: number;
+}
+
+export async function send(method: string, path: string, query: Query = {}, options: SendOptions = {}): Promise<Response> {
+  const { body, version, timeoutMs } = options;
+  const headers = { Authorization: `Bearer ${session.key()}`, ...(version && { 'If-Match': `"${version}"` }) };
+  const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+  const response = await fetch(`v1/${path}?${searchOf(query)}`, { method, headers, body, signal }).catch(() => {
     throw new ApiError({
+      type: signal?.aborted ? 'timeout' : 'no-answer',
       status: 0,
       title: 'No answer from the server',
       detail: 'Check the connection and try again.',
@@ -46,17 +64,18 @@ export async function get<T>(path: string, query?: Query): Promise<T> {
   return (await send('GET', path, query)).json();
 }
 
-export async function sendJson<T>(method: string, path: string, query: Query, body: object): Promise<T> {
-  return (await send(method, path, query, new Blob([JSON.stringify(body)], { type: 'application/json' }))).json();
+export async function sendJson<T>(method: string, path: string, query: Query, value: object, options?: SendOptions): Promise<T> {
+  const body = new Blob([JSON.stringify(value)], { type: 'application/json' });
+  return (await send(method, path, query, { ...options, body })).json();
 }
 
 /** One image, or the frames of a burst. */
 export type Frames = readonly Blob[];
 
-export async function post<T>(path: string, query: Query, frames: Frames): Promise<T> {
-  const form = new FormData();
-  for (const frame of frames) form.append('image', frame, 'frame');
-  return (await send('POST', path, query, form)).json();
+export async function post<T>(path: string, query: Query, frames: Frames, options?: SendOptions): Promise<T> {
+  const body = new FormData();
+  for (const frame of frames) body.append('image', frame, 'frame');
+  return (await send('POST', path, query, { ...options, body })).json();
 }
 
 /** Goes with `{ subject }` in the query: a path cannot carry the names "." and "..". */

@@ -17,14 +17,16 @@ export const ACTIONS: Record<string, string> = {
   restore: 'Restore',
 };
 
-export const TONES: Record<string, Tone> = {
+export const OUTCOME_TONES: Record<string, Tone> = {
   match: 'good',
   stored: 'good',
   'no-match': 'bad',
   'unknown-subject': 'bad',
   refused: 'bad',
   'locked-out': 'bad',
+  locked: 'bad',
   withheld: 'bad',
+  undelivered: 'warn',
   ambiguous: 'warn',
   forced: 'warn',
   unusable: 'warn',
@@ -50,6 +52,8 @@ const REASONS = new Map(
     'not-in-group': "The subject is in none of the key's groups",
     duplicate: 'The hand is enrolled under another name',
     'wrong-hand': 'It is their other hand',
+    'second-hand': 'A second hand was not confirmed',
+    'widens-access': 'It would have widened their access',
     disagrees: 'It does not match their samples',
     'too-many-samples': 'The hand has all the samples that it can have',
     'similar-name': 'The name looks like an enrolled one',
@@ -62,5 +66,13 @@ const REASONS = new Map(
 
 export const codeWords = (code: string): string => capitalised(code.replaceAll('-', ' '));
 
-/** Other details, such as the id of a key, are shown as they are. */
-export const reasonWords = (detail: string): string => REASONS.get(detail) ?? detail;
+export const reasonWords = (reason: string): string => REASONS.get(reason) ?? codeWords(reason);
+
+/** Details that are no reason, such as the id of a key or the fields of a change, are shown as they are. */
+export function detailWords(action: string, detail: string): string {
+  return ['enroll', 'verify', 'identify'].includes(action) ? reasonWords(detail) : detail;
+}
+
+export function actorWords(actor: string, label: string | null = null, isRevoked = false): string {
+  return `${label ?? (actor === 'cli' ? 'The command line' : actor)}${isRevoked ? ' (revoked)' : ''}`;
+}

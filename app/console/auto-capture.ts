@@ -1,69 +1,125 @@
-// Watches a camera through the server's guidance, until a hand is ready to be captured.
+// Takes a burst from the live picture: when the visit logic finds the hand steady, or at once on request.
 import type { Guidance } from '../server/schemas/results.js';
-import { ApiError, post } from './api.js';
-import { type Camera, pause } from './camera.js';
+import { type Frame, RecentFrames } from '../shared/frames.js';
+import { distanceMoved, type HandPlace, type Step, VisitTracker } from '../shared/visit.js';
+import { ApiError, type Frames, post } from './api.js';
+import { type CameraFrame, encode, frameOf } from './camera.js';
+import type { LiveView } from './live-view.js';
 
-export type Spot = NonNullable<Guidance['hand']>;
-
+/** Fifteen frames a second. */
+const FRAME_EVERY_MS = 66;
 /** Half of the rate that the server allows one key. */
 const LOOK_EVERY_MS = 200;
-/** A hand is steady once it has stayed, for this many looks, within this share of its radius. */
-const STEADY_LOOKS = 3;
-const STEADY_WITHIN = 0.1;
+/** Later guidance would be about a hand that has moved on. */
+const GUIDANCE_TIMEOUT_MS = 4000;
 /** A hand that has moved by this share of its radius counts as presented anew. */
 const MOVED_AWAY = 0.5;
+/** Enough frames to drop a poor one and average the noise of the rest. */
+const REQUESTED_FRAMES = 5;
+
+const FROZEN = 'The camera is frozen. Switch it off and on again.';
 
 export interface Watch {
   readonly signal: AbortSignal;
   /** The least quality worth capturing. */
   readonly minQuality: number;
-  /** The last hand must leave first: the same pose again would add nothing to an enrolment. */
+  /** The hand in view must leave first: the same pose again would add nothing to an enrolment. */
   readonly anew: boolean;
-  show(words: string, hand: Spot | null, ready: boolean): void;
+  /** What the operator has yet to do before a capture is made, if anything. */
+  readonly waitingFor?: () => string | undefined;
 }
 
-/** In radii. `aspect` is the picture's height over its width. */
-function moved(from: Spot, to: Spot, aspect: number): number {
-  return Math.hypot(to.x - from.x, (to.y - from.y) * aspect, to.radius - from.radius) / from.radius;
+function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => setTimeout(() => (signal.aborted ? reject(signal.reason) : resolve()), ms));
 }
 
-/** Null when the server has no time for guidance just now. */
-async function look(camera: Camera, signal: AbortSignal): Promise<Guidance | null> {
-  const frame = await camera.preview();
-  if (!frame) return null;
+const asPngs = (burst: readonly Frame[]): Promise<Frames> =>
+  Promise.all(burst.map((frame) => encode(frame as CameraFrame, 'image/png')));
+
+/** Adds the live picture to `recent` until `signal` is aborted, and then rejects. */
+async function film({ video }: LiveView, recent: RecentFrames, signal: AbortSignal): Promise<never> {
+  for (; ; await pause(FRAME_EVERY_MS, signal)) {
+    const frame = frameOf(video);
+    if (frame) recent.add(frame);
+  }
+}
+
+/** Runs `choose` while the live picture is being filmed, and encodes the frames that it chooses. */
+async function whileFilming(
+  live: LiveView,
+  signal: AbortSignal,
+  choose: (recent: RecentFrames, signal: AbortSignal) => Promise<readonly Frame[]>,
+): Promise<Frames> {
+  const [recent, done] = [new RecentFrames(), new AbortController()];
+  const running = AbortSignal.any([signal, done.signal]);
+  const burst = await Promise.race([film(live, recent, running), choose(recent, running)]).finally(() => done.abort());
+  const frames = await asPngs(burst);
+  signal.throwIfAborted();
+  return frames;
+}
+
+/** Nothing when the server has no time for guidance just now. */
+async function guidanceOn(frame: Frame, live: LiveView, signal: AbortSignal): Promise<Guidance | undefined> {
   try {
-    return await post<Guidance>('guide', {}, [frame]);
+    const jpeg = await encode(frame as CameraFrame, 'image/jpeg');
+    return await post<Guidance>('guide', {}, [jpeg], { timeoutMs: GUIDANCE_TIMEOUT_MS });
   } catch (error) {
-    const seconds =
-      error instanceof ApiError &&
-      /:(busy|too-many-images)$/.test(error.problem.type ?? '') &&
-      error.problem.retryAfter;
-    if (!seconds) throw error;
-    await pause(seconds * 1000, signal);
-    return null;
+    if (!(error instanceof ApiError) || !['timeout', 'busy', 'too-many-images'].includes(error.kind)) throw error;
+    signal.throwIfAborted();
+    live.show('The server is slow to answer. Still trying…');
+    await pause(1000 * (error.problem.retryAfter ?? 0), signal);
+    return undefined;
   }
 }
 
-/** Resolves when a usable hand has been held still, and rejects once `signal` is aborted. */
-export async function steadyHand(camera: Camera, { signal, minQuality, anew, show }: Watch): Promise<void> {
-  let mustLeave = anew;
-  let anchor: Spot | undefined;
-  let looks = 0;
-  while (looks < STEADY_LOOKS) {
-    const [guidance] = await Promise.all([look(camera, signal), pause(LOOK_EVERY_MS, signal)]);
-    signal.throwIfAborted();
-    const { reason, advice, quality, hand = null } = guidance ?? {};
-    if (!guidance) {
-      looks = 0;
-    } else if (mustLeave && hand && moved((anchor ??= hand), hand, camera.aspect) < MOVED_AWAY) {
-      show('Take the hand away, then present it again.', hand, false);
-    } else {
-      mustLeave = false;
-      const ready = hand !== null && !reason && (quality ?? 0) >= minQuality;
-      const stayed = ready && anchor && moved(anchor, hand, camera.aspect) <= STEADY_WITHIN;
-      if (!stayed) [anchor, looks] = [hand ?? undefined, 0];
-      if (ready) looks++;
-      show(ready ? 'Hold still…' : (advice ?? 'The veins are faint. Make a fist, and move closer.'), hand, ready);
+function wordsFor({ kind }: Step, { advice }: Guidance): string {
+  if (kind === 'served') return 'Take the hand away, then present it again.';
+  return kind === 'hold' ? 'Hold still…' : (advice ?? 'The veins are faint. Make a fist, and move closer.');
+}
+
+/** Resolves once a usable hand has been held still, and rejects once `signal` is aborted. */
+export function steadyBurst(live: LiveView, { signal, minQuality, anew, waitingFor }: Watch): Promise<Frames> {
+  return whileFilming(live, signal, async (recent, running) => {
+    const tracker = new VisitTracker();
+    let lastSeen: Frame | undefined;
+    /** Where the hand lay that must leave first. */
+    let earlier: HandPlace | null | undefined = anew ? undefined : null;
+    for (; ; await pause(LOOK_EVERY_MS, running)) {
+      const { frames, isFrozen } = recent;
+      const frame = frames.at(-1);
+      if (isFrozen) {
+        live.show(FROZEN);
+        tracker.interrupt();
+      }
+      if (!frame || frame === lastSeen || isFrozen || !tracker.wantsLook(frame)) continue;
+      lastSeen = frame;
+      const guidance = await guidanceOn(frame, live, running);
+      running.throwIfAborted();
+      if (!guidance) {
+        tracker.interrupt();
+        continue;
+      }
+      const { hand, reason, quality } = guidance;
+      if (earlier === undefined && (earlier = hand)) tracker.decided([frame]);
+      const step = tracker.see(frames, { hand, usable: !reason && (quality ?? 0) >= minQuality });
+      const obstacle = waitingFor?.();
+      if (step.kind === 'decide' && !obstacle) return step.burst;
+      if (step.kind === 'compare') {
+        tracker.compared(step.burst, Boolean(earlier && hand && distanceMoved(earlier, hand, frame) < MOVED_AWAY));
+      } else {
+        live.show(obstacle ?? wordsFor(step, guidance), hand, ['hold', 'decide'].includes(step.kind));
+      }
     }
-  }
+  });
+}
+
+/** The next few frames, whatever they show. */
+export function immediateBurst(live: LiveView, signal: AbortSignal): Promise<Frames> {
+  return whileFilming(live, signal, async (recent, running) => {
+    while (recent.frames.length < REQUESTED_FRAMES) {
+      if (recent.isFrozen) throw new Error(FROZEN);
+      await pause(FRAME_EVERY_MS, running);
+    }
+    return recent.frames;
+  });
 }

@@ -1,3 +1,4 @@
+import type { Frame } from '../shared/frames.js';
 import { html } from './dom.js';
 
 const CAMERA_TROUBLE: Record<string, string> = {
@@ -8,32 +9,55 @@ const CAMERA_TROUBLE: Record<string, string> = {
 
 /** The engine reduces larger images to this itself. */
 const LONGEST_SIDE = 1280;
-/** Enough frames to drop a poor one and average the noise of the rest, in a third of a second. */
-const BURST_FRAMES = 5;
-const BURST_STEP_MS = 80;
-const PREVIEW_QUALITY = 0.95;
 
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => setTimeout(() => (signal.aborted ? reject(signal.reason) : resolve()), ms));
+/** The camera's own mode that is nearest to this. Unasked, Chromium takes 640×480; and it may crop to fit a size. */
+const WANTED_MODE = { width: { ideal: LONGEST_SIDE }, height: { ideal: 960 }, resizeMode: 'none' };
+
+/** Enough pixels to tell that a scene has changed, or that a camera is frozen. */
+const THUMBNAIL_SIDE = 160;
+
+const JPEG_QUALITY = 0.95;
+
+/** A small grey copy of a camera's picture, for the visit logic, with the whole picture to send. */
+export interface CameraFrame extends Frame {
+  readonly picture: HTMLCanvasElement;
 }
 
-function encode(canvas: HTMLCanvasElement, type: string): Promise<Blob | null> {
-  return new Promise((resolve) => canvas.toBlob(resolve, type, PREVIEW_QUALITY));
+export function encode({ picture }: CameraFrame, type: 'image/png' | 'image/jpeg'): Promise<Blob> {
+  return new Promise((resolve, reject) => {
+    const done = (blob: Blob | null): void => (blob ? resolve(blob) : reject(new Error('The picture was lost.')));
+    picture.toBlob(done, type, JPEG_QUALITY);
+  });
+}
+
+function drawn(image: CanvasImageSource, width: number, height: number, longest: number): CanvasRenderingContext2D {
+  const scale = Math.min(1, longest / Math.max(width, height));
+  const canvas = html('canvas', { width: Math.round(width * scale), height: Math.round(height * scale) });
+  const context = canvas.getContext('2d', { willReadFrequently: true }) as CanvasRenderingContext2D;
+  context.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return context;
+}
+
+/** What a video element shows now; nothing before its first picture. */
+export function frameOf(video: HTMLVideoElement): CameraFrame | undefined {
+  if (!(video.srcObject as MediaStream).active) throw new Error('The camera has stopped. Check its cable.');
+  if (video.readyState < video.HAVE_CURRENT_DATA) return undefined;
+  const picture = drawn(video, video.videoWidth, video.videoHeight, LONGEST_SIDE).canvas;
+  const thumbnail = drawn(picture, picture.width, picture.height, THUMBNAIL_SIDE);
+  const { width, height } = thumbnail.canvas;
+  const rgba = thumbnail.getImageData(0, 0, width, height).data;
+  const data = new Uint8Array(width * height).map((_, i) => (rgba[4 * i] + rgba[4 * i + 1] + rgba[4 * i + 2]) / 3);
+  return { data, width, height, at: performance.now(), picture };
 }
 
 /** A live camera. The infrared one is seldom the browser's default, so any may be chosen. */
 export class Camera {
-  readonly video = html('video', { autoplay: true, playsinline: true, 'aria-label': 'Camera preview' });
-
-  private constructor(private readonly stream: MediaStream) {
-    this.video.muted = true;
-    this.video.srcObject = stream;
-  }
+  private constructor(private readonly stream: MediaStream) {}
 
   static async open(deviceId?: string): Promise<Camera> {
     if (!navigator.mediaDevices) throw new Error('Browsers allow the camera only over HTTPS or on localhost.');
     try {
-      const video = deviceId ? { deviceId: { exact: deviceId } } : true;
+      const video = { ...WANTED_MODE, ...(deviceId && { deviceId: { exact: deviceId } }) };
       return new Camera(await navigator.mediaDevices.getUserMedia({ video }));
     } catch (error) {
       throw new Error(CAMERA_TROUBLE[(error as Error).name] ?? 'The camera could not be started.', { cause: error });
@@ -44,39 +68,16 @@ export class Camera {
     return (await navigator.mediaDevices.enumerateDevices()).filter((device) => device.kind === 'videoinput');
   }
 
-  get deviceId(): string | undefined {
-    return this.stream.getVideoTracks()[0]?.getSettings().deviceId;
+  get settings(): MediaTrackSettings {
+    return this.stream.getVideoTracks()[0].getSettings();
   }
 
-  /** The picture's height over its width. */
-  get aspect(): number {
-    return this.video.videoHeight / this.video.videoWidth;
-  }
-
-  /** The current frame as a JPEG, which is quick to make and to send; null before the first. */
-  preview(): Promise<Blob | null> {
-    return encode(this.frame(), 'image/jpeg');
-  }
-
-  /** The next few frames, without loss. */
-  async burst(signal: AbortSignal): Promise<Blob[]> {
-    const canvases = [this.frame()];
-    while (canvases.length < BURST_FRAMES) canvases.push(await pause(BURST_STEP_MS, signal).then(() => this.frame()));
-    const frames = (await Promise.all(canvases.map((canvas) => encode(canvas, 'image/png')))).filter(
-      (png) => png !== null,
-    );
-    if (frames.length === 0) throw new Error('The camera has sent no picture yet.');
-    return frames;
-  }
-
-  private frame(): HTMLCanvasElement {
-    // The video element would go on giving the last picture of a camera that was unplugged.
-    if (!this.stream.active) throw new Error('The camera has stopped. Check its cable.');
-    const { videoWidth, videoHeight } = this.video;
-    const scale = Math.min(1, LONGEST_SIDE / Math.max(videoWidth, videoHeight));
-    const canvas = html('canvas', { width: Math.round(videoWidth * scale), height: Math.round(videoHeight * scale) });
-    canvas.getContext('2d')?.drawImage(this.video, 0, 0, canvas.width, canvas.height);
-    return canvas;
+  /** Each live view gets a new element, since one that has been off the page still shows the last person's hand. */
+  newVideo(): HTMLVideoElement {
+    const video = html('video', { autoplay: true, playsinline: true, 'aria-label': 'Camera preview' });
+    video.muted = true;
+    video.srcObject = this.stream;
+    return video;
   }
 
   close(): void {

@@ -1,12 +1,15 @@
+import type { MAX_FRAMES } from '../../src/engine/limits.js';
 import type { DemoCapture } from '../server/schemas/results.js';
 import { type Frames, send } from './api.js';
-import { steadyHand } from './auto-capture.js';
+import { immediateBurst, steadyBurst } from './auto-capture.js';
 import { Camera } from './camera.js';
-import { button, choices, field, fill, html, once } from './dom.js';
+import { button, choices, field, fill, html, muted, once } from './dom.js';
 import { icon } from './icons.js';
 import { LiveView } from './live-view.js';
 import type { PageContext } from './page.js';
 import { emptyState, errorNotice } from './states.js';
+
+const MOST_FILES: typeof MAX_FRAMES = 16;
 
 export interface Capture {
   readonly frames: Frames;
@@ -18,12 +21,14 @@ export interface PickerOptions {
   /** A new capture is being made: whatever was said of the last one no longer holds. */
   onStart(): void;
   onCapture(capture: Capture): void;
+  /** What the operator has yet to do before the camera captures by itself, if anything. */
+  waitingFor?(): string | undefined;
   /** For enrolment: the camera waits for this quality, and stays on between presentations. */
   readonly enrolAt?: number;
 }
 
 /**
- * Takes a capture from a dropped or chosen file, from a camera, or from the demo's synthetic hands. `shown` is always
+ * Takes a capture from dropped or chosen files, from a camera, or from the demo's synthetic hands. `shown` is always
  * what the operator sees, so a page that sends nothing else can never decide on an earlier person's hand.
  */
 export class CapturePicker {
@@ -32,7 +37,7 @@ export class CapturePicker {
   private readonly zone = html('div', { class: 'drop-zone' });
   private readonly trouble = html('div', { role: 'alert', hidden: true });
   private readonly cameraChoice = html('div', { class: 'stack tight', hidden: true });
-  private readonly cameraButton = button({ onclick: once(() => (this.live ? this.takePicture() : this.useCamera())) });
+  private readonly cameraButton = button({ onclick: once(() => (this.live ? this.takePicture(this.live) : this.useCamera())) });
   /** Aborted when the making of a capture ends, or gives way to another. */
   private making = new AbortController();
   private live?: LiveView;
@@ -43,9 +48,9 @@ export class CapturePicker {
     private readonly context: PageContext,
     private readonly options: PickerOptions,
   ) {
-    const file = html('input', { type: 'file', accept: 'image/*,.bmp,.pgm,.tif,.tiff', hidden: true });
+    const file = html('input', { type: 'file', accept: 'image/*,.bmp,.pgm,.tif,.tiff', multiple: true, hidden: true });
     file.addEventListener('change', () => {
-      if (file.files?.[0]) this.takeFile(file.files[0]);
+      if (file.files?.length) this.takeFiles([...file.files]);
       file.value = '';
     });
     const choose = button({ onclick: () => file.click() }, icon('upload'), 'Choose image');
@@ -67,30 +72,26 @@ export class CapturePicker {
   }
 
   /** Shows the live picture, and captures by itself once the hand is steady. See `Watch` for `anew`. */
-  useCamera(anew = false): void {
+  useCamera({ anew = false } = {}): void {
     const signal = this.start();
+    const { enrolAt: minQuality = 0, waitingFor } = this.options;
     this.attempt(signal, async () => {
-      const camera = this.camera ?? (await this.openCamera(signal));
-      const live = new LiveView(camera);
+      const live = new LiveView((this.camera ?? (await this.openCamera(signal))).newVideo());
       this.showLive(live);
-      await camera.video.play();
-      await steadyHand(camera, { signal, anew, minQuality: this.options.enrolAt ?? 0, show: live.show.bind(live) });
-      this.takePicture();
+      this.takeBurst(await steadyBurst(live, { signal, anew, minQuality, waitingFor }));
     });
   }
 
   /** Captures the live picture now, whatever the guidance says. */
-  takePicture(): void {
-    const { camera, live } = this;
-    if (!camera || !live) return;
+  private takePicture(live: LiveView): void {
     const signal = this.nextStep();
-    this.attempt(signal, async () => {
-      live.show('Capturing…', null, true);
-      const frames = await camera.burst(signal);
-      signal.throwIfAborted();
-      if (this.options.enrolAt === undefined) this.stopCamera();
-      this.take({ frames, fromCamera: true });
-    });
+    live.show('Capturing…');
+    this.attempt(signal, async () => this.takeBurst(await immediateBurst(live, signal)));
+  }
+
+  private takeBurst(frames: Frames): void {
+    if (this.options.enrolAt === undefined) this.stopCamera();
+    this.take({ frames, fromCamera: true });
   }
 
   private nextStep(): AbortSignal {
@@ -103,7 +104,7 @@ export class CapturePicker {
     this.shown = undefined;
     this.trouble.hidden = true;
     this.showLive(undefined);
-    fill(this.zone, emptyState('upload', 'Drop an image here', 'The back of one hand, in near-infrared light'));
+    fill(this.zone, emptyState('upload', 'Drop an image or a burst here', 'The back of one hand, in near-infrared light'));
     return this.nextStep();
   }
 
@@ -114,6 +115,8 @@ export class CapturePicker {
   }
 
   private showLive(live: LiveView | undefined): void {
+    // An element that is off the page would otherwise stay attached to the camera.
+    if (this.live) this.live.video.srcObject = null;
     this.live = live;
     if (live) fill(this.zone, live.element);
     this.cameraButton.className = live ? 'primary' : '';
@@ -127,15 +130,18 @@ export class CapturePicker {
       .decode()
       .catch(() => preview.replaceWith(emptyState('upload', 'Capture chosen', 'The browser has no preview of it.')))
       .finally(() => URL.revokeObjectURL(preview.src));
-    fill(this.zone, preview);
+    const { length } = capture.frames;
+    fill(this.zone, html('div', { class: 'picture' }, preview, length > 1 && html('p', { class: 'caption' }, `A burst of ${length} frames`)));
     this.shown = capture;
     this.options.onCapture(capture);
   }
 
-  private takeFile(file: Blob): void {
+  /** Several files are the frames of one burst. */
+  private takeFiles(frames: Frames): void {
     this.stopCamera();
     this.start();
-    this.take({ frames: [file] });
+    if (frames.length > 0 && frames.length <= MOST_FILES) this.take({ frames });
+    else this.complain(new Error(`Give 1 to ${MOST_FILES} images, all of one hand. These are ${frames.length}.`));
   }
 
   /** Anywhere on the page, because a drop that missed the zone would make the browser leave for the image. */
@@ -144,12 +150,7 @@ export class CapturePicker {
       if (!event.dataTransfer?.types.includes('Files')) return;
       event.preventDefault();
       this.zone.classList.toggle('over', event.type === 'dragover');
-      if (event.type !== 'drop') return;
-      const { files } = event.dataTransfer;
-      if (files.length === 1) return this.takeFile(files[0]);
-      this.stopCamera();
-      this.start();
-      this.complain(new Error('Drop one image at a time.'));
+      if (event.type === 'drop') this.takeFiles([...event.dataTransfer.files]);
     };
     for (const type of ['dragover', 'dragleave', 'drop'] as const) {
       window.addEventListener(type, onDrag, { signal: this.context.left });
@@ -165,11 +166,12 @@ export class CapturePicker {
     if (signal.aborted) camera.close();
     signal.throwIfAborted();
     this.camera = camera;
-    this.cameraId = camera.deviceId;
+    const { deviceId, width, height, frameRate = 0 } = camera.settings;
+    this.cameraId = deviceId;
 
     const options = choices(
-      devices.map(({ deviceId, label }) => [deviceId, label]),
-      camera.deviceId,
+      devices.map((device) => [device.deviceId, device.label]),
+      deviceId,
     );
     const choice = html('select', {}, ...options);
     choice.addEventListener('change', () => {
@@ -179,7 +181,8 @@ export class CapturePicker {
     });
     const switchOff = (): void => (this.shown ? this.stopCamera() : this.clear());
     const off = button({ class: 'quiet', onclick: switchOff }, 'Switch the camera off');
-    fill(this.cameraChoice, options.length > 1 && field('Camera', choice), off);
+    const mode = muted(`${width}×${height}, ${Math.round(frameRate)} frames a second`);
+    fill(this.cameraChoice, options.length > 1 && field('Camera', choice), html('div', { class: 'row tools' }, mode, off));
     this.cameraChoice.hidden = false;
     return camera;
   }

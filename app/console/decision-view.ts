@@ -1,5 +1,7 @@
 import type { Explanation } from '../server/schemas/results.js';
 import { scoreText } from '../shared/display.js';
+import { post, type Query } from './api.js';
+import type { Capture } from './capture-picker.js';
 import { type Child, nameOf } from './dom.js';
 import { reasonWords } from './audit-words.js';
 import { twoHands } from './hand-view.js';
@@ -10,7 +12,15 @@ interface Decision {
   readonly threshold: number;
   readonly quality: number;
   readonly frames: { readonly given: number; readonly used: number };
+  readonly reason?: string;
   readonly explanation?: Explanation;
+}
+
+/** A later verdict on a camera's capture could be taken for one on the next person at the sensor. */
+const CAMERA_VERDICT_MS = 10_000;
+
+export function askDecision<Result>(path: string, query: Query, { frames, fromCamera }: Capture): Promise<Result> {
+  return post(path, { ...query, explain: true }, frames, { timeoutMs: fromCamera ? CAMERA_VERDICT_MS : undefined });
 }
 
 /** The verdict on a capture that may not match, whatever its score. */
@@ -22,11 +32,11 @@ export function barred(reason: string, subject?: string): HTMLElement {
 
 /** What a verification and an identification both show under their verdict. */
 export function grounds(decision: Decision, score: number | undefined, referenceCaption: Child[]): Child[] {
-  const { threshold, quality, frames, explanation } = decision;
+  const { threshold, quality, frames, reason, explanation } = decision;
   const advice = explanation?.probe.advice;
   return [
-    advice && !explanation.reference && notice('warn', ['The capture could be better'], [advice]),
-    explanation && twoHands(explanation, referenceCaption),
+    advice && !explanation.reference && !reason && notice('warn', ['The capture could be better'], [advice]),
+    explanation && twoHands(explanation, explanation.reference || reason ? referenceCaption : ['No matching hand']),
     figures({
       Score: score === undefined ? '–' : scoreText(score, threshold),
       'Needed to match': threshold.toFixed(1),

@@ -1,10 +1,12 @@
-import { button, type Child, fill, form, html } from './dom.js';
+import { button, type Child, fill, form, html, once } from './dom.js';
 import { errorNotice } from './states.js';
 
 const CONFIRMED = 'confirmed';
 
 /** Resolves, once the dialog is closed, with whether that was with `CONFIRMED`. Escape cancels. */
 function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Promise<boolean> {
+  // A button that reads from the server first can be pressed again before its dialog is up.
+  if (document.querySelector('dialog[open]')) return Promise.resolve(false);
   const heading = html('h2', { id: `dialog-${document.querySelectorAll('dialog').length}` }, ...title);
   const dialog = html('dialog', { class: 'card', 'aria-labelledby': heading.id });
   dialog.append(html('div', { class: 'stack' }, heading, ...build(dialog)));
@@ -27,7 +29,7 @@ export function ask(title: Child[], content: Child, action?: string): Promise<bo
       'div',
       { class: 'row end' },
       button({ autofocus: true, onclick: () => dialog.close() }, action ? 'Cancel' : 'Close'),
-      action && button({ class: 'danger', onclick: () => dialog.close(CONFIRMED) }, action),
+      action && button({ class: 'danger', onclick: once(() => dialog.close(CONFIRMED)) }, action),
     ),
   ]);
 }
@@ -40,7 +42,7 @@ export function askWithForm(
   submit: () => Promise<unknown>,
 ): Promise<boolean> {
   return open(title, (dialog) => {
-    const trouble = html('div', { role: 'alert', hidden: true });
+    const trouble = html('div', { role: 'alert', tabindex: -1, hidden: true });
     const send = html('button', { class: 'primary' }, action);
     const cancel = button({ onclick: () => dialog.close() }, 'Cancel');
     // A request under way cannot be called back, so its answer must be seen.
@@ -53,6 +55,8 @@ export function askWithForm(
       } catch (error) {
         fill(trouble, errorNotice(error));
         trouble.hidden = send.disabled = cancel.disabled = false;
+        // A button loses the focus when it is disabled.
+        trouble.focus();
       }
     };
     return [form(onSubmit, ...fields, trouble, html('div', { class: 'row end' }, cancel, send))];

@@ -10,12 +10,14 @@ export async function knownGroups(): Promise<string[]> {
 export class GroupInput {
   readonly element: HTMLElement;
   private readonly boxes: HTMLInputElement[];
+  private readonly before: string;
   private readonly added = html('input', { autocomplete: 'off' });
 
   constructor(known: readonly string[], chosen: readonly string[] = []) {
     this.boxes = [...new Set([...known, ...chosen])].map((value) =>
       html('input', { type: 'checkbox', value, checked: chosen.includes(value) }),
     );
+    this.before = JSON.stringify(this.value);
     const ticks = this.boxes.map((box) => tick(box, nameOf(box.value)));
     this.element = html(
       'fieldset',
@@ -24,6 +26,11 @@ export class GroupInput {
       html('div', { class: 'row' }, ...ticks),
       field('A new group', this.added),
     );
+  }
+
+  /** The groups, if the operator has changed them. */
+  get change(): string[] | undefined {
+    return JSON.stringify(this.value) === this.before ? undefined : this.value;
   }
 
   get value(): string[] {

@@ -49,7 +49,7 @@ function withheld(size: number): SVGElement[] {
   return [
     svg('circle', { class: 'withheld', cx: x, cy: size / 2, r: size / 2 - 1 }),
     svg('text', { x, y: size / 2 - 4 }, 'An enrolled hand is shown only'),
-    svg('text', { x, y: size / 2 + 13 }, 'beside a capture that matches it'),
+    svg('text', { x, y: size / 2 + 13 }, 'beside a capture that is accepted'),
   ];
 }
 
@@ -59,7 +59,7 @@ export function twoHands({ probe, reference, pairs, rotation }: Explanation, ref
   const width = 2 * size + GAP;
   if (!reference) {
     const shapes = [hand(probe, []), ...withheld(size)];
-    return figure('The veins of the capture', width, size, shapes, [['This capture'], ['No matching hand']]);
+    return figure('The veins of the capture', width, size, shapes, [['This capture'], referenceCaption]);
   }
   const turn = new DOMMatrix()
     .translate(size / 2, size / 2)

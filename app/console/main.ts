@@ -3,7 +3,7 @@ import type { Status } from '../server/schemas/results.js';
 import { ApiError, get, KEY_REFUSED, session } from './api.js';
 import { button, type Child, field, fill, form, html, nameOf } from './dom.js';
 import { icon } from './icons.js';
-import { auditPage } from './pages/audit.js';
+import { auditPage, auditTrail } from './pages/audit.js';
 import { enrolPage } from './pages/enrol.js';
 import { identifyPage } from './pages/identify.js';
 import { keysPage } from './pages/keys.js';
@@ -14,13 +14,14 @@ import { badge, errorNotice, notice } from './states.js';
 const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, keysPage, auditPage];
 const KEY_LINK = '#key=';
 
-let status: Status | undefined;
+/** What the key in use may see. A reader may not ask for the status. */
+let signedIn: { readonly status?: Status } | undefined;
 let visit = new AbortController();
 /** Outlasts the pages, but not the session. */
 const announcements = html('div', { class: 'stack announcements', role: 'status' });
 
 function announce(outcome: HTMLElement): void {
-  if (!status) return;
+  if (!signedIn) return;
   outcome.append(button({ class: 'quiet', onclick: () => outcome.remove() }, 'Dismiss'));
   announcements.append(outcome);
 }
@@ -38,7 +39,7 @@ function leavePage(title: string): void {
 
 function showSignIn(trouble?: Child): void {
   leavePage('Sign in');
-  status = undefined;
+  signedIn = undefined;
   fill(announcements);
   // Anything else could not be sent in a header.
   const pattern = String.raw`\s*[!-~]+\s*`;
@@ -48,7 +49,7 @@ function showSignIn(trouble?: Child): void {
     () => signIn(key.value.trim()),
     html('h1', {}, 'Sign in'),
     trouble && html('div', { role: 'alert' }, trouble),
-    field('Admin key', key),
+    field('Admin key or reader key', key),
     html('button', { class: 'primary' }, 'Sign in'),
     html('p', { class: 'muted' }, ...hint, ' The key is kept only while this tab is open.'),
   );
@@ -61,36 +62,49 @@ function signOut(trouble?: Child): void {
   showSignIn(trouble);
 }
 
+async function whoIsThis(): Promise<{ status?: Status }> {
+  try {
+    return { status: await get<Status>('status') };
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.kind !== 'forbidden') throw error;
+    await get('audit', { limit: 1 });
+    return {};
+  }
+}
+
 async function signIn(key: string): Promise<void> {
   session.start(key);
   try {
-    status = await get<Status>('status');
+    signedIn = await whoIsThis();
     showPage();
   } catch (error) {
     const code = error instanceof ApiError ? error.problem.status : 0;
-    if (code === 403) signOut(notice('bad', ['This is not an admin key'], ['The console needs the role admin.']));
+    if (code === 403) signOut(notice('bad', ['This is not an admin key'], ['The console needs the role admin, or reader for the audit trail.']));
     else if (code !== 401) showSignIn(errorNotice(error, () => signIn(key)));
   }
 }
 
 function showPage(): void {
-  if (!status) return;
-  const page = PAGES.find(({ name }) => location.hash === `#/${name}`) ?? PAGES[0];
+  if (!signedIn) return;
+  const { status } = signedIn;
+  const pages = status ? PAGES : [auditPage];
+  const page = pages.find(({ name }) => location.hash.split('?')[0] === `#/${name}`) ?? pages[0];
   leavePage(page.title);
-  const links = PAGES.map(({ name, title }) =>
+  const links = pages.map(({ name, title }) =>
     html('a', { href: `#/${name}`, 'aria-current': name === page.name && 'page' }, icon(name), title),
   );
   const who = html(
     'div',
     { class: 'session' },
-    status.demo && badge('warn', 'Demo gallery'),
-    html('p', { class: 'muted' }, 'Key: ', nameOf(status.key.label ?? status.key.id)),
+    status?.demo && badge('warn', 'Demo gallery'),
+    html('p', { class: 'muted' }, 'Key: ', status ? nameOf(status.key.label ?? status.key.id) : 'a reader'),
     button({ class: 'quiet', onclick: () => signOut() }, 'Sign out'),
   );
   const heading = html('h1', { tabindex: -1 }, page.title);
   const header = html('header', {}, heading, html('p', {}, page.purpose));
   const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, ...links), who);
-  const main = html('main', {}, header, announcements, page.render({ status, left: visit.signal, announce }));
+  const content = status ? page.render({ status, left: visit.signal, announce }) : auditTrail({ isAdmin: false });
+  const main = html('main', {}, header, announcements, content);
   fill(document.body, html('div', { class: 'shell' }, sidebar, main));
   heading.focus({ preventScroll: true });
 }
@@ -103,7 +117,7 @@ function route(): void {
     return void signIn(key);
   }
   const key = session.key();
-  if (status) showPage();
+  if (signedIn) showPage();
   else if (key) void signIn(key);
   else showSignIn();
 }

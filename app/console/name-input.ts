@@ -16,8 +16,10 @@ export class NameInput {
     return this.element.value.trim();
   }
 
-  /** Fills in the demo's name for a hand, unless the operator has typed one. */
-  suggest(name: string | undefined): void {
-    if (name !== undefined && ['', this.suggested].includes(this.value)) this.element.value = this.suggested = name;
+  /** Fills in the demo's name for a hand, unless the operator has typed one. True if it did. */
+  suggest(name: string | undefined): boolean {
+    if (name === undefined || !['', this.suggested].includes(this.value)) return false;
+    this.element.value = this.suggested = name;
+    return true;
   }
 }

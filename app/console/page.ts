@@ -19,16 +19,14 @@ export interface Page {
   render(context: PageContext): Child;
 }
 
-/** The controls beside what they lead to; on a narrow screen above it, so that a result has to be scrolled to. */
+/** The controls beside what they lead to; on a narrow screen above it, where a result is scrolled to unless the camera is live. */
 export function workbench(controls: Child[], outlet: Outlet): HTMLElement {
   const outcome = html('section', { class: 'card', 'aria-label': 'Result' }, outlet.element);
+  const capture = html('section', { class: 'card stack', 'aria-label': 'Capture' }, ...controls);
   outlet.onLoaded = () => {
-    if (outcome.getBoundingClientRect().top > innerHeight / 2) outcome.scrollIntoView({ block: 'nearest' });
+    if (outcome.offsetTop === capture.offsetTop) return;
+    if (capture.querySelector('video')) capture.scrollIntoView({ block: 'start' });
+    else if (outcome.getBoundingClientRect().top > innerHeight / 2) outcome.scrollIntoView({ block: 'nearest' });
   };
-  return html(
-    'div',
-    { class: 'columns' },
-    html('section', { class: 'card stack', 'aria-label': 'Capture' }, ...controls),
-    outcome,
-  );
+  return html('div', { class: 'columns' }, capture, outcome);
 }

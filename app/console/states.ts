@@ -18,18 +18,21 @@ export function notice(tone: Tone, title: Child[], text: Child[], action?: Child
   return html('div', { class: `notice ${tone}` }, icon(tone), words);
 }
 
+export const LIFT_A_LOCK = 'Lift the lock on a name with Edit under Subjects, and on a key under Keys.';
+
+export const CHANGED_MEANWHILE =
+  'Somebody has changed or erased this record since it was shown here. Look at it again before you go on.';
+
 const TELL_THE_ADMINISTRATOR = 'If this lasts, tell whoever runs the server:';
 
 /** For an operator, in place of the titles that the API has for programmers: what happened, and what to do. */
 const TROUBLE: Record<string, [title: string, remedy?: string]> = {
   'bad-request': ['That cannot be used'],
+  forbidden: ['This key may not do that'],
   'not-found': ['Not found'],
   conflict: ['That does not fit what is enrolled'],
   'too-large': ['The capture is too large', 'Choose a smaller image, or lower the resolution of the camera.'],
-  'too-many-attempts': [
-    'Locked after too many failures',
-    'Lift the lock on a name with Edit under Subjects, and on a key under Keys.',
-  ],
+  'too-many-attempts': ['Locked after too many failures', LIFT_A_LOCK],
   'too-many-images': [
     'Locked after too many unusable captures',
     'Check the camera and the light. The key can be unlocked under Keys.',
@@ -41,9 +44,10 @@ const TROUBLE: Record<string, [title: string, remedy?: string]> = {
 
 export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement {
   if (!(error instanceof ApiError)) return notice('bad', ['That did not work'], [(error as Error).message]);
-  const { type = '', status, advice } = error.problem;
+  const { status, advice } = error.problem;
+  if (error.kind === 'precondition-failed') return notice('bad', ['Nothing was changed'], [CHANGED_MEANWHILE]);
   if (advice) return notice('warn', ['This capture cannot be used'], [advice]);
-  const [title, remedy] = TROUBLE[type.split(':').at(-1) ?? ''] ?? [error.problem.title];
+  const [title, remedy] = TROUBLE[error.kind] ?? [error.problem.title];
   const mayPass = status === 0 || status === 429 || status >= 500;
   const again = mayPass && retry && button({ onclick: retry }, 'Try again');
   return notice('bad', [title], [remedy && `${remedy} `, error.message], again);
@@ -57,6 +61,10 @@ export class Outlet {
 
   constructor(...content: Child[]) {
     this.show(...content);
+  }
+
+  get isBusy(): boolean {
+    return this.element.hasAttribute('aria-busy');
   }
 
   show(...content: Child[]): void {
@@ -76,10 +84,11 @@ export class Outlet {
     this.element.setAttribute('aria-busy', 'true');
   }
 
-  async load(activity: string, task: () => Promise<Child[]>): Promise<void> {
+  /** After a fault that may pass, it offers `retry`, which by default runs the task again. */
+  async load(activity: string, task: () => Promise<Child[]>, retry?: () => unknown): Promise<void> {
     this.busy(activity);
     const turn = this.turn;
-    const content = await task().catch((error) => [errorNotice(error, () => this.load(activity, task))]);
+    const content = await task().catch((error) => [errorNotice(error, retry ?? (() => this.load(activity, task)))]);
     if (turn === this.turn) this.reveal(...content);
   }
 }

@@ -21,13 +21,11 @@ export function timeOf(iso: string): HTMLElement {
 
 export const dateWords = (iso: string): string => new Date(iso).toLocaleDateString('en-GB', { dateStyle: 'medium' });
 
-/** The operator's own day, as a date field holds it. Swedish dates are written in that form. */
-export const dayOf = (iso: string): string => new Date(iso).toLocaleDateString('sv');
+/** The operator's, which need not be the server's. The server reads days and times in it. */
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-/** The first and last moments of a date field's day, in the operator's time zone, which need not be the server's. */
-export function dayBounds(day: string): { start?: string; end?: string } {
-  return day ? { start: new Date(`${day}T00:00`).toJSON(), end: new Date(`${day}T23:59:59.999`).toJSON() } : {};
-}
+/** The operator's own day, as a date field holds it. Swedish dates are written in that form. */
+export const dayOf = (iso: string): string => new Date(iso).toLocaleDateString('sv').padStart('yyyy-mm-dd'.length, '0');
 
 export function figures(values: Record<string, Child>): HTMLElement {
   const items = Object.entries(values).map(([name, value]) =>

@@ -1,20 +1,34 @@
 import type { Enrolment, HandView } from '../../server/schemas/results.js';
 import { ApiError, findSubject, post, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
-import { button, type Child, choices, field, form, html, nameOf } from '../dom.js';
-import { confirmNewHand, confirmOverride, savedNotice, veins } from '../enrol-view.js';
+import { button, type Child, choices, field, form, html, nameOf, once } from '../dom.js';
+import { confirmNewHand, confirmOverride, refusalWords, savedNotice, veins } from '../enrol-view.js';
 import { NameInput } from '../name-input.js';
 import { type Page, type PageContext, workbench } from '../page.js';
 import { emptyState, errorNotice, notice, Outlet } from '../states.js';
 
 const SIDES = { '': 'Not stated', left: 'Left', right: 'Right' };
 /** The conflicts that `force` does not lift. */
-const FIRM_CONFLICTS = ['too-many-samples'];
+const FIRM_CONFLICTS = ['too-many-samples', 'second-hand'];
+
+const RECORD_CHANGED = 'Their record was erased or changed at another desk. Look under Subjects, and start again.';
 
 /** Whose hand the operator says that it is. */
 interface Claim {
   readonly subject: string;
   readonly hand: string;
+}
+
+/** A hand that has a sample already, and the version of its subject's record at that time. */
+interface Series extends Claim {
+  readonly version: string;
+}
+
+/** What the operator has confirmed after a refusal. */
+interface Consent {
+  readonly force?: boolean;
+  readonly secondHand?: boolean;
+  readonly version?: string;
 }
 
 /** A usable capture that is not saved yet. */
@@ -40,8 +54,10 @@ class EnrolmentDesk {
   private readonly saveButton = html('button', { class: 'primary', disabled: true }, 'Save sample');
   private readonly picker: CapturePicker;
   private offered?: Offer;
-  /** The hand whose further presentations the camera is taking. */
-  private series?: Claim;
+  /** The hand whose further presentations are being taken. */
+  private series?: Series;
+  /** The series ends at its second refusal in a row, since another person may be at the sensor. */
+  private wasRefused = false;
 
   constructor(private readonly context: PageContext) {
     this.picker = new CapturePicker(context, {
@@ -74,16 +90,24 @@ class EnrolmentDesk {
     this.saveButton.disabled = !offer;
   }
 
+  private continuesSeries({ fromCamera }: Capture): boolean {
+    return Boolean(fromCamera) && isSame(this.claim, this.series);
+  }
+
   private inspect(capture: Capture): void {
     this.name.suggest(capture.demo?.subject);
     void this.outlet.load('Extracting the veins…', async () => {
-      const view = await post<HandView>('inspect', {}, capture.frames);
+      const view = await post<HandView>('inspect', {}, capture.frames).catch((error) => {
+        if (error instanceof ApiError && error.problem.advice && this.resumesAfter(capture, errorNotice(error))) return;
+        throw error;
+      });
+      if (!view || capture !== this.picker.shown) return [];
       if (view.quality < this.context.status.minQuality) {
-        return [notice('warn', ['Not clear enough to enrol'], [view.advice ?? 'Capture it again.']), ...veins(view)];
+        const verdict = notice('warn', ['Not clear enough to enrol'], [view.advice ?? 'Capture it again.']);
+        return this.resumesAfter(capture, verdict) ? [] : [verdict, ...veins(view)];
       }
-      if (capture !== this.picker.shown) return [];
       this.offer({ capture, view });
-      if (capture.fromCamera && isSame(this.claim, this.series)) void this.save();
+      if (this.continuesSeries(capture)) void this.save();
       const verdict = view.advice
         ? notice('warn', ['Usable, but it could be better'], [view.advice])
         : notice('good', ['A good capture'], ['Nothing is stored until you save it.']);
@@ -91,51 +115,77 @@ class EnrolmentDesk {
     });
   }
 
-  private async save(force = false): Promise<void> {
+  /** In a series, shows a first refusal and waits for the next presentation. False if it does not. */
+  private resumesAfter(capture: Capture, refusal: HTMLElement): boolean {
+    if (capture !== this.picker.shown || !this.continuesSeries(capture) || this.wasRefused) return false;
+    this.wasRefused = true;
+    this.picker.useCamera({ anew: true });
+    const stop = button({ onclick: () => this.finish(waiting()) }, 'Stop here');
+    this.outlet.reveal(refusal, html('div', { class: 'row' }, 'Have them present the same hand again.', stop));
+    return true;
+  }
+
+  private async save(consent: Consent = {}): Promise<void> {
     const { offered: offer, claim } = this;
     if (!offer || !this.name.element.reportValidity()) return;
     this.offer(undefined);
     this.outlet.busy('Saving…');
-    const isShown = (): boolean => offer.capture === this.picker.shown;
-    const giveBack = (verdict: HTMLElement): void => {
-      if (!isShown()) return this.context.announce(verdict);
-      this.offer(offer);
-      this.outlet.reveal(verdict, ...veins(offer.view));
-    };
+    // With the version, a name that was erased or given to somebody else meanwhile is refused.
+    const { version = claim.subject === this.series?.subject ? this.series.version : undefined, ...flags } = consent;
     try {
-      if (!force && !(await this.mayAdd(claim, isShown))) {
-        return giveBack(notice('warn', ['Not saved'], ['The name ', nameOf(claim.subject), ' is enrolled already.']));
-      }
-      const enrolment = await post<Enrolment>(`${SUBJECT}/samples`, { ...claim, force }, offer.capture.frames);
-      if (isShown()) return this.goOn(enrolment, offer);
+      const { frames } = offer.capture;
+      const enrolment = await post<Enrolment>(`${SUBJECT}/samples`, { ...claim, ...flags }, frames, { version });
+      if (offer.capture === this.picker.shown) return this.goOn(enrolment, offer);
       if (isSame(claim, this.claim)) this.forgetClaim();
       this.context.announce(savedNotice(enrolment, this.context.status));
     } catch (error) {
-      giveBack(this.refusal(error, claim, isShown()));
+      await this.onRefusal(error, claim, offer, consent);
     }
   }
 
+  private async onRefusal(error: unknown, claim: Claim, offer: Offer, consent: Consent): Promise<void> {
+    const { kind, problem }: Partial<ApiError> = error instanceof ApiError ? error : {};
+    const isStale = kind === 'precondition-failed';
+    const words = isStale ? RECORD_CHANGED : refusalWords(error);
+    const namedRefusal = notice('bad', ['Not saved for ', nameOf(claim.subject)], [words]);
+    if (offer.capture !== this.picker.shown) return this.context.announce(namedRefusal);
+    if (isStale) return this.finish(namedRefusal);
+    if (kind === 'conflict' && this.resumesAfter(offer.capture, namedRefusal)) return;
+
+    this.offer(offer);
+    const mayForce = !FIRM_CONFLICTS.includes(problem?.reason ?? '');
+    const override = mayForce && button({ onclick: once(() => this.override(claim, consent)) }, 'Override…');
+    const verdict = kind === 'conflict' ? notice('bad', ['Not saved'], [words], override) : errorNotice(error);
+    this.outlet.reveal(verdict, ...veins(offer.view));
+    if (problem?.reason === 'second-hand') await this.askSecondHand(claim, offer, consent);
+  }
+
   /** No check can tell a subject's other hand from the hand of a second person with that name, so the operator must. */
-  private async mayAdd({ subject, hand }: Claim, isShown: () => boolean): Promise<boolean> {
-    const known = hand === '' ? null : await findSubject(subject);
-    if (!known || known.hands.some((enrolled) => enrolled.hand === hand)) return true;
-    return isShown() && confirmNewHand(known, hand);
+  private async askSecondHand(claim: Claim, offer: Offer, consent: Consent): Promise<void> {
+    const isStillAsked = (): boolean => offer === this.offered && isSame(claim, this.claim) && !this.context.left.aborted;
+    const known = await findSubject(claim.subject).catch(() => null);
+    if (!known || !isStillAsked() || !(await confirmNewHand(known, claim.hand)) || !isStillAsked()) return;
+    await this.save({ ...consent, secondHand: true, version: known.version });
+  }
+
+  private async override(refused: Claim, consent: Consent): Promise<void> {
+    // A corrected name or side has not been refused, so it gets the checks like any other.
+    if (!isSame(refused, this.claim)) return this.save();
+    const offer = this.offered;
+    if ((await confirmOverride(refused.subject)) && offer === this.offered) await this.save({ ...consent, force: true });
   }
 
   private goOn(enrolment: Enrolment, { capture, view }: Offer): void {
-    const claim = { subject: enrolment.subject, hand: enrolment.hand ?? '' };
-    let action: Child;
+    const series = { subject: enrolment.subject, hand: enrolment.hand ?? '', version: enrolment.version };
+    const saved = (action?: Child): Child[] => [savedNotice(enrolment, this.context.status, action), ...veins(view)];
+    this.wasRefused = false;
     if (capture.fromCamera && !enrolment.wellEnrolled) {
-      this.claim = this.series = claim;
-      this.picker.useCamera(true);
-      action = button(
-        { onclick: () => this.finish(savedNotice(enrolment, this.context.status), ...veins(view)) },
-        'Stop here',
-      );
-      this.outlet.reveal(savedNotice(enrolment, this.context.status, action), ...veins(view));
+      this.claim = this.series = series;
+      this.picker.useCamera({ anew: true });
+      this.outlet.reveal(...saved(button({ onclick: () => this.finish(...saved()) }, 'Stop here')));
     } else {
-      action = !enrolment.wellEnrolled && button({ onclick: () => this.continueWith(claim) }, 'Add another sample');
-      this.finish(savedNotice(enrolment, this.context.status, action), ...veins(view));
+      const more = button({ onclick: () => this.continueWith(series) }, 'Add another sample');
+      this.finish(...saved(!enrolment.wellEnrolled && more));
     }
   }
 
@@ -151,24 +201,11 @@ class EnrolmentDesk {
     this.series = undefined;
   }
 
-  private continueWith(claim: Claim): void {
-    this.claim = claim;
-    const words = ['Of the same hand of ', nameOf(claim.subject), ', taken away and presented again.'];
+  private continueWith(series: Series): void {
+    this.claim = this.series = series;
+    const words = ['Of the same hand of ', nameOf(series.subject), ', taken away and presented again.'];
     this.outlet.show(emptyState('enrol', 'Now give another capture', ...words));
     this.picker.element.querySelector('button')?.focus();
-  }
-
-  private refusal(error: unknown, refused: Claim, isShown: boolean): HTMLElement {
-    if (!isShown) return notice('bad', ['Not saved for ', nameOf(refused.subject)], [(error as Error).message]);
-    if (!(error instanceof ApiError) || error.problem.status !== 409) return errorNotice(error);
-    const override = async (): Promise<void> => {
-      // A corrected name or side has not been refused, so it gets the checks like any other.
-      if (!isSame(refused, this.claim)) return this.save();
-      const offer = this.offered;
-      if ((await confirmOverride(refused.subject)) && offer === this.offered) await this.save(true);
-    };
-    const action = !FIRM_CONFLICTS.includes(error.problem.reason ?? '') && button({ onclick: override }, 'Override…');
-    return notice('bad', ['Not saved'], [error.message], action);
   }
 }
 

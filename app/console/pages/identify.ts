@@ -1,8 +1,7 @@
 import type { Identification, Status } from '../../server/schemas/results.js';
 import { scoreText } from '../../shared/display.js';
-import { type Frames, post } from '../api.js';
-import { CapturePicker } from '../capture-picker.js';
-import { barred, grounds } from '../decision-view.js';
+import { type Capture, CapturePicker } from '../capture-picker.js';
+import { askDecision, barred, grounds } from '../decision-view.js';
 import { type Child, nameOf, table } from '../dom.js';
 import { type Page, workbench } from '../page.js';
 import { badge, emptyState, notice, Outlet } from '../states.js';
@@ -42,8 +41,8 @@ function candidateTable({ candidates, threshold }: Identification): HTMLElement 
   return table('Nearest candidates', ['Nearest candidates', 'Hand', 'Score', 'Result'], rows);
 }
 
-async function identify(frames: Frames, status: Status): Promise<Child[]> {
-  const result = await post<Identification>('identify', { explain: true, top: CANDIDATES }, frames);
+async function identify(capture: Capture, status: Status): Promise<Child[]> {
+  const result = await askDecision<Identification>('identify', { top: CANDIDATES }, capture);
   const best = result.candidates.at(0);
   const caption = best ? [nameOf(best.subject), `, enrolled ${handWords(best.hand)}`] : [];
   return [verdict(result, status), ...grounds(result, best?.score, caption), best && candidateTable(result)];
@@ -57,9 +56,13 @@ export const identifyPage: Page = {
     const waiting = (): HTMLElement =>
       emptyState('identify', 'No capture yet', 'Give a capture, and the search starts at once.');
     const outlet = new Outlet(waiting());
-    const picker = new CapturePicker(context, {
+    const picker: CapturePicker = new CapturePicker(context, {
       onStart: () => outlet.show(waiting()),
-      onCapture: ({ frames }) => outlet.load('Searching…', () => identify(frames, context.status)),
+      onCapture(capture) {
+        // Somebody else may be at the sensor by the time of a second try.
+        const retry = capture.fromCamera ? () => picker.useCamera() : undefined;
+        void outlet.load('Searching…', () => identify(capture, context.status), retry);
+      },
     });
     return workbench([picker.element], outlet);
   },

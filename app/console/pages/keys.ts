@@ -2,7 +2,7 @@ import type { IssuedKey, KeyList } from '../../server/schemas/results.js';
 import { oneLine } from '../../shared/display.js';
 import { get, send, sendJson } from '../api.js';
 import { ask, askWithForm } from '../dialog.js';
-import { button, type Child, choices, field, html, muted, nameOf, table, unseen } from '../dom.js';
+import { button, type Child, choices, field, html, muted, nameOf, once, table, unseen } from '../dom.js';
 import { GroupInput, knownGroups } from '../group-input.js';
 import type { Page } from '../page.js';
 import { badge, MessageLine, notice, Outlet } from '../states.js';
@@ -10,19 +10,37 @@ import { capitalised, dateWords, timeOf } from '../words.js';
 
 type Key = KeyList['keys'][number];
 
-const ROLES = { terminal: 'Terminal: verifies and identifies', monitor: 'Monitor: reads the metrics' };
+const ROLES = { terminal: 'Terminal: verifies and identifies', reader: 'Reader: reads the audit trail, with names', monitor: 'Monitor: reads the metrics' };
 
 const titleOf = ({ id, label }: Pick<Key, 'id' | 'label'>): string => label ?? id;
+
+function groupFields(groups: GroupInput): HTMLElement {
+  return html('div', { class: 'stack tight' }, groups.element, muted('With no group, everyone matches at this door.'));
+}
+
+function emptyGroupWords({ emptyGroups }: Pick<Key, 'emptyGroups'>): Child[] {
+  return emptyGroups.flatMap((group) => [' The group ', nameOf(group), ' has no members, so it lets nobody in.']);
+}
+
+function copyable(key: string): HTMLElement {
+  const secret = html('code', { class: 'secret' }, key);
+  const outcome = html('span', { class: 'muted', role: 'status' });
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(key);
+      outcome.textContent = ' Copied.';
+    } catch {
+      getSelection()?.selectAllChildren(secret);
+      outcome.textContent = ' The browser would not copy it. It is selected, so press Ctrl+C.';
+    }
+  };
+  return html('div', {}, secret, button({ onclick: copy }, 'Copy'), outcome);
+}
 
 async function create(): Promise<Child> {
   const label = html('input', { required: true, autocomplete: 'off', placeholder: 'Front door' });
   const groups = new GroupInput(await knownGroups());
-  const limit = html(
-    'div',
-    { class: 'stack tight' },
-    groups.element,
-    muted('With no group, everyone matches at this door.'),
-  );
+  const limit = groupFields(groups);
   const role = html(
     'select',
     { onchange: () => (limit.hidden = role.value !== 'terminal') },
@@ -37,16 +55,34 @@ async function create(): Promise<Child> {
       { role: role.value, label: label.value, groups: limit.hidden ? [] : groups.value },
     );
   });
-  const secret = issued && html('code', { class: 'secret' }, issued.key);
-  return (
-    issued &&
-    notice('good', ['Made the key ', nameOf(titleOf(issued))], ['Copy it now. It is shown only this once.'], secret)
-  );
+  if (!issued) return null;
+  const words = ['Copy it now. It is shown only this once.', ...emptyGroupWords(issued)];
+  const tone = issued.emptyGroups.length > 0 ? 'warn' : 'good';
+  return notice(tone, ['Made the key ', nameOf(titleOf(issued))], words, copyable(issued.key));
 }
 
-async function revoke(key: Key): Promise<Child> {
+async function edit({ id }: Key): Promise<Child> {
+  // Read again, since the list may be older than another desk's change.
+  const [{ keys }, known] = await Promise.all([get<KeyList>('keys'), knownGroups()]);
+  const key = keys.find((listed) => listed.id === id) as Key;
+  const label = html('input', { value: key.label ?? '', required: key.label !== null, autocomplete: 'off' });
+  const groups = new GroupInput(known, key.groups);
+  let saved: Key | undefined;
+  await askWithForm(['The key ', nameOf(titleOf(key))], [field('Label', label), groupFields(groups)], 'Save', async () => {
+    const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change };
+    if (changes.label !== undefined || changes.groups) saved = await sendJson('PATCH', `keys/${id}`, {}, changes);
+  });
+  if (!saved) return null;
+  const words = ['It holds at its door now.', ...emptyGroupWords(saved)];
+  return notice(saved.emptyGroups.length > 0 ? 'warn' : 'good', ['Saved the key ', nameOf(titleOf(saved))], words);
+}
+
+async function revoke(key: Key, isOwn: boolean): Promise<Child> {
   const name = (): Child => nameOf(titleOf(key));
-  const warning = html('p', {}, 'Whatever uses it stops working at once. This cannot be undone.');
+  const loss = isOwn
+    ? 'You are signed in with this key, and will be signed out. A new admin key can be made only on the server.'
+    : 'Whatever uses it stops working at once.';
+  const warning = html('p', {}, `${loss} This cannot be undone.`);
   if (!(await ask(['Revoke the key ', name(), '?'], warning, 'Revoke'))) return null;
   await send('DELETE', `keys/${key.id}`);
   return notice('good', ['Revoked the key ', name()], ['Every server refuses it from now on.']);
@@ -63,23 +99,25 @@ function state({ revokedAt, lockedUntil, createdAt }: Key): HTMLElement {
   return html('div', { class: 'row' }, badge('good', 'Active'), muted(`since ${dateWords(createdAt)}`));
 }
 
-function row(key: Key, message: MessageLine): Child[] {
+function row(key: Key, message: MessageLine, ownId: string): Child[] {
   const action = (text: string, run: (key: Key) => Promise<Child>, style: string): HTMLElement =>
     button(
-      { class: style, 'aria-label': `${text} ${oneLine(titleOf(key))}`, onclick: () => message.after(() => run(key)) },
+      { class: style, 'aria-label': `${text} ${oneLine(titleOf(key))}`, onclick: once(() => message.after(() => run(key))) },
       text,
     );
-  const groups = key.groups.map((group) => badge(undefined, nameOf(group)));
+  const groups = key.groups.map((group) =>
+ key.emptyGroups.includes(group) ? badge('warn', html('span', {}, nameOf(group), ': no members')) : badge(undefined, nameOf(group)));
   return [
-    html('div', {}, key.label && html('div', {}, nameOf(key.label)), muted(key.id)),
+    html('div', {}, key.label && html('div', {}, nameOf(key.label)), muted(key.id, key.id === ownId && ', in use here')),
     capitalised(key.role),
-    key.role !== 'monitor' && html('div', { class: 'row' }, ...(groups.length > 0 ? groups : ['Everyone'])),
+    ['admin', 'terminal'].includes(key.role) && html('div', { class: 'row' }, ...(groups.length > 0 ? groups : ['Everyone'])),
     state(key),
     html(
       'div',
       { class: 'row end' },
       key.lockedUntil && action('Unlock', unlock, 'quiet'),
-      !key.revokedAt && action('Revoke', revoke, 'quiet erase'),
+      !key.revokedAt && key.role === 'terminal' && action('Edit', edit, 'quiet'),
+      !key.revokedAt && action('Revoke', () => revoke(key, key.id === ownId), 'quiet erase'),
     ),
   ];
 }
@@ -88,7 +126,7 @@ export const keysPage: Page = {
   name: 'keys',
   title: 'Keys',
   purpose: 'Give each door a key of its own. Admin keys are made only on the server.',
-  render() {
+  render({ status }) {
     const list = new Outlet();
     const refresh = (): Promise<void> =>
       list.load('Loading…', async () => {
@@ -98,7 +136,7 @@ export const keysPage: Page = {
           table(
             'Keys',
             headings,
-            keys.map((key) => row(key, message)),
+            keys.map((key) => row(key, message, status.key.id)),
           ),
         ];
       });
@@ -107,7 +145,7 @@ export const keysPage: Page = {
     const tools = html(
       'div',
       { class: 'row' },
-      button({ class: 'primary', onclick: () => message.after(create) }, 'New key'),
+      button({ class: 'primary', onclick: once(() => message.after(create)) }, 'New key'),
     );
     return html('section', { class: 'card stack records' }, tools, message.element, list.element);
   },

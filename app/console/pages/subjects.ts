@@ -2,24 +2,25 @@ import type { Status, SubjectDetails, SubjectPage, SubjectSummary } from '../../
 import { oneLine } from '../../shared/display.js';
 import { findSubject, get, send, SUBJECT } from '../api.js';
 import { ask } from '../dialog.js';
-import { button, type Child, choices, fill, html, muted, nameOf, table, unseen } from '../dom.js';
+import { button, type Child, choices, fill, html, muted, nameOf, once, table, unseen } from '../dom.js';
 import { knownGroups } from '../group-input.js';
 import type { Page } from '../page.js';
 import { Pager } from '../pager.js';
 import { editRecord, rename } from '../record-dialogs.js';
-import { badge, emptyState, MessageLine, notice, Outlet } from '../states.js';
+import { badge, CHANGED_MEANWHILE, emptyState, MessageLine, notice, Outlet } from '../states.js';
 import { count, dateWords, qualityWords, sideWords, timeOf } from '../words.js';
 
 const PAGE_SIZE = 12;
 /** A search waits for a pause in the typing. */
 const TYPING_PAUSE_MS = 250;
 
-function access({ status, until, groups }: SubjectSummary): HTMLElement {
+function access({ status, until, groups, lockedUntil }: SubjectSummary): HTMLElement {
   return html(
     'div',
     { class: 'row' },
     status === 'suspended' && badge('bad', 'Suspended'),
     status === 'expired' && badge('bad', 'Expired'),
+    lockedUntil && badge('warn', 'Locked'),
     ...groups.map((group) => badge(undefined, nameOf(group))),
     until && muted(`until ${dateWords(until)}`),
   );
@@ -30,6 +31,13 @@ function nameAndDetails({ subject, details }: SubjectSummary): HTMLElement {
     html('div', {}, muted(nameOf(name), ': ', nameOf(value))),
   );
   return html('div', {}, nameOf(subject), ...lines);
+}
+
+/** The record as it is now, unless its name has passed to somebody else since the list was read. */
+async function currentRecord({ subject, pseudonym }: SubjectSummary): Promise<SubjectDetails> {
+  const record = await findSubject(subject);
+  if (record?.pseudonym !== pseudonym) throw new Error(CHANGED_MEANWHILE);
+  return record;
 }
 
 class SubjectList {
@@ -78,53 +86,52 @@ class SubjectList {
       nameAndDetails(summary),
       summary.hands.map(({ hand, samples }) => `${sideWords(hand)} (${samples})`).join(', '),
       access(summary),
-      this.actions(summary.subject, groups),
+      this.actions(summary, groups),
     ]);
     const headings = ['Subject', 'Hands (samples)', 'Access', unseen('Actions')];
     return rows.length > 0 ? { content: table('Subjects', headings, rows), next } : null;
   }
 
-  private actions(subject: string, groups: string[]): HTMLElement {
-    const action = (text: string, label: string, onclick: () => unknown, style = 'quiet'): HTMLElement =>
-      button({ class: style, 'aria-label': `${label} ${oneLine(subject)}`, onclick }, text);
-    const change = (dialog: () => Promise<boolean>, title: string) => () =>
-      this.message.after(
-        async () => (await dialog()) && notice('good', [title, nameOf(subject)], ['It holds at every door now.']),
-      );
-    const edit = async (): Promise<boolean> => editRecord(await get<SubjectDetails>(SUBJECT, { subject }), groups);
+  private actions(shown: SubjectSummary, groups: string[]): HTMLElement {
+    const { subject } = shown;
+    const action = (text: string, label: string, run: () => unknown, style = 'quiet'): HTMLElement =>
+      button({ class: style, 'aria-label': `${label} ${oneLine(subject)}`, onclick: once(run) }, text);
+    const change = (dialog: (record: SubjectDetails) => Promise<boolean>, title: string) => () =>
+      this.message.after(async () => {
+        const isSaved = await dialog(await currentRecord(shown));
+        return isSaved && notice('good', [title, nameOf(subject)], ['It holds at every door now.']);
+      });
+    const edit = change((record) => editRecord(record, groups), 'Saved the record of ');
     return html(
       'div',
       { class: 'row end' },
-      action('Edit', 'Edit', change(edit, 'Saved the record of ')),
-      action(
-        'Rename',
-        'Rename',
-        change(() => rename(subject), 'Renamed '),
-      ),
-      action('Samples', 'Samples of', () => this.showSamples(subject)),
-      action('Erase', 'Erase', () => this.erase(subject), 'quiet erase'),
+      action('Edit', 'Edit', edit),
+      action('Rename', 'Rename', change(rename, 'Renamed ')),
+      action('Samples', 'Samples of', () => this.showSamples(shown)),
+      action('Erase', 'Erase', () => this.erase(shown), 'quiet erase'),
     );
   }
 
-  private showSamples(subject: string): void {
+  private showSamples(shown: SubjectSummary): void {
     const outlet = new Outlet();
     const closeAnd = (action: () => unknown) => (): void => {
       outlet.element.closest('dialog')?.close();
       action();
     };
     void outlet.load('Loading…', async () => {
-      const { samples } = await get<SubjectDetails>(SUBJECT, { subject });
+      const record = await currentRecord(shown);
+      const { samples } = record;
       const rows = samples.map(({ id, hand, quality, enrolledAt }) => {
-        const onclick = closeAnd(() => this.erase(subject, { id, last: samples.length === 1 }));
+        const onclick = closeAnd(() => this.erase(record, { id, last: samples.length === 1 }));
         const erase = button({ class: 'quiet erase', 'aria-label': `Erase sample ${id}`, onclick }, 'Erase');
         return [timeOf(enrolledAt), sideWords(hand), qualityWords(quality), erase];
       });
       return [table('Samples', ['Enrolled', 'Hand', 'Quality', unseen('Actions')], rows)];
     });
-    void ask(['Samples of ', nameOf(subject)], outlet.element);
+    void ask(['Samples of ', nameOf(shown.subject)], outlet.element);
   }
 
-  private async erase(subject: string, sample?: { id: number; last: boolean }): Promise<void> {
+  private async erase({ subject, version }: SubjectSummary, sample?: { id: number; last: boolean }): Promise<void> {
     const what = (whole: boolean): Child[] => [!whole && 'a sample of ', nameOf(subject)];
     const whole = !sample || sample.last;
     const loss = whole
@@ -132,7 +139,7 @@ class SubjectList {
       : 'With their last sample, their name goes too.';
     if (!(await ask(['Erase ', ...what(whole), '?'], html('p', {}, `${loss} This cannot be undone.`), 'Erase'))) return;
     await this.message.after(async () => {
-      await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject });
+      await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject }, { version });
       // Another desk may have added or erased samples since they were listed.
       const gone = !sample || (await findSubject(subject)) === null;
       const last = sample && gone && 'That was their last sample, so they are no longer enrolled. ';

@@ -1,67 +1,112 @@
 import type { Status, Verification } from '../../server/schemas/results.js';
-import { ApiError, type Frames, post, SUBJECT } from '../api.js';
+import { ApiError, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
-import { barred, grounds } from '../decision-view.js';
+import { askDecision, barred, grounds } from '../decision-view.js';
 import { type Child, field, form, html, nameOf } from '../dom.js';
 import { NameInput } from '../name-input.js';
-import { type Page, workbench } from '../page.js';
-import { emptyState, notice, Outlet } from '../states.js';
-import { handWords, oneIn } from '../words.js';
+import { type Page, type PageContext, workbench } from '../page.js';
+import { emptyState, LIFT_A_LOCK, notice, Outlet } from '../states.js';
+import { handWords, oneIn, timeOf } from '../words.js';
 
-async function verify(name: string, frames: Frames, { fmr }: Status): Promise<Child[]> {
-  const result = await post<Verification>(`${SUBJECT}/verify`, { subject: name, explain: true }, frames);
-  const { match, subject, hand, score, reason } = result;
+/** After this, whoever gave the name may have left, and must not be charged with the next person's hand. */
+const CLAIM_VALID_MS = 30_000;
+
+const waiting = (): HTMLElement => emptyState('verify', 'No decision yet', 'Give a name and a new capture.');
+
+async function verify(name: string, capture: Capture, { fmr }: Status): Promise<Child[]> {
+  const result = await askDecision<Verification>(`${SUBJECT}/verify`, { subject: name }, capture);
+  const { match, subject, hand, score, reason, lockedUntil } = result;
   const certainty = `The threshold is set so that at most ${oneIn(fmr)} other hands passes.`;
   const verdict = match
     ? notice('good', ['This is ', nameOf(subject)], [`Their enrolled ${handWords(hand)} matches. ${certainty}`])
     : notice('bad', ['No match'], ['This is not a hand that ', nameOf(subject), ' has enrolled.']);
   return [
     reason ? barred(reason, subject) : verdict,
+    lockedUntil &&
+      notice('warn', [nameOf(subject), ' is now locked'], ['Until ', timeOf(lockedUntil), `. ${LIFT_A_LOCK}`]),
     ...grounds(result, score, [nameOf(subject), `, enrolled ${handWords(hand)}`]),
   ];
+}
+
+/**
+ * A name and a capture each serve one decision. The camera captures only once the operator has confirmed the name, and
+ * its capture is sent at once or never, so a verdict is always about whoever is at the sensor.
+ */
+class VerificationDesk {
+  readonly element: HTMLElement;
+  private readonly outlet = new Outlet(waiting());
+  private readonly name = new NameInput();
+  private readonly picker: CapturePicker;
+  private readonly used = new WeakSet<Capture>();
+  /** The name has been typed since the last decision, so starting a capture confirms it. */
+  private isNameNew = false;
+  private confirmedAt = -Infinity;
+
+  constructor(private readonly context: PageContext) {
+    this.picker = new CapturePicker(context, {
+      onStart: () => {
+        this.outlet.show(waiting());
+        if (this.isNameNew) this.confirm();
+      },
+      waitingFor: () => (this.isConfirmed ? undefined : 'Give the name, and press Verify.'),
+      onCapture: (capture) => this.take(capture),
+    });
+    this.name.element.addEventListener('input', () => {
+      [this.isNameNew, this.confirmedAt] = [true, -Infinity];
+      // A verdict must not stay beside a name that it is not about.
+      this.outlet.show(waiting());
+      const { shown } = this.picker;
+      if (shown && !shown.fromCamera && this.used.has(shown)) this.picker.clear();
+    });
+    const submit = html('button', { class: 'primary' }, 'Verify');
+    const fields = html('div', { class: 'field-and-button' }, field('Subject', this.name.element), submit);
+    this.element = workbench([form(() => this.onVerify(), fields), this.picker.element], this.outlet);
+  }
+
+  private get isConfirmed(): boolean {
+    return this.name.value !== '' && performance.now() - this.confirmedAt < CLAIM_VALID_MS;
+  }
+
+  private confirm(): void {
+    [this.isNameNew, this.confirmedAt] = [false, performance.now()];
+  }
+
+  private onVerify(): void {
+    if (this.outlet.isBusy) return;
+    this.confirm();
+    const { shown, isLive } = this.picker;
+    if (shown && !this.used.has(shown)) return this.decide(shown);
+    if (shown?.fromCamera) return this.picker.useCamera();
+    if (!isLive) this.picker.clear();
+    this.outlet.show(emptyState('verify', isLive ? 'Waiting for the hand' : 'Now give a capture', 'Both are needed.'));
+  }
+
+  private take(capture: Capture): void {
+    if (this.name.suggest(capture.demo?.subject)) this.confirm();
+    if (this.isConfirmed) return this.decide(capture);
+    // A camera's capture is not kept for a name that comes later.
+    if (capture.fromCamera) this.used.add(capture);
+    this.outlet.show(emptyState('verify', this.name.value ? 'Check the name' : 'Now give the name', 'Then press Verify.'));
+    this.name.element.focus();
+  }
+
+  private decide(capture: Capture): void {
+    const subject = this.name.value;
+    this.confirmedAt = -Infinity;
+    this.used.add(capture);
+    const task = (): Promise<Child[]> =>
+      verify(subject, capture, this.context.status).catch((error) => {
+        // A mistyped name decided nothing, so a file may be used again.
+        if (error instanceof ApiError && error.kind === 'not-found' && !capture.fromCamera) this.used.delete(capture);
+        throw error;
+      });
+    void this.outlet.load('Comparing…', task, capture.fromCamera ? () => this.onVerify() : undefined);
+  }
 }
 
 export const verifyPage: Page = {
   name: 'verify',
   title: 'Verify',
   purpose: 'Check that a person is who they say they are.',
-  render(context) {
-    const waiting = (): HTMLElement => emptyState('verify', 'No decision yet', 'Give a name and a new capture.');
-    const outlet = new Outlet(waiting());
-    const name = new NameInput();
-    /** A capture serves one decision. Otherwise the next person could be verified with the last one's hand. */
-    const used = new WeakSet<Capture>();
-
-    const decide = (subject: string, capture: Capture): Promise<Child[]> => {
-      used.add(capture);
-      return verify(subject, capture.frames, context.status).catch((error) => {
-        // A mistyped name decided nothing.
-        if (error instanceof ApiError && error.problem.status === 404) used.delete(capture);
-        throw error;
-      });
-    };
-    const run = (): void => {
-      const [subject, capture] = [name.value, picker.shown];
-      if (capture && used.has(capture)) return;
-      if (subject && capture) return void outlet.load('Comparing…', () => decide(subject, capture));
-      if (subject && picker.isLive) return picker.takePicture();
-      outlet.show(emptyState('verify', subject ? 'Now give a capture' : 'Now give the name', 'Both are needed.'));
-      if (!subject) name.element.focus();
-    };
-    const picker = new CapturePicker(context, {
-      onStart: () => outlet.show(waiting()),
-      onCapture({ demo }) {
-        name.suggest(demo?.subject);
-        run();
-      },
-    });
-    name.element.addEventListener('input', () => {
-      // A verdict must not stay beside a name that it is not about.
-      outlet.show(waiting());
-      if (picker.shown && used.has(picker.shown)) picker.clear();
-    });
-    const submit = html('button', { class: 'primary' }, 'Verify');
-    const claim = form(run, html('div', { class: 'field-and-button' }, field('Subject', name.element), submit));
-    return workbench([claim, picker.element], outlet);
-  },
+  render: (context) => new VerificationDesk(context).element,
 };

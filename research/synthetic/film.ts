@@ -13,7 +13,7 @@ import type { Background, HandStyle } from './styles.js';
 export const FRAMES_PER_SECOND = 15;
 
 /** The share of the picture that a hand has yet to cross, in each frame of its arrival. */
-const ARRIVAL = [0.75, 0.45, 0.2];
+export const ARRIVAL = [0.75, 0.45, 0.2];
 
 /** The sensor's noise in each frame, in grey levels, and the size of the table that it is drawn from. */
 const NOISE = { deviation: 2, table: 2 ** 21 };

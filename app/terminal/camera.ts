@@ -7,6 +7,9 @@ import { pauseUnless } from './time.js';
 /** A source may be silent for this long, and for longer while it is being opened. */
 const SILENCE_MS = { running: 3000, opening: 10_000 };
 
+/** The frames after a longer gap may have been held up on the way, so the hand must be seen to be steady again. */
+const GAP_MS = 1500;
+
 /** Opening a frozen camera again often revives it. */
 const REOPEN_FROZEN_MS = 10_000;
 
@@ -17,6 +20,8 @@ export type CameraState = { readonly is: 'working' | 'frozen' } | { readonly is:
 export interface CameraListener {
   /** The recent frames, whenever one is added that is no repeat. */
   onFrames(frames: readonly Frame[]): void;
+  /** The next frame does not follow on from the last. */
+  onGap(): void;
   /** Called only when the state changes. */
   onState(state: CameraState): void;
 }
@@ -55,14 +60,14 @@ export class Camera {
     let heardAt: number | undefined;
     const onFrame = (frame: Frame): void => {
       heardAt = frame.at;
-      const isNew = this.recent.add(frame);
-      if (isNew) {
+      const lastAt = this.recent.frames.at(-1)?.at ?? -Infinity;
+      if (this.recent.add(frame)) {
+        if (frame.at - lastAt > GAP_MS) this.listener.onGap();
         this.enter({ is: 'working' });
         this.listener.onFrames(this.recent.frames);
       } else if (this.recent.isFrozen) {
         this.enter({ is: 'frozen' });
-        const stillSince = Math.max(openedAt, this.recent.frames.at(-1)?.at ?? 0);
-        if (this.reconnects && frame.at - stillSince > REOPEN_FROZEN_MS) disconnect();
+        if (this.reconnects && frame.at - Math.max(openedAt, lastAt) > REOPEN_FROZEN_MS) disconnect();
       }
     };
     const watchdog = setInterval(() => {

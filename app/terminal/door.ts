@@ -67,10 +67,15 @@ export class Door {
     if (before?.name !== name || at - before.at > CARD_REPEAT_MS) this.newCard = this.lastRead;
   }
 
-  /** After a gap in the frames, and at their end. */
+  /** After a gap in the frames. */
   interrupt(): void {
     this.tracker.interrupt();
-    this.reportFailure();
+  }
+
+  /** Reports a failed first try, when no second one can be expected. */
+  reportFailure(): void {
+    if (this.unreported) this.emit(this.unreported);
+    this.unreported = undefined;
   }
 
   /** Deals with the newest of `frames`. Calls must not overlap. */
@@ -166,11 +171,6 @@ export class Door {
     if (this.unreported) this.card = undefined;
     this.reportFailure();
     this.advised = undefined;
-  }
-
-  private reportFailure(): void {
-    if (this.unreported) this.emit(this.unreported);
-    this.unreported = undefined;
   }
 
   private adviseIfLasting({ kind }: Step, { hand, reason, advice }: Guidance, at: number): void {

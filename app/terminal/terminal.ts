@@ -53,6 +53,7 @@ class Terminal {
 
     const camera = new Camera(source, {
       onFrames: (frames) => this.offer(frames),
+      onGap: () => (this.wasInterrupted = true),
       onState: (state) => this.onCameraState(state),
     });
     const jobs = [camera.run(signal).finally(end), this.attend().finally(end), this.watchServer()];
@@ -74,6 +75,7 @@ class Terminal {
   private onCameraState(state: CameraState): void {
     this.wasInterrupted = true;
     this.offer(undefined);
+    this.door.reportFailure();
     if (state.is === 'lost') return this.faults.begin('camera-lost', state.detail);
     if (state.is === 'frozen') return this.faults.begin('camera-frozen');
     this.faults.end('camera-recovered');
@@ -88,7 +90,7 @@ class Terminal {
       [this.waiting, this.wasInterrupted] = [undefined, false];
       await (frames ? this.door.attend(frames) : new Promise<void>((resolve) => (this.wake = resolve)));
     }
-    this.door.interrupt();
+    this.door.reportFailure();
   }
 
   /** Resolves with the error, if there is one. */

@@ -73,7 +73,7 @@ async function guidanceOn(frame: Frame, live: LiveView, signal: AbortSignal): Pr
 }
 
 function wordsFor({ kind }: Step, { advice }: Guidance): string {
-  if (kind === 'served') return 'Take the hand away, then present it again.';
+  if (kind === 'served' || kind === 'leaving') return 'Take the hand away, then present it again.';
   return kind === 'hold' ? 'Hold still…' : (advice ?? 'The veins are faint. Make a fist, and move closer.');
 }
 

@@ -16,8 +16,8 @@ export interface Sighting {
 }
 
 export type Step =
-  /** `absent`: no hand is in view. `left`: none has been for long enough that the visit is over. */
-  | { readonly kind: 'absent' | 'left' }
+  /** No hand is in view. With `leaving` the visit may yet go on, and with `left` it has just ended. */
+  | { readonly kind: 'absent' | 'leaving' | 'left' }
   /** `adjust`: the hand cannot be used as it is. `hold`: it is not steady yet. `served`: it has had its decision. */
   | { readonly kind: 'adjust' | 'hold' | 'served' }
   /** Send the burst, and call `decided`. */
@@ -130,10 +130,10 @@ export class VisitTracker {
   private seeNoHand({ at }: Frame): Step {
     this.steady = undefined;
     this.absentSince ??= at;
-    const hasLeft = this.visit !== undefined && at - this.absentSince >= LEFT_AFTER_MS;
-    if (hasLeft) this.visit = undefined;
-    const watching = this.visit !== undefined || at - this.changedAt < WATCH_MS;
-    return this.wait(hasLeft ? 'left' : 'absent', watching ? LOOK_AFTER_MS.changed : LOOK_AFTER_MS.never);
+    if (this.visit && at - this.absentSince < LEFT_AFTER_MS) return this.wait('leaving', LOOK_AFTER_MS.changed);
+    const kind = this.visit ? 'left' : 'absent';
+    this.visit = undefined;
+    return this.wait(kind, at - this.changedAt < WATCH_MS ? LOOK_AFTER_MS.changed : LOOK_AFTER_MS.never);
   }
 
   private steadyBurst(frames: readonly Frame[], needs: (typeof TRIES)[number]): readonly Frame[] | undefined {

@@ -171,6 +171,7 @@ export class Door {
     if (this.unreported) this.card = undefined;
     this.reportFailure();
     this.advised = undefined;
+    this.verdictWords = '';
   }
 
   private adviseIfLasting({ kind }: Step, { hand, reason, advice }: Guidance, at: number): void {
@@ -185,7 +186,7 @@ export class Door {
   }
 
   private promptFor({ kind }: Step, { advice }: Guidance): string {
-    if (kind === 'served') return this.verdictWords;
+    if (kind === 'served' || kind === 'leaving') return this.verdictWords;
     if (kind === 'adjust' && advice) return advice;
     if (kind !== 'absent' && kind !== 'left') return 'Hold still…';
     return this.options.needsCard ? 'Present your card, then the back of your hand.' : 'Present the back of your hand.';

@@ -65,12 +65,37 @@ export const consoleOf = (site) => `${site.url}/#key=${site.admin.key}`;
 
 export const subjectField = (page) => page.getByLabel('Subject', { exact: true });
 
-export const eventually = (read) => expect.poll(read, { timeout: TIMEOUT_MS });
+/** Several images are chosen together. */
+export async function choose(page, ...images) {
+  const files = (await Promise.all(images)).map((buffer) => ({ name: 'hand.png', mimeType: 'image/png', buffer }));
+  await page.locator('input[type=file]').setInputFiles(files);
+}
 
-export async function choose(page, image) {
-  await page
-    .locator('input[type=file]')
-    .setInputFiles({ name: 'hand.png', mimeType: 'image/png', buffer: await image });
+/** Gives the page a camera that shows whatever was last passed to the function that this resolves with. */
+export async function directedCamera(page) {
+  await page.evaluate(() => {
+    const canvas = Object.assign(document.createElement('canvas'), { width: 376, height: 280 });
+    const context = canvas.getContext('2d');
+    let count = 0;
+    setInterval(() => {
+      const { picture, frozen } = window.scene ?? {};
+      context.fillStyle = 'black';
+      context.fillRect(0, 0, canvas.width, canvas.height);
+      if (picture) context.drawImage(picture, 0, 0);
+      // A flickering corner stands for the sensor's noise.
+      context.fillStyle = `rgb(${Array(3).fill(1 + (frozen ? 0 : count++ % 4))})`;
+      context.fillRect(0, 0, 8, 8);
+    }, 50);
+    navigator.mediaDevices.getUserMedia = async () => canvas.captureStream();
+  });
+  return async (image?, { frozen = false } = {}) =>
+    page.evaluate(
+      async ([base64, frozen]) => {
+        const bytes = base64 && Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+        window.scene = { frozen, picture: bytes && (await createImageBitmap(new Blob([bytes]))) };
+      },
+      [(await image)?.toString('base64'), frozen],
+    );
 }
 
 /** Holds back the page's next request to `route`. `arrived` resolves with the function that lets it go on. */
@@ -82,11 +107,11 @@ export async function holdBack(page, route) {
 }
 
 /** Saves a picture of the page, if VEINGRAPH_SCREENSHOTS names a folder. */
-export async function shoot(page, name) {
+export async function shoot(page, name, { fullPage = true } = {}) {
   const folder = process.env.VEINGRAPH_SCREENSHOTS;
   if (!folder) return;
   mkdirSync(folder, { recursive: true });
   await page.locator('[aria-busy]').waitFor({ state: 'detached' });
-  const picture = sharp(await page.screenshot({ fullPage: true }));
+  const picture = sharp(await page.screenshot({ fullPage }));
   await picture.png({ palette: true }).toFile(path.join(folder, `${name}.png`));
 }

@@ -3,13 +3,10 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { createInterface } from 'node:readline';
 import sharp from 'sharp';
-import { expect, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { FilmCamera, pictureOf } from '../../research/synthetic/film.js';
 import { CLI } from './cli.js';
-
-const PATIENCE = { timeout: 90_000 };
-
-export const eventually = (read) => expect.poll(read, PATIENCE);
+import { eventually } from './eventually.js';
 
 /** A small frame of one grey level. Its last pixel stands for the sensor's noise, and tells frames apart. */
 export function flatFrame(level, noise, at) {

@@ -4,12 +4,12 @@ import {
   browserPages,
   choose,
   consoleOf,
-  eventually,
   press,
   sees,
   subjectField,
   visit,
 } from '../../support/browser.js';
+import { eventually } from '../../support/eventually.js';
 import { darkImage, hand, scratchServers } from '../../support/service.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
@@ -18,14 +18,16 @@ const start = scratchServers();
 const open = browserPages();
 const signedIn = (site, options?) => open(consoleOf(site), options);
 
-async function drop(page, image) {
+async function drop(page, ...images) {
   const dataTransfer = await page.evaluateHandle(
-    (base64) => {
+    (files) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], 'hand.png'));
+      for (const base64 of files) {
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], 'hand.png'));
+      }
       return transfer;
     },
-    (await image).toString('base64'),
+    (await Promise.all(images)).map((image) => image.toString('base64')),
   );
   await page.locator('.drop-zone').dispatchEvent('drop', { dataTransfer });
 }
@@ -63,6 +65,8 @@ it.each([HOSTILE, '..'])('enrols, identifies, rejects and erases a subject named
   await choose(page, hand(1, 1));
   await sees(page, `This is ${name}`);
   await choose(page, hand(2));
+  await page.getByText('Check the name').waitFor();
+  await press(page, 'Verify');
   await sees(page, 'No match');
 
   await visit(page, 'Audit trail');
@@ -79,6 +83,25 @@ it.each([HOSTILE, '..'])('enrols, identifies, rejects and erases a subject named
   expect((await site.gallery.stats()).subjects).toBe(0);
   await visit(page, 'Audit trail');
   await page.getByRole('cell', { name: 'Erased (#1)' }).first().waitFor();
+});
+
+it('takes several files for one burst on Enrol, Identify and Verify', async () => {
+  const site = await start();
+  const page = await signedIn(site);
+  await visit(page, 'Enrol');
+  await drop(page, darkImage(), hand(1));
+  await subjectField(page).fill('subject-1');
+  await press(page, 'Save sample');
+  await sees(page, 'Enrolled subject-1');
+  for (const title of ['Identify', 'Verify']) {
+    await visit(page, title);
+    if (title === 'Verify') await subjectField(page).fill('subject-1');
+    await choose(page, hand(1, 1), darkImage(), hand(1, 2));
+    await sees(page, 'This is subject-1');
+    await page.getByText('2 of 3', { exact: true }).waitFor();
+  }
+  await choose(page, ...Array(17).fill(darkImage()));
+  await page.getByText('Give 1 to 16 images').waitFor();
 });
 
 it('gives advice on an unusable capture, and saves a duplicate only after a warning', async () => {
@@ -137,7 +160,7 @@ it('searches, pages and erases by keyboard, on a narrow screen', async () => {
   expect((await site.gallery.subject('subject-1')).samples).toHaveLength(1);
 });
 
-it('signs in with an admin key only, and out when it is revoked', async () => {
+it("signs in with an admin's or a reader's key only, and out when it is revoked", async () => {
   const site = await start();
   const page = await open(site.url);
   const signIn = async (key, heading) => {
@@ -147,6 +170,10 @@ it('signs in with an admin key only, and out when it is revoked', async () => {
   };
   await signIn('wrong', 'The key was not accepted');
   await signIn(site.terminal.key, 'This is not an admin key');
+  await signIn((await site.client('reader')).key, 'Audit trail');
+  await page.getByRole('table').waitFor();
+  expect(await page.getByRole('link').allTextContents()).toEqual(['Audit trail']);
+  await press(page, 'Sign out');
   await signIn(` ${site.admin.key} `, 'Identify');
   await page.reload();
   await sees(page, 'Identify');

@@ -11,14 +11,15 @@ import {
   subjectField,
   visit,
 } from '../../support/browser.js';
+import { eventually } from '../../support/eventually.js';
 import { hand, scratchServers } from '../../support/service.js';
 
 const start = scratchServers();
 const open = browserPages();
 
 /** A gallery that has hand 1 as the left hand of subject-1, and the console at one of its pages. */
-async function desk(title) {
-  const site = await start();
+async function desk(title, settings?) {
+  const site = await start(settings);
   await site.gallery.enroll('subject-1', await hand(1), { hand: 'left' });
   const page = await open(consoleOf(site));
   await visit(page, title);
@@ -42,6 +43,8 @@ it('uses a capture for one decision, however often Verify is pressed', async () 
   await page.getByRole('button', { name: 'Verify' }).dblclick();
   await sees(page, 'This is subject-1');
   await press(page, 'Verify');
+  await page.getByText('Now give a capture').waitFor();
+  expect(await page.getByText('This is subject-1').count()).toBe(0);
   await subjectField(page).fill('subject-1 ');
   await press(page, 'Verify');
   await page.getByText('Now give a capture').waitFor();
@@ -137,6 +140,77 @@ it('says so when an erased sample had become the last, and spares one that was a
   await press(page.getByRole('dialog'), 'Erase');
   await sees(page, 'Erased subject-1');
   await page.getByText('That was their last sample').waitFor();
+});
+
+it('refuses an implausible or half-typed end date, and leaves a stored one alone', async () => {
+  const { page, gallery } = await desk('Subjects');
+  const [until, dialog] = [page.getByLabel('Last day of access'), page.getByRole('dialog')];
+  const { until: stored } = await gallery.update('subject-1', { until: '1971-06-01' });
+  await press(page, 'Edit subject-1');
+  for (const year of ['20277', '0027', '2270']) {
+    await until.fill(`${year}-01-31`);
+    await press(dialog, 'Save');
+    await dialog.getByText(`which is ${Number(year)}.`).waitFor();
+    expect(await dialog.evaluate((element) => element.contains(document.activeElement))).toBe(true);
+  }
+  await until.press('Backspace');
+  await press(dialog, 'Save');
+  await press(dialog, 'Cancel');
+
+  await press(page, 'Edit subject-1');
+  await page.getByLabel('A new group').fill('lab');
+  const [request] = await Promise.all([page.waitForRequest((sent) => sent.method() === 'PATCH'), press(dialog, 'Save')]);
+  await sees(page, 'Saved the record of subject-1');
+  expect(request.postDataJSON()).toEqual({ groups: ['lab'] });
+  expect(await gallery.subject('subject-1')).toMatchObject({ until: stored, status: 'expired' });
+});
+
+it('does not put back a group that another desk has removed', async () => {
+  const { page, gallery } = await desk('Subjects');
+  await gallery.update('subject-1', { groups: ['vault'] });
+  await press(page, 'Edit subject-1');
+  await page.getByLabel('A new group').fill('lab');
+  await gallery.update('subject-1', { groups: [] });
+  await press(page.getByRole('dialog'), 'Save');
+  await sees(page, 'Nothing was changed');
+  expect((await gallery.subject('subject-1')).groups).toEqual([]);
+});
+
+it.each(['Erase', 'Edit', 'Rename'])('does not %s somebody who has taken over the name that is shown', async (action) => {
+  const { page, gallery } = await desk('Subjects');
+  await page.getByRole('table').waitFor();
+  await gallery.rename('subject-1', 'left-the-firm');
+  await gallery.enroll('subject-1', await hand(2));
+  await press(page, `${action} subject-1`);
+  if (action === 'Erase') await press(page.getByRole('dialog'), 'Erase');
+  await page.getByText('Somebody has changed or erased this record').waitFor();
+  expect([await page.getByRole('dialog').count(), await namesIn(gallery)]).toEqual([0, ['left-the-firm', 'subject-1']]);
+});
+
+it('opens one dialog however fast Edit is pressed, and refuses a repeated detail', async () => {
+  const { page, gallery } = await desk('Subjects');
+  await gallery.update('subject-1', { details: { team: 'optics' } });
+  let answers = 0;
+  page.on('requestfinished', (request) => request.url().includes('/subjects/-') && answers++);
+  await page.getByRole('button', { name: 'Edit subject-1' }).evaluate((edit) => [edit.click(), edit.click()]);
+  await eventually(() => answers).toBe(2);
+  await press(page, 'Add a detail');
+  await page.getByLabel('Name of the detail').last().fill('Team ');
+  await page.getByLabel('Its value').last().fill('sales');
+  await press(page.getByRole('dialog'), 'Save');
+  await page.getByText('Two details are named').waitFor();
+  expect(await page.locator('dialog').count()).toBe(1);
+  expect((await gallery.subject('subject-1')).details).toEqual({ team: 'optics' });
+});
+
+it('says that a failure has locked the name, and shows the lock in the list', async () => {
+  const { page } = await desk('Verify', { subjectFailures: 1 });
+  await subjectField(page).fill('subject-1');
+  await choose(page, hand(2));
+  await sees(page, 'subject-1 is now locked');
+  await shoot(page, 'verify-locked');
+  await visit(page, 'Subjects');
+  await page.getByText('Locked', { exact: true }).waitFor();
 });
 
 it('speaks to an operator of a damaged file', async () => {

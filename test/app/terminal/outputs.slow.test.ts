@@ -12,7 +12,8 @@ import { commandOutput } from '../../../app/terminal/outputs/command.js';
 import { mqttOutput } from '../../../app/terminal/outputs/mqtt.js';
 import { webhookOutput } from '../../../app/terminal/outputs/webhook.js';
 import { scratchFolders } from '../../support/data.js';
-import { eventually, httpServer } from '../../support/terminal.js';
+import { eventually } from '../../support/eventually.js';
+import { httpServer } from '../../support/terminal.js';
 
 const scratch = scratchFolders();
 const at = '2030-01-01T09:00:00.000Z';

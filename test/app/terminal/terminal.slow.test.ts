@@ -8,7 +8,8 @@ import { expect, it, onTestFinished } from 'vitest';
 import { CLI, veingraph } from '../../support/cli.js';
 import { scratchFolders } from '../../support/data.js';
 import { hand, scratchServers } from '../../support/service.js';
-import { eventually, networkCamera, startTerminal } from '../../support/terminal.js';
+import { eventually } from '../../support/eventually.js';
+import { networkCamera, startTerminal } from '../../support/terminal.js';
 
 const scratch = scratchFolders();
 const start = scratchServers();

@@ -40,7 +40,12 @@ export interface SendOptions {
   readonly timeoutMs?: number;
 }
 
-export async function send(method: string, path: string, query: Query = {}, options: SendOptions = {}): Promise<Response> {
+export async function send(
+  method: string,
+  path: string,
+  query: Query = {},
+  options: SendOptions = {},
+): Promise<Response> {
   const { body, version, timeoutMs } = options;
   const headers = { Authorization: `Bearer ${session.key()}`, ...(version && { 'If-Match': `"${version}"` }) };
   const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
@@ -64,7 +69,13 @@ export async function get<T>(path: string, query?: Query): Promise<T> {
   return (await send('GET', path, query)).json();
 }
 
-export async function sendJson<T>(method: string, path: string, query: Query, value: object, options?: SendOptions): Promise<T> {
+export async function sendJson<T>(
+  method: string,
+  path: string,
+  query: Query,
+  value: object,
+  options?: SendOptions,
+): Promise<T> {
   const body = new Blob([JSON.stringify(value)], { type: 'application/json' });
   return (await send(method, path, query, { ...options, body })).json();
 }

@@ -86,7 +86,8 @@ export class AuditFilters {
 
   /** Takes from the answer to `query` who the person is, and who may have asked. */
   learn(query: Query, entries: readonly AuditEntry[], keys: KeyList['keys']): void {
-    for (const { actor, actorLabel, actorRevoked } of entries) if (actor) this.offerActor(actor, actorLabel, actorRevoked);
+    for (const { actor, actorLabel, actorRevoked } of entries)
+      if (actor) this.offerActor(actor, actorLabel, actorRevoked);
     for (const { id, label, revokedAt } of keys) this.offerActor(id, label, revokedAt !== null);
     const [first] = entries;
     const isCurrent = this.element.isConnected && JSON.stringify(query) === JSON.stringify(this.query);
@@ -98,7 +99,12 @@ export class AuditFilters {
 
   private get addressed(): Query {
     const chosen = Object.entries(this.menus).map(([name, { value }]) => [name, value]);
-    return { ...Object.fromEntries(chosen), pseudonym: this.pseudonym, since: this.since.value, until: this.until.value };
+    return {
+      ...Object.fromEntries(chosen),
+      pseudonym: this.pseudonym,
+      since: this.since.value,
+      until: this.until.value,
+    };
   }
 
   private keepInAddress(): void {

@@ -37,7 +37,9 @@ export class CapturePicker {
   private readonly zone = html('div', { class: 'drop-zone' });
   private readonly trouble = html('div', { role: 'alert', hidden: true });
   private readonly cameraChoice = html('div', { class: 'stack tight', hidden: true });
-  private readonly cameraButton = button({ onclick: once(() => (this.live ? this.takePicture(this.live) : this.useCamera())) });
+  private readonly cameraButton = button({
+    onclick: once(() => (this.live ? this.takePicture(this.live) : this.useCamera())),
+  });
   /** Aborted when the making of a capture ends, or gives way to another. */
   private making = new AbortController();
   private live?: LiveView;
@@ -104,7 +106,10 @@ export class CapturePicker {
     this.shown = undefined;
     this.trouble.hidden = true;
     this.showLive(undefined);
-    fill(this.zone, emptyState('upload', 'Drop an image or a burst here', 'The back of one hand, in near-infrared light'));
+    fill(
+      this.zone,
+      emptyState('upload', 'Drop an image or a burst here', 'The back of one hand, in near-infrared light'),
+    );
     return this.nextStep();
   }
 
@@ -131,7 +136,15 @@ export class CapturePicker {
       .catch(() => preview.replaceWith(emptyState('upload', 'Capture chosen', 'The browser has no preview of it.')))
       .finally(() => URL.revokeObjectURL(preview.src));
     const { length } = capture.frames;
-    fill(this.zone, html('div', { class: 'picture' }, preview, length > 1 && html('p', { class: 'caption' }, `A burst of ${length} frames`)));
+    fill(
+      this.zone,
+      html(
+        'div',
+        { class: 'picture' },
+        preview,
+        length > 1 && html('p', { class: 'caption' }, `A burst of ${length} frames`),
+      ),
+    );
     this.shown = capture;
     this.options.onCapture(capture);
   }
@@ -182,7 +195,11 @@ export class CapturePicker {
     const switchOff = (): void => (this.shown ? this.stopCamera() : this.clear());
     const off = button({ class: 'quiet', onclick: switchOff }, 'Switch the camera off');
     const mode = muted(`${width}×${height}, ${Math.round(frameRate)} frames a second`);
-    fill(this.cameraChoice, options.length > 1 && field('Camera', choice), html('div', { class: 'row tools' }, mode, off));
+    fill(
+      this.cameraChoice,
+      options.length > 1 && field('Camera', choice),
+      html('div', { class: 'row tools' }, mode, off),
+    );
     this.cameraChoice.hidden = false;
     return camera;
   }

@@ -1,6 +1,5 @@
 // What the enrolment desk shows and asks.
 import type { Enrolment, HandView, Status, SubjectDetails } from '../server/schemas/results.js';
-import { ApiError } from './api.js';
 import { ask } from './dialog.js';
 import { type Child, html, nameOf } from './dom.js';
 import { oneHand } from './hand-view.js';
@@ -10,12 +9,6 @@ import { count, figures, handWords, qualityWords } from './words.js';
 const FORCE_WARNING =
   'This overrides every check. If this is not their hand, its owner will pass as them. If it is enrolled under another name too, ' +
   'identification will name neither. The audit trail records that the check was overridden.';
-
-/** The server's own words for this one name an option of the API. */
-export function refusalWords(error: unknown): string {
-  const isSecondHand = error instanceof ApiError && error.problem.reason === 'second-hand';
-  return isSecondHand ? 'This name is enrolled already, with the other hand.' : (error as Error).message;
-}
 
 export function veins(view: HandView): Child[] {
   return [oneHand(view), figures({ 'Capture quality': qualityWords(view.quality), Nodes: String(view.nodes.length) })];

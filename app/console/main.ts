@@ -79,7 +79,14 @@ async function signIn(key: string): Promise<void> {
     showPage();
   } catch (error) {
     const code = error instanceof ApiError ? error.problem.status : 0;
-    if (code === 403) signOut(notice('bad', ['This is not an admin key'], ['The console needs the role admin, or reader for the audit trail.']));
+    if (code === 403)
+      signOut(
+        notice(
+          'bad',
+          ['This is not an admin key'],
+          ['The console needs the role admin, or reader for the audit trail.'],
+        ),
+      );
     else if (code !== 401) showSignIn(errorNotice(error, () => signIn(key)));
   }
 }

@@ -16,7 +16,8 @@ const PLAUSIBLE_END = { firstYear: 2000, yearsAhead: 100, never: '9999-12-31' };
 function checkedEndDate(day: string): string | null {
   const { firstYear, yearsAhead, never } = PLAUSIBLE_END;
   const year = parseInt(day);
-  if (day === '' || day === never || (year >= firstYear && year <= new Date().getFullYear() + yearsAhead)) return day || null;
+  if (day === '' || day === never || (year >= firstYear && year <= new Date().getFullYear() + yearsAhead))
+    return day || null;
   throw new Error(`Check the year of the last day of access, which is ${year}. For no end, leave the date empty.`);
 }
 
@@ -46,8 +47,11 @@ class DetailsInput {
     const plain = (input: HTMLInputElement): string => input.value.trim().toLowerCase();
     if (!plain(value)) return;
     if (!plain(name)) throw new Error(`The detail "${oneLine(value.value)}" needs a name.`);
-    const isRepeated = this.pairs.some((other) => other[0] !== name && plain(other[0]) === plain(name) && plain(other[1]));
-    if (isRepeated) throw new Error(`Two details are named "${oneLine(name.value.trim())}". Rename or empty one of them.`);
+    const isRepeated = this.pairs.some(
+      (other) => other[0] !== name && plain(other[0]) === plain(name) && plain(other[1]),
+    );
+    if (isRepeated)
+      throw new Error(`Two details are named "${oneLine(name.value.trim())}". Rename or empty one of them.`);
   }
 
   private add(...texts: [string, string]): HTMLInputElement {

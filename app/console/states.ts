@@ -42,6 +42,17 @@ const TROUBLE: Record<string, [title: string, remedy?: string]> = {
   unavailable: ['The gallery cannot be used just now', TELL_THE_ADMINISTRATOR],
 };
 
+/** The API begins the refusal of a value with its path in the request. An operator needs the field's label instead. */
+const FIELD_LABELS: [path: RegExp, label: string][] = [
+  [/^The changes: details\.(.+?): /, 'The detail "$1": '],
+  [/^The changes: details: /, 'Details: '],
+  [/^The groups: \d+: /, 'A new group: '],
+  [/^(before|The time to prune before|since|until): /, 'The date: '],
+];
+
+const withLabels = (message: string): string =>
+  FIELD_LABELS.reduce((text, [path, label]) => text.replace(path, label), message).replace(': expected ', ': give ');
+
 export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement {
   if (!(error instanceof ApiError)) return notice('bad', ['That did not work'], [(error as Error).message]);
   const { status, advice } = error.problem;
@@ -50,7 +61,7 @@ export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement 
   const [title, remedy] = TROUBLE[error.kind] ?? [error.problem.title];
   const mayPass = status === 0 || status === 429 || status >= 500;
   const again = mayPass && retry && button({ onclick: retry }, 'Try again');
-  return notice('bad', [title], [remedy && `${remedy} `, error.message], again);
+  return notice('bad', [title], [remedy && `${remedy} `, withLabels(error.message)], again);
 }
 
 /** Shows the outcome of the latest task only: a slow answer never appears beside a later capture. */

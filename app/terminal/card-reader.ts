@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { soundName } from '../../db/names.js';
+import { validName } from '../../db/names.js';
 import { InputError, messageOf } from '../../src/util/errors.js';
 import type { Warn } from './events.js';
 import { childEnvironment } from './secrets.js';
@@ -24,7 +24,7 @@ export async function readCards(stream: Readable, onCard: (name: string) => void
     for (const line of lines) {
       const name = line.replace(PADDING, '');
       try {
-        if (name) onCard(soundName(name));
+        if (name) onCard(validName(name));
       } catch (error) {
         warn(`A line from the card reader was ignored. ${messageOf(error)}`);
       }

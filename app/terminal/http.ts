@@ -19,7 +19,10 @@ export interface HttpRequest {
  * Follows no redirect, which could carry a key or a burst to another host. Each request has its own connection, so
  * that the server sees it close when the request is given up.
  */
-export async function httpRequest(url: URL, { body, ...options }: HttpRequest): Promise<{ status: number; text: string }> {
+export async function httpRequest(
+  url: URL,
+  { body, ...options }: HttpRequest,
+): Promise<{ status: number; text: string }> {
   const client = url.protocol === 'https:' ? https : http;
   const request = client.request(url, { ...options, method: body ? 'POST' : 'GET', agent: false });
   // A server may answer and hang up before it has read the whole body.

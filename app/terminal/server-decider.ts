@@ -72,7 +72,8 @@ export class ServerDecider implements Decider {
     }
     if (reply.status === 401) this.isKeyChecked = false;
     if (reply.status !== 200) throw failure(reply);
-    const subject = card === undefined ? parsed(identification, reply).match : parsed(verification, reply).match && card;
+    const subject =
+      card === undefined ? parsed(identification, reply).match : parsed(verification, reply).match && card;
     return subject ? { is: 'match', subject } : { is: 'no-match' };
   }
 
@@ -88,7 +89,9 @@ export class ServerDecider implements Decider {
     const remedy = 'Make one with "veingraph keys create --role terminal".';
     if (reply.status === 401) throw new InputError(`${this.server.origin} does not accept the terminal key. ${remedy}`);
     if (reply.status === 200) {
-      throw new InputError(`This is an admin key, with which a thief could enrol anyone. Use a terminal key. ${remedy}`);
+      throw new InputError(
+        `This is an admin key, with which a thief could enrol anyone. Use a terminal key. ${remedy}`,
+      );
     }
     if (reply.status !== 403) throw failure(reply);
     this.isKeyChecked = true;

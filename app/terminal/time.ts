@@ -6,7 +6,11 @@ export function pauseUnless(signal: AbortSignal, ms: number): Promise<boolean> {
 }
 
 /** Rejects unless `job` ends in time and before `cancel`, and then aborts its signal. A late result is never returned. */
-export async function within<T>(ms: number, job: (signal: AbortSignal) => Promise<T>, cancel?: AbortSignal): Promise<T> {
+export async function within<T>(
+  ms: number,
+  job: (signal: AbortSignal) => Promise<T>,
+  cancel?: AbortSignal,
+): Promise<T> {
   const deadline = performance.now() + ms;
   const limit = new AbortController();
   const giveUp = (): void => limit.abort(new Error('No answer came in time.'));

@@ -62,10 +62,20 @@ async function fillGallery(db: string): Promise<number> {
 }
 
 async function filmVisitor(hand: number): Promise<Record<'empty' | 'arrival' | 'rest', Buffer[]>> {
-  const picture = await pictureOf(await sharp(await syntheticPng(hand, 1)).resize(SIZE).toBuffer());
+  const picture = await pictureOf(
+    await sharp(await syntheticPng(hand, 1))
+      .resize(SIZE)
+      .toBuffer(),
+  );
   const camera = new FilmCamera(picture);
   const jpegs = (frames: Uint8Array[]): Promise<Buffer[]> =>
-    Promise.all(frames.map((frame) => sharp(frame, { raw: { ...SIZE, channels: 1 } }).jpeg({ quality: 90 }).toBuffer()));
+    Promise.all(
+      frames.map((frame) =>
+        sharp(frame, { raw: { ...SIZE, channels: 1 } })
+          .jpeg({ quality: 90 })
+          .toBuffer(),
+      ),
+    );
   return {
     empty: await jpegs(Array.from({ length: LOOP_FRAMES }, () => camera.frame())),
     arrival: await jpegs(ARRIVAL.map((away) => camera.frame(picture, away))),
@@ -118,7 +128,9 @@ const processes = [terminal.pid, proc(terminal.pid, `task/${terminal.pid}/childr
 const before = processes.map(cpuSeconds);
 await play(empty, (_, ms) => ms < 1000 * idleSeconds);
 const [own, ffmpeg] = processes.map((pid, k) => (cpuSeconds(pid) - before[k]) / idleSeconds);
-printRecords([{ 'of a core, with nobody there': percent(own + ffmpeg), veingraph: percent(own), ffmpeg: percent(ffmpeg) }]);
+printRecords([
+  { 'of a core, with nobody there': percent(own + ffmpeg), veingraph: percent(own), ffmpeg: percent(ffmpeg) },
+]);
 
 const delays: Record<string, number[]> = { 'after an empty scene': [], 'straight after another hand': [] };
 const memory = [];
@@ -132,7 +144,8 @@ for (let visit = 0; visit < visits; visit++) {
   const [opening] = seen.openings;
   if (opening?.subject !== `hand-${VISITORS[visit % VISITORS.length]}`) failures++;
   else Object.values(delays)[visit % 2].push(opening.at - steadyAt);
-  if ((visit + 1) % Math.ceil(visits / 10) === 0) memory.push([`MiB after ${visit + 1}`, whole(residentMiB(terminal.pid))]);
+  if ((visit + 1) % Math.ceil(visits / 10) === 0)
+    memory.push([`MiB after ${visit + 1}`, whole(residentMiB(terminal.pid))]);
 }
 terminal.stdin.end();
 await once(terminal, 'close');

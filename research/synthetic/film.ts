@@ -42,7 +42,9 @@ export async function pictureOf(image: string | Uint8Array): Promise<Picture> {
 /** Makes frames of the size and the background level of `sample`. Like a real camera's, no two are the same. */
 export class FilmCamera {
   private readonly random = new Random('film');
-  private readonly noise = Int8Array.from({ length: NOISE.table }, () => Math.round(this.random.normal(NOISE.deviation)));
+  private readonly noise = Int8Array.from({ length: NOISE.table }, () =>
+    Math.round(this.random.normal(NOISE.deviation)),
+  );
   private readonly background: number;
 
   constructor(private readonly sample: Picture) {

@@ -10,12 +10,17 @@ const MOST_SYNTHETIC = { hands: 1_000_000, captures: 100 };
 
 const FILM_NAME = 'door.avi';
 
-async function synth({ film, json, ...options }: SynthOptions & { film?: true | string; json?: boolean }): Promise<void> {
+async function synth({
+  film,
+  json,
+  ...options
+}: SynthOptions & { film?: true | string; json?: boolean }): Promise<void> {
   const [{ writeSyntheticSet }, { LEAST_FILM_HANDS, writeDoorFilm }] = await Promise.all([
     import('../../../research/synthetic/write-set.js'),
     import('../../../research/synthetic/film.js'),
   ]);
-  if (film && options.hands < LEAST_FILM_HANDS) throw new InputError(`A film needs --hands ${LEAST_FILM_HANDS} or more.`);
+  if (film && options.hands < LEAST_FILM_HANDS)
+    throw new InputError(`A film needs --hands ${LEAST_FILM_HANDS} or more.`);
   const set = await withProgress((progress) => writeSyntheticSet({ ...options, progress }));
   const drawn = `Drew ${set.images} synthetic images. Manifests: ${set.manifest}, ${set.references}, ${set.probes}`;
   if (!film) return print({ json }, set, drawn);

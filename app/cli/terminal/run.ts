@@ -12,7 +12,7 @@ import { commandOutput } from '../../terminal/outputs/command.js';
 import { serverAddress, ServerDecider } from '../../terminal/server-decider.js';
 import { runTerminal } from '../../terminal/terminal.js';
 import { warmUp } from '../../terminal/warm-up.js';
-import { withGallery } from '../gallery/options.js';
+import { groupsOf, withGallery } from '../gallery/options.js';
 import { stopSignal } from '../service/stop-signal.js';
 import type { TerminalFlags } from './flags.js';
 import { Screen } from './screen.js';
@@ -52,10 +52,13 @@ async function readCertificates(file: string): Promise<string> {
 
 async function readTerminalKey({ terminalKeyFile: file }: TerminalFlags): Promise<string> {
   const text = file ? await readLimited(file, LARGEST_FILE) : process.env.VEINGRAPH_TERMINAL_KEY;
-  if (!file && !text) throw new InputError('--server needs a key, in VEINGRAPH_TERMINAL_KEY or with --terminal-key-file.');
+  if (!file && !text)
+    throw new InputError('--server needs a key, in VEINGRAPH_TERMINAL_KEY or with --terminal-key-file.');
   const key = String(text).trim();
   if (/^vg_\w+$/.test(key)) return key;
-  throw new InputError(`${file || 'VEINGRAPH_TERMINAL_KEY'} must hold one key, which starts with "vg_", and nothing else.`);
+  throw new InputError(
+    `${file || 'VEINGRAPH_TERMINAL_KEY'} must hold one key, which starts with "vg_", and nothing else.`,
+  );
 }
 
 async function withServer(flags: TerminalFlags, server: string, ca: string | undefined, job: Job): Promise<void> {
@@ -64,14 +67,13 @@ async function withServer(flags: TerminalFlags, server: string, ca: string | und
   await job(decider, recogniser).finally(() => recogniser.close());
 }
 
-async function withOwnGallery(flags: TerminalFlags, warn: Warn, job: Job): Promise<void> {
+async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
   const { galleryDecider } = await import('../../terminal/gallery-decider.js');
   await withGallery(
     flags,
     async (gallery) => {
       await gallery.warmUp();
-      const { groups, empty } = await gallery.resolveGroups(flags.group ?? []);
-      for (const group of empty) warn(`The group "${group}" has no members.`);
+      const groups = await groupsOf(gallery, flags.group);
       await job(galleryDecider(gallery, `terminal:${flags.name}`, groups), await gallery.recogniser());
     },
     ENGINE,
@@ -117,5 +119,5 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
       await Promise.all(outputs.map((output) => output.close()));
     }
   };
-  await (flags.server === undefined ? withOwnGallery(flags, warn, job) : withServer(flags, flags.server, ca, job));
+  await (flags.server === undefined ? withOwnGallery(flags, job) : withServer(flags, flags.server, ca, job));
 }

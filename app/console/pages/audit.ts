@@ -7,7 +7,7 @@ import { button, type Child, field, html, muted, nameOf, once, table } from '../
 import type { Page } from '../page.js';
 import { Pager } from '../pager.js';
 import { badge, emptyState, MessageLine, notice } from '../states.js';
-import { count, handWords, timeOf } from '../words.js';
+import { count, handWords, TIME_ZONE, timeOf } from '../words.js';
 
 const PAGE_SIZE = 15;
 const HEADINGS = ['Time', 'Event', 'Outcome', 'Subject', 'Score', 'Asked by'];
@@ -43,9 +43,7 @@ async function prune(): Promise<Child> {
   const warning = html('p', {}, 'This cannot be undone. The audit trail records that it was done, and by whom.');
   let done: Pruning | undefined;
   await askWithForm(['Delete old events'], [field('Delete everything before', day), warning], 'Delete', async () => {
-    const before = new Date(`${day.value}T00:00`);
-    if (before > new Date()) throw new Error('That day lies in the future.');
-    done = await sendJson('POST', 'audit/prune', {}, { before });
+    done = await sendJson('POST', 'audit/prune', { timeZone: TIME_ZONE }, { before: day.value });
   });
   return done && notice('good', [`Deleted ${count(done.removed, 'event')}`], ['Backups made earlier still hold them.']);
 }

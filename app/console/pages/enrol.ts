@@ -2,7 +2,7 @@ import type { Enrolment, HandView } from '../../server/schemas/results.js';
 import { ApiError, findSubject, post, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { button, type Child, choices, field, form, html, nameOf, once } from '../dom.js';
-import { confirmNewHand, confirmOverride, refusalWords, savedNotice, veins } from '../enrol-view.js';
+import { confirmNewHand, confirmOverride, savedNotice, veins } from '../enrol-view.js';
 import { NameInput } from '../name-input.js';
 import { type Page, type PageContext, workbench } from '../page.js';
 import { emptyState, errorNotice, notice, Outlet } from '../states.js';
@@ -146,7 +146,7 @@ class EnrolmentDesk {
   private async onRefusal(error: unknown, claim: Claim, offer: Offer, consent: Consent): Promise<void> {
     const { kind, problem }: Partial<ApiError> = error instanceof ApiError ? error : {};
     const isStale = kind === 'precondition-failed';
-    const words = isStale ? RECORD_CHANGED : refusalWords(error);
+    const words = isStale ? RECORD_CHANGED : (error as Error).message;
     const namedRefusal = notice('bad', ['Not saved for ', nameOf(claim.subject)], [words]);
     if (offer.capture !== this.picker.shown) return this.context.announce(namedRefusal);
     if (isStale) return this.finish(namedRefusal);
@@ -162,7 +162,8 @@ class EnrolmentDesk {
 
   /** No check can tell a subject's other hand from the hand of a second person with that name, so the operator must. */
   private async askSecondHand(claim: Claim, offer: Offer, consent: Consent): Promise<void> {
-    const isStillAsked = (): boolean => offer === this.offered && isSame(claim, this.claim) && !this.context.left.aborted;
+    const isStillAsked = (): boolean =>
+      offer === this.offered && isSame(claim, this.claim) && !this.context.left.aborted;
     const known = await findSubject(claim.subject).catch(() => null);
     if (!known || !isStillAsked() || !(await confirmNewHand(known, claim.hand)) || !isStillAsked()) return;
     await this.save({ ...consent, secondHand: true, version: known.version });
@@ -172,7 +173,8 @@ class EnrolmentDesk {
     // A corrected name or side has not been refused, so it gets the checks like any other.
     if (!isSame(refused, this.claim)) return this.save();
     const offer = this.offered;
-    if ((await confirmOverride(refused.subject)) && offer === this.offered) await this.save({ ...consent, force: true });
+    if ((await confirmOverride(refused.subject)) && offer === this.offered)
+      await this.save({ ...consent, force: true });
   }
 
   private goOn(enrolment: Enrolment, { capture, view }: Offer): void {

@@ -10,7 +10,11 @@ import { capitalised, dateWords, timeOf } from '../words.js';
 
 type Key = KeyList['keys'][number];
 
-const ROLES = { terminal: 'Terminal: verifies and identifies', reader: 'Reader: reads the audit trail, with names', monitor: 'Monitor: reads the metrics' };
+const ROLES = {
+  terminal: 'Terminal: verifies and identifies',
+  reader: 'Reader: reads the audit trail, with names',
+  monitor: 'Monitor: reads the metrics',
+};
 
 const titleOf = ({ id, label }: Pick<Key, 'id' | 'label'>): string => label ?? id;
 
@@ -68,10 +72,15 @@ async function edit({ id }: Key): Promise<Child> {
   const label = html('input', { value: key.label ?? '', required: key.label !== null, autocomplete: 'off' });
   const groups = new GroupInput(known, key.groups);
   let saved: Key | undefined;
-  await askWithForm(['The key ', nameOf(titleOf(key))], [field('Label', label), groupFields(groups)], 'Save', async () => {
-    const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change };
-    if (changes.label !== undefined || changes.groups) saved = await sendJson('PATCH', `keys/${id}`, {}, changes);
-  });
+  await askWithForm(
+    ['The key ', nameOf(titleOf(key))],
+    [field('Label', label), groupFields(groups)],
+    'Save',
+    async () => {
+      const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change };
+      if (changes.label !== undefined || changes.groups) saved = await sendJson('PATCH', `keys/${id}`, {}, changes);
+    },
+  );
   if (!saved) return null;
   const words = ['It holds at its door now.', ...emptyGroupWords(saved)];
   return notice(saved.emptyGroups.length > 0 ? 'warn' : 'good', ['Saved the key ', nameOf(titleOf(saved))], words);
@@ -102,15 +111,28 @@ function state({ revokedAt, lockedUntil, createdAt }: Key): HTMLElement {
 function row(key: Key, message: MessageLine, ownId: string): Child[] {
   const action = (text: string, run: (key: Key) => Promise<Child>, style: string): HTMLElement =>
     button(
-      { class: style, 'aria-label': `${text} ${oneLine(titleOf(key))}`, onclick: once(() => message.after(() => run(key))) },
+      {
+        class: style,
+        'aria-label': `${text} ${oneLine(titleOf(key))}`,
+        onclick: once(() => message.after(() => run(key))),
+      },
       text,
     );
   const groups = key.groups.map((group) =>
- key.emptyGroups.includes(group) ? badge('warn', html('span', {}, nameOf(group), ': no members')) : badge(undefined, nameOf(group)));
+    key.emptyGroups.includes(group)
+      ? badge('warn', html('span', {}, nameOf(group), ': no members'))
+      : badge(undefined, nameOf(group)),
+  );
   return [
-    html('div', {}, key.label && html('div', {}, nameOf(key.label)), muted(key.id, key.id === ownId && ', in use here')),
+    html(
+      'div',
+      {},
+      key.label && html('div', {}, nameOf(key.label)),
+      muted(key.id, key.id === ownId && ', in use here'),
+    ),
     capitalised(key.role),
-    ['admin', 'terminal'].includes(key.role) && html('div', { class: 'row' }, ...(groups.length > 0 ? groups : ['Everyone'])),
+    ['admin', 'terminal'].includes(key.role) &&
+      html('div', { class: 'row' }, ...(groups.length > 0 ? groups : ['Everyone'])),
     state(key),
     html(
       'div',

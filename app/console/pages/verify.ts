@@ -86,7 +86,9 @@ class VerificationDesk {
     if (this.isConfirmed) return this.decide(capture);
     // A camera's capture is not kept for a name that comes later.
     if (capture.fromCamera) this.used.add(capture);
-    this.outlet.show(emptyState('verify', this.name.value ? 'Check the name' : 'Now give the name', 'Then press Verify.'));
+    this.outlet.show(
+      emptyState('verify', this.name.value ? 'Check the name' : 'Now give the name', 'Then press Verify.'),
+    );
     this.name.element.focus();
   }
 

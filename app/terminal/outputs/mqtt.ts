@@ -45,7 +45,8 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
 
   let isDown = false;
   const reportDown = (cause: string): void => {
-    if (!isDown) warn(`The MQTT broker at ${url.host} cannot be reached (${cause}). Events are dropped until it is back.`);
+    if (!isDown)
+      warn(`The MQTT broker at ${url.host} cannot be reached (${cause}). Events are dropped until it is back.`);
     isDown = true;
   };
   client.on('error', (error) => reportDown(messageOf(error)));
@@ -76,7 +77,9 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
   return {
     send(event) {
       if (event.event !== 'match') return void (client.connected && publish(event));
-      pending.add(publishMatch(event).catch((error) => warn(`A match was not sent to the broker. ${messageOf(error)}`)));
+      pending.add(
+        publishMatch(event).catch((error) => warn(`A match was not sent to the broker. ${messageOf(error)}`)),
+      );
     },
     async close() {
       await pending.drain();

@@ -28,7 +28,8 @@ export interface WebhookOptions {
 }
 
 function signerOf(secret = ''): Webhook {
-  if (SECRET_FORM.test(secret.trim()) && secret.trim().replace('whsec_', '').length % 4 === 0) return new Webhook(secret);
+  if (SECRET_FORM.test(secret.trim()) && secret.trim().replace('whsec_', '').length % 4 === 0)
+    return new Webhook(secret);
   throw new InputError(
     'A webhook needs VEINGRAPH_WEBHOOK_SECRET: "whsec_" and 24 to 64 random bytes in base64, ' +
       'as from: echo "whsec_$(openssl rand -base64 32)"',

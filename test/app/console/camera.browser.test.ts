@@ -32,7 +32,11 @@ async function writeFilm() {
 const start = scratchServers();
 const open = browserPages(async () => {
   await writeFilm();
-  return ['--use-fake-ui-for-media-stream', '--use-fake-device-for-media-stream', `--use-file-for-fake-video-capture=${FILM}`];
+  return [
+    '--use-fake-ui-for-media-stream',
+    '--use-fake-device-for-media-stream',
+    `--use-file-for-fake-video-capture=${FILM}`,
+  ];
 });
 
 /** A gallery that has hand 1 as subject-1, and the console at one of its pages with a camera that the test directs. */

@@ -1,14 +1,7 @@
 import { expect, it } from 'vitest';
 import { revokeKey } from '../../../app/server/api-keys.js';
-import {
-  browserPages,
-  choose,
-  consoleOf,
-  press,
-  sees,
-  subjectField,
-  visit,
-} from '../../support/browser.js';
+import { addUnchecked } from '../../../gallery/experiments.js';
+import { browserPages, choose, consoleOf, press, sees, subjectField, visit } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
 import { darkImage, hand, scratchServers } from '../../support/service.js';
 
@@ -130,7 +123,10 @@ it('searches, pages and erases by keyboard, on a narrow screen', async () => {
   const site = await start();
   const capture = await site.recogniser.capture(await hand(1));
   const names = ['W'.repeat(200), ...Array.from({ length: 12 }, (_, index) => `subject-${index + 1}`)];
-  await site.gallery.addUnchecked(names.map((subject) => ({ subject, capture })));
+  await addUnchecked(
+    site.gallery,
+    names.map((subject) => ({ subject, capture })),
+  );
   await site.gallery.enroll('subject-1', await hand(1, 1), { force: true });
   const page = await signedIn(site, { viewport: { width: 360, height: 740 } });
   const shown = () => page.locator('section tbody bdi').allTextContents();

@@ -1,16 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import {
-  browserPages,
-  choose,
-  consoleOf,
-  press,
-  sees,
-  shoot,
-  subjectField,
-  visit,
-} from '../../support/browser.js';
+import { browserPages, choose, consoleOf, press, sees, shoot, subjectField, visit } from '../../support/browser.js';
 import { eventually } from '../../support/eventually.js';
 import { clientOf, darkImage, hand, scratchServers } from '../../support/service.js';
 

@@ -159,7 +159,10 @@ it('refuses an implausible or half-typed end date, and leaves a stored one alone
 
   await press(page, 'Edit subject-1');
   await page.getByLabel('A new group').fill('lab');
-  const [request] = await Promise.all([page.waitForRequest((sent) => sent.method() === 'PATCH'), press(dialog, 'Save')]);
+  const [request] = await Promise.all([
+    page.waitForRequest((sent) => sent.method() === 'PATCH'),
+    press(dialog, 'Save'),
+  ]);
   await sees(page, 'Saved the record of subject-1');
   expect(request.postDataJSON()).toEqual({ groups: ['lab'] });
   expect(await gallery.subject('subject-1')).toMatchObject({ until: stored, status: 'expired' });
@@ -176,16 +179,22 @@ it('does not put back a group that another desk has removed', async () => {
   expect((await gallery.subject('subject-1')).groups).toEqual([]);
 });
 
-it.each(['Erase', 'Edit', 'Rename'])('does not %s somebody who has taken over the name that is shown', async (action) => {
-  const { page, gallery } = await desk('Subjects');
-  await page.getByRole('table').waitFor();
-  await gallery.rename('subject-1', 'left-the-firm');
-  await gallery.enroll('subject-1', await hand(2));
-  await press(page, `${action} subject-1`);
-  if (action === 'Erase') await press(page.getByRole('dialog'), 'Erase');
-  await page.getByText('Somebody has changed or erased this record').waitFor();
-  expect([await page.getByRole('dialog').count(), await namesIn(gallery)]).toEqual([0, ['left-the-firm', 'subject-1']]);
-});
+it.each(['Erase', 'Edit', 'Rename'])(
+  'does not %s somebody who has taken over the name that is shown',
+  async (action) => {
+    const { page, gallery } = await desk('Subjects');
+    await page.getByRole('table').waitFor();
+    await gallery.rename('subject-1', 'left-the-firm');
+    await gallery.enroll('subject-1', await hand(2));
+    await press(page, `${action} subject-1`);
+    if (action === 'Erase') await press(page.getByRole('dialog'), 'Erase');
+    await page.getByText('Somebody has changed or erased this record').waitFor();
+    expect([await page.getByRole('dialog').count(), await namesIn(gallery)]).toEqual([
+      0,
+      ['left-the-firm', 'subject-1'],
+    ]);
+  },
+);
 
 it('opens one dialog however fast Edit is pressed, and refuses a repeated detail', async () => {
   const { page, gallery } = await desk('Subjects');
@@ -199,6 +208,10 @@ it('opens one dialog however fast Edit is pressed, and refuses a repeated detail
   await page.getByLabel('Its value').last().fill('sales');
   await press(page.getByRole('dialog'), 'Save');
   await page.getByText('Two details are named').waitFor();
+  await page.getByLabel('Name of the detail').last().fill('note');
+  await page.getByLabel('Its value').last().fill('x'.repeat(1000));
+  await press(page.getByRole('dialog'), 'Save');
+  await page.getByText('The detail "note": give at most').waitFor();
   expect(await page.locator('dialog').count()).toBe(1);
   expect((await gallery.subject('subject-1')).details).toEqual({ team: 'optics' });
 });

@@ -11,7 +11,11 @@ const whose = ({ data }) => Object.keys(LEVELS).find((name) => LEVELS[name] === 
 const recogniser = {
   async guide(frame) {
     const reason = { nobody: 'no-hand', blurred: 'blurred' }[whose(frame)] ?? null;
-    return { reason, advice: reason && 'Do better.', hand: reason === 'no-hand' ? null : { x: 0.5, y: 0.5, radius: 0.2 } };
+    return {
+      reason,
+      advice: reason && 'Do better.',
+      hand: reason === 'no-hand' ? null : { x: 0.5, y: 0.5, radius: 0.2 },
+    };
   },
   extract: async (burst) => ({ template: whose(burst.at(-1)) }),
   compare: async (probe, [reference]) => [{ score: probe === reference ? 100 : 0 }],
@@ -43,7 +47,13 @@ afterEach(() => vi.useRealTimers());
 
 it('gives each visit one verdict, whether the hand stays for a second try or not', async () => {
   const { events, attempts, show } = doorWith();
-  for (const [hand, seconds] of [['impostor', 10], ['ann', 10], ['impostor', 0.5], ['ben', 1], ['impostor', 0.5]]) {
+  for (const [hand, seconds] of [
+    ['impostor', 10],
+    ['ann', 10],
+    ['impostor', 0.5],
+    ['ben', 1],
+    ['impostor', 0.5],
+  ]) {
     await show(hand, seconds);
   }
   await show('nobody', 1);
@@ -61,7 +71,13 @@ it('reports only the match when the second try succeeds', async () => {
 
 it('advises once on lasting trouble, and not on a hand that is on its way in', async () => {
   const { events, show } = doorWith();
-  for (const [hand, seconds] of [['blurred', 0.3], ['ann', 1], ['nobody', 5], ['blurred', 5], ['ben', 1]]) {
+  for (const [hand, seconds] of [
+    ['blurred', 0.3],
+    ['ann', 1],
+    ['nobody', 5],
+    ['blurred', 5],
+    ['ben', 1],
+  ]) {
     await show(hand, seconds);
   }
   expect(events).toEqual(['match ann', 'advice blurred', 'match ben']);

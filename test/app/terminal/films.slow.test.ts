@@ -21,7 +21,9 @@ async function expectFiveVisits({ expect, onTestFinished }, site, film, subjects
 
 it.concurrent("opens for the visitors in synth's film", async (context) => {
   const site = await start();
-  const set = (await veingraph(['synth', '--out', path.join(scratch(), 'hands'), '--hands', '8', '--film', '--json'])).json();
+  const set = (
+    await veingraph(['synth', '--out', path.join(scratch(), 'hands'), '--hands', '8', '--film', '--json'])
+  ).json();
   await veingraph(['enroll', '--from', set.references, '--db', site.db]);
   await expectFiveVisits(context, site, set.film, ['s001', 's002', 's003']);
 });

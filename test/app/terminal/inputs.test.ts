@@ -33,9 +33,25 @@ it("tells sources apart, and keeps a camera's password out of its label", () => 
 
 it('reads cards with any line end and padding, and ignores what is no name', async () => {
   const [names, warnings] = [[], []];
-  const chunks = ['\ufeffs0', '01\r\n\r\n', '\x020042\x03\r', 'x'.repeat(5000), 'y\n', [0xff, 10], ' Zoë \n', 'unfinished'];
-  const stream = Readable.from(chunks.map((chunk) => Buffer.from(chunk)), { objectMode: false });
-  await readCards(stream, (name) => names.push(name), (text) => warnings.push(text));
+  const chunks = [
+    '\ufeffs0',
+    '01\r\n\r\n',
+    '\x020042\x03\r',
+    'x'.repeat(5000),
+    'y\n',
+    [0xff, 10],
+    ' Zoë \n',
+    'unfinished',
+  ];
+  const stream = Readable.from(
+    chunks.map((chunk) => Buffer.from(chunk)),
+    { objectMode: false },
+  );
+  await readCards(
+    stream,
+    (name) => names.push(name),
+    (text) => warnings.push(text),
+  );
   expect([names, warnings.length]).toEqual([['s001', '0042', 'Zoë'], 2]);
 });
 
@@ -43,7 +59,12 @@ it('allows plain HTTP to a server on loopback alone', () => {
   for (const address of ['http://localhost:1', 'http://127.0.0.2', 'http://[::1]/', 'https://gallery.example/under']) {
     expect(serverAddress(address).href).toMatch(/\/$/);
   }
-  for (const address of ['http://192.0.2.1', 'http://127.0.0.1.example', 'https://a:b@gallery.example', 'gallery:8080']) {
+  for (const address of [
+    'http://192.0.2.1',
+    'http://127.0.0.1.example',
+    'https://a:b@gallery.example',
+    'gallery:8080',
+  ]) {
     expect(() => serverAddress(address)).toThrow('https://');
   }
 });

@@ -41,7 +41,9 @@ async function mosquitto() {
       const client = await connectAsync(broker.url, { reconnectPeriod: 0 });
       onTestFinished(() => client.endAsync(true));
       client.on('error', () => undefined);
-      client.on('message', (topic, payload, { qos, retain }) => messages.push({ topic, text: String(payload), qos, retain }));
+      client.on('message', (topic, payload, { qos, retain }) =>
+        messages.push({ topic, text: String(payload), qos, retain }),
+      );
       await client.subscribeAsync('#', { qos: 1 });
       return messages;
     },
@@ -59,7 +61,9 @@ it("gives a command the event in its environment, keeps it from the terminal's s
   onTestFinished(() => vi.unstubAllEnvs());
   const script = `cd ${folder}; printf '%s\\n' "$VEINGRAPH_EVENT $VEINGRAPH_SUBJECT$VEINGRAPH_TERMINAL_KEY" >> log`;
   const warnings = [];
-  const output = commandOutput(`${script}; until [ -e done ]; do sleep 0.1; done; exit 7`, 'match', (text) => warnings.push(text));
+  const output = commandOutput(`${script}; until [ -e done ]; do sleep 0.1; done; exit 7`, 'match', (text) =>
+    warnings.push(text),
+  );
   const name = '"; touch injected; $(touch injected)';
   for (const event of [match(name), { event: 'no-match', at }, match('ann')]) output.send(event);
   const log = path.join(folder, 'log');
@@ -73,7 +77,10 @@ it('signs webhooks, and retries a fault under the same id but never a match', as
   const secret = `whsec_${randomBytes(32).toString('base64')}`;
   const received = [];
   const url = await httpServer(async (request, response) => {
-    received.push({ id: request.headers['webhook-id'], ...new Webhook(secret).verify(await text(request), request.headers) });
+    received.push({
+      id: request.headers['webhook-id'],
+      ...new Webhook(secret).verify(await text(request), request.headers),
+    });
     response.writeHead(503).end();
   });
   expect(() => webhookOutput({ url, secret: 'password' })).toThrow('VEINGRAPH_WEBHOOK_SECRET');
@@ -84,7 +91,11 @@ it('signs webhooks, and retries a fault under the same id but never a match', as
   await eventually(() => received).toHaveLength(3);
   await output.close();
   const fault = { id: received[1].id, type: 'terminal.camera_lost', timestamp: at, event: 'camera-lost', at };
-  expect(received).toEqual([{ id: expect.any(String), type: 'terminal.match', timestamp: at, ...match('Zoë') }, fault, fault]);
+  expect(received).toEqual([
+    { id: expect.any(String), type: 'terminal.match', timestamp: at, ...match('Zoë') },
+    fault,
+    fault,
+  ]);
 });
 
 it('announces itself to Home Assistant, and keeps no match for a broker that stalls or comes back', async () => {
@@ -108,7 +119,10 @@ it('announces itself to Home Assistant, and keeps no match for a broker that sta
   broker.child.kill('SIGCONT');
   const second = await broker.listen();
   output.send(match('after the stall'));
-  await eventually(() => [subjects(first), subjects(second)]).toEqual([['timely', 'after the stall'], ['after the stall']]);
+  await eventually(() => [subjects(first), subjects(second)]).toEqual([
+    ['timely', 'after the stall'],
+    ['after the stall'],
+  ]);
 
   broker.child.kill('SIGKILL');
   await eventually(() => warnings.at(-1)).toContain('cannot be reached');

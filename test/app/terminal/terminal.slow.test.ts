@@ -28,7 +28,9 @@ function killableServer(args) {
     url: 'https://127.0.0.1:0',
     async start() {
       const options = ['--json', '--workers', '1', '--port', new URL(server.url).port];
-      server.child = spawn(process.execPath, [CLI, 'serve', ...args, ...options], { stdio: ['ignore', 'pipe', 'ignore'] });
+      server.child = spawn(process.execPath, [CLI, 'serve', ...args, ...options], {
+        stdio: ['ignore', 'pipe', 'ignore'],
+      });
       server.url = JSON.parse(await once(server.child.stdout, 'data')).url;
     },
   };
@@ -49,7 +51,11 @@ it('decides over TLS, and outlives a killed server, a stalled stream and a froze
   const terminal = startTerminal([...args, '--on-match', 'echo "opened for $VEINGRAPH_SUBJECT"'], { TMPDIR: folder });
   await terminal.next('ready');
   await camera.show(hand(1, 1));
-  expect(await terminal.next('match')).toEqual({ event: 'match', at: expect.stringMatching(/Z$/), subject: 'subject-1' });
+  expect(await terminal.next('match')).toEqual({
+    event: 'match',
+    at: expect.stringMatching(/Z$/),
+    subject: 'subject-1',
+  });
 
   // The hand rests through both faults, and is not decided again.
   camera.mode = 'stalled';
@@ -95,14 +101,19 @@ it('verifies cards against its own gallery, within a group and the limits on att
 
   // The server's failures count at this door too, and the door's own failure is the fifth.
   for (let count = 0; count < 4; count++) await site.admin.post('/v1/subjects/subject-1/verify', hand(3));
-  expect(await visit(hand(4), 'subject-1', 'locked')).toMatchObject({ card: 'subject-1', retryAfter: expect.any(Number) });
+  expect(await visit(hand(4), 'subject-1', 'locked')).toMatchObject({
+    card: 'subject-1',
+    retryAfter: expect.any(Number),
+  });
   await visit(hand(1, 2), 'subject-1', 'locked');
   expect([await terminal.stop(), terminal.verdicts()]).toEqual([0, ['subject-1', null, null]]);
 });
 
 it('reads a pipe to its end', async () => {
   const [site, camera] = [await twoEnrolled(), await networkCamera(hand(1))];
-  const terminal = startTerminal(['--source', '-', '--server', site.url], { VEINGRAPH_TERMINAL_KEY: site.terminal.key });
+  const terminal = startTerminal(['--source', '-', '--server', site.url], {
+    VEINGRAPH_TERMINAL_KEY: site.terminal.key,
+  });
   const options = `-loglevel error -analyzeduration 1 -i ${camera.url} -c copy -f mjpeg -`;
   const producer = spawn('ffmpeg', options.split(' '), { stdio: ['ignore', 'pipe', 'ignore'] });
   onTestFinished(() => void producer.kill('SIGKILL'));

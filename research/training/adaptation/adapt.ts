@@ -20,7 +20,7 @@ import { type BeforeAndAfter, beforeAndAfter, type Outcome } from './before-and-
 /** A pair is scored by a calibration that was fitted without the one or two folds that hold its people. */
 const FOLDS = 4;
 
-/** Single real captures alone. This many impostor pairs show an FMR of 0.1%, and come with 480 genuine ones. */
+/** No degraded or synthetic captures. This many impostor pairs show an FMR of 0.1%, and come with 480 genuine ones. */
 const TEST_PLAN: CalibrationPlan = { pairs: 12_000, degraded: false, syntheticHands: 0, everyone: false };
 
 /** High enough to speak for the tail, and low enough to be steady among five people. */
@@ -52,14 +52,13 @@ function withPairs(measured: Measured, isKept: (pair: MeasuredPair) => boolean):
 const without = (measured: Measured, people: readonly string[]): Measured =>
   withPairs(measured, (pair) => !subjectsOf(measured, pair).some((subject) => people.includes(subject)));
 
-/** The pairs that can test a model: single real captures of people whom its weights were not fitted on. */
-const testable = (measured: Measured): Measured =>
-  withPairs(measured, ({ kind, fitted }) => kind === 'real' && fitted === 0);
+/** Of single captures, without fused references. */
+const realPairs = (measured: Measured): Measured => withPairs(measured, ({ kind }) => kind === 'real');
 
 /** Where new weights raise impostors' raw scores, the old scale would be looser than it was, so it rises with them. */
-function withDrift(model: StoredModel, before: Measured, after: Measured): StoredModel {
+function withDrift(model: StoredModel, underBoth: readonly Measured[]): StoredModel {
   const { calibration } = model;
-  const pairs = [before, after].map((measured) => testable(measured).impostors);
+  const pairs = underBoth.map((measured) => realPairs(measured).impostors);
   if (calibration === undefined || pairs.some(({ length }) => length === 0)) return model;
   const [was, is] = pairs.map((some) => quantile(scoresUnder(calibration.constants, some), DRIFT_QUANTILE));
   const drift = was > 0 ? Math.max(1, is / was) : 1;
@@ -73,13 +72,8 @@ function outcomeOf(measured: Measured, calibrationOf: (subjects: readonly string
     const calibration = calibrationOf(subjects);
     return { subjects, score: scoreOf(calibration, scoresUnder(calibration.constants, [pair])[0]) };
   };
-  const { genuine, impostors, acquired } = testable(measured);
-  const fitted = measured.subjects.filter((subject) => !measured.unseen.includes(subject));
-  return {
-    genuine: genuine.map(scored),
-    impostors: impostors.map(scored),
-    acquired: acquired.filter(({ subject }) => !fitted.includes(subject)),
-  };
+  const { genuine, impostors, acquired } = realPairs(measured);
+  return { genuine: genuine.map(scored), impostors: impostors.map(scored), acquired };
 }
 
 /** Fits a calibration without each fold, and without each two. Returns the one that has seen none of some people. */
@@ -104,26 +98,25 @@ export async function adapt({ original, changed, rows, testRows, plan, progress 
   if (!original?.calibration) return { ...(await fitCalibration(changed, measured)), refitted, comparison: null };
 
   const { calibration: earlier } = original;
-  /** The same people under the original model. */
-  const underOriginal = async (after: Measured, given: readonly DatasetRow[]): Promise<Measured> => {
-    if (modelId(original) === modelId(changed)) return after;
-    const unseen = given.filter(({ subject }) => after.unseen.includes(subject));
-    return measureOn(original, unseen, TEST_PLAN, progress);
+  const hasSameWeights = modelId(original) === modelId(changed);
+  /** The same pairs under both models, of those people whom neither was fitted on. */
+  const underBoth = async (given: readonly DatasetRow[]): Promise<[before: Measured, after: Measured]> => {
+    const after = await measureOn(changed, given, TEST_PLAN, progress);
+    const unseen = given.filter((row) => after.acquired.some(({ subject }) => subject === row.subject));
+    return [hasSameWeights ? after : await measureOn(original, unseen, TEST_PLAN, progress), after];
   };
-  const baseline = await underOriginal(measured, rows);
-  const calibrated = await fitCalibration(withDrift(changed, baseline, measured), measured);
+  const own = hasSameWeights
+    ? [measured, measured]
+    : await underBoth(rows.filter(({ subject }) => measured.unseen.includes(subject)));
+  const calibrated = await fitCalibration(withDrift(changed, own), measured);
 
-  let [before, after] = [baseline, measured];
-  let calibrationOf: (subjects: readonly string[]) => Calibration = () => calibrated.model.calibration;
-  if (testRows.length > 0) {
-    after = await measureOn(changed, testRows, TEST_PLAN, progress);
-    before = await underOriginal(after, testRows);
-  } else {
-    calibrationOf = await byFolds(measured.unseen, (leftOut) => {
-      const rest = without(measured, leftOut);
-      return calibrationFor(withDrift(changed, without(baseline, leftOut), rest), rest);
-    });
-  }
+  const fitWithout = (leftOut: readonly string[]): Promise<Calibration> => {
+    const rest = own.map((one) => without(one, leftOut));
+    return calibrationFor(withDrift(changed, rest), without(measured, leftOut));
+  };
+  const isSplit = testRows.length > 0;
+  const [before, after] = isSplit ? await underBoth(testRows) : own;
+  const calibrationOf = isSplit ? () => calibrated.model.calibration : await byFolds(measured.unseen, fitWithout);
   const outcomes = [outcomeOf(before, () => earlier), outcomeOf(after, calibrationOf)] as const;
-  return { ...calibrated, refitted, comparison: beforeAndAfter(...outcomes, testRows.length > 0 ? 'split' : 'folds') };
+  return { ...calibrated, refitted, comparison: beforeAndAfter(...outcomes, isSplit ? 'split' : 'folds') };
 }

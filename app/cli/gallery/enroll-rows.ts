@@ -48,7 +48,7 @@ async function rowsFrom(source: string, flags: RowFlags): Promise<Rows> {
   if (!isSheet && (flags.detailColumn || ACCESS_COLUMNS.some((role) => role in column))) {
     throw new InputError(`${source} is a folder, which has no columns.`);
   }
-  const sheet: Sheet = isSheet ? await readSheet(source, flags) : { rows: [] };
+  const sheet: Sheet = isSheet ? await readSheet(source, 'manifest', flags) : { rows: [] };
   const [byLine, bySubject] = [new Map(sheet.rows.map((row) => [row.line, row])), statementsOf(sheet.rows)];
 
   const rows: Row[] = [];

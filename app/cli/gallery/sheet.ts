@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SubjectChanges } from '../../../enroll/record.js';
 import { MAX_LIST_BYTES } from '../../../research/datasets/manifest.js';
-import { atLine, columnsOf, scanTable } from '../../../research/datasets/table.js';
+import { atLine, columnsOf, scanTable, type TableFormat } from '../../../research/datasets/table.js';
 import { MANIFEST_COLUMNS } from '../../../research/datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';
 import { note, oneLine } from '../output.js';
@@ -100,25 +100,28 @@ function readRow({ headings, columns, details }: Header, cells: readonly string[
   }
 }
 
-/** The header is the first row that has the subject's heading, and at best another that is known. */
-export async function readSheet(file: string, flags: SheetFlags): Promise<Sheet> {
-  refuseUnknownRoles(flags);
+/** A manifest's header is found as `readDataset` finds it, so that both read the same rows. */
+function headerTests(kind: 'manifest' | 'records', flags: SheetFlags): TableFormat['starts'] {
   const headingOf = (role: string): string => flags.column?.[role] || role;
-  const others = [
-    ...ROLES.filter((role) => role !== 'subject').map(headingOf),
-    'groups',
-    ...(flags.detailColumn ?? []),
-  ];
-  const hasSubject = (cells: readonly string[]): boolean => columnsOf(cells, [headingOf('subject')])[0] >= 0;
-  const isHeader = (cells: readonly string[]): boolean =>
-    hasSubject(cells) && columnsOf(cells, others).some((column) => column >= 0);
-  const expected = `header with the column ${headingOf('subject')}. Name another with --column subject=HEADING`;
+  const has = (cells: readonly string[], heading: string): boolean => columnsOf(cells, [heading])[0] >= 0;
+  if (kind === 'manifest') return [(cells) => ['path', 'subject'].every((role) => has(cells, headingOf(role)))];
+  const others = [...ACCESS_COLUMNS.map(headingOf), 'groups', ...(flags.detailColumn ?? [])];
+  // Split at its spaces, a title such as "Subject and group list" would pass for the header.
+  const hasSubject = (cells: readonly string[], delimiter: string): boolean =>
+    delimiter !== ' ' && has(cells, headingOf('subject'));
+  return [(cells, delimiter) => hasSubject(cells, delimiter) && others.some((other) => has(cells, other)), hasSubject];
+}
+
+export async function readSheet(file: string, kind: 'manifest' | 'records', flags: SheetFlags): Promise<Sheet> {
+  refuseUnknownRoles(flags);
+  const starts = headerTests(kind, flags);
+  const expected = `header with the column ${flags.column?.subject || 'subject'}. Name another with --column subject=HEADING`;
   const rows: SheetRow[] = [];
   const ignored = new Set<string>();
   let header: Header | undefined;
-  await scanTable(file, { expected, maxBytes: MAX_LIST_BYTES, starts: [isHeader, hasSubject] }, (cells, line) => {
+  await scanTable(file, { expected, maxBytes: MAX_LIST_BYTES, starts }, (cells, line) => {
     const isComment = cells[0].startsWith('#') && !cells.slice(1).some(Boolean);
-    if (!header || isHeader(cells)) {
+    if (!header || starts[0](cells, ',')) {
       header = atLine(file, line, () => readHeader(cells, flags));
       for (const heading of header.ignored) ignored.add(heading);
     } else if (!isComment) rows.push(readRow(header, cells, line));

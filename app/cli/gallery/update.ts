@@ -40,7 +40,7 @@ const saysNothing = ({ details = {}, groups, until, suspended }: SubjectChanges)
 /** One item for each subject of a sheet. The options give what the cells leave open. */
 async function planOf(file: string, flags: UpdateFlags, defaults: SubjectChanges): Promise<Plan> {
   const { agreedAccess, contradiction, readSheet, statementsOf } = await import('./sheet.js');
-  const { rows, ignoredColumns } = await readSheet(file, flags);
+  const { rows, ignoredColumns } = await readSheet(file, 'records', flags);
   if (rows.length === 0) throw new InputError(`${file} lists no subjects.`);
   if (saysNothing(defaults) && rows.every(({ changes, fault }) => !fault && saysNothing(changes))) {
     throw new InputError(

@@ -27,7 +27,7 @@ test('what a spreadsheet leaves of a broken cell is refused, and a real name is 
 test("enrols a sheet's groups, end dates and suspensions, whichever of a person's rows has them", async () => {
   write(
     'staff.csv',
-    'Staff list',
+    'Subject and group list',
     'path;subject;Groups;Last;Suspended',
     '1.png;ann;lab, staff;9999-12-31;no',
     'missing.png;bob;Lab;;yes',
@@ -59,7 +59,15 @@ test("asks before it gives a name's access to another hand", async () => {
 });
 
 test('updates from a sheet what a dry run has shown', async () => {
-  write('changes.csv', 'Name,group,until,suspended,Team', 'ann,none,,,Optics', 'bob,,,no,', 'bob,,,,', 'eve,,,yes,');
+  write(
+    'changes.csv',
+    'Name and group list',
+    'Name,group,until,suspended,Team',
+    'ann,none,,,Optics',
+    'bob,,,no,',
+    'bob,,,,',
+    'eve,,,yes,',
+  );
   const update = (more) => run(`update --from changes.csv --column subject=name --detail-column Team${more}`);
   const before = await list();
   const planned = (await update(' --dry-run')).json();
@@ -74,7 +82,7 @@ test('updates from a sheet what a dry run has shown', async () => {
       },
       { subject: 'bob', changes: [{ field: 'suspended', to: false }] },
     ],
-    refused: [{ line: 5, subject: 'eve' }],
+    refused: [{ line: 6, subject: 'eve' }],
   });
   expect(await list()).toEqual(before);
   const done = await update('');

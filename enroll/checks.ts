@@ -13,7 +13,7 @@ import type { OwnHand } from './place.js';
 const FALSE_DUPLICATE_RATE = 1e-4;
 
 /**
- * What one capture is to the gallery. It is brought up to date as others enrol, and compares no reference twice, so
+ * Compares one capture with the gallery. It is brought up to date as others enrol, and compares no reference twice, so
  * the slow part needs no lock.
  */
 export class CaptureChecks {

@@ -129,18 +129,6 @@ export class Gallery {
     return identify(await this.context(), probe, given);
   }
 
-  async addUnchecked(items: readonly import('./experiments.js').UncheckedItem[]): Promise<number[]> {
-    return (await import('./experiments.js')).addUnchecked(this, items);
-  }
-
-  async shortlist(
-    probe: Capture['template'],
-    hands?: number,
-    options?: { ranked?: boolean },
-  ): ReturnType<typeof import('./experiments.js').shortlist> {
-    return (await import('./experiments.js')).shortlist(this, probe, hands, options);
-  }
-
   /** Quick at any size. */
   async stats(): Promise<GalleryStats> {
     const { subjects, hands, samples, model_id, model_name } = await this.vault.state();

@@ -3,7 +3,7 @@
 /** Stage 1: the references that the index hands on. A gallery with no more hands than this needs no index. */
 export const INDEX_REFERENCES = 300;
 
-/** Stage 3 compares down the ranking until this many in a row, after one that passed, have not come near. */
+/** Stage 3 compares down the ranking until this many in a row have not come near the threshold. */
 export const CONFIRMED_BEYOND = 4;
 
 /** A hand comes near if it is within this many points of the threshold: some 30 times its false match rate. */

@@ -38,7 +38,7 @@ function recordChange(gallery: Gallery, outcome: string, { id, role, groups }: A
   return gallery.record({ action: 'key', outcome, actor, detail: `${role} ${id}${limit}` });
 }
 
-/** An admin can change anyone's groups, so a limit on their key would only seem to hold. */
+/** An admin can change anyone's groups, so groups on their key would restrict nothing. */
 export function refuseGroupsOf(role: string, groups: readonly string[] = []): void {
   if (role !== 'terminal' && groups.length > 0) throw new InputError('Only a terminal key can be limited to groups.');
 }

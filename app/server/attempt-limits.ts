@@ -77,7 +77,7 @@ export async function liftLock(gallery: Gallery, target: Lockable, actor: string
 /**
  * Limits failed attempts by key and by subject, with counters in the store that all servers and terminals share.
  *
- * An attempt is checked before the work and settled after it. Parallel guesses all pass the first check, but no more
+ * An attempt is checked before the work and again after it. Parallel guesses all pass the first check, but no more
  * of them are answered than the limit allows: once it is reached, even a match is withheld. Genuine attempts count
  * for nothing, so any number may run at once.
  */

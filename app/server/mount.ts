@@ -1,4 +1,4 @@
-// The way of a request: key, role, upload, input, work, answer. Nothing is read from a caller that may not ask.
+// Handles a request in order: key, role, upload, input, work, answer. No body is read before the key and role pass.
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Request, RequestHandler, Response, Router } from 'express';

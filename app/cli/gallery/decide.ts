@@ -59,7 +59,7 @@ async function verify(
   process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
 }
 
-/** Names only those who passed, unless the user asked for candidates: the nearest impostor is no suspect. */
+/** Names only those who passed, unless the user asked for candidates, so that a near miss is not read as a match. */
 function describe({ match, ambiguous, reason, candidates, threshold }: Identification, listAll: boolean): string {
   const listed = listAll ? candidates : candidates.filter(({ score }) => score >= threshold);
   const names = listed

@@ -67,7 +67,8 @@ export function decisions(newPlace) {
 
   test('decides the same whatever the number of candidates, and a look-alike who just passes hides no owner', async () => {
     const recogniser = standIn();
-    let order;
+    // The look-alike is enrolled last, and ranked first.
+    const order = [30, ...range(30)];
     const rank = async (_, sketches) => sketches.map((_, index) => -order.indexOf(index));
     const gallery = await open(await newPlace(), { recogniser: { ...recogniser, rank } });
     await fill(gallery, range(30));
@@ -78,7 +79,6 @@ export function decisions(newPlace) {
       expect(results.map(({ candidates }) => candidates.length)).toEqual([1, 5, 10, 31]);
       return [...new Set(results.map(({ match, ambiguous }) => (ambiguous ? 'ambiguous' : match)))];
     };
-    order = [30, ...range(30)];
     for (const owner of [0, 7, SHORTLIST_HANDS - 2]) {
       expect(await verdicts(image(owner, 1, { alsoLike: 100 }))).toEqual(['ambiguous']);
       expect(await verdicts(image(owner, 1))).toEqual([`subject-${owner}`]);

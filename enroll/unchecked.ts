@@ -1,1 +1,0 @@
-export type { UncheckedItem } from '../gallery/experiments.js';

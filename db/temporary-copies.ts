@@ -14,6 +14,7 @@ import type { Notify } from './store.js';
 /** Version 0.2.0 left `veingraph-read-…` too, without the dot. */
 const FOLDER_NAME = /^(\.veingraph-(restore|scratch)|\.?veingraph-read)-[a-z0-9]+$/i;
 const LOCK_FILE = 'lock';
+const MAKING_TRIES = 3;
 
 export interface WorkFolder {
   readonly path: string;
@@ -31,10 +32,24 @@ async function lockFolder(folder: string): Promise<Connection> {
   });
 }
 
+/** Until it is locked, another process may take the new folder for an abandoned one. Then this begins again. */
+async function makeLockedFolder(prefix: string): Promise<{ folder: string; lock: Connection }> {
+  for (let tries = 1; ; tries++) {
+    const folder = mkdtempSync(prefix);
+    try {
+      writeFileSync(path.join(folder, LOCK_FILE), '', { mode: OWNER_ONLY });
+      const lock = await lockFolder(folder);
+      if (existsSync(path.join(folder, LOCK_FILE))) return { folder, lock };
+      await lock.close();
+    } catch (error) {
+      removeFolder(folder);
+      if (tries >= MAKING_TRIES) throw error;
+    }
+  }
+}
+
 export async function makeWorkFolder(purpose: 'restore' | 'read' | 'scratch', parent = tmpdir()): Promise<WorkFolder> {
-  const folder = mkdtempSync(path.join(parent, `.veingraph-${purpose}-`));
-  writeFileSync(path.join(folder, LOCK_FILE), '', { mode: OWNER_ONLY });
-  const lock = await lockFolder(folder);
+  const { folder, lock } = await makeLockedFolder(path.join(parent, `.veingraph-${purpose}-`));
   const erase = (): void => removeFolder(folder);
   process.once('exit', erase);
   return {
@@ -53,11 +68,12 @@ async function removeIfAbandoned(folder: string, notify?: Notify): Promise<void>
     // In a folder that all users share, such as /tmp, those of the others are not ours to delete.
     const isShared = lstatSync(path.dirname(folder)).mode & 0o1000;
     if (!stats.isDirectory() || (isShared && stats.uid !== process.getuid?.())) return;
-    // A folder without data may be one whose maker is about to take the lock.
-    if (readdirSync(folder).every((name) => name === LOCK_FILE)) return;
     const lock = existsSync(path.join(folder, LOCK_FILE)) ? await lockFolder(folder) : undefined;
-    await lock?.close();
-    removeFolder(folder);
+    try {
+      removeFolder(folder);
+    } finally {
+      await lock?.close();
+    }
     notify?.(`Deleted ${folder}, a copy of a gallery that an interrupted command had left.`);
   } catch (error) {
     if (error instanceof GalleryInUseError || !existsSync(folder)) return;

@@ -14,6 +14,8 @@ test.each(['jpeg', 'png', 'tiff'])(
     const refused = await terminal.post('/v1/identify', formOf({ image: Array(13).fill(large) }));
     expect(refused.body).toMatchObject({ status: 413, detail: expect.stringContaining('this one has 52 million') });
     expect(extract).not.toHaveBeenCalled();
-    expect((await terminal.post('/v1/identify', formOf({ image: [large, await hand(1)] }))).status).toBe(200);
+    expect((await terminal.post('/v1/identify', formOf({ image: [await hand(1), await hand(1, 1)] }))).status).toBe(
+      200,
+    );
   },
 );

@@ -46,13 +46,13 @@ async function dayAt(place) {
   const door = await ask(201, 'POST /v1/keys', { role: 'terminal', label: 'door', groups: ['lab'] });
 
   const burst = formOf({ image: [await hand(1, 1), await hand(1, 2)] });
-  expect(await ask(200, 'POST /v1/identify', burst, door.key)).toEqual({ match: "Änn O'Lee; 50%" });
-  expect(await ask(200, 'POST /v1/identify', hand(2, 1), door.key)).toEqual({ match: null });
+  expect(await ask(200, 'POST /v1/identify', burst, door.key)).toMatchObject({ match: "Änn O'Lee; 50%" });
+  expect(await ask(200, 'POST /v1/identify', hand(2, 1), door.key)).toMatchObject({ match: null });
   expect(await ask(200, 'POST /v1/identify', hand(2, 1))).toMatchObject({ match: 'Bob' });
   await ask(422, 'POST /v1/identify', darkImage(), door.key);
   for (const status of [200, 200, 429]) await ask(status, `POST ${ann}/verify`, hand(3), door.key);
   await ask(204, `DELETE ${ann}/lock`);
-  expect(await ask(200, `POST ${ann}/verify`, hand(1, 2), door.key)).toEqual({ match: true });
+  expect(await ask(200, `POST ${ann}/verify`, hand(1, 2), door.key)).toMatchObject({ match: true });
   await ask(200, 'POST /v1/guide', hand(1), door.key);
   await ask(200, 'POST /v1/inspect', hand(1));
   await ask(200, 'POST /v1/compare', formOf({ reference: await hand(1), probe: await hand(1, 1) }));

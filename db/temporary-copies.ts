@@ -11,8 +11,9 @@ import { errorCode, OWNER_ONLY } from './files.js';
 import type { Connection } from './sqlite/connection.js';
 import type { Notify } from './store.js';
 
-/** Version 0.2.0 left `veingraph-read-…` too, without the dot. */
-const FOLDER_NAME = /^(\.veingraph-(restore|scratch)|\.?veingraph-read)-[a-z0-9]+$/i;
+const FOLDER_NAME = /^\.veingraph-(restore|read|scratch)-[a-z0-9]+$/i;
+/** What version 0.2.0 left, in the temporary folder alone. Elsewhere a folder of this name is the user's own. */
+const EARLIER_FOLDER_NAME = /^veingraph-read-[a-z0-9]{6}$/i;
 const LOCK_FILE = 'lock';
 const MAKING_TRIES = 3;
 
@@ -90,12 +91,19 @@ function namesIn(folder: string): string[] {
   }
 }
 
-/** Looks in the temporary folder, and beside the gallery's file if it has one. */
-export async function removeAbandonedCopies(file: string | undefined, notify?: Notify): Promise<void> {
+/**
+ * Looks in the temporary folder, and beside the gallery's file if it has one. A folder is spared if the user has named
+ * a file in it: the gallery, or `source`.
+ */
+export async function removeAbandonedCopies(file: string | undefined, notify?: Notify, source = file): Promise<void> {
+  const spared = [file, source].map((named) => named && path.dirname(named));
   for (const parent of new Set([tmpdir(), file ? path.dirname(file) : tmpdir()])) {
-    for (const name of namesIn(parent).filter((name) => FOLDER_NAME.test(name))) {
-      await removeIfAbandoned(path.join(parent, name), notify);
-    }
+    const isOurs = (name: string): boolean =>
+      FOLDER_NAME.test(name) || (parent === tmpdir() && EARLIER_FOLDER_NAME.test(name));
+    const folders = namesIn(parent)
+      .filter(isOurs)
+      .map((name) => path.join(parent, name));
+    for (const folder of folders) if (!spared.includes(folder)) await removeIfAbandoned(folder, notify);
   }
 }
 

@@ -152,7 +152,7 @@ export async function restoreGallery(given: RestoreOptions): Promise<Restored> {
   const options = checked('The options of restoreGallery', OPTIONS.restoreGallery, given);
   const { db, backup } = options;
   const file = fileOf(db);
-  await removeAbandonedCopies(file, options.notify);
+  await removeAbandonedCopies(file, options.notify, fileOf(backup));
   if (isAddress(backup)) throw new InputError('A backup is a file. For a database, use "veingraph copy".');
   if (!existsSync(backup) || !statSync(backup).isFile())
     throw new InputError(`There is no backup at ${path.resolve(backup)}.`);

@@ -2,8 +2,10 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { makeWorkFolder, replacedFile } from '../../db/temporary-copies.js';
+import { restoreGallery } from '../../gallery/maintenance/restore.js';
 import { scratchFolders } from '../support/data.js';
 import { beside, fill, open, sqlitePlaces } from '../support/gallery.js';
+import { standIn } from '../support/stand-in.js';
 
 const [newPlace, folder] = [sqlitePlaces(), scratchFolders()];
 afterEach(() => vi.unstubAllEnvs());
@@ -22,7 +24,7 @@ test('any opening deletes abandoned copies, beside the gallery and in the tempor
     beside(place, '.veingraph-restore-a1B2c3'),
     ...['.veingraph-restore-a1B2c3', 'veingraph-read-a1B2c3'].map((name) => path.join(temporary, name)),
   ].map(withCopy);
-  const others = [inUse.path, beside(place, 'veingraph-restore-notes'), folder()].map(withCopy);
+  const others = [inUse.path, beside(place, 'veingraph-read-backup'), folder()].map(withCopy);
   symlinkSync(others[2], beside(place, '.veingraph-restore-linked'));
 
   const notify = vi.fn();
@@ -42,4 +44,14 @@ test('an erasure deletes copies that were abandoned since the opening, and names
   await gallery.remove('subject-1');
   expect([existsSync(abandoned), existsSync(kept)]).toEqual([false, true]);
   expect(notify).toHaveBeenCalledWith(expect.stringContaining(`No erasure reaches ${kept}`));
+});
+
+test('an abandoned copy that the user names is not deleted before it is read', async () => {
+  const place = newPlace();
+  const backup = path.join(withCopy(beside(place, '.veingraph-restore-a1B2c3')), 'rescued.db');
+  const gallery = await open({ ...place, db: backup });
+  await fill(gallery, [1]);
+  await gallery.close();
+  const options = { ...place, backup, forgetErasures: true, recogniser: standIn() };
+  expect(await restoreGallery(options)).toMatchObject({ subjects: 1 });
 });

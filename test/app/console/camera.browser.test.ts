@@ -57,22 +57,17 @@ async function switchOn(page) {
 const stateOf = (track) => track.evaluate(({ readyState }) => readyState);
 const caption = (page, words) => page.locator('.caption').getByText(words).waitFor();
 
-it('guides, outlasts a request that hangs, identifies from one burst, and switches the camera off', async () => {
+it('shows the mode, outlasts guidance that hangs, identifies from one burst, and switches the camera off', async () => {
   const site = await start();
   await site.enrol('subject-1', 1);
   const page = await open(consoleOf(site));
-  // Every look but the first hangs at first, so that what the first one shows stays on the page.
-  let [looks, hangs] = [0, true];
-  await page.route('**/v1/guide*', (route) => (++looks > 1 && hangs) || route.continue());
-  const answer = page.waitForResponse('**/v1/identify*');
+  await page.route('**/v1/guide*', () => undefined);
   const track = await switchOn(page);
-  await page.locator('.ring.ready').waitFor();
   await page.getByText('376×280, 15 frames a second').waitFor();
-  await shoot(page, 'camera');
   await caption(page, 'slow to answer');
-  hangs = false;
+  const [answer] = await Promise.all([page.waitForResponse('**/v1/identify*'), page.unroute('**/v1/guide*')]);
   await sees(page, 'This is subject-1');
-  expect((await (await answer).json()).frames.given).toBeGreaterThanOrEqual(3);
+  expect((await answer.json()).frames.given).toBeGreaterThanOrEqual(3);
   expect((await site.gallery.audit({ action: 'identify' })).entries).toHaveLength(1);
   expect(await stateOf(track)).toBe('ended');
 });
@@ -120,6 +115,8 @@ describe('verification judges the hand that is at the sensor now', () => {
     await show(hand(1, 1));
     await switchOn(page);
     await waitsWithSteadyHand();
+    await page.locator('.ring.ready').waitFor();
+    await shoot(page, 'camera');
     await press(page, 'Take picture');
     await page.getByText('Now give the name').waitFor();
     await show(hand(2));

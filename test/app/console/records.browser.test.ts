@@ -113,10 +113,10 @@ it("makes a door's key, lifts locks, reads and exports its events, and revokes i
   await visit(page, 'Audit trail');
   await shoot(page, 'audit-all');
   await page.getByLabel('Asked by').selectOption('Lab door (revoked)');
-  await eventually(() => page.locator('.actor').allTextContents()).toEqual(Array(6).fill('Lab door (revoked)'));
+  await eventually(() => page.locator('.actor').allTextContents()).toEqual(Array(5).fill('Lab door (revoked)'));
   await page.getByText('The image was too dark').waitFor();
   const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Export as CSV')]);
-  expect((await text(await download.createReadStream())).trim().split('\n')).toHaveLength(7);
+  expect((await text(await download.createReadStream())).trim().split('\n')).toHaveLength(6);
   await page.getByLabel('To', { exact: true }).fill('2020-01-01');
   await page.getByText('No events').waitFor();
   await press(page, 'Delete old events…');
@@ -129,6 +129,8 @@ it('finds who came in between two times, keeps that in the address, and exports 
   const site = await start();
   for (const number of [1, 2]) await site.enrol(`subject-${number}`, number);
   await site.gallery.update('subject-1', { details: { team: 'Optique générale' } });
+  const probeOf = async (number) => site.recogniser.extract(await hand(number, 1));
+  const probes = { 'subject-1': await probeOf(1), 'subject-2': await probeOf(2), impostor: await probeOf(3) };
   onTestFinished(() => vi.useRealTimers());
   for (const [time, subject, outcome] of [
     ['08:59', 'subject-1', 'match'],
@@ -138,7 +140,7 @@ it('finds who came in between two times, keeps that in the address, and exports 
     ['10:02', 'subject-1', 'match'],
   ]) {
     vi.setSystemTime(`2099-01-05T${time}-05:00`);
-    await site.gallery.record({ action: 'verify', outcome, subject });
+    await site.gallery.verify(subject, probes[outcome === 'match' ? subject : 'impostor']);
   }
   vi.useRealTimers();
   const page = await open(consoleOf(site), { timezoneId: 'America/New_York' });

@@ -159,13 +159,9 @@ it('refuses an implausible or half-typed end date, and leaves a stored one alone
 
   await press(page, 'Edit subject-1');
   await page.getByLabel('A new group').fill('lab');
-  const [request] = await Promise.all([
-    page.waitForRequest((sent) => sent.method() === 'PATCH'),
-    press(dialog, 'Save'),
-  ]);
+  await press(dialog, 'Save');
   await sees(page, 'Saved the record of subject-1');
-  expect(request.postDataJSON()).toEqual({ groups: ['lab'] });
-  expect(await gallery.subject('subject-1')).toMatchObject({ until: stored, status: 'expired' });
+  expect(await gallery.subject('subject-1')).toMatchObject({ groups: ['lab'], until: stored, status: 'expired' });
 });
 
 it('does not put back a group that another desk has removed', async () => {

@@ -193,8 +193,8 @@ export class CapturePicker {
       this.useCamera();
     });
     const switchOff = (): void => (this.shown ? this.stopCamera() : this.clear());
-    const off = button({ class: 'quiet', onclick: switchOff }, 'Switch the camera off');
-    const mode = muted(`${width}×${height}, ${Math.round(frameRate)} frames a second`);
+    const off = button({ class: 'quiet', onclick: switchOff }, 'Switch off');
+    const mode = muted(`${width}×${height}, ${Math.round(frameRate)} fps`);
     fill(
       this.cameraChoice,
       options.length > 1 && field('Camera', choice),

@@ -5,7 +5,7 @@ import { ask, askWithForm } from '../dialog.js';
 import { button, type Child, choices, field, html, muted, nameOf, once, table, unseen } from '../dom.js';
 import { GroupInput, knownGroups } from '../group-input.js';
 import type { Page } from '../page.js';
-import { badge, MessageLine, notice, Outlet } from '../states.js';
+import { badge, CHANGED_MEANWHILE, MessageLine, notice, Outlet } from '../states.js';
 import { capitalised, dateWords, timeOf } from '../words.js';
 
 type Key = KeyList['keys'][number];
@@ -32,13 +32,13 @@ function copyable(key: string): HTMLElement {
   const copy = async (): Promise<void> => {
     try {
       await navigator.clipboard.writeText(key);
-      outcome.textContent = ' Copied.';
+      outcome.textContent = 'Copied.';
     } catch {
       getSelection()?.selectAllChildren(secret);
-      outcome.textContent = ' The browser would not copy it. It is selected, so press Ctrl+C.';
+      outcome.textContent = 'The browser would not copy it. It is selected, so press Ctrl+C.';
     }
   };
-  return html('div', {}, secret, button({ onclick: copy }, 'Copy'), outcome);
+  return html('div', {}, secret, html('div', { class: 'row' }, button({ onclick: copy }, 'Copy'), outcome));
 }
 
 async function create(): Promise<Child> {
@@ -65,10 +65,12 @@ async function create(): Promise<Child> {
   return notice(tone, ['Made the key ', nameOf(titleOf(issued))], words, copyable(issued.key));
 }
 
+async function currentKey(id: string): Promise<Key> {
+  return (await get<KeyList>('keys')).keys.find((key) => key.id === id) as Key;
+}
+
 async function edit({ id }: Key): Promise<Child> {
-  // Read again, since the list may be older than another desk's change.
-  const [{ keys }, known] = await Promise.all([get<KeyList>('keys'), knownGroups()]);
-  const key = keys.find((listed) => listed.id === id) as Key;
+  const [key, known] = await Promise.all([currentKey(id), knownGroups()]);
   const label = html('input', { value: key.label ?? '', required: key.label !== null, autocomplete: 'off' });
   const groups = new GroupInput(known, key.groups);
   let saved: Key | undefined;
@@ -78,6 +80,9 @@ async function edit({ id }: Key): Promise<Child> {
     'Save',
     async () => {
       const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change };
+      // The whole list is sent, which would put back a group that another desk has removed.
+      if (changes.groups && String((await currentKey(id)).groups) !== String(key.groups))
+        throw new Error(CHANGED_MEANWHILE);
       if (changes.label !== undefined || changes.groups) saved = await sendJson('PATCH', `keys/${id}`, {}, changes);
     },
   );

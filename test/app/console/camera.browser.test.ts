@@ -63,7 +63,7 @@ it('shows the mode, outlasts guidance that hangs, identifies from one burst, and
   const page = await open(consoleOf(site));
   await page.route('**/v1/guide*', () => undefined);
   const track = await switchOn(page);
-  await page.getByText('376×280, 15 frames a second').waitFor();
+  await page.getByText('376×280, 15 fps').waitFor();
   await caption(page, 'slow to answer');
   const [answer] = await Promise.all([page.waitForResponse('**/v1/identify*'), page.unroute('**/v1/guide*')]);
   await sees(page, 'This is subject-1');

@@ -42,11 +42,13 @@ it('tries every kind of hand in one click', async () => {
   await press(page, 'Close');
   await shoot(page, 'subjects');
 
-  await page.setViewportSize({ width: 380, height: 760 });
+  await page.setViewportSize({ width: 390, height: 760 });
   await page.emulateMedia({ colorScheme: 'dark' });
   await shoot(page, 'narrow-subjects');
   await visit(page, 'Audit trail');
   await shoot(page, 'narrow-audit');
+  await visit(page, 'Keys');
+  await shoot(page, 'narrow-keys');
   await visit(page, 'Identify');
   await attempt('subject-3', 'This is subject-3', 'narrow-identify');
   expect(

@@ -18,7 +18,7 @@ const RECONNECT_MS = 1000;
 export type CameraState = { readonly is: 'working' | 'frozen' } | { readonly is: 'lost'; readonly detail: string };
 
 export interface CameraListener {
-  /** The recent frames, whenever one is added that is no repeat. */
+  /** The recent frames, whenever one is added that is no repeat. Their memory is reused once they are recent no more. */
   onFrames(frames: readonly Frame[]): void;
   /** The next frame does not follow on from the last. */
   onGap(): void;
@@ -29,6 +29,8 @@ export interface CameraListener {
 export class Camera {
   private readonly recent = new RecentFrames();
   private readonly reconnects: boolean;
+  /** The memory of the last frame that was dropped. */
+  private spare?: Uint8Array;
   private state?: CameraState['is'];
 
   constructor(
@@ -58,10 +60,10 @@ export class Camera {
     const disconnect = (): void => connection.abort();
     const openedAt = performance.now();
     let heardAt: number | undefined;
-    const onFrame = (frame: Frame): void => {
+    const take = (frame: Frame): void => {
       heardAt = frame.at;
       const lastAt = this.recent.frames.at(-1)?.at ?? -Infinity;
-      if (this.recent.add(frame)) {
+      if (this.add(frame)) {
         if (frame.at - lastAt > GAP_MS) this.listener.onGap();
         this.enter({ is: 'working' });
         this.listener.onFrames(this.recent.frames);
@@ -79,11 +81,24 @@ export class Camera {
     }, RECONNECT_MS);
     signal.addEventListener('abort', disconnect);
     try {
-      return await readFrames(this.source, onFrame, connection.signal);
+      return await readFrames(this.source, { take, allocate: (pixels) => this.allocate(pixels) }, connection.signal);
     } finally {
       clearInterval(watchdog);
       signal.removeEventListener('abort', disconnect);
     }
+  }
+
+  private allocate(pixels: number): Uint8Array {
+    const { spare } = this;
+    this.spare = undefined;
+    return spare?.length === pixels ? spare : new Uint8Array(pixels);
+  }
+
+  private add(frame: Frame): boolean {
+    const before = this.recent.frames;
+    const isNew = this.recent.add(frame);
+    this.spare = [...before, frame].find((candidate) => !this.recent.frames.includes(candidate))?.data;
+    return isNew;
   }
 
   private enter(state: CameraState): void {

@@ -17,19 +17,21 @@ const RECONNECT_MS = 1000;
 const PADDING = /^[\p{Cc}\s]+|[\p{Cc}\s]+$/gu;
 
 export async function readCards(stream: Readable, onCard: (name: string) => void, warn: Warn): Promise<void> {
+  const takeLine = (line: string): void => {
+    const name = line.replace(PADDING, '');
+    try {
+      if (name) onCard(validName(name));
+    } catch (error) {
+      warn(`A line from the card reader was ignored. ${messageOf(error)}`);
+    }
+  };
   let unfinished = '';
   for await (const text of stream.setEncoding('utf8')) {
     const lines = (unfinished + text).split(/[\r\n]/).map((line) => line.slice(0, LONGEST_LINE));
     unfinished = lines.pop() ?? '';
-    for (const line of lines) {
-      const name = line.replace(PADDING, '');
-      try {
-        if (name) onCard(validName(name));
-      } catch (error) {
-        warn(`A line from the card reader was ignored. ${messageOf(error)}`);
-      }
-    }
+    lines.forEach(takeLine);
   }
+  takeLine(unfinished);
 }
 
 /** A file would present its cards again each time that it was opened. */

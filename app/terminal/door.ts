@@ -38,6 +38,7 @@ interface Card {
 
 export class Door {
   private readonly tracker = new VisitTracker();
+  private readonly copies = new WeakMap<Frame, Frame>();
   private readonly isSameHand: ReturnType<typeof handComparer>;
   /** The card that the next burst is verified against. */
   private card?: Card;
@@ -78,11 +79,12 @@ export class Door {
     this.unreported = undefined;
   }
 
-  /** Deals with the newest of `frames`. Calls must not overlap. */
-  async attend(frames: readonly Frame[]): Promise<void> {
+  /** Deals with the newest of the recent frames. Calls must not overlap. */
+  async attend(recent: readonly Frame[]): Promise<void> {
     this.takeUpCard();
+    if (!this.tracker.wantsLook(recent[recent.length - 1])) return;
+    const frames = recent.map((frame) => this.copyOf(frame));
     const frame = frames[frames.length - 1];
-    if (!this.tracker.wantsLook(frame)) return;
     const guidance = await this.options.recogniser.guide(frame);
     const see = (): Step => this.tracker.see(frames, { hand: guidance.hand, usable: guidance.reason === null });
     let step = see();
@@ -98,6 +100,13 @@ export class Door {
     this.adviseIfLasting(step, guidance, frame.at);
     if (step.kind === 'decide') await this.decide(step.burst);
     this.options.onPrompt?.(this.promptFor(step, guidance));
+  }
+
+  /** The camera writes over its old frames, which a burst outlives. */
+  private copyOf(frame: Frame): Frame {
+    const copy = this.copies.get(frame) ?? { ...frame, data: new Uint8Array(frame.data) };
+    this.copies.set(frame, copy);
+    return copy;
   }
 
   private takeUpCard(): void {

@@ -1,10 +1,9 @@
 // Reads any video source through ffmpeg, which writes each frame to a pipe as a binary PGM file.
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { fstatSync, statSync } from 'node:fs';
-import type { Readable } from 'node:stream';
 import { InputError } from '../../src/util/errors.js';
 import { ffmpegMissing } from '../../src/util/ffmpeg.js';
-import type { Frame } from '../shared/frames.js';
+import { framePipe, type FrameSink } from './frame-pipe.js';
 import { childEnvironment, withoutLogins } from './secrets.js';
 
 export interface Source {
@@ -69,61 +68,29 @@ export function sourceOf(given: string, options: SourceOptions): Source {
   return { kind: 'file', label: given, input: ['-re', '-i', `file:${given}`] };
 }
 
-const PGM_HEADER = /^P5\n(\d+) (\d+)\n255\n/;
-const LONGEST_HEADER = 32;
-
-/** Returns a function that takes the pipe's chunks, however they are cut. */
-export function frameSplitter(onFrame: (frame: Frame) => void): (chunk: Buffer) => void {
-  let header = '';
-  let filling: { data: Buffer; width: number; height: number; filled: number } | undefined;
-  return (chunk) => {
-    for (let offset = 0; offset < chunk.length;) {
-      if (!filling) {
-        const text = header + chunk.toString('latin1', offset, offset + LONGEST_HEADER);
-        const found = PGM_HEADER.exec(text);
-        offset += (found?.[0] ?? text).length - header.length;
-        header = found ? '' : text.slice(0, LONGEST_HEADER);
-        if (!found) continue;
-        const [width, height] = [Number(found[1]), Number(found[2])];
-        filling = { data: Buffer.allocUnsafeSlow(width * height), width, height, filled: 0 };
-      }
-      const copied = chunk.copy(filling.data, filling.filled, offset);
-      offset += copied;
-      filling.filled += copied;
-      if (filling.filled < filling.data.length) continue;
-      const { data, width, height } = filling;
-      filling = undefined;
-      onFrame({ data, width, height, at: performance.now() });
-    }
-  };
-}
-
 /** Enough of ffmpeg's messages to hold its last line. */
 const COMPLAINT_LENGTH = 2000;
 
 /** Runs ffmpeg until the source ends or `signal` is aborted. Resolves with its complaint, or with nothing if it had none. */
-export function readFrames(
-  source: Source,
-  onFrame: (frame: Frame) => void,
-  signal: AbortSignal,
-): Promise<string | undefined> {
+export async function readFrames(source: Source, sink: FrameSink, signal: AbortSignal): Promise<string | undefined> {
+  const { writer, drained } = await framePipe(sink);
   // One thread, because each further one holds a frame back.
   const options = ['-nostdin', '-loglevel', 'repeat+error', '-threads', '1', ...source.input, ...OUTPUT];
   const child = spawn('ffmpeg', options, {
-    stdio: [source.kind === 'pipe' ? 'inherit' : 'ignore', 'pipe', 'pipe'],
+    stdio: [source.kind === 'pipe' ? 'inherit' : 'ignore', writer, 'pipe'],
     env: childEnvironment(),
     signal,
     // It does not heed a politer signal while it waits for a stalled source.
     killSignal: 'SIGKILL',
-  }) as ChildProcessByStdio<null, Readable, Readable>;
-  let said = '';
-  child.stderr.setEncoding('utf8').on('data', (text) => (said = (said + text).slice(-COMPLAINT_LENGTH)));
-  child.stdout.on('data', frameSplitter(onFrame));
-  return new Promise((resolve, reject) => {
-    child.on('error', (error) => signal.aborted || reject(ffmpegMissing(error)));
-    child.on('close', (code) => {
-      const lastLine = withoutLogins(said.trim().split('\n').at(-1) ?? '');
-      resolve(code === 0 || signal.aborted ? undefined : lastLine || 'ffmpeg was stopped.');
-    });
   });
+  // The pipe ends only when every copy of its writing end is closed.
+  writer.destroy();
+  let said = '';
+  child.stderr?.setEncoding('utf8').on('data', (text) => (said = (said + text).slice(-COMPLAINT_LENGTH)));
+  const code = await new Promise((resolve, reject) => {
+    child.on('close', resolve).on('error', (error) => signal.aborted || reject(ffmpegMissing(error)));
+  });
+  await drained;
+  if (code === 0 || signal.aborted) return undefined;
+  return withoutLogins(said.trim().split('\n').at(-1) ?? '') || 'ffmpeg was stopped.';
 }

@@ -6,7 +6,7 @@ import { InputError } from '../../../src/util/errors.js';
 import { readLimited } from '../../../src/util/files.js';
 import { checkCardDevice } from '../../terminal/card-reader.js';
 import type { Decider } from '../../terminal/decider.js';
-import type { Output, Warn } from '../../terminal/events.js';
+import type { Output } from '../../terminal/events.js';
 import { sourceOf } from '../../terminal/ffmpeg.js';
 import { commandOutput } from '../../terminal/outputs/command.js';
 import { serverAddress, ServerDecider } from '../../terminal/server-decider.js';
@@ -80,11 +80,12 @@ async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
   );
 }
 
-async function openOutputs(flags: TerminalFlags, ca: string | undefined, warn: Warn): Promise<Output[]> {
+async function openOutputs(flags: TerminalFlags, ca: string | undefined, screen: Screen): Promise<Output[]> {
+  const { warn } = screen;
   const { onMatch, onEvent, webhook, mqtt, name } = flags;
   const outputs = [];
-  if (onMatch) outputs.push(commandOutput(onMatch, 'match', warn));
-  if (onEvent) outputs.push(commandOutput(onEvent, 'event', warn));
+  if (onMatch) outputs.push(commandOutput(onMatch, 'match', screen));
+  if (onEvent) outputs.push(commandOutput(onEvent, 'event', screen));
   if (webhook !== undefined) {
     const { webhookOutput } = await import('../../terminal/outputs/webhook.js');
     outputs.push(webhookOutput({ url: webhook, secret: process.env.VEINGRAPH_WEBHOOK_SECRET, ca }, warn));
@@ -109,7 +110,7 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
   const { warn, prompt: onPrompt } = screen;
 
   const job: Job = async (decider, recogniser) => {
-    const outputs = await openOutputs(flags, ca, warn);
+    const outputs = await openOutputs(flags, ca, screen);
     const parts = { source, cardReader: flags.card, decider, recogniser, outputs: [...outputs, screen] };
     try {
       await warmUp(recogniser);

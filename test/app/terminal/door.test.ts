@@ -35,7 +35,10 @@ function doorWith({ needsCard = false, answer = fairly } = {}) {
   async function show(hand, seconds) {
     for (let left = 10 * seconds; left > 0; left--) {
       vi.advanceTimersByTime(100);
+      const [oldest] = recent.frames;
       recent.add(flatFrame(LEVELS[hand], count++, performance.now()));
+      // The camera reuses the memory of the frames that it drops.
+      if (!recent.frames.includes(oldest)) oldest?.data.fill(LEVELS.impostor);
       await door.attend(recent.frames);
     }
   }

@@ -2,7 +2,8 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readCards } from '../../../app/terminal/card-reader.js';
-import { frameSplitter, sourceOf } from '../../../app/terminal/ffmpeg.js';
+import { sourceOf } from '../../../app/terminal/ffmpeg.js';
+import { frameSplitter } from '../../../app/terminal/frame-pipe.js';
 import { serverAddress, ServerDecider } from '../../../app/terminal/server-decider.js';
 import { flatFrame, httpServer } from '../../support/terminal.js';
 
@@ -13,7 +14,10 @@ it("puts ffmpeg's frames together however the pipe cuts them", () => {
   const bytes = Buffer.from(frames.map((frame) => `P5\n4 3\n255\n${frame}`).join(''));
   const property = fc.property(fc.uniqueArray(fc.nat(bytes.length)), (places) => {
     const found = [];
-    const take = frameSplitter(({ data, width, height }) => found.push([String(data), width, height]));
+    const take = frameSplitter({
+      allocate: Buffer.alloc,
+      take: ({ data, width, height }) => found.push([String(data), width, height]),
+    });
     const cuts = [0, ...places.sort((a, b) => a - b)];
     cuts.forEach((from, k) => take(bytes.subarray(from, cuts[k + 1])));
     expect(found).toEqual(frames.map((frame) => [frame, 4, 3]));
@@ -33,16 +37,7 @@ it("tells sources apart, and keeps a camera's password out of its label", () => 
 
 it('reads cards with any line end and padding, and ignores what is no name', async () => {
   const [names, warnings] = [[], []];
-  const chunks = [
-    '\ufeffs0',
-    '01\r\n\r\n',
-    '\x020042\x03\r',
-    'x'.repeat(5000),
-    'y\n',
-    [0xff, 10],
-    ' Zoë \n',
-    'unfinished',
-  ];
+  const chunks = ['\ufeffs0', '01\r\n\r\n', '\x020042\x03\r', 'x'.repeat(5000), 'y\n', [0xff, 10], ' Zoë \n', 'last'];
   const stream = Readable.from(
     chunks.map((chunk) => Buffer.from(chunk)),
     { objectMode: false },
@@ -52,7 +47,7 @@ it('reads cards with any line end and padding, and ignores what is no name', asy
     (name) => names.push(name),
     (text) => warnings.push(text),
   );
-  expect([names, warnings.length]).toEqual([['s001', '0042', 'Zoë'], 2]);
+  expect([names, warnings.length]).toEqual([['s001', '0042', 'Zoë', 'last'], 2]);
 });
 
 it('allows plain HTTP to a server on loopback alone', () => {

@@ -61,9 +61,9 @@ it("gives a command the event in its environment, keeps it from the terminal's s
   onTestFinished(() => vi.unstubAllEnvs());
   const script = `cd ${folder}; printf '%s\\n' "$VEINGRAPH_EVENT $VEINGRAPH_SUBJECT$VEINGRAPH_TERMINAL_KEY" >> log`;
   const warnings = [];
-  const output = commandOutput(`${script}; until [ -e done ]; do sleep 0.1; done; exit 7`, 'match', (text) =>
-    warnings.push(text),
-  );
+  const output = commandOutput(`${script}; until [ -e done ]; do sleep 0.1; done; exit 7`, 'match', {
+    warn: (text) => warnings.push(text),
+  });
   const name = '"; touch injected; $(touch injected)';
   for (const event of [match(name), { event: 'no-match', at }, match('ann')]) output.send(event);
   const log = path.join(folder, 'log');

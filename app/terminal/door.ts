@@ -6,7 +6,7 @@ import { type Step, VisitTracker } from '../shared/visit.js';
 import type { Answer, Decider } from './decider.js';
 import type { Happening } from './events.js';
 import type { Faults } from './faults.js';
-import { handComparer } from './same-hand.js';
+import { HandComparer } from './same-hand.js';
 import { within } from './time.js';
 
 /** Time enough to present a hand, and too little for the next person to use the card. */
@@ -39,7 +39,7 @@ interface Card {
 export class Door {
   private readonly tracker = new VisitTracker();
   private readonly copies = new WeakMap<Frame, Frame>();
-  private readonly isSameHand: ReturnType<typeof handComparer>;
+  private readonly comparer: HandComparer;
   /** The card that the next burst is verified against. */
   private card?: Card;
   /** A card that has been presented since the last look, and the last line from the reader. */
@@ -58,7 +58,7 @@ export class Door {
     private readonly faults: Faults,
     private readonly emit: (happening: Happening) => void,
   ) {
-    this.isSameHand = handComparer(options.recogniser);
+    this.comparer = new HandComparer(options.recogniser);
   }
 
   presentCard(name: string): void {
@@ -89,7 +89,7 @@ export class Door {
     const see = (): Step => this.tracker.see(frames, { hand: guidance.hand, usable: guidance.reason === null });
     let step = see();
     if (step.kind === 'compare') {
-      const isSame = await this.isSameHand(step.earlier, step.burst);
+      const isSame = await this.comparer.isSameHand(step.earlier, step.burst);
       if (isSame === undefined) return this.tracker.interrupt();
       this.tracker.compared(step.burst, isSame);
       if (!isSame) this.endVisit();
@@ -172,6 +172,7 @@ export class Door {
   /** A card serves one visit. */
   private finish(burst: readonly Frame[], words: string): void {
     this.tracker.decided(burst);
+    this.comparer.prepare(burst);
     this.card = undefined;
     this.verdictWords = words;
   }

@@ -9,26 +9,36 @@ import type { Frame } from '../shared/frames.js';
  */
 const SAME_HAND_SCORE = 30;
 
-/** Returns a function that resolves with nothing if the later burst is unusable. */
-export function handComparer(
-  recogniser: Recogniser,
-): (earlier: readonly Frame[], later: readonly Frame[]) => Promise<boolean | undefined> {
-  const templates = new WeakMap<readonly Frame[], Template | undefined>();
-  async function templateOf(burst: readonly Frame[]): Promise<Template | undefined> {
-    if (!templates.has(burst)) {
-      const extraction = await recogniser.extract(burst).catch((error) => {
-        if (!(error instanceof UnusableCaptureError)) throw error;
-      });
-      templates.set(burst, extraction?.template);
-    }
-    return templates.get(burst);
+type Burst = readonly Frame[];
+
+export class HandComparer {
+  /** Nothing for a burst that is unusable. */
+  private readonly templates = new WeakMap<Burst, Promise<Template | undefined>>();
+
+  constructor(private readonly recogniser: Recogniser) {}
+
+  /** Extracts a decided burst ahead of time, so that the next person does not wait for that. */
+  prepare(burst: Burst): void {
+    this.templateOf(burst).catch(() => undefined);
   }
 
-  return async (earlier, later) => {
+  /** Resolves with nothing if the later burst is unusable. */
+  async isSameHand(earlier: Burst, later: Burst): Promise<boolean | undefined> {
     // A burst in which the hands changed is unusable as a whole, but its last frame was found usable.
-    const reference = (await templateOf(earlier)) ?? (await templateOf(earlier.slice(-1)));
-    const probe = await templateOf(later);
+    const reference = (await this.templateOf(earlier)) ?? (await this.templateOf(earlier.slice(-1)));
+    const probe = await this.templateOf(later);
     if (!probe || !reference) return undefined;
-    return (await recogniser.compare(probe, [reference]))[0].score >= SAME_HAND_SCORE;
-  };
+    return (await this.recogniser.compare(probe, [reference]))[0].score >= SAME_HAND_SCORE;
+  }
+
+  private templateOf(burst: Burst): Promise<Template | undefined> {
+    const template =
+      this.templates.get(burst) ??
+      this.recogniser.extract(burst).then(
+        (extraction) => extraction.template,
+        (error) => (error instanceof UnusableCaptureError ? undefined : Promise.reject(error)),
+      );
+    this.templates.set(burst, template);
+    return template;
+  }
 }

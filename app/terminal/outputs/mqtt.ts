@@ -83,9 +83,13 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
     },
     async close() {
       await pending.drain();
-      if (client.connected) pending.add(client.publishAsync(topics.availability, 'offline', RETAINED).catch(messageOf));
+      // A proper end keeps the broker from sending the will as well.
+      const leave = (): Promise<void> =>
+        client.publishAsync(topics.availability, 'offline', RETAINED).then(() => client.endAsync());
+      if (client.connected) pending.add(leave().catch(messageOf));
       await pending.drain();
-      await client.endAsync(true);
+      client.end(true);
+      client.stream.destroy();
     },
   };
 }

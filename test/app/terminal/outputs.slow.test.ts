@@ -62,6 +62,7 @@ it("gives a command the event in its environment, keeps it from the terminal's s
   const script = `cd ${folder}; printf '%s\\n' "$VEINGRAPH_EVENT $VEINGRAPH_SUBJECT$VEINGRAPH_TERMINAL_KEY" >> log`;
   const warnings = [];
   const output = commandOutput(`${script}; until [ -e done ]; do sleep 0.1; done; exit 7`, 'match', {
+    relay: () => undefined,
     warn: (text) => warnings.push(text),
   });
   const name = '"; touch injected; $(touch injected)';

@@ -4,11 +4,13 @@ import { type Circle, clamp, drawPlane, type Plane, ramp, sampleAt } from '../..
 import { FINDER_MAPS } from '../../src/network/u-net.js';
 import { Random } from '../../src/util/random.js';
 import { drawHair } from '../synthetic/texture.js';
+import { bounce, type Coverings, tiled } from './backgrounds.js';
 import { photograph } from './camera.js';
 import { type Cutout, type Layer, MIDDLE_LEVEL } from './cutouts.js';
 import { pasteDecoy } from './decoys.js';
+import { skinMarks, wornCloth, wornThings } from './worn.js';
 
-export interface SceneMaterial {
+export interface SceneMaterial extends Coverings {
   readonly real: readonly Cutout[];
   readonly synthetic: readonly Cutout[];
   /** Squares with no hand in them, drawn or cut from photographs. */
@@ -22,28 +24,18 @@ export interface SceneShares {
   readonly twoHandShare: number;
 }
 
+const SCENE_MIDDLE = 56;
+
 interface Scene {
   readonly image: Plane;
   readonly skin: Plane;
   readonly hands: Circle[];
 }
 
-/** Reflects a coordinate back and forth between 0 and `end`. */
-const bounce = (value: number, end: number): number => end - Math.abs((Math.abs(value) % (2 * end)) - end);
-
 /** A background at any turn and scale, as a function of the scene's pixels, between 0 and 1. */
 function backdrop({ backgrounds }: SceneMaterial, random: Random): (x: number, y: number) => number {
-  const tile = random.pick(backgrounds);
-  const turn = random.chance(0.5) ? (random.below(4) * Math.PI) / 2 : random.between(0, 2 * Math.PI);
-  const zoom = random.logBetween(0.5, 1.3);
-  const [cos, sin, end] = [zoom * Math.cos(turn), zoom * Math.sin(turn), tile.width - 1.01];
-  const [x0, y0] = [end / 2 + random.normal(12), end / 2 + random.normal(12)];
-  return (x, y) =>
-    sampleAt(
-      tile,
-      bounce(x0 + cos * (x - 56) - sin * (y - 56), end),
-      bounce(y0 + sin * (x - 56) + cos * (y - 56), end),
-    ) / 255;
+  const square = tiled(random.pick(backgrounds), random.logBetween(0.5, 1.3), random);
+  return (x, y) => square(x - SCENE_MIDDLE, y - SCENE_MIDDLE);
 }
 
 const channels = new Float32Array(3);
@@ -61,24 +53,6 @@ function readLayer({ width, height, bytes, radius }: Layer, x: number, y: number
     const lower = bytes[at + 3 * width] + right * (bytes[at + 3 * width + 3] - bytes[at + 3 * width]);
     channels[k] = (upper + down * (lower - upper)) / (k === 2 ? 255 : MIDDLE_LEVEL);
   }
-}
-
-/** Sleeves, watches and rings, in radii along the arm and across it: the share of a point that one covers. */
-function wornThings(random: Random): (along: number, across: number, skin: number) => number {
-  const cuff = random.chance(0.45) ? random.between(1.15, 2.6) : Infinity;
-  const [halfWidth, slant, offset] = [random.between(0.8, 1.7), random.normal(0.15), random.normal(0.12)];
-  const [watch, strap] = [random.chance(0.2) ? random.between(1.3, 1.9) : Infinity, random.between(0.05, 0.22)];
-  const [face, ring] = [
-    random.chance(0.6) ? random.between(0.3, 0.55) : 0,
-    random.chance(0.2) ? random.normal(0.5) : 9,
-  ];
-  return (along, across, skin) => {
-    if (along < 0.7) return Math.abs(along + 1.6) < 0.08 && Math.abs(across - ring) < 0.25 ? skin : 0;
-    const sleeve = Math.min(along - cuff - slant * across, halfWidth - Math.abs(across - offset));
-    const dial = face - Math.sqrt((along - watch) ** 2 + across ** 2);
-    const band = Math.abs(along - watch - slant * across) < strap ? skin : 0;
-    return Math.max(ramp(Math.max(sleeve, dial), 0, 0.05), band);
-  };
 }
 
 /** On skin, and as often on other things, so that thin lines alone are no sign of a hand. */
@@ -106,11 +80,11 @@ function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle
   const turn = random.chance(0.4) ? (random.below(4) * Math.PI) / 2 + random.normal(0.1) : random.between(0, 7);
   const [cos, sin, mirror] = [Math.cos(turn) / at.radius, Math.sin(turn) / at.radius, random.pick([-1, 1])];
   const [length, shear, bend] = [Math.exp(random.normal(0.07)), random.normal(0.05), random.normal(0.03)];
-  const [worn, cloth, clothLevel] = [wornThings(random), backdrop(material, random), random.logBetween(0.1, 1.8)];
+  const [worn, cloth, marks] = [wornThings(random), wornCloth(material, random), skinMarks(material, random)];
   // Images that were turned or padded end in a cut arm.
   const armEnd = random.chance(0.12) ? random.between(1.1, 2.2) : Infinity;
   const rim = random.chance(dark ? 0.7 : 0.35) ? 1 : random.between(0.05, 1.3);
-  const veins = random.chance(0.5) ? 1 : random.between(at.radius > 40 ? 0.6 : 0.2, 1.9);
+  const veins = marks.glove ? 0 : random.chance(0.5) ? 1 : random.between(at.radius > 40 ? 0.6 : 0.2, 1.9);
   const [shadow, shadowX, shadowY] = [
     dark || random.chance(0.5) ? 0 : random.next() * 0.6,
     random.normal(0.2),
@@ -137,15 +111,27 @@ function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle
       if (dark) data[i] += channels[0] * (1 - skin);
       if (skin > 0) {
         const shading = channels[1] + 0.01;
-        const level = Math.max(0.05, 1 + rim * (shading - 1)) * (1 + veins * (channels[0] / shading - 1));
+        const level = Math.max(0.05, 1 + rim * (shading - 1)) * (1 + veins * (channels[0] / shading - 1)) * marks.shade(u, v);
         data[i] += skin * (Math.max(0, level * (1 + relief * (level - 1))) - data[i]);
       }
       const covered = worn(along, across, skin);
-      if (covered > 0) data[i] += covered * (clothLevel * cloth(x, y) - data[i]);
+      if (covered > 0) data[i] += covered * (cloth(along, across) - data[i]);
       scene.skin.data[i] = Math.max(scene.skin.data[i], skin) * (1 - covered);
     }
   }
   if (at.radius > 30 && random.chance(0.3)) strewHair(scene.image, at.radius, (i) => scene.skin.data[i], random);
+}
+
+/** Of single hands, the share that the image's border cuts. */
+const CUT_SHARE = 0.2;
+
+/** A hand whose centre lies this many radii inside one of the borders. */
+function atBorder(width: number, height: number, radius: number, inside: number, random: Random): Circle {
+  const near = (side: number): number => random.pick([inside * radius, side - inside * radius]);
+  const along = (side: number): number => side * random.between(0.3, 0.7);
+  return random.chance(0.5)
+    ? { x: near(width), y: along(height), radius }
+    : { x: along(width), y: near(height), radius };
 }
 
 function placeHands(shares: SceneShares, width: number, height: number, random: Random): Circle[] {
@@ -164,7 +150,8 @@ function placeHands(shares: SceneShares, width: number, height: number, random: 
     }));
   }
   const radius = half * (random.chance(0.2) ? random.between(0.11, 0.35) : random.between(0.3, 0.9));
-  const margin = random.chance(0.12) ? -0.6 * radius : 0.8 * radius;
+  if (random.chance(CUT_SHARE)) return [atBorder(width, height, radius, random.between(-0.2, 1), random)];
+  const margin = 0.8 * radius;
   const within = (side: number): number =>
     side / 2 + (side / 2 - margin) * (2 * random.next() - 1) * Math.sqrt(random.next());
   return [{ x: within(width), y: within(height), radius }];
@@ -172,11 +159,8 @@ function placeHands(shares: SceneShares, width: number, height: number, random: 
 
 /** A hand of which at most the arm, the sleeve or the fingers show. */
 function outOfView(width: number, height: number, random: Random): Circle {
-  const radius = (Math.min(width, height) / 2) * random.between(0.3, 0.7);
-  const beyond = (side: number): number => random.pick([-1.2 * radius, side + 1.2 * radius]);
-  return random.chance(0.5)
-    ? { x: beyond(width), y: height * random.next(), radius }
-    : { x: width * random.next(), y: beyond(height), radius };
+  const radius = (Math.min(width, height) / 2) * random.between(0.3, 0.8);
+  return atBorder(width, height, radius, random.between(-1.5, -0.85), random);
 }
 
 /** Of a hand too large for the image, the disc is the largest that fits. */
@@ -190,7 +174,7 @@ function fitted({ x, y, radius }: Circle, width: number, height: number): Circle
 function drawScene(material: SceneMaterial, shares: SceneShares, width: number, height: number, random: Random): Scene {
   const hands = placeHands(shares, width, height, random);
   const closeUp = hands.length === 0 ? random.chance(0.3) : hands[0].radius > 0.45 * Math.min(width, height);
-  const dark = hands.length > 0 && random.chance(0.2);
+  const dark = random.chance(hands.length > 0 ? 0.25 : 0.1);
   const behind = backdrop(material, random);
   const level = dark
     ? random.logBetween(0.01, 0.3)
@@ -205,7 +189,7 @@ function drawScene(material: SceneMaterial, shares: SceneShares, width: number, 
   };
   if (random.chance(0.15)) strewHair(image, random.logBetween(40, 200), () => 1.4, random);
   if (random.chance(hands.length === 0 ? 0.45 : 0.1)) pasteDecoy(image, backdrop(material, random), random);
-  for (const hand of hands.length === 0 && random.chance(0.25) ? [outOfView(width, height, random)] : hands) {
+  for (const hand of hands.length === 0 && random.chance(0.35) ? [outOfView(width, height, random)] : hands) {
     const synthetic = random.chance(shares.syntheticShare * (closeUp ? 0.5 : 1));
     paste(scene, material, random.pick(synthetic ? material.synthetic : material.real), hand, dark, random);
   }

@@ -30,6 +30,14 @@ const material: Pattern = (random, side) => {
   return mapPlane(field(random, side), (value) => clamp(curve(value), 0, 1));
 };
 
+/** Thin contour lines, as in marble, leather and creased cloth. */
+const marble: Pattern = (random, side) => {
+  const [pace, width] = [random.logBetween(0.6, 4), random.logBetween(0.15, 0.7)];
+  return mapPlane(field(random, side, random.logBetween(4, 40)), (value) =>
+    ramp(Math.abs(Math.sin(pace * value)), 0, width),
+  );
+};
+
 /** Stripes, folds and grids. */
 const weave: Pattern = (random, side) => {
   const [pace, sway] = [(2 * Math.PI) / random.logBetween(3, 50), random.chance(0.3) ? 0 : random.logBetween(0.5, 12)];
@@ -74,7 +82,13 @@ const strokes: Pattern = (random, side) =>
 const wall: Pattern = (random, side) =>
   mapPlane(field(random, side, side * random.between(0.4, 1.5)), (value) => clamp(0.5 + 0.2 * value, 0, 1));
 
-const PATTERNS = [material, material, material, weave, strokes, wall];
+const PATTERNS = [material, material, material, marble, marble, weave, strokes, wall];
+
+/** Ribs, knit or creases, or two of them at once: 1 where the cloth is brightest. */
+export function drawFabric(random: Random, side: number): Plane {
+  const [first, second] = [0, 1].map(() => random.pick([weave, weave, marble, marble, strokes, material])(random, side));
+  return random.chance(0.6) ? first : mapPlane(first, (value, i) => value * (0.4 + 0.6 * second.data[i]));
+}
 
 function surface(random: Random, side: number): Plane {
   const [pattern, contrast] = [random.pick(PATTERNS)(random, side), random.logBetween(0.08, 1)];

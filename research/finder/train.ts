@@ -1,7 +1,8 @@
 /** From images of fists and a recipe to a hand finder. */
 import { glob } from 'tinyglobby';
 import { saveFinder } from '../../src/engine/finder-file.js';
-import { FINDER_CHANNELS, FINDER_GRID } from '../../src/image/finder-input.js';
+import { finderOf, loadStoredModel } from '../../src/engine/model-file.js';
+import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS } from '../../src/image/finder-input.js';
 import { tf } from '../../src/network/tf.js';
 import { uNet } from '../../src/network/u-net.js';
 import { createWeights } from '../../src/network/weights.js';
@@ -16,6 +17,9 @@ import { inStage, upTo, withWorkers, workerCount } from '../training/workers.js'
 import { Workspace } from '../training/workspace.js';
 import { finderLoss } from './objective.js';
 import type { SceneMaterial } from './scenes.js';
+
+/** Drawings of ink, and as many of fabric. */
+const COVERINGS = 600;
 
 async function prepare(
   rows: readonly DatasetRow[],
@@ -42,7 +46,7 @@ async function prepare(
     const synthetic = await inStage('Drawing hands', progress, upTo(data.syntheticHands), (number) =>
       run('syntheticCutout', number),
     );
-    return { real, synthetic, backgrounds: [...cut.flat(), ...drawn] };
+    return { ...(await run('drawCoverings', COVERINGS)), real, synthetic, backgrounds: [...cut.flat(), ...drawn] };
   });
 }
 
@@ -51,17 +55,19 @@ export async function trainFinder(
   recipe: FinderRecipe,
   options: TrainOptions,
 ): Promise<void> {
-  const { out, seed = 1, backgrounds, progress, log } = options;
-  const { finder: spec, data, training } = recipe;
-  const workspace = new Workspace(out, JSON.stringify([recipe, seed, backgrounds, rows.map((row) => row.path)]));
+  const { out, seed = 1, backgrounds, fromModel, progress, log } = options;
+  const base = fromModel === undefined ? undefined : await finderOf(await loadStoredModel(fromModel));
+  const { data, training } = recipe;
+  const spec = base?.spec ?? recipe.finder;
+  const workspace = new Workspace(out, JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]));
   const scenes =
     (await workspace.load<SceneMaterial>('material')) ??
     (await workspace.save('material', await prepare(rows, recipe, options)));
   const state =
     (await workspace.load<TrainingState>('checkpoint')) ??
     startTraining(
-      createWeights(new Random('finder', seed), (parameter) =>
-        uNet(parameter, spec, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
+      base?.weights ?? createWeights(new Random('finder', seed), (parameter) =>
+        uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
       ),
     );
   await fit(state, {

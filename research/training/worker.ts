@@ -29,6 +29,7 @@ function withEngine<Inputs extends unknown[], Result>(
 
 export const realCutout = task(cutouts.realCutout);
 export const syntheticCutout = task(cutouts.syntheticCutout);
+export const drawCoverings = task(backgrounds.drawCoverings);
 export const drawnBackground = task(backgrounds.drawnBackground);
 export const photographedBackgrounds = task(backgrounds.photographedBackgrounds);
 export const sceneBatch = task((shares: SceneShares, scenes: number, seed: number, step: number) =>

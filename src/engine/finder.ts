@@ -1,10 +1,10 @@
 /** The hand finder at work. The wasm back end must be in use. */
-import { FINDER_CHANNELS, FINDER_GRID, finderInput } from '../image/finder-input.js';
+import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS, finderInput } from '../image/finder-input.js';
 import { type Box, type FinderMaps, type HandLocation, handsIn } from '../image/locate.js';
 import { resize } from '../image/opencv.js';
 import { type Circle, cropPlane, drawPlane, largest, type Plane } from '../image/plane.js';
 import { scoped, type Tensor, tf } from '../network/tf.js';
-import { FINDER_MAPS, uNet } from '../network/u-net.js';
+import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
 import type { FinderWeights } from './finder-file.js';
 
@@ -75,7 +75,7 @@ export class Finder {
     const values = finderInput(resize(cropPlane(image, box.left, box.top, box.width, box.height), width, height));
     return scoped(() => {
       const input = tf.tensor(values, [1, height, width, FINDER_CHANNELS]);
-      const run = (images: Tensor): Tensor => uNet(lookUp(this.tensors), this.finder.spec, images);
+      const run = (images: Tensor): Tensor => uNet(lookUp(this.tensors), { ...this.finder.spec, maps: FINDER_MAPS }, images);
       const logits = run(input);
       const maps = mapsOf(logits, box);
       const confidence = handsIn(maps, image)[0]?.confidence ?? 0;

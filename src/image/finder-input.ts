@@ -3,6 +3,9 @@ import { clamp, type Plane } from './plane.js';
 
 export const FINDER_CHANNELS = 2;
 
+/** It gives the logits of skin, and of the disc that covers the back of a hand. */
+export const FINDER_MAPS = 2;
+
 /** The network halves its input four times, so sides are multiples of this. */
 export const FINDER_GRID = 16;
 

@@ -64,8 +64,8 @@ export type NetworkSpec = z.infer<typeof networkSpec>;
 export type KernelLayerSpec = z.infer<typeof kernelLayer>;
 
 export const uNetSpec = z.strictObject({
-  /** Channels at a half, a quarter, an eighth and a sixteenth of the input's size. */
-  widths: z.array(z.int().min(1).max(256)).length(4),
+  /** Channels at a half of the input's size, at a quarter, and so on. */
+  widths: z.array(z.int().min(1).max(256)).min(2).max(4),
 });
 
 export type UNetSpec = z.infer<typeof uNetSpec>;

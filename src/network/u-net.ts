@@ -1,28 +1,39 @@
-/** The hand finder's network: a U-Net whose skips are added. Tensors are [images, height, width, channels]. */
+/** The network of the hand finder and of the vein mapper: a U-Net whose skips are added. Tensors are [images, height, width, channels]. */
 import type { Tensor4D } from '@tensorflow/tfjs-core';
 import { channelsOf, dense } from './ops.js';
 import type { UNetSpec } from './spec.js';
 import { type Tensor, tf } from './tf.js';
 import type { Parameter } from './weights.js';
 
-/** The logits of skin, and of the disc that covers the back of a hand. */
-export const FINDER_MAPS = 2;
-
 export interface Convolution {
   readonly x: Tensor4D;
   readonly filter: Tensor4D;
   readonly bias: Tensor;
+  /** `x` is the network's input, which needs no gradient. */
+  readonly first: boolean;
   readonly strides: number;
   readonly activation: 'relu' | 'linear';
 }
 
-/** Training brings its own, for the gradient. */
-export type Convolve = (convolution: Convolution) => Tensor;
+/** Training brings its own, for the gradients. */
+export interface UNetOperations {
+  convolve(convolution: Convolution): Tensor;
+  /** To twice the height and width. */
+  enlarge(x: Tensor4D): Tensor;
+}
 
-export const fusedConvolution: Convolve = (convolution) => tf.fused.conv2d({ ...convolution, pad: 'same' });
+export const PLAIN_OPERATIONS: UNetOperations = {
+  convolve: (convolution) => tf.fused.conv2d({ ...convolution, pad: 'same' }),
+  enlarge: (x) => tf.image.resizeNearestNeighbor(x, [2 * x.shape[1], 2 * x.shape[2]]),
+};
 
-/** Two maps of half the input's size. */
-export function uNet(parameter: Parameter, { widths }: UNetSpec, images: Tensor, convolve = fusedConvolution): Tensor {
+/** `maps` maps of half the input's size. */
+export function uNet(
+  parameter: Parameter,
+  { widths, maps }: UNetSpec & { readonly maps: number },
+  images: Tensor,
+  { convolve, enlarge } = PLAIN_OPERATIONS,
+): Tensor {
   function layer(
     name: string,
     x: Tensor,
@@ -35,6 +46,7 @@ export function uNet(parameter: Parameter, { widths }: UNetSpec, images: Tensor,
       x: x as Tensor4D,
       filter: parameter(name, [side, side, channelsOf(x), outputs], { deviation }) as Tensor4D,
       bias: parameter(`${name}.bias`, [outputs]),
+      first: x === images,
       strides,
       activation: relu ? 'relu' : 'linear',
     });
@@ -57,10 +69,8 @@ export function uNet(parameter: Parameter, { widths }: UNetSpec, images: Tensor,
   );
   h = residual('bottom1', residual('bottom0', tf.add(h, tf.reshape(context, [-1, 1, 1, channelsOf(h)]))));
   for (let level = widths.length - 2; level >= 0; level--) {
-    const skip = skips[level] as Tensor4D;
     const narrowed = layer(`narrow${level}`, h, 1, widths[level], { gain: 0.5, relu: false }) as Tensor4D;
-    const enlarged = tf.image.resizeNearestNeighbor(narrowed, [skip.shape[1], skip.shape[2]]);
-    h = layer(`up${level}`, tf.add(enlarged, skip), 3, widths[level], { gain: 0.7 });
+    h = layer(`up${level}`, tf.add(enlarge(narrowed), skips[level]), 3, widths[level], { gain: 0.7 });
   }
-  return layer('maps', h, 3, FINDER_MAPS, { gain: 0.1, relu: false });
+  return layer('maps', h, 3, maps, { gain: 0.1, relu: false });
 }

@@ -1,7 +1,7 @@
 /** From images of fists and a recipe to a hand finder. */
 import { glob } from 'tinyglobby';
-import { saveFinder } from '../../src/engine/finder-file.js';
-import { finderOf, loadStoredModel } from '../../src/engine/model-file.js';
+import { savePart } from '../../src/engine/finder-file.js';
+import { loadStoredModel, partOf } from '../../src/engine/model-file.js';
 import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS } from '../../src/image/finder-input.js';
 import { tf } from '../../src/network/tf.js';
 import { uNet } from '../../src/network/u-net.js';
@@ -56,7 +56,7 @@ export async function trainFinder(
   options: TrainOptions,
 ): Promise<void> {
   const { out, seed = 1, backgrounds, fromModel, progress, log } = options;
-  const base = fromModel === undefined ? undefined : await finderOf(await loadStoredModel(fromModel));
+  const base = fromModel === undefined ? undefined : await partOf(await loadStoredModel(fromModel), 'finder');
   const { data, training } = recipe;
   const spec = base?.spec ?? recipe.finder;
   const workspace = new Workspace(out, JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]));
@@ -79,6 +79,6 @@ export async function trainFinder(
     progress,
     log,
   });
-  await saveFinder(out, { spec, weights: state.weights });
+  await savePart('finder', out, { spec, weights: state.weights });
   await workspace.remove();
 }

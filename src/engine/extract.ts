@@ -3,20 +3,24 @@ import { patternOf, type VeinPattern } from '../graph/pattern.js';
 import { cropHand, type HandCrop } from '../image/hand-frame.js';
 import { type HandLocation, wholeImage } from '../image/locate.js';
 import type { Plane } from '../image/plane.js';
-import { emptyFault, exposureFault, framingFault, measureVeins, qualityOf, veinFault } from '../image/quality.js';
+import { emptyFault, exposureFault, framingFault, showsBackground, veinFault } from '../image/refusals.js';
 import { findRidges, type Ridges } from '../image/ridges.js';
-import { veinMap } from '../image/vein-map.js';
 import { type RefusalReason, UnusableCaptureError } from '../util/errors.js';
 import type { Finder, Sighting } from './finder.js';
 import type { ExtractOptions } from './types.js';
+import type { MappedVeins, Mapper } from './vein-mapper.js';
 
-/** Fewer nodes than this, one or two veins, could never reach a match. */
-const LEAST_NODES = 24;
+/** The two networks that look at pixels. */
+export interface Extractor {
+  readonly finder: Finder;
+  readonly mapper: Mapper;
+}
 
 export interface Stages extends Sighting {
   readonly hand: HandLocation;
   readonly crop: HandCrop;
   readonly ridges: Ridges;
+  readonly mapped: MappedVeins;
   readonly pattern: VeinPattern;
   readonly refusal?: undefined;
 }
@@ -24,40 +28,37 @@ export interface Stages extends Sighting {
 /** A refused image has the stages that it got through. */
 export type Examination = Stages | (Partial<Omit<Stages, 'refusal'>> & { readonly refusal: RefusalReason });
 
-export function examine(
-  image: Plane,
-  finder: Finder,
-  { roi = false }: ExtractOptions = {},
-  hasty = false,
-): Examination {
+function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' | 'mapped' | 'pattern'> {
+  const ridges = findRidges(crop);
+  const mapped = mapper.map(ridges);
+  return { ridges, mapped, pattern: patternOf(mapped, crop.placement, mapped.quality) };
+}
+
+export function examine(image: Plane, { finder, mapper }: Extractor, { roi = false }: ExtractOptions = {}): Examination {
   const badExposure = exposureFault(image);
   if (badExposure !== undefined) return { refusal: badExposure };
-  const sighting = roi ? { ...wholeImage(image), rivals: [] } : finder.find(image, hasty);
+  const found = finder.find(image);
+  if (roi && found.hand && showsBackground(found.maps, image)) return { ...found, refusal: 'not-a-crop' };
+  const sighting = roi ? { ...wholeImage(image), rivals: [] } : found;
   const { hand, rivals, maps } = sighting;
   if (hand === undefined) return { ...sighting, refusal: emptyFault(image) };
   const badFraming = rivals.length > 0 ? 'several-hands' : framingFault(hand);
   if (badFraming !== undefined) return { ...sighting, refusal: badFraming };
   const crop = cropHand(image, hand, maps);
-  const ridges = findRidges(crop);
-  const veins = veinMap(ridges);
-  const measures = measureVeins(ridges, veins);
-  const pattern = patternOf(veins, crop.placement, qualityOf(measures));
-  const stages = { ...sighting, hand, crop, ridges, pattern };
-  const refusal = veinFault(measures) ?? (pattern.graph.x.length < LEAST_NODES ? 'no-veins' : undefined);
+  const stages = { ...sighting, hand, crop, ...veinsOf(crop, mapper) };
+  const refusal = veinFault(stages.ridges, stages.mapped, stages.pattern.graph.x.length);
   return refusal === undefined ? stages : { ...stages, refusal };
 }
 
 /** `examine` for jobs that pass over unusable captures. */
-export function stagesIfUsable(image: Plane, finder: Finder, options?: ExtractOptions): Stages | undefined {
-  const examined = examine(image, finder, options);
+export function stagesIfUsable(image: Plane, extractor: Extractor, options?: ExtractOptions): Stages | undefined {
+  const examined = examine(image, extractor, options);
   return examined.refusal === undefined ? examined : undefined;
 }
 
 /** The pattern of a stored crop. It was accepted once, so today's limits on quality do not apply. */
-export function reextract(crop: HandCrop): VeinPattern {
-  const ridges = findRidges(crop);
-  const veins = veinMap(ridges);
-  const pattern = patternOf(veins, crop.placement, qualityOf(measureVeins(ridges, veins)));
+export function reextract(crop: HandCrop, mapper: Mapper): VeinPattern {
+  const { pattern } = veinsOf(crop, mapper);
   if (pattern.graph.x.length === 0) throw new UnusableCaptureError('no-veins');
   return pattern;
 }

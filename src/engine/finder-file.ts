@@ -1,4 +1,4 @@
-/** The hand finder's weights, which all models share unless they bring their own. */
+/** The weights of the hand finder and of the vein mapper, which all models share unless they bring their own. */
 import { z } from 'zod';
 import { uNetSpec, type UNetSpec } from '../network/spec.js';
 import { MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
@@ -7,27 +7,32 @@ import { InputError, messageOf } from '../util/errors.js';
 import { readLimited } from '../util/files.js';
 import { packagePath } from '../util/package.js';
 
-export interface FinderWeights {
+export interface UNetWeights {
   readonly spec: UNetSpec;
   readonly weights: Weights;
 }
 
-const finderDescription = z.object({ format: z.literal(2), finder: uNetSpec });
+export const PARTS = ['finder', 'mapper'] as const;
+export type Part = (typeof PARTS)[number];
 
-export async function saveFinder(file: string, { spec, weights }: FinderWeights): Promise<void> {
-  await writeWeightFile(file, { format: 2, finder: spec } satisfies z.infer<typeof finderDescription>, weights);
+const TITLES = { finder: 'hand finder', mapper: 'vein mapper' };
+
+const PART_FORMAT = 2;
+
+export async function savePart(part: Part, file: string, { spec, weights }: UNetWeights): Promise<void> {
+  await writeWeightFile(file, { format: PART_FORMAT, [part]: spec }, weights);
 }
 
-export const SHIPPED_FINDER = 'finder.safetensors';
-
-export async function loadFinder(file = packagePath('models', SHIPPED_FINDER)): Promise<FinderWeights> {
+export async function loadPart(part: Part, file = packagePath('models', `${part}.safetensors`)): Promise<UNetWeights> {
   const bytes = await readLimited(file, MAX_WEIGHT_FILE_BYTES);
   try {
     const { description, weights } = parseWeightFile(bytes);
-    const parsed = finderDescription.safeParse(description);
+    const parsed = z.object({ format: z.literal(PART_FORMAT), [part]: uNetSpec }).safeParse(description);
     if (!parsed.success) throw new Error('it does not describe one');
-    return { spec: parsed.data.finder, weights };
+    return { spec: parsed.data[part] as UNetSpec, weights };
   } catch (error) {
-    throw new InputError(`${file}: cannot read the hand finder: ${messageOf(error)}`, { cause: error });
+    throw new InputError(`${file}: cannot read the ${TITLES[part]}: ${messageOf(error)}`, { cause: error });
   }
 }
+
+export const loadFinder = (file?: string): Promise<UNetWeights> => loadPart('finder', file);

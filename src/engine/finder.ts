@@ -6,7 +6,7 @@ import { type Circle, cropPlane, drawPlane, largest, type Plane } from '../image
 import { scoped, type Tensor, tf } from '../network/tf.js';
 import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
-import type { FinderWeights } from './finder-file.js';
+import type { UNetWeights } from './finder-file.js';
 
 /** The network sees an image at about 128×96 pixels, as it did in training. */
 const PIXELS_SEEN = 128 * 96;
@@ -63,11 +63,11 @@ function mapsOf(logits: Tensor, box: Box): FinderMaps {
 export class Finder {
   private readonly tensors: Map<string, Tensor>;
 
-  constructor(private readonly finder: FinderWeights) {
+  constructor(private readonly finder: UNetWeights) {
     this.tensors = toTensors(finder.weights);
   }
 
-  look(image: Plane, box: Box = { ...image, left: 0, top: 0 }, pixels = PIXELS_SEEN, hasty = false): FinderMaps {
+  look(image: Plane, box: Box = { ...image, left: 0, top: 0 }, pixels = PIXELS_SEEN): FinderMaps {
     const zoom = Math.sqrt(pixels / (box.width * box.height));
     const [width, height] = [box.width, box.height].map(
       (side) => FINDER_GRID * Math.min(MOST_CELLS, Math.max(1, Math.round((side * zoom) / FINDER_GRID))),
@@ -79,18 +79,16 @@ export class Finder {
       const logits = run(input);
       const maps = mapsOf(logits, box);
       const confidence = handsIn(maps, image)[0]?.confidence ?? 0;
-      const hopeless = hasty ? confidence < LEAST_CONFIDENCE : largest(maps.disc.data) < FAINTEST_LOGIT;
-      if (hopeless || confidence >= SURE) return maps;
+      if (largest(maps.disc.data) < FAINTEST_LOGIT || confidence >= SURE) return maps;
       const mirrored = MIRRORS.map((axes) => tf.reverse(run(tf.reverse(input, axes)), axes));
       return mapsOf(tf.div(tf.addN([logits, ...mirrored]), 1 + MIRRORS.length), box);
     });
   }
 
-  /** In haste, an image that shows no hand at the first look gets no other. */
-  find(image: Plane, hasty = false): Sighting {
-    const whole = this.look(image, undefined, PIXELS_SEEN, hasty);
+  find(image: Plane): Sighting {
+    const whole = this.look(image);
     const [first, ...others] = handsIn(whole, image);
-    if (first === undefined || (hasty && first.confidence < LEAST_CONFIDENCE)) return { maps: whole, rivals: [] };
+    if (first === undefined) return { maps: whole, rivals: [] };
     const seen = [first, ...others.filter((other) => mayRival(other, first)).slice(0, 2)]
       .map((hand) => this.confirm(image, whole, hand))
       .filter(({ hand }) => hand !== undefined && hand.confidence >= LEAST_CONFIDENCE);

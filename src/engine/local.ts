@@ -1,22 +1,25 @@
 import { qualityAdvice } from '../image/quality.js';
+import { mainObstacle, NOTICEABLY_HIDDEN } from '../image/refusals.js';
 import { useWasm } from '../network/tf.js';
 import { CAPTURE_ADVICE } from '../util/errors.js';
-import { examine, reextract } from './extract.js';
+import { examine, type Extractor, reextract } from './extract.js';
 import { Finder } from './finder.js';
 import { Matcher } from './matcher.js';
-import { describeModel, finderOf, type Model, type StoredModel } from './model-file.js';
-import { readArrival, readImage } from './presentation.js';
+import { describeModel, type Model, partOf, type StoredModel } from './model-file.js';
+import { readImage, readPresentation } from './presentation.js';
 import { decodeSample, encodeSample } from './sample.js';
 import type { ImageSource, Presentation, Recogniser } from './types.js';
+import { type Mapper, VeinMapper } from './vein-mapper.js';
 
-export interface Engine {
-  readonly finder: Finder;
+export interface Engine extends Extractor {
   readonly matcher: Matcher;
 }
 
-export async function openEngine(model: StoredModel): Promise<Engine> {
-  const [weights] = await Promise.all([finderOf(model), useWasm()]);
-  return { finder: new Finder(weights), matcher: new Matcher(model) };
+/** `mapper` takes the place of the model's. */
+export async function openEngine(model: StoredModel, mapper?: Mapper): Promise<Engine> {
+  const [finder] = await Promise.all([partOf(model, 'finder'), useWasm()]);
+  mapper ??= new VeinMapper(await partOf(model, 'mapper'));
+  return { finder: new Finder(finder), mapper, matcher: new Matcher(model) };
 }
 
 const framesOf = (presentation: Presentation): ImageSource[] => [presentation].flat();
@@ -32,28 +35,29 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
     threads: 1,
     async extract(presentation, options) {
       const frames = framesOf(presentation);
-      const { template, used, clearest } = await readArrival(frames, ready, options);
-      const extraction = { template, fingerprint: clearest.fingerprint, frames: { given: frames.length, used } };
-      return options?.withSample ? { ...extraction, sample: await encodeSample(clearest.crop) } : extraction;
+      const { template, used, anchor } = await readPresentation(frames, ready, options);
+      const extraction = { template, fingerprint: anchor.fingerprint, frames: { given: frames.length, used } };
+      return options?.withSample ? { ...extraction, sample: await encodeSample(anchor.crop) } : extraction;
     },
     async capture(presentation, options) {
       const frames = framesOf(presentation);
-      const { crop, ...clearest } = (await readArrival(frames, ready, options)).clearest;
-      return { ...clearest, sample: await encodeSample(crop), frames: { given: frames.length, used: 1 } };
+      const { template, crop, fingerprint } = (await readPresentation(frames, ready, options)).anchor;
+      return { template: template(), fingerprint, sample: await encodeSample(crop), frames: { given: frames.length, used: 1 } };
     },
     async guide(source, options) {
       const image = await readImage(source);
-      const { hand, pattern, refusal } = examine(image, (await ready()).finder, options);
+      const { hand, mapped, refusal } = examine(image, await ready(), options);
       const seen = hand
         ? { x: hand.x / image.width, y: hand.y / image.height, radius: hand.radius / image.width }
         : null;
-      return refusal === undefined
-        ? { reason: null, advice: qualityAdvice(pattern.quality), quality: pattern.quality, hand: seen }
-        : { reason: refusal, advice: CAPTURE_ADVICE[refusal], quality: null, hand: seen };
+      if (refusal !== undefined) return { reason: refusal, advice: CAPTURE_ADVICE[refusal], quality: null, hand: seen };
+      const obstacle = mainObstacle(mapped, NOTICEABLY_HIDDEN);
+      const advice = obstacle ? CAPTURE_ADVICE[obstacle] : qualityAdvice(mapped.quality);
+      return { reason: null, advice, quality: mapped.quality, hand: seen };
     },
     async restore(sample) {
       const crop = await decodeSample(sample, async () => (await ready()).finder);
-      return (await ready()).matcher.template(reextract(crop));
+      return (await ready()).matcher.template(reextract(crop, engine.mapper));
     },
     fuse: async (templates) => (await ready()).matcher.fuse(templates),
     rank: async (probe, sketches) => (await ready()).matcher.rank(probe, sketches),
@@ -64,6 +68,7 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
     async close() {
       engine.matcher.dispose();
       engine.finder.dispose();
+      engine.mapper.dispose();
     },
   };
 }

@@ -1,8 +1,10 @@
 /** A model at work: patterns to templates, and templates to comparisons. The wasm back end must be in use. */
 import type { VeinPattern } from '../graph/pattern.js';
+import { chooseAnchor, type Link } from '../match/anchor.js';
 import type { NodeScores } from '../match/assignment.js';
 import { scoreOf } from '../match/calibration.js';
-import { fusePatterns, type Registered } from '../match/fusion.js';
+import { fisherZ } from '../match/descriptor-agreement.js';
+import { fusePatterns } from '../match/fusion.js';
 import { type Alignment, checkGeometry } from '../match/geometric-check.js';
 import { rawScore } from '../match/raw-score.js';
 import { fmrOfScore } from '../match/score.js';
@@ -49,10 +51,10 @@ export class Matcher {
     }
   }
 
-  template(pattern: VeinPattern | Placed): Template {
+  template(pattern: VeinPattern & Partial<Placed>): Template {
+    const { veins, descriptors, chance, graph, placement, quality, toSensor = [sensorWarp(placement)] } = pattern;
     return {
-      toSensor: [sensorWarp(pattern.placement)],
-      ...pattern,
+      ...{ veins, descriptors, chance, graph, placement, quality, toSensor },
       modelId: this.id,
       traits: traitsOf(pattern),
       ...this.network.encode(veinInput(pattern.veins, pattern.graph)),
@@ -90,18 +92,18 @@ export class Matcher {
     };
   }
 
-  /** Lays a capture that is said to show the anchor's hand on it, if they match well enough for that to be so. */
-  register(anchor: Template, other: Template): Registered | undefined {
-    const aligned = this.align(anchor, other);
-    if (aligned === undefined || this.score(aligned, anchor, other).score < FUSION_SCORE) return undefined;
-    return { pattern: other, warp: leads(anchor, other) ? aligned.warp : inverseOf(aligned.warp) };
+  /** Lays one capture on another that is said to show the same hand, if they match well enough for that to be so. */
+  link(a: Template, b: Template): Link | undefined {
+    const aligned = this.align(a, b);
+    if (aligned === undefined || this.score(aligned, a, b).score < FUSION_SCORE) return undefined;
+    const { warp, likeness, area } = aligned;
+    return { warp: leads(a, b) ? warp : inverseOf(warp), agreement: fisherZ(likeness, area) };
   }
 
-  /** Those that do not match the clearest are left out. */
+  /** Those that do not match the anchor are left out. */
   fuse(templates: readonly Template[]): Template {
     this.checkOwn(...templates);
-    const [anchor, ...others] = templates.toSorted((a, b) => (leads(a, b) ? -1 : 1));
-    const registered = others.flatMap((other) => this.register(anchor, other) ?? []);
+    const { anchor, registered } = chooseAnchor(templates, (a, b) => this.link(a, b));
     return registered.length === 0 ? anchor : this.template(fusePatterns(anchor, registered));
   }
 

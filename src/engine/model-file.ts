@@ -10,7 +10,7 @@ import { type Calibration, calibrationSchema } from '../match/calibration.js';
 import { packagePath } from '../util/package.js';
 import { DEFAULT_MODEL } from './default-model.js';
 import { EXTRACTOR_VERSION } from '../graph/pattern.js';
-import { type FinderWeights, loadFinder, SHIPPED_FINDER } from './finder-file.js';
+import { loadPart, type Part, PARTS, type UNetWeights } from './finder-file.js';
 import { calibrationOfReleased } from './released-models.js';
 import { networkSpec, uNetSpec } from '../network/spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
@@ -21,9 +21,6 @@ const MODEL_EXTENSION = '.safetensors';
 /** Format 2 added pooling about centres, 16-bit weights, the score's constants, and a model's own hand finder. */
 const MODEL_FORMAT = 2;
 
-/** Marks the weights of a model's own hand finder. */
-const FINDER_PREFIX = 'finder.';
-
 const ID_DIGITS = 16;
 
 const provenance = z.object({ pixels: z.array(z.string()).readonly(), names: z.array(z.string()).readonly() });
@@ -33,6 +30,7 @@ const description = z.object({
   name: z.string(),
   network: networkSpec,
   finder: uNetSpec.optional(),
+  mapper: uNetSpec.optional(),
   calibration: z.looseObject({}),
   fittedOn: provenance,
   calibratedOn: provenance,
@@ -40,10 +38,11 @@ const description = z.object({
 });
 
 /** A model as a file has it. It lacks a calibration if that was fitted to other scoring code. */
-export interface StoredModel extends Omit<z.infer<typeof description>, 'format' | 'finder' | 'calibration'> {
+export interface StoredModel extends Omit<z.infer<typeof description>, 'format' | Part | 'calibration'> {
   readonly weights: Weights;
-  /** In place of the shipped one. */
-  readonly finder?: FinderWeights;
+  /** In place of the shipped ones. */
+  readonly finder?: UNetWeights;
+  readonly mapper?: UNetWeights;
   readonly calibration?: Calibration;
 }
 
@@ -51,7 +50,7 @@ export interface Model extends StoredModel {
   readonly calibration: Calibration;
 }
 
-export const finderOf = async (model: StoredModel): Promise<FinderWeights> => model.finder ?? loadFinder();
+export const partOf = async (model: StoredModel, part: Part): Promise<UNetWeights> => model[part] ?? loadPart(part);
 
 export function calibrated(model: StoredModel, file: string): Model {
   if (model.calibration !== undefined) return model as Model;
@@ -63,8 +62,9 @@ export function calibrated(model: StoredModel, file: string): Model {
 
 export function shippedModels(): string[] {
   return readdirSync(packagePath('models'))
-    .filter((file) => file.endsWith(MODEL_EXTENSION) && file !== SHIPPED_FINDER)
-    .map((file) => path.basename(file, MODEL_EXTENSION));
+    .filter((file) => file.endsWith(MODEL_EXTENSION))
+    .map((file) => path.basename(file, MODEL_EXTENSION))
+    .filter((name) => !PARTS.some((part) => part === name));
 }
 
 /** A shipped model's name, or else a path. */
@@ -102,16 +102,15 @@ function parseStored(bytes: Buffer, file: string): StoredModel {
     if (Number(Object(stored.description).format) > MODEL_FORMAT) throw new Error('it needs a newer veingraph');
     const parsed = description.safeParse(stored.description);
     if (!parsed.success) throw new Error('it does not describe a model');
-    const { finder, calibration, ...described } = parsed.data;
-    const weights = renamed(stored.weights, (name) => !name.startsWith(FINDER_PREFIX) && name);
-    const ofFinder = renamed(
-      stored.weights,
-      (name) => name.startsWith(FINDER_PREFIX) && name.slice(FINDER_PREFIX.length),
-    );
+    const { finder, mapper, calibration, ...described } = parsed.data;
+    const weights = renamed(stored.weights, (name) => !PARTS.some((part) => name.startsWith(`${part}.`)) && name);
+    const weightsOf = (part: Part): Weights =>
+      renamed(stored.weights, (name) => name.startsWith(`${part}.`) && name.slice(part.length + 1));
     return {
       ...described,
       weights,
-      finder: finder && { spec: finder, weights: ofFinder },
+      finder: finder && { spec: finder, weights: weightsOf('finder') },
+      mapper: mapper && { spec: mapper, weights: weightsOf('mapper') },
       calibration: calibrationSchema.safeParse(calibration).data ?? calibrationOfReleased(calibration, weights),
     };
   } catch (error) {
@@ -127,21 +126,23 @@ export async function prepareModelFile(file: string): Promise<void> {
   await access(path.dirname(file), constants.W_OK);
 }
 
-const allWeights = ({ weights, finder }: StoredModel): Weights => ({
-  ...weights,
-  ...renamed(finder?.weights ?? {}, (name) => FINDER_PREFIX + name),
-});
+/** The weights of a model's own finder or mapper have its name before theirs. */
+const allWeights = (model: StoredModel): Weights =>
+  Object.assign({}, model.weights, ...PARTS.map((part) => renamed(model[part]?.weights ?? {}, (name) => `${part}.${name}`)));
 
 export async function saveModel(file: string, model: Model): Promise<void> {
-  const described = description.parse({ ...model, format: MODEL_FORMAT, finder: model.finder?.spec });
+  const described = description.parse({ ...model, format: MODEL_FORMAT, finder: model.finder?.spec, mapper: model.mapper?.spec });
   await writeWeightFile(file, described, allWeights(model));
 }
 
+/** Hashing takes milliseconds, and both the matcher and the description need the id at each start. */
+const ids = new WeakMap<StoredModel, string>();
+
 export function modelId(model: StoredModel): string {
-  return digestOf(JSON.stringify([EXTRACTOR_VERSION, networkSpec.parse(model.network)]), allWeights(model)).slice(
-    0,
-    ID_DIGITS,
-  );
+  const shape = JSON.stringify([EXTRACTOR_VERSION, networkSpec.parse(model.network)]);
+  const id = ids.get(model) ?? digestOf(shape, allWeights(model)).slice(0, ID_DIGITS);
+  ids.set(model, id);
+  return id;
 }
 
 export function describeModel(model: Model): ModelInfo {

@@ -1,17 +1,17 @@
-/** One arrival of a hand: its frames are read, the unusable ones dropped, and the rest checked against each other. */
-import type { VeinPattern } from '../graph/pattern.js';
+/** One presentation of a hand: its frames are read, the spoiled ones dropped, and the rest checked against each other. */
 import { decodeImage } from '../image/decode.js';
 import type { HandCrop } from '../image/hand-frame.js';
 import { checkImageSize, planeOfLevels } from '../image/levels.js';
 import type { Plane } from '../image/plane.js';
-import { ENROLMENT_QUALITY } from '../image/quality.js';
-import { fusePatterns, type Registered } from '../match/fusion.js';
+import { areaOf } from '../image/vein-map.js';
+import { chooseAnchor, type Link } from '../match/anchor.js';
+import { fisherZ } from '../match/descriptor-agreement.js';
+import { fusePatterns } from '../match/fusion.js';
 import { bestAlignment } from '../match/geometric-check.js';
-import { sensorWarp } from '../match/sensor-marks.js';
+import { inPlaceWarp, type Placed, sensorWarp } from '../match/sensor-marks.js';
 import { similarity } from '../match/warp.js';
 import { InputError, messageOf, type RefusalReason, UnusableCaptureError } from '../util/errors.js';
-import { examine, type Stages } from './extract.js';
-import type { Finder } from './finder.js';
+import { examine, type Extractor } from './extract.js';
 import type { Matcher } from './matcher.js';
 import { fingerprintOf } from './provenance.js';
 import type { ExtractOptions, ImageSource, Template } from './types.js';
@@ -28,6 +28,9 @@ export async function readImage(source: ImageSource): Promise<Plane> {
 
 /** From the frame that came nearest to being usable to the one that came least near, which the advice then follows. */
 const NEAREST_FIRST: readonly RefusalReason[] = [
+  'not-a-crop',
+  'covered',
+  'sleeve',
   'blurred',
   'flicker',
   'too-noisy',
@@ -40,67 +43,80 @@ const NEAREST_FIRST: readonly RefusalReason[] = [
   'too-dark',
 ];
 
-/** Frames of one arrival lie much alike, and mostly align from where they are. Impostors reach this more rarely than a score of 30. */
-const SURELY_SAME = 0.7;
+const distanceFromUse = (error: Error): number =>
+  error instanceof UnusableCaptureError ? NEAREST_FIRST.indexOf(error.reason) : NEAREST_FIRST.length;
+
+interface Frame extends Placed {
+  readonly crop: HandCrop;
+  readonly fingerprint: string;
+}
+
+async function usableFrames(
+  sources: readonly ImageSource[],
+  ready: () => Promise<Extractor>,
+  options?: ExtractOptions,
+): Promise<Frame[]> {
+  const [usable, faults, seen]: [Frame[], Error[], Set<string>] = [[], [], new Set()];
+  for (const source of sources) {
+    const image = await readImage(source).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      faults.push(error);
+    });
+    if (!image) continue;
+    const fingerprint = fingerprintOf(image);
+    if (seen.has(fingerprint)) continue;
+    seen.add(fingerprint);
+    const { refusal, crop, pattern } = examine(image, await ready(), options);
+    if (refusal === undefined) usable.push({ ...pattern, toSensor: [sensorWarp(pattern.placement)], crop, fingerprint });
+    else faults.push(new UnusableCaptureError(refusal, typeof source === 'string' ? source : undefined));
+  }
+  if (usable.length > 0) return usable;
+  throw faults.sort((a, b) => distanceFromUse(a) - distanceFromUse(b))[0];
+}
+
+/** Frames of one presentation lie much alike, and mostly align from where they are. No impostor pair in training reached this. */
+const SURELY_SAME = { likeness: 0.7, area: 0.3 };
 
 const UNMOVED = similarity([0, 0], [0, 0], 1, 0);
 
-function registerFrame(matcher: Matcher, anchor: Template, frame: VeinPattern): Registered | undefined {
-  const pattern = { ...frame, toSensor: [sensorWarp(frame.placement)] };
-  const aligned = bestAlignment(anchor, pattern, [UNMOVED]);
-  if (aligned && aligned.correlation >= SURELY_SAME) return { pattern, warp: aligned.warp };
-  return matcher.register(anchor, matcher.template(pattern));
-}
+/** Only a frame that shows this much can contradict another. Any poorer one may fail to match its own hand. */
+const TELLING = { quality: 10, area: 0.55 };
 
-type UsableFrame = Pick<Stages, 'crop' | 'pattern'> & { readonly image: Plane };
+const isTelling = (frame: Placed): boolean => frame.quality >= TELLING.quality && areaOf(frame) >= TELLING.area;
 
-/** Empty frames cost the finder most, so those of a burst get a thorough look only if no other frame is usable. */
-async function usableFrames(
-  sources: readonly ImageSource[],
-  ready: () => Promise<{ finder: Finder }>,
-  options?: ExtractOptions,
-): Promise<UsableFrame[]> {
-  const usable: UsableFrame[] = [];
-  const refusals: UnusableCaptureError[] = [];
-  const passedOver: number[] = [];
-  async function take(frame: number, hasty: boolean): Promise<void> {
-    const source = sources[frame];
-    const image = await readImage(source);
-    const examined = examine(image, (await ready()).finder, options, hasty);
-    if (examined.refusal === undefined)
-      return void usable.push({ image, crop: examined.crop, pattern: examined.pattern });
-    refusals[frame] = new UnusableCaptureError(examined.refusal, typeof source === 'string' ? source : undefined);
-    if (hasty && examined.maps && !examined.hand) passedOver.push(frame);
-  }
-  for (const frame of sources.keys()) await take(frame, sources.length > 1);
-  if (usable.length === 0) for (const frame of passedOver) await take(frame, false);
-  if (usable.length > 0) return usable;
-  throw refusals.sort((a, b) => NEAREST_FIRST.indexOf(a.reason) - NEAREST_FIRST.indexOf(b.reason))[0];
-}
-
-export interface Arrival {
+export interface FusedFrames {
   /** All that were fused, and how many they were. */
   readonly template: Template;
   readonly used: number;
-  readonly clearest: { readonly template: Template; readonly crop: HandCrop; readonly fingerprint: string };
+  /** The frame that the others agree with most. */
+  readonly anchor: { template(): Template; readonly crop: HandCrop; readonly fingerprint: string };
 }
 
-export async function readArrival(
+export async function readPresentation(
   sources: readonly ImageSource[],
-  ready: () => Promise<{ finder: Finder; matcher: Matcher }>,
+  ready: () => Promise<Extractor & { matcher: Matcher }>,
   options?: ExtractOptions,
-): Promise<Arrival> {
+): Promise<FusedFrames> {
   const usable = await usableFrames(sources, ready, options);
   const { matcher } = await ready();
-  const [{ crop, image, pattern }, ...others] = usable.sort((a, b) => b.pattern.quality - a.pattern.quality);
-  const anchor = matcher.template(pattern);
-  const clearest = { template: anchor, crop, fingerprint: fingerprintOf(image) };
-  const registered = others.map((other) => registerFrame(matcher, anchor, other.pattern));
-  const fused = registered.filter((frame) => frame !== undefined);
-  const template = fused.length === 0 ? anchor : matcher.template(fusePatterns(anchor, fused));
-  // A poor frame may match only the clearer whole, and the very poorest show no hand in particular.
-  const strays = others.filter(({ pattern: frame }, k) => !registered[k] && frame.quality >= ENROLMENT_QUALITY);
-  if (strays.some((stray) => !registerFrame(matcher, template, stray.pattern)))
+  const templates = new Map<Placed, Template>();
+  const templateOf = (frame: Placed): Template =>
+    templates.get(frame) ?? (templates.set(frame, matcher.template(frame)).get(frame) as Template);
+  function link(a: Placed, b: Placed): Link | undefined {
+    const near = bestAlignment(a, b, [UNMOVED, inPlaceWarp(a.toSensor[0], b.toSensor[0])]);
+    if (near && near.likeness >= SURELY_SAME.likeness && near.area >= SURELY_SAME.area)
+      return { warp: near.warp, agreement: fisherZ(near.likeness, near.area) };
+    return matcher.link(templateOf(a), templateOf(b));
+  }
+  const { anchor, registered, strays } = chooseAnchor(usable, link);
+  const fused = registered.length === 0 ? anchor : fusePatterns(anchor, registered);
+  // A poor frame may match only the clearer whole.
+  if (strays.some((stray) => isTelling(stray) && (fused === anchor || !link(fused, stray)) && isTelling(fused)))
     throw new UnusableCaptureError('different-hands');
-  return { template, used: template.toSensor.length, clearest };
+  const { crop, fingerprint } = anchor;
+  return {
+    template: templateOf(fused),
+    used: 1 + registered.length,
+    anchor: { template: () => templateOf(anchor), crop, fingerprint },
+  };
 }

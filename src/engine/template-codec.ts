@@ -6,16 +6,17 @@ import { bytesOf, pack, unpack } from '../util/container.js';
 import { InputError } from '../util/errors.js';
 import type { Template } from './types.js';
 
-/** Ten times a shipped model's template. */
+/** Five times a shipped model's template. */
 const MAX_TEMPLATE_BYTES = 2 ** 18;
 
-const PARTS = 8;
+const PARTS = 9;
 
 const numbers = z.array(z.number());
 
 const header = z.object({
   modelId: z.string(),
   quality: z.number(),
+  chance: z.number(),
   placement: z.object({ x: z.number(), y: z.number(), scale: z.number() }),
   traits: numbers,
   toSensor: z.array(numbers),
@@ -24,8 +25,8 @@ const header = z.object({
 
 export function encodeTemplate(template: Template): Uint8Array {
   try {
-    const { embedding, graph, features, pooled, veins, ...labels } = template;
-    const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins];
+    const { embedding, graph, features, pooled, veins, descriptors, ...labels } = template;
+    const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins, descriptors];
     const lengths = parts.map((part) => part.byteLength);
     return deflateRawSync(pack(header.parse({ ...labels, lengths }), ...parts), { level: 1 });
   } catch (cause) {
@@ -40,9 +41,9 @@ export function decodeTemplate(bytes: Uint8Array): Template {
     let end = 0;
     const parts = lengths.map((length) => bytesOf(stored.body, end, (end += length)));
     const [embedding, x, y, tangent, pooled] = parts.slice(0, 5).map((part) => new Float32Array(part));
-    const [edges, features, veins] = parts.slice(5);
-    const graph = { x, y, tangent, edges: new Uint8Array(edges) };
-    return { ...labels, embedding, graph, features: new Int8Array(features), pooled, veins: new Int8Array(veins) };
+    const [features, veins, descriptors] = parts.slice(6).map((part) => new Int8Array(part));
+    const graph = { x, y, tangent, edges: new Uint8Array(parts[5]) };
+    return { ...labels, embedding, graph, features, pooled, veins, descriptors };
   } catch (cause) {
     throw new InputError('These bytes are not a template of this version of veingraph.', { cause });
   }

@@ -12,7 +12,7 @@ export interface RawFrame {
 /** An image: the path of a file, its bytes, or its pixels. */
 export type ImageSource = string | Uint8Array | RawFrame;
 
-/** One arrival of one hand: an image, or a burst of up to `MAX_FRAMES`. */
+/** One presentation of one hand: an image, or a burst of up to `MAX_FRAMES`. */
 export type Presentation = ImageSource | readonly ImageSource[];
 
 export interface ExtractOptions {
@@ -97,16 +97,16 @@ export interface Recogniser {
   readonly model: ModelInfo;
   /** How many calls run at once. */
   readonly threads: number;
-  /** Of a burst, the unusable frames are dropped and the best are fused. The fingerprint is the clearest frame's. */
+  /** Of a burst, unreadable and unusable frames are dropped and the rest are fused. The fingerprint is the anchor's. */
   extract(
     presentation: Presentation,
     options?: ExtractOptions & { readonly withSample?: boolean },
   ): Promise<Extraction & Presented & { readonly sample?: Uint8Array }>;
-  /** With the sample to store. A burst is checked as by `extract`, and its clearest frame is kept. */
+  /** With the sample to store. A burst is checked as by `extract`, and the frame that the others agree with most is kept. */
   capture(presentation: Presentation, options?: ExtractOptions): Promise<Capture & Presented>;
   guide(image: ImageSource, options?: ExtractOptions): Promise<Guidance>;
   restore(sample: Uint8Array): Promise<Template>;
-  /** Templates of one hand as one. Those that do not match the clearest are left out. */
+  /** Templates of one hand as one. It has the frame of the anchor, which the others agree with most; those that do not match it are left out. */
   fuse(templates: readonly Template[]): Promise<Template>;
   /** The cheap stage of a search: one uncalibrated score per sketch (see `sketchOf`), higher if more alike. */
   rank(probe: Template, sketches: readonly Uint8Array[]): Promise<number[]>;

@@ -1,7 +1,7 @@
 import { MAP_SIDE } from './map-grid.js';
 import type { Plane } from './plane.js';
 
-/** A vein runs on and noise does not, so curvature is averaged along lines in this many directions. */
+/** Averaging along a line keeps veins, which are long, and suppresses noise. It is done in this many directions. */
 const DIRECTIONS = 8;
 
 /** The lines' length, as σ in map pixels. */

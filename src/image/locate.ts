@@ -21,7 +21,7 @@ export interface FinderMaps {
 export interface HandLocation extends Circle {
   /** From 0.5 to 1: the mean probability of its disc. */
   readonly confidence: number;
-  /** The distance from its centre to the image's nearest border, in radii: at least 1 for a whole disc, 0.6 for half. */
+  /** The distance from its centre to the image's nearest border, in radii: at least 1 for a whole disc, 0 for half. */
   readonly clearance: number;
 }
 
@@ -52,6 +52,28 @@ function regionsOf({ width, height, data }: Plane): number[][] {
 /** Cells fade in up to this logit, so that a circle does not jump when one of them crosses even odds. */
 const FULL_LOGIT = 1;
 
+/** What a border leaves of a unit disc whose centre lies `inside` it: the radius of equal area, and the centroid's depth. */
+const CUT_DISCS = Array.from({ length: 96 }, (_, k) => {
+  const inside = k / 50 - 0.9;
+  const chord = Math.sqrt(Math.max(0, 1 - inside * inside));
+  const area = Math.PI / 2 + Math.atan2(inside, chord) + inside * chord;
+  return { inside, radius: Math.sqrt(area / Math.PI), centroid: inside + (2 * chord ** 3) / (3 * area) };
+});
+
+/** A disc that lies within this many radii of two opposite borders fills a close-up, and is not cut by either. */
+const FILLING = 1.3;
+
+/** The whole disc of which the image's border has left a part with this centroid and area. */
+function completed(part: Circle, { width, height }: Pick<Box, 'width' | 'height'>): Circle {
+  const [axis, side] =
+    Math.min(part.x, width - part.x) < Math.min(part.y, height - part.y) ? (['x', width] as const) : (['y', height] as const);
+  const depth = Math.min(part[axis], side - part[axis]);
+  const cut = CUT_DISCS.find(({ radius, centroid }) => centroid / radius >= depth / part.radius);
+  if (cut === undefined || side - depth < FILLING * part.radius) return part;
+  const radius = part.radius / cut.radius;
+  return { ...part, radius, [axis]: part[axis] < side / 2 ? cut.inside * radius : side - cut.inside * radius };
+}
+
 /** The hands that the maps show in an image of this size, the surest and largest first. */
 export function handsIn({ box, disc }: FinderMaps, image: Pick<Box, 'width' | 'height'>): HandLocation[] {
   const [stepX, stepY] = [box.width / disc.width, box.height / disc.height];
@@ -66,8 +88,9 @@ export function handsIn({ box, disc }: FinderMaps, image: Pick<Box, 'width' | 'h
     }
     const [x, y] = [box.left + (column / total + 0.5) * stepX, box.top + (row / total + 0.5) * stepY];
     const radius = Math.sqrt((cells.length * stepX * stepY) / Math.PI);
-    const clearance = Math.min(x, y, image.width - x, image.height - y) / radius;
-    return { x: x - 0.5, y: y - 0.5, radius, confidence: probability / cells.length, clearance };
+    const whole = completed({ x, y, radius }, image);
+    const clearance = Math.min(whole.x, whole.y, image.width - whole.x, image.height - whole.y) / whole.radius;
+    return { x: whole.x - 0.5, y: whole.y - 0.5, radius: whole.radius, confidence: probability / cells.length, clearance };
   });
   const rank = ({ radius, confidence }: HandLocation): number => radius * (confidence - 0.5) ** 2;
   return hands.sort((a, b) => rank(b) - rank(a));

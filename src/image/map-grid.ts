@@ -10,6 +10,13 @@ export const FRAME_CENTRE = (HAND_FRAME - 1) / 2;
 export const MAP_STEP = 2;
 export const MAP_SIDE = HAND_FRAME / MAP_STEP;
 
+/** Descriptors and confidence lie on a coarser grid still, of cells. */
+export const CELL_STEP = 4;
+export const CELL_SIDE = HAND_FRAME / CELL_STEP;
+
+export const toCell = (frameCoordinate: number): number => (frameCoordinate + 0.5) / CELL_STEP - 0.5;
+export const fromCell = (cellCoordinate: number): number => (cellCoordinate + 0.5) * CELL_STEP - 0.5;
+
 export const toMap = (frameCoordinate: number): number => (frameCoordinate + 0.5) / MAP_STEP - 0.5;
 export const toFrame = (mapCoordinate: number): number => (mapCoordinate + 0.5) * MAP_STEP - 0.5;
 

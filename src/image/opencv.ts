@@ -80,6 +80,11 @@ export function resize(plane: Plane, width: number, height: number): Plane {
   return filter(plane, (source, target) => cv.resize(source, target, { width, height }, 0, 0, method));
 }
 
+/** An enlargement that, unlike `resize`, never overshoots. */
+export function enlarge(plane: Plane, width: number, height: number): Plane {
+  return filter(plane, (source, target) => cv.resize(source, target, { width, height }, 0, 0, cv.INTER_LINEAR));
+}
+
 /** Morphological closing by a disc: fills dark details narrower than `diameter`. */
 export function close(plane: Plane, diameter: number): Plane {
   return filter(plane, (source, target, own) => {

@@ -5,7 +5,7 @@ import { type Hessian, lineCurvature } from './line-filter.js';
 import { MAP_SIDE } from './map-grid.js';
 import { blur, closeAndShrink, secondDerivative } from './opencv.js';
 import { type Plane, quantilesAt } from './plane.js';
-import { type SkinDepth, skinDepth, skinWeight } from './skin-weight.js';
+import { type SkinDepth, skinDepth } from './skin-depth.js';
 
 /** In map pixels. Narrower filters follow noise and hair; wider ones merge neighbouring veins. */
 const VEIN_SIGMA = 1.6;
@@ -23,10 +23,12 @@ const BAND_DIRECTIONS = 2;
 const MOST_LEFT = 0.2;
 
 export interface Ridges extends SkinDepth {
-  /** The frame on the map's grid, with hair removed. */
+  readonly frame: Plane;
+  /** The frame on the map's grid with hair removed, and its logarithm with bands removed too. */
   readonly image: Plane;
-  /** From 0 to 1: how far each pixel is to be trusted as skin. */
-  readonly weight: Plane;
+  readonly logs: Plane;
+  /** The skin's usual level. */
+  readonly level: number;
   readonly hessian: Hessian;
   readonly curvature: Plane;
   /** Bands of light were found, and some are left. */
@@ -38,10 +40,12 @@ function hessianOf(logs: Plane): Hessian {
   return { xx: secondDerivative(smooth, 2, 0), yy: secondDerivative(smooth, 0, 2), xy: secondDerivative(smooth, 1, 1) };
 }
 
-export function findRidges(crop: HandCrop): Ridges {
-  const image = closeAndShrink(framePixels(crop), HAIR_WIDTH, MAP_SIDE, MAP_SIDE);
+export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
+  const frame = framePixels(crop);
+  const image = closeAndShrink(frame, HAIR_WIDTH, MAP_SIDE, MAP_SIDE);
   const skin = skinDepth(crop.skin);
-  const offset = LOG_OFFSET * (quantilesAt(image, skin.core, [0.5])[0] || 1);
+  const level = Math.max(0, quantilesAt(image, skin.inner, [0.5])[0]) || 1;
+  const offset = LOG_OFFSET * level;
   let logs: Plane = { ...image, data: new Float32Array(image.data.length) };
   for (let i = 0; i < logs.data.length; i++) logs.data[i] = Math.log(Math.max(image.data[i], 0) + offset);
   let hessian = hessianOf(logs);
@@ -51,13 +55,14 @@ export function findRidges(crop: HandCrop): Ridges {
     hessian = hessianOf(logs);
     bands = findBands(hessian, skin.inner);
   }
-  const weight = skinWeight(skin, hessian);
   return {
     ...skin,
+    frame,
     image,
-    weight,
+    logs,
+    level,
     hessian,
-    curvature: lineCurvature(hessian, weight),
+    curvature: lineCurvature(hessian, skin.weight),
     banded: (bands?.share ?? 0) > MOST_LEFT,
   };
 }

@@ -14,25 +14,11 @@ const STEPS = [1, MAP_SIDE, MAP_SIDE + 1, MAP_SIDE - 1];
 /** An outline that changes the brightness by less than this share, as in a close-up, says nothing about blur. */
 const LEAST_CONTRAST = 0.3;
 
-/** Sharp training images have veins at least about this fine. With those, a soft outline is only a rounded hand's shading. */
-const FINE_VEINS = 1.3;
-
-/** The map's squared slopes by its squares. */
-export function finenessOf(veins: Int8Array): number {
-  let [slopes, squares] = [0, 0];
-  for (let i = MAP_SIDE; i < veins.length - MAP_SIDE; i++) {
-    slopes += (veins[i + 1] - veins[i - 1]) ** 2 + (veins[i + MAP_SIDE] - veins[i - MAP_SIDE]) ** 2;
-    squares += veins[i] * veins[i];
-  }
-  return slopes / squares;
-}
-
 /**
  * The outline's squared slope over a short step by that over a long one, in the worst direction: 1 for a smooth ramp,
  * and infinite where nothing speaks for blur.
  */
-export function sharpnessOf({ image: { data }, depth }: Ridges, veins: Int8Array): number {
-  if (finenessOf(veins) >= FINE_VEINS) return Infinity;
+export function sharpnessOf({ image: { data }, depth }: Ridges): number {
   const [short, long] = [new Float64Array(STEPS.length), new Float64Array(STEPS.length)];
   let brightness = 0;
   for (let y = LONG_STEP; y < MAP_SIDE - LONG_STEP; y++) {

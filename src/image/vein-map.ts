@@ -1,50 +1,64 @@
-/** The vein map: ridge curvature with the sensor's contrast and the lighting taken out. */
-import { wideBlur } from './opencv.js';
-import { type Plane } from './plane.js';
-import { MAP_SIDE } from './map-grid.js';
-import type { Ridges } from './ridges.js';
+/** The maps that comparisons work on, and how they are stored. */
+import { CELL_SIDE, HAND_RADIUS, CELL_STEP, MAP_SIDE } from './map-grid.js';
+import { clamp, type Plane } from './plane.js';
 
-/** A stored map holds whole numbers; this many of them make one local standard deviation. */
+/** A stored vein map holds whole numbers; this many of them make one standard deviation. */
 export const MAP_UNIT = 24;
 
-/** A neighbourhood, as σ in map pixels. A mean of zero in every one keeps the hand's shape from correlating. */
-const LOCAL_SIGMA = 5;
+/**
+ * A cell's descriptor has two numbers that do not change when the hand turns, two that turn with it as a vector does,
+ * and two that turn twice as fast, as the direction of a line does. The cell's confidence is stored after them.
+ */
+export const DESCRIPTOR_SIZE = 6;
+export const CELL_SIZE = DESCRIPTOR_SIZE + 1;
 
-/** Smooth skin is raised no further than if it had this share of the whole hand's energy. */
-const ENERGY_FLOOR = 0.2;
+/** As stored: full confidence, and the usual length of a descriptor. */
+export const FULL_CONFIDENCE = 127;
+const DESCRIPTOR_UNIT = 40;
 
-/** Wide blurs run on a plane this many times smaller. */
-const COARSENING = 4;
+/** The cells of bare skin that a whole hand usually shows: its disc, and a little more. */
+export const USUAL_CELLS = 1.25 * Math.PI * (HAND_RADIUS / CELL_STEP) ** 2;
 
-/** The strongest veins are flattened towards this many deviations, so that a few of them cannot carry a match. */
-const CEILING = 3;
-
-/** Keeps a mean over no skin at all finite. */
-const LEAST_SKIN = 1e-3;
-
-const blurred = (data: Float32Array): Float32Array =>
-  wideBlur({ width: MAP_SIDE, height: MAP_SIDE, data }, LOCAL_SIGMA, COARSENING).data;
-
-/** Each pixel's distance from the mean about it, in standard deviations about it; both are taken over skin alone. */
-export function veinMap({ curvature: { data: curvature }, weight: { data: weight } }: Ridges): Int8Array {
-  const [skin, weighted] = [blurred(weight), new Float32Array(weight.length)];
-  for (let i = 0; i < weight.length; i++) weighted[i] = weight[i] * curvature[i];
-  const centred = blurred(weighted);
-  let [squares, area] = [0, LEAST_SKIN];
-  for (let i = 0; i < weight.length; i++) {
-    centred[i] = curvature[i] - centred[i] / (skin[i] + LEAST_SKIN);
-    squares += weighted[i] = weight[i] * centred[i] * centred[i];
-    area += weight[i];
-  }
-  const [energy, floor, veins] = [blurred(weighted), (ENERGY_FLOOR * squares) / area, new Int8Array(weight.length)];
-  for (let i = 0; i < veins.length; i++) {
-    if (weight[i] === 0) continue;
-    const x = centred[i] / CEILING / Math.sqrt(energy[i] / (skin[i] + LEAST_SKIN) + floor);
-    // A Padé approximant of tanh x, which costs a fifth as much.
-    veins[i] = Math.round((MAP_UNIT * CEILING * weight[i] * x * (27 + x * x)) / (27 + 9 * x * x));
-  }
-  return veins;
+/** Both maps are multiplied by the confidence, so that they are 0 wherever there is no bare, well exposed skin. */
+export interface VeinMaps {
+  readonly veins: Int8Array;
+  /** `CELL_SIZE` numbers a cell, row after row. */
+  readonly descriptors: Int8Array;
+  /** The mapper's estimate of how well impostors will agree with these descriptors, as a logarithm. */
+  readonly chance: number;
 }
+
+function inBytes(values: Float32Array, gain: number): Int8Array {
+  const bytes = new Int8Array(values.length);
+  for (let i = 0; i < bytes.length; i++) if (values[i] !== 0) bytes[i] = Math.round(clamp(gain * values[i], -127, 127));
+  return bytes;
+}
+
+/** Scales both maps to their units, over what is confident. In `cells`, full confidence is 1. */
+export function storedMaps(veins: Float32Array, cells: Float32Array, chance: number): VeinMaps {
+  let [area, veinSquares, cellSquares] = [0, 0, 0];
+  for (let i = 0; i < veins.length; i++) veinSquares += veins[i] * veins[i];
+  for (let at = 0; at < cells.length; at += CELL_SIZE) {
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cellSquares += cells[k] * cells[k];
+    area += cells[at + DESCRIPTOR_SIZE] ** 2;
+  }
+  const descriptors = inBytes(cells, DESCRIPTOR_UNIT * Math.sqrt(area / cellSquares));
+  for (let at = DESCRIPTOR_SIZE; at < cells.length; at += CELL_SIZE)
+    descriptors[at] = Math.round(FULL_CONFIDENCE * cells[at]);
+  const pixelsPerCell = (MAP_SIDE / CELL_SIDE) ** 2;
+  return { veins: inBytes(veins, MAP_UNIT * Math.sqrt((pixelsPerCell * area) / veinSquares)), descriptors, chance };
+}
+
+/** The confidence of each cell, from 0 to 1. */
+export function confidenceOf(cells: Int8Array | Float32Array, full = FULL_CONFIDENCE): Plane {
+  const data = new Float32Array(CELL_SIDE * CELL_SIDE);
+  for (let cell = 0; cell < data.length; cell++) data[cell] = cells[cell * CELL_SIZE + DESCRIPTOR_SIZE] / full;
+  return { width: CELL_SIDE, height: CELL_SIDE, data };
+}
+
+/** How much bare skin the maps show: 1 for a usual hand. */
+export const areaOf = ({ descriptors }: VeinMaps): number =>
+  confidenceOf(descriptors).data.reduce((sum, confidence) => sum + confidence) / USUAL_CELLS;
 
 export function mapAsPlane(veins: Int8Array): Plane<Int8Array> {
   return { width: MAP_SIDE, height: MAP_SIDE, data: veins };

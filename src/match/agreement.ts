@@ -21,8 +21,8 @@ const warped = new Float32Array(MAP_SIDE * MAP_SIDE);
 /** The maps are smooth enough to be compared on the black squares of a chessboard, at half the cost. */
 const CHESSBOARD = 2;
 
-/** Lays the second map on the first one's grid, wherever the first has skin: at every pixel, or every `stride`th. */
-export function warpMap(a: Int8Array, b: Int8Array, w: Warp, target: Float32Array, stride = 1): void {
+/** Lays the second map on the first one's grid, or only where the first has skin: at every pixel, or every `stride`th. */
+export function warpMap(a: Int8Array | undefined, b: Int8Array, w: Warp, target: Float32Array, stride = 1): void {
   for (let row = 0; row < MAP_SIDE; row++) {
     const v = inRadii(toFrame(row));
     const [x0, x1] = [w[0] + v * (w[2] + v * w[5]), w[1] + v * w[4]];
@@ -30,7 +30,7 @@ export function warpMap(a: Int8Array, b: Int8Array, w: Warp, target: Float32Arra
     for (let column = row % stride; column < MAP_SIDE; column += stride) {
       const i = row * MAP_SIDE + column;
       const u = inRadii(toFrame(column));
-      const onSkin = a[i] !== 0 || (column > 0 && a[i - 1] !== 0);
+      const onSkin = a === undefined || a[i] !== 0 || (column > 0 && a[i - 1] !== 0);
       target[i] = onSkin ? veinAt(b, toMap(x0 + u * (x1 + u * w[3])), toMap(y0 + u * (y1 + u * w[9]))) : 0;
     }
   }

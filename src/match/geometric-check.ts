@@ -1,7 +1,9 @@
 /** From node scores to measurements: assign the nodes, find the warps that they agree on, and compare the veins. */
+import { CELL_SIZE, FULL_CONFIDENCE } from '../image/vein-map.js';
 import { agreementOf } from './agreement.js';
 import { matchNodes, type NodePair, type NodeScores } from './assignment.js';
 import { consensusWarps, inliersOf, weightedPair, type WeightedPair } from './consensus.js';
+import { CELL_COUNT, correlateCells, warpCells } from './descriptor-agreement.js';
 import type { Measures } from './raw-score.js';
 import { refinedWarps } from './refine.js';
 import { ownShare, type Placed } from './sensor-marks.js';
@@ -16,6 +18,9 @@ export interface Alignment extends Measures {
 
 /** In a poor capture the true warp is not always the best supported one. */
 const WARPS_TRIED = 3;
+
+/** The second pattern's descriptors on the first one's grid. Reused, because a comparison must not cost allocations. */
+const warped = new Float32Array(CELL_COUNT * CELL_SIZE);
 
 /** Refines the rough warps and measures the one that fits best. If the sensor's marks may be why, the next is tried too. */
 export function bestAlignment(
@@ -32,7 +37,10 @@ export function bestAlignment(
       const inliers = inliersOf(assigned, warp);
       const support = kept * kept * inliers.reduce((sum, { weight }) => sum + weight, 0);
       const pairs = inliers.map(({ pair }) => pair);
-      best = { correlation: kept * correlation, overlap, crosswise: kept * crosswise, support, warp, pairs };
+      warpCells(b.descriptors, warp, warped, a.descriptors);
+      const { likeness, area } = correlateCells(a.descriptors, warped, FULL_CONFIDENCE);
+      const own = { correlation: kept * correlation, crosswise: kept * crosswise, likeness: kept * likeness };
+      best = { ...own, overlap, area, support, warp, pairs };
     }
     if (kept === 1) break;
   }

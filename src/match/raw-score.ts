@@ -1,12 +1,14 @@
 /** The raw score of a comparison: the whole formula. Its constants are fitted, and are part of a model's calibration. */
 import { z } from 'zod';
-import { clamp } from '../image/plane.js';
+import { type DescriptorAgreement, fisherZ } from './descriptor-agreement.js';
 import { TRAIT_COUNT } from './traits.js';
 
 /** Raise it with any change that alters the raw score of two images: older calibrations are then refused. */
-export const SCORING_VERSION = 2;
+export const SCORING_VERSION = 3;
 
 export const scoreConstants = z.object({
+  /** The vein maps' share in the geometric mean of their agreement and the descriptors'. */
+  blend: z.number(),
   /** What crosswise agreement, and each unit of matched nodes' confidence, add to the correlation. */
   crosswise: z.number(),
   support: z.number(),
@@ -17,21 +19,19 @@ export const scoreConstants = z.object({
 export type ScoreConstants = z.infer<typeof scoreConstants>;
 
 /** What the geometric check measures, after the sensor's own marks are taken off. */
-export interface Measures {
+export interface Measures extends DescriptorAgreement {
   readonly correlation: number;
   readonly overlap: number;
   readonly crosswise: number;
   readonly support: number;
 }
 
-/** Keeps the score of an image against itself finite. */
-const MOST_CORRELATION = 0.99;
-
-/** (z + w₁·crosswise)·(1 + w₂·support). Fisher's z of the correlation over the overlap counts by the root of its size. */
+/** descriptors^(1 − blend) · (veins + w₁·crosswise)^blend · (1 + w₂·support), each agreement being Fisher's z. */
 export function agreementScore(weights: Omit<ScoreConstants, 'chance'>, measures: Measures): number {
-  const { correlation, overlap, crosswise, support } = measures;
-  const fisherZ = Math.atanh(clamp(correlation / overlap, 0, MOST_CORRELATION)) * Math.sqrt(overlap);
-  return Math.max(0, fisherZ + weights.crosswise * crosswise) * (1 + weights.support * support);
+  const { likeness, area, correlation, overlap, crosswise, support } = measures;
+  const ofDescriptors = Math.max(0, fisherZ(likeness, area));
+  const ofVeins = Math.max(0, fisherZ(correlation / overlap, overlap) + weights.crosswise * crosswise);
+  return ofDescriptors ** (1 - weights.blend) * ofVeins ** weights.blend * (1 + weights.support * support);
 }
 
 /**

@@ -20,6 +20,12 @@ export function sensorWarp(placement: Placement): Warp {
   );
 }
 
+/** From one frame to another, given their warps to the sensor, if the picture has not moved. */
+export function inPlaceWarp(from: Warp, to: Warp): Warp {
+  const back = inverseOf(to);
+  return warpThrough((point) => applyWarp(back, ...applyWarp(from, ...point)));
+}
+
 /** Points across the frame at which the hand's movement is measured. */
 const PROBES = [0.3, 0.5, 0.7].flatMap((x) => [0.3, 0.5, 0.7].map((y): Point => [x * HAND_FRAME, y * HAND_FRAME]));
 
@@ -44,12 +50,11 @@ function stillness(a: Placed, b: Placed, warp: Warp, correlation: number): numbe
   }
   const near = ramp(nearest.movement, ...MOVEMENT);
   if (near === 0) return 0;
-  const back = inverseOf(nearest.to);
-  const inPlace = warpThrough((point) => applyWarp(back, ...applyWarp(nearest.from, ...point)));
+  const inPlace = inPlaceWarp(nearest.from, nearest.to);
   return near * ramp(agreementOf(a.veins, b.veins, inPlace).correlation / correlation, ...IN_PLACE);
 }
 
-/** A vein runs on straight this far from a node, in frame pixels. Specks and smears do not. */
+/** A vein is nearly straight for this many frame pixels from a node. Specks and smears are shorter. */
 const LINE_REACH = 20;
 
 /** A line within 3° of the sensor's rows or columns may be the sensor's own. */

@@ -2,7 +2,7 @@
 import type { VeinPattern } from '../graph/pattern.js';
 import { MAP_SIDE } from '../image/map-grid.js';
 
-export const TRAIT_COUNT = 7;
+export const TRAIT_COUNT = 8;
 
 /** Lags in steps of a thinned map: up to 24 frame pixels, a vein's own surroundings, and from there to 60. */
 const NEAR_LAGS = { stride: 2, from: 0, to: 6 };
@@ -31,8 +31,8 @@ function correlationArea(veins: Int8Array, { stride, from, to }: typeof NEAR_LAG
   return area;
 }
 
-/** How broad and how regular the veins are, how parallel, how fine, how much of the map they fill, how clear, and how many. */
-export function traitsOf({ veins, graph }: VeinPattern): number[] {
+/** The mapper's own estimate; how broad and how regular the veins are, how parallel, how fine, how much of the map they fill, how clear, and how many. */
+export function traitsOf({ veins, graph, chance }: VeinPattern): number[] {
   let [squares, cubes, count, xx, yy, xy] = [1, 0, 1, 1, 1, 0];
   for (let i = MAP_SIDE; i < veins.length - MAP_SIDE; i++) {
     const value = veins[i];
@@ -47,6 +47,7 @@ export function traitsOf({ veins, graph }: VeinPattern): number[] {
     xy += dx * dy;
   }
   return [
+    chance,
     Math.log(correlationArea(veins, NEAR_LAGS)),
     Math.log(correlationArea(veins, FAR_LAGS)),
     Math.hypot(xx - yy, 2 * xy) / (xx + yy),

@@ -1,0 +1,125 @@
+/** What may lie on a hand in a training capture. Lengths are frame pixels, and the numbers only spread the looks widely. */
+import { type Cause, CAUSES } from '../../src/image/mapper-output.js';
+import { blur } from '../../src/image/opencv.js';
+import { drawPlane, mapPlane, ramp, sampleAt } from '../../src/image/plane.js';
+import type { Random } from '../../src/util/random.js';
+import { type Coverings, tiled } from '../finder/backgrounds.js';
+import { drawStrokes } from '../synthetic/background.js';
+import { INK_SIDE } from '../synthetic/ink.js';
+import { stamp } from '../synthetic/texture.js';
+
+/** A frame in the making. Skin has a level of about 1. */
+export interface Canvas {
+  readonly levels: Float32Array;
+  /** For each pixel, 0 or what `hiddenBy` gives. */
+  readonly hidden: Uint8Array;
+  /** 1 where the finder would not take it for skin. */
+  readonly unmasked: Uint8Array;
+  /** Where each pixel lies, from the centre, in the coordinates that captures with the same obstacle share. */
+  readonly x: Float32Array;
+  readonly y: Float32Array;
+}
+
+export const hiddenBy = (cause: Cause): number => 1 + CAUSES.indexOf(cause);
+
+const [COVERED, SLEEVE, GLARE] = (['covered', 'sleeve', 'overexposed'] as const).map(hiddenBy);
+
+export type Obstacle = (canvas: Canvas, coverings: Coverings, random: Random) => void;
+
+/** Calls `paint` with each pixel's place along and across a random direction, from a point about `stray` off the centre. */
+function paintTurned(
+  { x, y }: Canvas,
+  stray: number,
+  random: Random,
+  paint: (pixel: number, along: number, across: number) => void,
+): void {
+  const [turn, x0, y0] = [random.between(0, 2 * Math.PI), random.normal(stray), random.normal(stray)];
+  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  for (let i = 0; i < x.length; i++) paint(i, cos * (x[i] - x0) + sin * (y[i] - y0), cos * (y[i] - y0) - sin * (x[i] - x0));
+}
+
+const ink: Obstacle = (canvas, { inks }, random) => {
+  const sharp = mapPlane(random.pick(inks), (cover) => cover / 255);
+  const drawing = random.chance(0.3) ? blur(sharp, random.between(0.5, 1.3)) : sharp;
+  const [zoom, depth] = [random.between(0.8, 1.4), random.chance(0.06) ? -0.3 : random.logBetween(0.12, 0.97)];
+  paintTurned(canvas, 18, random, (i, along, across) => {
+    const cover = sampleAt(drawing, INK_SIDE / 2 + zoom * along, INK_SIDE / 2 + zoom * across);
+    canvas.levels[i] *= 1 - depth * cover;
+    if (cover > 0.25) canvas.hidden[i] = COVERED;
+  });
+};
+
+function clothOf({ fabrics }: Coverings, contrast: number, random: Random): (along: number, across: number) => number {
+  const pattern = tiled(random.pick(fabrics), random.logBetween(0.3, 1.1), random);
+  return (along, across) => 1 - contrast * (1 - pattern(along, across));
+}
+
+const plaster: Obstacle = (canvas, coverings, random) => {
+  const [long, short, corner] = [random.between(20, 70), random.between(10, 34), random.next()];
+  const [cloth, level] = [clothOf(coverings, random.logBetween(0.02, 0.4), random), random.logBetween(0.55, 1.4)];
+  const [pad, shadow, found] = [random.pick([1, random.between(0.8, 1.2)]), random.next() * 0.35, random.chance(0.12)];
+  const round = corner * short;
+  paintTurned(canvas, 30, random, (i, along, across) => {
+    const [u, v] = [Math.abs(along) - long + round, Math.abs(across) - short + round];
+    const depth = round - (u > 0 && v > 0 ? Math.sqrt(u * u + v * v) : Math.max(u, v));
+    if (depth < -3) return;
+    const own = level * cloth(along, across) * (Math.abs(along) < 0.4 * long && depth > 4 ? pad : 1);
+    canvas.levels[i] += ramp(depth, -0.7, 0.7) * (own - canvas.levels[i]);
+    canvas.levels[i] *= 1 - shadow * ramp(Math.abs(depth + 0.5), 2.5, 0);
+    canvas.hidden[i] = COVERED;
+    if (found && depth > 0) canvas.unmasked[i] = 1;
+  });
+};
+
+/** A cuff, or a bracelet. */
+const sleeve: Obstacle = (canvas, coverings, random) => {
+  const [edge, width] = [random.between(-15, 90), random.chance(0.3) ? random.between(5, 30) : Infinity];
+  const [cloth, level] = [clothOf(coverings, random.logBetween(0.06, 0.7), random), random.logBetween(0.3, 1.5)];
+  const [curve, shadow, found] = [random.normal(0.002), random.next() * 0.5, random.chance(0.55)];
+  paintTurned(canvas, 0, random, (i, along, across) => {
+    const past = along - edge - curve * across * across;
+    const depth = Math.min(past, width - past);
+    if (depth < -8) return;
+    const skin = canvas.levels[i] * (1 - shadow * ramp(depth, -8, 0));
+    canvas.levels[i] = skin + ramp(depth, -0.8, 0.8) * (level * cloth(along, across) - skin);
+    if (depth > -3) canvas.hidden[i] = SLEEVE;
+    if (found && depth > 2) canvas.unmasked[i] = 1;
+  });
+};
+
+/** The spots of a depth camera's projector, or of sweat. */
+const dots: Obstacle = (canvas, _coverings, random) => {
+  const [spots, sigma] = [drawPlane(256, 256, () => 0), random.between(0.7, 1.8)];
+  const [pitch, scatter, gain] = [random.logBetween(9, 30), random.pick([0, 0.3]), random.logBetween(0.15, 1)];
+  for (let y = 0; y < spots.height; y += pitch)
+    for (let x = 0; x < spots.width; x += pitch)
+      stamp(spots, [x + random.normal(scatter * pitch), y + random.normal(scatter * pitch)], sigma, 1);
+  paintTurned(canvas, 5, random, (i, along, across) => {
+    const spot = sampleAt(spots, spots.width / 2 + along, spots.height / 2 + across);
+    canvas.levels[i] *= 1 + gain * spot;
+    if (spot > 0.4) canvas.hidden[i] = GLARE;
+  });
+};
+
+/** Dust, smears and scratches on the glass, or bands of light. The skin behind them still counts. */
+const dirt: Obstacle = (canvas, _coverings, random) => {
+  const marks = drawStrokes(random, 224, 224, random.pick([0, 2 + random.below(14)]), random.logBetween(0.7, 1.6));
+  for (let left = random.pick([0, Math.round(random.logBetween(8, 200))]); left > 0; left--)
+    stamp(marks, [random.below(224), random.below(224)], random.logBetween(1, 4.5), random.between(0.4, 1));
+  const [depth, bands, pace] = [random.logBetween(0.04, 0.3), random.chance(0.25) ? random.next() * 0.08 : 0, random.logBetween(0.15, 0.8)];
+  paintTurned(canvas, 0, random, (i, along, across) => {
+    canvas.levels[i] *= 1 - depth * sampleAt(marks, 112 + along, 112 + across);
+    if (bands > 0) canvas.levels[i] *= 1 + bands * Math.sin(pace * along);
+  });
+};
+
+/** Knit, creases or print over the whole hand, whose veins the caller has left out. */
+export const glove: Obstacle = (canvas, coverings, random) => {
+  const printed = random.chance(0.45);
+  if (printed) ink(canvas, coverings, random);
+  const cloth = clothOf(coverings, printed ? random.pick([0, 0, 0.08]) : random.logBetween(0.07, 0.5), random);
+  paintTurned(canvas, 0, random, (i, along, across) => (canvas.levels[i] *= cloth(along, across)));
+  canvas.hidden.fill(COVERED);
+};
+
+export const OBSTACLES = [ink, ink, ink, ink, ink, ink, plaster, plaster, sleeve, sleeve, sleeve, dots, dirt, dirt, dirt];

@@ -1,0 +1,97 @@
+/** What the vein mapper's outputs mean. Training reads them through the same code. */
+import { CELL_SIDE, HAND_RADIUS, MAP_SIDE } from './map-grid.js';
+import { MAPPER_CHANNELS } from './mapper-input.js';
+import { CENTRE_DISTANCE } from './skin-depth.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, USUAL_CELLS } from './vein-map.js';
+
+/** Where each output of a cell starts. The first four are added to the ridges at the cell's four pixels. */
+export const OUTPUT = { veins: 0, descriptor: 4, gate: 10, confidence: 11, chance: 12, causes: 13 } as const;
+export const MAPPER_OUTPUTS = 16;
+
+/** Why a cell may not show skin. The last cause has no output of its own: its logit is 0. */
+export const CAUSES = ['covered', 'sleeve', 'overexposed', 'partly-out-of-view'] as const;
+export type Cause = (typeof CAUSES)[number];
+
+/** A cell's pixels, as offsets from its first. */
+export const CELL_PIXELS = [0, 1, MAP_SIDE, MAP_SIDE + 1];
+
+export const firstPixelOf = (cell: number): number => 2 * (cell + CELL_SIDE * Math.floor(cell / CELL_SIDE));
+
+/** Brings the ridges, which are in interquartile ranges, to about the deviation of the map that training asks for. */
+const RIDGE_GAIN = 0.8;
+
+export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
+
+export interface MapperReading {
+  /** The vein map, not yet multiplied by the confidence. */
+  readonly veins: Float32Array;
+  /** As `VeinMaps.descriptors`, with full confidence at 1. */
+  readonly cells: Float32Array;
+  readonly chance: number;
+  /** How much bare skin shows: 1 for a usual hand. */
+  readonly area: number;
+  /** The map is an estimate that shrinks to 0 in doubt, so its mean square is the share of the pattern that shows. */
+  readonly clarity: number;
+}
+
+export function readOutputs(outputs: Float32Array, input: Float32Array): MapperReading {
+  const [veins, cells] = [new Float32Array(MAP_SIDE * MAP_SIDE), new Float32Array(CELL_SIDE * CELL_SIDE * CELL_SIZE)];
+  let [area, chance, squares] = [1e-3, 0, 0];
+  for (let cell = 0; cell < CELL_SIDE * CELL_SIDE; cell++) {
+    const [from, to, first] = [cell * MAPPER_OUTPUTS, cell * CELL_SIZE, firstPixelOf(cell)];
+    let [limit, mean, square] = [0, 0, 0];
+    for (let k = 0; k < CELL_PIXELS.length; k++) {
+      const pixel = first + CELL_PIXELS[k];
+      const weight = input[(pixel + 1) * MAPPER_CHANNELS - 1];
+      if (weight === 0) continue;
+      veins[pixel] = RIDGE_GAIN * input[pixel * MAPPER_CHANNELS] + outputs[from + OUTPUT.veins + k];
+      limit += weight / CELL_PIXELS.length;
+      mean += veins[pixel] / CELL_PIXELS.length;
+      square += (veins[pixel] * veins[pixel]) / CELL_PIXELS.length;
+    }
+    if (limit === 0) continue;
+    const confidence = limit * sigmoid(outputs[from + OUTPUT.confidence]);
+    const gain = confidence * sigmoid(outputs[from + OUTPUT.gate]);
+    for (let k = 0; k < DESCRIPTOR_SIZE; k++) cells[to + k] = gain * outputs[from + OUTPUT.descriptor + k];
+    cells[to] += gain * mean;
+    cells[to + DESCRIPTOR_SIZE] = confidence;
+    area += confidence;
+    chance += confidence * outputs[from + OUTPUT.chance];
+    squares += confidence * square;
+  }
+  return { veins, cells, chance: chance / area, area: area / USUAL_CELLS, clarity: squares / area };
+}
+
+/** The probability of each cause at a cell. */
+export function causesAt(outputs: Float32Array, cell: number): number[] {
+  const odds = CAUSES.map((_, k) =>
+    k === CAUSES.length - 1 ? 1 : Math.exp(outputs[cell * MAPPER_OUTPUTS + OUTPUT.causes + k]),
+  );
+  const total = odds.reduce((sum, value) => sum + value);
+  return odds.map((value) => value / total);
+}
+
+/** The outline runs close outside the disc, so only this share of its radius is asked to be skin. */
+const INNER_DISC = 0.85;
+
+const DISC_CELLS = [...Array(CELL_SIDE * CELL_SIDE).keys()].filter(
+  (cell) => CENTRE_DISTANCE[firstPixelOf(cell)] < INNER_DISC * HAND_RADIUS,
+);
+
+/** The share of the back of the hand that each cause hides. */
+export function hiddenShares(outputs: Float32Array, { cells }: MapperReading): Record<Cause, number> {
+  const hidden = { covered: 0, sleeve: 0, overexposed: 0, 'partly-out-of-view': 0 };
+  for (const cell of DISC_CELLS) {
+    if (cells[cell * CELL_SIZE + DESCRIPTOR_SIZE] > 0.5) continue;
+    causesAt(outputs, cell).forEach((share, k) => (hidden[CAUSES[k]] += share / DISC_CELLS.length));
+  }
+  return hidden;
+}
+
+/** What the quality is a fitted function of. */
+export const qualityTraits = ({ area, clarity, chance }: MapperReading): number[] => [
+  1,
+  Math.log(area + 0.01),
+  Math.log(clarity + 0.01),
+  chance,
+];

@@ -1,0 +1,117 @@
+/** Why a capture is unusable. */
+import type { RefusalReason } from '../util/errors.js';
+import { mainDirection } from './bands.js';
+import type { FinderMaps, HandLocation } from './locate.js';
+import { type Cause, CAUSES } from './mapper-output.js';
+import { largest, type Plane } from './plane.js';
+import type { Ridges } from './ridges.js';
+import { sharpnessOf } from './sharpness.js';
+
+/** Six of 255 levels: below it, rounding alone is as strong as any vein. */
+const DARKEST_PEAK = 6 / 255;
+
+/** In a smaller hand, in image pixels, a vein is under two pixels wide. */
+const SMALLEST_RADIUS = 24;
+
+/** A disc whose centre is nearer to the image's border than this, in radii, has lost a sixth of itself. */
+const LEAST_CLEARANCE = 0.55;
+
+/** Real veins all run one way to at most about 0.9; stripes reach 1. */
+const MOST_ALIGNED = 0.97;
+
+/** Nearly white skin can still show veins. Where it does not, and this much of it is white, the exposure is to blame. */
+const SATURATED = { level: 0.99, share: 0.5 };
+
+/** Fewer nodes than this, one or two veins, could never reach a match. */
+const LEAST_NODES = 20;
+
+/** With more of the back of the hand hidden, too little is left to tell hands apart. */
+const MOST_HIDDEN = 0.7;
+
+/** Hands with no veins, and noise, reach about half of this clarity. */
+const LEAST_CLARITY = 0.1;
+
+/** An outline that is softer than this, as when the hand moves by a third of its radius, is blurred. */
+const LEAST_SHARPNESS = 1.18;
+
+/** With veins this clear, a soft outline is only a rounded hand's shading. */
+const SHARP_CLARITY = 0.5;
+
+/** Where no veins show, noise is to blame from this share of the brightness. */
+const MUCH_NOISE = 0.01;
+
+/** A crop of skin has a sliver of background at most. */
+const LEAST_SKIN_IN_CROP = 0.75;
+
+export function exposureFault(image: Plane): RefusalReason | undefined {
+  if (largest(image.data) < DARKEST_PEAK) return 'too-dark';
+  return Math.min(image.width, image.height) < 2 * SMALLEST_RADIUS ? 'too-small' : undefined;
+}
+
+/** Immerkær's operator, which is blind to lines and edges: the size of the noise at a pixel. */
+function noiseAt({ width, data }: Plane, i: number): number {
+  const corners = data[i - width - 1] + data[i - width + 1] + data[i + width - 1] + data[i + width + 1];
+  return Math.abs(corners - 2 * (data[i - width] + data[i - 1] + data[i + 1] + data[i + width]) + 4 * data[i]) / 6;
+}
+
+/** Noise of this share of the brightness would hide any hand's veins. */
+const BLINDING_NOISE = 0.15;
+
+/** Why the finder saw no hand: there is none, unless the whole image is white or noise. */
+export function emptyFault(image: Plane): RefusalReason {
+  const { width, data } = image;
+  let [white, noise, light] = [0, 0, 0];
+  for (let i = width + 1; i < data.length - width - 1; i++) {
+    if (data[i] > SATURATED.level) white++;
+    noise += noiseAt(image, i);
+    light += Math.max(data[i], DARKEST_PEAK);
+  }
+  if (white > SATURATED.share * data.length) return 'overexposed';
+  return noise > BLINDING_NOISE * light ? 'too-noisy' : 'no-hand';
+}
+
+export function framingFault({ radius, clearance }: HandLocation): RefusalReason | undefined {
+  if (clearance < LEAST_CLEARANCE) return 'partly-out-of-view';
+  return radius < SMALLEST_RADIUS ? 'too-small' : undefined;
+}
+
+/** Whether much of an image is something else than skin. */
+export function showsBackground({ box, skin }: FinderMaps, { width, height }: Plane): boolean {
+  const share = skin.data.filter((logit) => logit > 0).length / skin.data.length;
+  return share * box.width * box.height < LEAST_SKIN_IN_CROP * width * height;
+}
+
+interface Visibility {
+  readonly clarity: number;
+  readonly hidden: Readonly<Record<Cause, number>>;
+}
+
+/** What hides most of the back of the hand, if more than this share of it is hidden in all. */
+export function mainObstacle({ hidden }: Visibility, share: number): Cause | undefined {
+  if (CAUSES.reduce((sum, cause) => sum + hidden[cause], 0) <= share) return undefined;
+  return CAUSES.reduce((most, cause) => (hidden[cause] > hidden[most] ? cause : most));
+}
+
+/** An obstacle that hides this share is named as the cause of a poor capture. */
+export const NOTICEABLY_HIDDEN = 0.2;
+
+function whyNoVeins({ image, core }: Ridges): RefusalReason {
+  let [noise, saturated] = [0, 0];
+  for (const pixel of core) {
+    noise += noiseAt(image, pixel) / Math.max(image.data[pixel], DARKEST_PEAK);
+    if (image.data[pixel] > SATURATED.level) saturated++;
+  }
+  if (saturated > SATURATED.share * core.length) return 'overexposed';
+  return noise > MUCH_NOISE * core.length ? 'too-noisy' : 'no-veins';
+}
+
+export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): RefusalReason | undefined {
+  const { core, hessian, banded } = ridges;
+  if (core.length === 0) return 'no-hand';
+  if (banded || mainDirection(hessian, core).alignment > MOST_ALIGNED) return 'flicker';
+  const obstacle = mainObstacle(visible, MOST_HIDDEN);
+  if (obstacle !== undefined) return obstacle;
+  if (visible.clarity < SHARP_CLARITY && sharpnessOf(ridges) < LEAST_SHARPNESS) return 'blurred';
+  if (visible.clarity >= LEAST_CLARITY && nodes >= LEAST_NODES) return undefined;
+  return mainObstacle(visible, NOTICEABLY_HIDDEN) ?? whyNoVeins(ridges);
+}

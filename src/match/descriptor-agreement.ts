@@ -1,0 +1,88 @@
+/** How well two hands' learned descriptors agree under a warp. */
+import { CELL_SIDE, fromCell, toCell } from '../image/map-grid.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, USUAL_CELLS } from '../image/vein-map.js';
+import { inRadii, rotationOf, type Warp } from './warp.js';
+
+type Cells = Int8Array | Float32Array;
+
+export const CELL_COUNT = CELL_SIDE * CELL_SIDE;
+const ROW = CELL_SIDE * CELL_SIZE;
+
+const RADII = Float64Array.from({ length: CELL_SIDE }, (_, cell) => inRadii(fromCell(cell)));
+
+/** Calls `visit` for each cell that the warp takes inside the other grid, with the four cells' first and the shares. */
+export function landCells(
+  w: Warp,
+  wanted: Cells | undefined,
+  visit: (at: number, from: number, right: number, down: number) => void,
+): void {
+  for (let row = 0, at = 0; row < CELL_SIDE; row++) {
+    const v = RADII[row];
+    for (let column = 0; column < CELL_SIDE; column++, at += CELL_SIZE) {
+      if (wanted !== undefined && wanted[at + DESCRIPTOR_SIZE] === 0) continue;
+      const u = RADII[column];
+      const x = toCell(w[0] + u * (w[1] + u * w[3] + v * w[4]) + v * (w[2] + v * w[5]));
+      const y = toCell(w[6] + u * (w[7] + u * w[9] + v * w[10]) + v * (w[8] + v * w[11]));
+      if (x >= 0 && y >= 0 && x < CELL_SIDE - 1 && y < CELL_SIDE - 1)
+        visit(at, (y | 0) * ROW + (x | 0) * CELL_SIZE, x - (x | 0), y - (y | 0));
+    }
+  }
+}
+
+/** Turns every descriptor by an angle, in place. */
+export function turnCells(cells: Float32Array, angle: number): void {
+  for (const speed of [1, 2]) {
+    const [cos, sin] = [Math.cos(speed * angle), Math.sin(speed * angle)];
+    for (let at = 2 * speed; at < cells.length; at += CELL_SIZE) {
+      const x = cells[at];
+      cells[at] = cos * x - sin * cells[at + 1];
+      cells[at + 1] = sin * x + cos * cells[at + 1];
+    }
+  }
+}
+
+/** Lays `cells` on another grid, as if the hand had lain so: everywhere, or where `wanted` has confidence. */
+export function warpCells(cells: Cells, warp: Warp, target: Float32Array, wanted?: Cells): void {
+  target.fill(0);
+  landCells(warp, wanted, (at, from, right, down) => {
+    for (let k = 0; k < CELL_SIZE; k++, from++) {
+      const upper = cells[from] + right * (cells[from + CELL_SIZE] - cells[from]);
+      const lower = cells[from + ROW] + right * (cells[from + ROW + CELL_SIZE] - cells[from + ROW]);
+      target[at + k] = upper + down * (lower - upper);
+    }
+  });
+  turnCells(target, -rotationOf(warp));
+}
+
+export interface DescriptorAgreement {
+  /** The correlation of the descriptors over the skin that both show. */
+  readonly likeness: number;
+  /** How much skin that is: 1 for a usual hand. */
+  readonly area: number;
+}
+
+/** Each side's descriptors are weighted by the other's confidence too. `full` is the value of full confidence. */
+export function correlateCells(a: Cells, b: Float32Array, full: number): DescriptorAgreement & { energies: number[] } {
+  let [product, energyA, energyB, area] = [0, 1e-6, 1e-6, 0];
+  for (let at = 0; at < a.length; at += CELL_SIZE) {
+    const ofB = b[at + DESCRIPTOR_SIZE] / full;
+    if (ofB === 0) continue;
+    const ofA = a[at + DESCRIPTOR_SIZE] / full;
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) {
+      const p = ofB * a[k];
+      const q = ofA * b[k];
+      product += p * q;
+      energyA += p * p;
+      energyB += q * q;
+    }
+    area += ofA * ofB;
+  }
+  return { likeness: product / Math.sqrt(energyA * energyB), area: area / USUAL_CELLS, energies: [energyA, energyB] };
+}
+
+/** Keeps the score of an image against itself finite. */
+export const MOST_CORRELATION = 0.99;
+
+/** Fisher's z of a correlation, which counts by the root of the area that it was taken over. */
+export const fisherZ = (correlation: number, area: number): number =>
+  Math.atanh(Math.max(-MOST_CORRELATION, Math.min(correlation, MOST_CORRELATION))) * Math.sqrt(area);

@@ -20,8 +20,9 @@ function lit(scene: Plane, random: Random): Plane {
   });
 }
 
-function smeared(image: Plane, random: Random): Plane {
-  const [dx, dy, { width, height }] = [random.normal(0.8), random.normal(0.8), image];
+/** `spread` is the deviation, in pixels, of a quarter of the movement. */
+export function smeared(image: Plane, random: Random, spread = 0.8): Plane {
+  const [dx, dy, { width, height }] = [random.normal(spread), random.normal(spread), image];
   return drawPlane(width, height, (x, y) => {
     let sum = 0;
     for (let k = -2; k <= 2; k++)
@@ -30,7 +31,7 @@ function smeared(image: Plane, random: Random): Plane {
   });
 }
 
-function equalised(image: Plane): Plane {
+export function equalised(image: Plane): Plane {
   const shares = new Float32Array(256);
   for (const level of image.data) shares[Math.round(255 * level)] += 1 / image.data.length;
   for (let bin = 1; bin < shares.length; bin++) shares[bin] += shares[bin - 1];

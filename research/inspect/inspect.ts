@@ -13,7 +13,7 @@ import { skeletonise } from '../../src/graph/skeleton.js';
 import { toImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { mapPlane, type Plane } from '../../src/image/plane.js';
-import { MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
+import { confidenceOf, MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { drawFrame, drawMatch, drawSighting } from './drawing.js';
@@ -37,18 +37,18 @@ export interface Inspection {
 /** As far as the image got. */
 function stagePictures(
   image: Plane,
-  { maps, hand, rivals, crop, ridges, pattern }: Examination,
+  { maps, hand, rivals, crop, pattern }: Examination,
 ): Record<string, Promise<Buffer>> {
   const found = {
     '1-input': toImage(image).png().toBuffer(),
     ...(maps && { '2-hand': drawSighting(image, maps, [hand ?? [], rivals ?? []].flat()) }),
   };
-  if (!crop || !ridges || !pattern) return found;
+  if (!crop || !pattern) return found;
   const [frame, veins, { on }] = [framePixels(crop), mapAsPlane(pattern.veins), skeletonise(pattern.veins)];
   return {
     ...found,
     '3-frame': drawFrame(frame),
-    '4-mask': drawFrame(ridges.weight),
+    '4-mask': drawFrame(confidenceOf(pattern.descriptors)),
     '5-veins': drawFrame(mapPlane(veins, (value) => (1 + value / MAP_UNIT) / 4)),
     '6-skeleton': drawFrame({ ...veins, data: Float32Array.from(on) }),
     '7-graph': drawFrame(frame, pattern.graph),
@@ -61,7 +61,8 @@ export async function inspect(sources: readonly ImageSource[], options: InspectO
     throw new InputError('Give one image or two.');
   const { out, model, roi } = checked('The options of inspect', inspectOptions, options);
   const planes = await Promise.all(sources.map((source) => readImage(checkedImage(source))));
-  const { finder, matcher } = await openEngine(await loadModel(model));
+  const engine = await openEngine(await loadModel(model));
+  const { matcher } = engine;
   const pictures: string[] = [];
   async function write(name: string, png: Promise<Buffer>): Promise<void> {
     await mkdir(out, { recursive: true, mode: 0o700 });
@@ -69,7 +70,7 @@ export async function inspect(sources: readonly ImageSource[], options: InspectO
     await writeFileAtomic(path.join(out, `${name}.png`), await png, { mode: 0o600 });
   }
   try {
-    const examined = planes.map((image) => examine(image, finder, { roi }));
+    const examined = planes.map((image) => examine(image, engine, { roi }));
     for (const [k, image] of planes.entries()) {
       const prefix = sources.length === 1 ? '' : `${'ab'[k]}-`;
       for (const [name, png] of Object.entries(stagePictures(image, examined[k]))) await write(prefix + name, png);
@@ -90,7 +91,6 @@ export async function inspect(sources: readonly ImageSource[], options: InspectO
     await write('match', drawMatch(a, b, pairs));
     return { pictures, images, score, matchedNodes: pairs.length };
   } finally {
-    matcher.dispose();
-    finder.dispose();
+    for (const part of Object.values(engine)) part.dispose();
   }
 }

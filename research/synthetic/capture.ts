@@ -44,9 +44,9 @@ function randomPosture(random: Random, style: HandStyle): Posture {
 }
 
 /** Tilt, and skin that slides over the bones, on top of a turn, a shift and a change of distance. */
-function randomPose(
+export function randomPose(
   random: Random,
-  sensor: Sensor,
+  sensor: Pick<Sensor, 'width' | 'height' | 'unit' | 'centre' | 'stray' | 'turn' | 'wobble'>,
   mirror: number,
 ): { toHand(pixel: Point): Point; toPixel(spot: Point): Point } {
   const [turn, unit] = [sensor.turn + random.normal(sensor.wobble), sensor.unit * Math.exp(random.normal(0.05))];

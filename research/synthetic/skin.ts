@@ -17,11 +17,11 @@ export interface Skin {
   readonly hairRoots: readonly Point[];
 }
 
-export function makeSkin(hand: number): Skin {
+export function makeSkin(hand: number, mostVeins = Infinity): Skin {
   const random = new Random('skin', hand);
   const { width, height } = BOUNDS;
   const veins = drawPlane(width, height, () => 0);
-  for (const vein of growVeins(random)) {
+  for (const vein of growVeins(random).slice(0, mostVeins)) {
     // Veins dive and surface along their way.
     const [phase, pace] = [random.between(0, 2 * Math.PI), random.between(0.04, 0.15)];
     vein.path.forEach((point, step) => {

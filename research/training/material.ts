@@ -19,7 +19,7 @@ export interface Split {
   readonly heldOut: readonly DatasetRow[];
 }
 
-export function holdOut(rows: readonly DatasetRow[], { data }: Recipe, seed: number): Split {
+export function holdOut(rows: readonly DatasetRow[], { data }: { data: { heldOut: number } }, seed: number): Split {
   // Another seed than the protocol's own, whose first people are all that `rows` holds.
   const { train, test } = splitByPerson(rows, { protocol: 'all-pairs', seed: seed + 1, trainShare: 1 - data.heldOut });
   const [fitted, heldOut] = [train, test].map((side) => new Set(side.map(({ subject }) => subject)).size);

@@ -39,6 +39,16 @@ const finderSchema = z.strictObject({
 
 export type FinderRecipe = z.infer<typeof finderSchema>;
 
+const mapperSchema = z.strictObject({
+  name: z.string().min(1),
+  mapper: uNetSpec,
+  data: z.strictObject({ heldOut: share.gt(0).lt(1), syntheticHands: count(10_000), syntheticShare: share }),
+  /** `groups` of four captures are drawn a step, and each is used three times. */
+  training: z.strictObject({ ...schedule, groups: count(64).min(1) }),
+});
+
+export type MapperRecipe = z.infer<typeof mapperSchema>;
+
 const recipeSchema = z
   .strictObject({
     name: z.string().min(1),
@@ -82,12 +92,13 @@ const recipeSchema = z
 export type Recipe = z.infer<typeof recipeSchema>;
 
 /** A shipped recipe's name, or else a path. */
-export async function loadRecipe(nameOrPath: string): Promise<Recipe | FinderRecipe> {
+export async function loadRecipe(nameOrPath: string): Promise<Recipe | FinderRecipe | MapperRecipe> {
   const shipped = readdirSync(packagePath('configs', 'recipes')).includes(`${nameOrPath}.json`);
   const file = shipped ? packagePath('configs', 'recipes', `${nameOrPath}.json`) : nameOrPath;
   const bytes = await readLimited(file, MAX_RECIPE_BYTES);
   try {
     const recipe: unknown = JSON.parse(decode(bytes, 'UTF-8'));
+    if ('mapper' in Object(recipe)) return mapperSchema.parse(recipe);
     return ('finder' in Object(recipe) ? finderSchema : recipeSchema).parse(recipe);
   } catch (error) {
     throw new InputError(

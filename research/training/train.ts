@@ -18,6 +18,7 @@ import { useTrainingBackend } from '../../src/network/tf.js';
 import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { trainFinder } from '../finder/train.js';
+import { trainMapper } from '../veins/train.js';
 import { adapt } from './adaptation/adapt.js';
 import type { BeforeAndAfter } from './adaptation/before-and-after.js';
 import { checkArguments, splitRows, type TrainOptions } from './arguments.js';
@@ -33,7 +34,7 @@ import { Workspace } from './workspace.js';
 
 export type { TrainOptions };
 
-/** A finder's recipe gives the first three alone. */
+/** A finder's or a mapper's recipe gives the first three alone. */
 export interface TrainResult {
   readonly model: string;
   readonly backend: Backend;
@@ -66,10 +67,11 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
   await prepareModelFile(out);
   const base = options.fromModel === undefined ? undefined : await loadStoredModel(options.fromModel);
   const recipe = await loadRecipe(options.recipe ?? (base ? 'fine-tune' : 'gcan'));
-  if ('finder' in recipe) {
+  if ('finder' in recipe || 'mapper' in recipe) {
     const backend = await useTrainingBackend(options.backend);
     const steps = options.steps ?? recipe.training.steps;
-    await trainFinder(rows, { ...recipe, training: { ...recipe.training, steps } }, options);
+    if ('mapper' in recipe) await trainMapper(rows, { ...recipe, training: { ...recipe.training, steps } }, options);
+    else await trainFinder(rows, { ...recipe, training: { ...recipe.training, steps } }, options);
     return { model: out, backend, steps };
   }
   const network = recipe.network ?? base?.network;
@@ -141,6 +143,7 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
     network,
     weights,
     finder: base?.finder,
+    mapper: base?.mapper,
     fittedOn,
     calibration: base?.calibration,
     calibratedOn: base?.calibratedOn ?? provenanceOf([]),

@@ -1,6 +1,5 @@
 /** Training material: vein maps of one hand, each with the warp that takes it to the hand's own coordinates. */
 import { examine, type Stages, stagesIfUsable } from '../../src/engine/extract.js';
-import type { Finder } from '../../src/engine/finder.js';
 import type { Engine } from '../../src/engine/local.js';
 import type { VeinPattern } from '../../src/graph/pattern.js';
 import { UnusableCaptureError } from '../../src/util/errors.js';
@@ -45,7 +44,7 @@ function register(pattern: VeinPattern, anchor: VeinPattern): Warp | undefined {
 }
 
 function degradedViews(
-  finder: Finder,
+  engine: Engine,
   { image, hand, pattern }: RealCapture,
   toHand: Warp,
   copies: number,
@@ -54,7 +53,7 @@ function degradedViews(
   const { x, y, scale } = pattern.placement;
   return Array.from({ length: copies }).flatMap(() => {
     const worse = degrade(image, hand, random.between(...SEVERITY), random);
-    const found = stagesIfUsable(worse.image, finder)?.pattern;
+    const found = stagesIfUsable(worse.image, engine)?.pattern;
     if (found === undefined) return [];
     const through = (point: Point): Point => {
       const original = worse.toOriginal(onSensor(found.placement, point));
@@ -73,7 +72,7 @@ export interface RealViews {
 
 /** Registers one hand's captures to the clearest of them, with no trained model and no labelled node. */
 export async function realViews(
-  { finder }: Engine,
+  engine: Engine,
   files: readonly string[],
   degradedCopies: number,
   seed: number,
@@ -84,7 +83,7 @@ export async function realViews(
     const image = await decodeImage(path);
     const seen = { path, fingerprint: fingerprintOf(image) };
     result.seen.push(seen);
-    const examined = examine(image, finder);
+    const examined = examine(image, engine);
     if (examined.refusal === undefined) captures.push({ ...examined, image, ...seen });
     else result.leftOut.push(new UnusableCaptureError(examined.refusal, path).message);
   }
@@ -98,20 +97,20 @@ export async function realViews(
     const random = new Random('degrade', seed, capture.fingerprint);
     result.views.push(
       { veins: capture.pattern.veins, toHand },
-      ...degradedViews(finder, capture, toHand, degradedCopies, random),
+      ...degradedViews(engine, capture, toHand, degradedCopies, random),
     );
   }
   return result;
 }
 
-export function syntheticViews({ finder }: Engine, number: number): View[] {
+export function syntheticViews(engine: Engine, number: number): View[] {
   return Array.from({ length: SYNTHETIC_CAPTURES }).flatMap((_, capture) => {
     const { image, toHand } = renderCapture(
       FIRST_TRAINING_HAND + number,
       capture,
       STYLE_MIX[number % STYLE_MIX.length],
     );
-    const found = stagesIfUsable(image, finder)?.pattern;
+    const found = stagesIfUsable(image, engine)?.pattern;
     if (found === undefined) return [];
     const through = (point: Point): Point => {
       const [x, y] = toHand(onSensor(found.placement, point));

@@ -5,6 +5,10 @@ import { type Task, task } from '../../src/util/threads.js';
 import * as backgrounds from '../finder/backgrounds.js';
 import * as cutouts from '../finder/cutouts.js';
 import { type SceneMaterial, sceneBatch as drawScenes, type SceneShares } from '../finder/scenes.js';
+import { mapperBatch as drawMapperBatch, type MapperPlan } from '../veins/batches.js';
+import type { MapperMaterial } from '../veins/material.js';
+import { PLAIN_MAPPER } from '../veins/plain-map.js';
+import * as sources from '../veins/sources.js';
 import { type BatchPlan, makeBatch, type Material } from './batches.js';
 import * as captures from './calibration/captures.js';
 import * as views from './views.js';
@@ -13,13 +17,16 @@ import * as views from './views.js';
 export interface WorkerSetting {
   readonly material: Material;
   readonly model: StoredModel;
+  /** Use the plain vein map in place of the model's mapper. */
+  readonly plain: boolean;
   readonly scenes: SceneMaterial;
+  readonly mapping: MapperMaterial;
 }
 
 const setting = Piscina.workerData as WorkerSetting;
 let engine: Promise<Engine> | undefined;
 
-const opened = (): Promise<Engine> => (engine ??= openEngine(setting.model));
+const opened = (): Promise<Engine> => (engine ??= openEngine(setting.model, setting.plain ? PLAIN_MAPPER : undefined));
 
 function withEngine<Inputs extends unknown[], Result>(
   work: (engine: Engine, ...inputs: Inputs) => Result | Promise<Result>,
@@ -35,6 +42,11 @@ export const photographedBackgrounds = task(backgrounds.photographedBackgrounds)
 export const sceneBatch = task((shares: SceneShares, scenes: number, seed: number, step: number) =>
   drawScenes(setting.scenes, shares, scenes, seed, step),
 );
+
+export const realSources = withEngine(sources.realSources);
+export const syntheticSources = withEngine(sources.syntheticSources);
+export const alignAll = withEngine(sources.alignAll);
+export const mapperBatch = task((plan: MapperPlan, step: number) => drawMapperBatch(setting.mapping, plan, step));
 
 export const realViews = withEngine(views.realViews);
 export const syntheticViews = withEngine(views.syntheticViews);

@@ -34,7 +34,7 @@ const CENTRE: Point = [FRAME_CENTRE, FRAME_CENTRE];
 const UNMOVED = similarity(CENTRE, CENTRE, 1, 0);
 
 const chain = (...warps: Warp[]): Warp =>
-  warpThrough((start) => warps.reduce((point, warp) => applyWarp(warp, ...point), start));
+  warpThrough((start) => warps.reduce<Point>((point, warp) => applyWarp(warp, ...point), start));
 
 /** A stretch and a bend that make other hands of these. */
 function reshaping(random: Random, zoom: number): Warp {
@@ -49,7 +49,7 @@ function pose(random: Random): Warp {
   return similarity(CENTRE, centre, scale * Math.cos(turn), scale * Math.sin(turn));
 }
 
-function drawGroup(material: MapperMaterial, { seed, syntheticShare }: MapperPlan, number: number): MapperBatch {
+async function drawGroup(material: MapperMaterial, { seed, syntheticShare }: MapperPlan, number: number): Promise<MapperBatch> {
   const random = new Random('group', seed, number);
   const synthetic = material.synthetic.impostors.length > 0 && random.chance(syntheticShare);
   const { sources, genuine, impostors } = synthetic ? material.synthetic : material.real;
@@ -59,7 +59,8 @@ function drawGroup(material: MapperMaterial, { seed, syntheticShare }: MapperPla
   const shape = reshaping(random, closeUp ? random.between(1, 1.7) : 1);
   const [sameGlove, sameObstacle] = [random.chance(SHARES.sameGlove), random.chance(SHARES.sameObstacle)];
   const [shared, usualSeverity] = [random.pick(OBSTACLES), random.chance(0.5) ? random.next() : undefined];
-  const members = [a, otherA, b, otherB].map((source, k) => {
+  const members: { capture: Retaken; toFirst: Warp; bare: boolean }[] = [];
+  for (const [k, source] of [a, otherA, b, otherB].entries()) {
     const view = chain(pose(random), shape);
     const toFirst = chain(view, inverseOf([UNMOVED, withinA, across, chain(across, withinB)][k]));
     const [gloved, veinless] = [sameGlove || random.chance(SHARES.glove), random.chance(SHARES.veinless)];
@@ -76,8 +77,8 @@ function drawGroup(material: MapperMaterial, { seed, syntheticShare }: MapperPla
       reach: closeUp ? random.between(76, 92) : HAND_FRAME,
       cover: obstacle && ((canvas: Canvas) => obstacle(canvas, material, marks)),
     };
-    return { capture: retake(sources[source], setting, material, random), toFirst, bare: setting.contrast > 0 };
-  });
+    members.push({ capture: await retake(sources[source], setting, material, random), toFirst, bare: setting.contrast > 0 });
+  }
   const pairs = [[0, 1], [2, 3], [0, 2], [1, 3], [0, 3], [1, 2]].flatMap(([first, second], k) => { // prettier-ignore
     if (k < 2 && !(members[first].bare && members[second].bare)) return [];
     return [{ first, second, warp: chain(members[first].toFirst, inverseOf(members[second].toFirst)), genuine: k < 2 }];
@@ -127,13 +128,13 @@ const ECHOES = [0, 40, 130];
 
 const drawn = new Map<number, MapperBatch>();
 
-export function mapperBatch(material: MapperMaterial, plan: MapperPlan, step: number): MapperBatch {
+export async function mapperBatch(material: MapperMaterial, plan: MapperPlan, step: number): Promise<MapperBatch> {
   const random = new Random('mapper batch', plan.seed, step);
   const [captures, pairs]: [Retaken[], MapperPair[]] = [[], []];
   for (const delay of ECHOES) {
     const first = (step >= delay ? step - delay : Math.floor(step * random.next())) * plan.groups;
     for (let number = first; number < first + plan.groups; number++) {
-      const group = drawn.get(number) ?? drawGroup(material, plan, number);
+      const group = drawn.get(number) ?? (await drawGroup(material, plan, number));
       drawn.set(number, group);
       const turned = turnedGroup(group, random);
       const start = captures.length;

@@ -1,4 +1,5 @@
 /** What light, lens, sensor and software do to a training capture. The numbers only spread the looks widely. */
+import { decodeImage, toImage } from '../../src/image/decode.js';
 import { HAND_FRAME } from '../../src/image/map-grid.js';
 import { blur, resize, wideBlur } from '../../src/image/opencv.js';
 import { clamp, drawPlane, type Plane } from '../../src/image/plane.js';
@@ -72,7 +73,7 @@ function cutOff({ hidden, unmasked }: Canvas, levels: Float32Array, random: Rand
 const WHITE = 0.985;
 
 /** `severity` runs from 0, a good camera, to about 1, where a usual hand's veins are barely above the noise. */
-export function photograph(canvas: Canvas, severity: number, random: Random): Plane {
+export async function photograph(canvas: Canvas, severity: number, random: Random): Promise<Plane> {
   if (random.chance(0.3)) {
     const darkness = random.logBetween(0.6, 2.5);
     withSheet('hair', random, (i, shade) => (canvas.levels[i] *= 1 - darkness * shade));
@@ -82,7 +83,7 @@ export function photograph(canvas: Canvas, severity: number, random: Random): Pl
   if (random.chance(0.04)) image = blur(smeared(image, random, random.logBetween(1, 5)), 1.5);
   else if (random.chance(0.55)) image = blur(image, random.chance(0.08) ? random.between(2, 4) : random.between(0.5, 0.8 + 1.1 * severity));
   const levels = image.data;
-  const exposure = random.chance(0.16) ? random.between(0.85, 1.5) : random.between(0.25, 0.75);
+  const exposure = random.chance(0.14) ? random.between(0.78, 1.12) : random.between(0.25, 0.75);
   const [black, glare] = [random.pick([0, random.next() * 0.12]), hiddenBy('overexposed')];
   const deviation = Math.min(exposure, 0.8) * (random.logBetween(0.0005, 0.006) + severity * random.between(0.006, 0.03));
   const steps = random.pick([255, 255, 255, 1023, 100]);
@@ -96,5 +97,6 @@ export function photograph(canvas: Canvas, severity: number, random: Random): Pl
     const [mean, gain] = [wideBlur(image, random.between(8, 24), 4).data, random.between(1.3, 3)];
     for (let i = 0; i < levels.length; i++) levels[i] = clamp(0.2 + 0.5 * mean[i] + gain * (levels[i] - mean[i]), 0, 1);
   }
-  return random.chance(0.04) ? equalised(image) : image;
+  if (random.chance(0.04)) return equalised(image);
+  return random.chance(0.2) ? decodeImage(await toImage(image).jpeg({ quality: 55 + random.below(40) }).toBuffer()) : image;
 }

@@ -125,14 +125,15 @@ function labelsOf(depth: Plane): Int8Array {
   return labels;
 }
 
-export function retake(source: Source, setting: Setting, coverings: Coverings, random: Random): Retaken {
+export async function retake(source: Source, setting: Setting, coverings: Coverings, random: Random): Promise<Retaken> {
   locate(setting.view, 0);
   paintSkin(source, setting.contrast);
   const [depth, target] = [viewed(source.depth), viewed(source.target)];
+  if (setting.contrast === 0) target.data.fill(0);
   if (random.chance(0.3)) paintBackground(depth, coverings, random);
   if (setting.cover) locate(setting.toObstacles, FRAME_CENTRE);
   setting.cover?.(canvas);
-  const image = photograph(canvas, setting.severity, random);
+  const image = await photograph(canvas, setting.severity, random);
   if (setting.reach < FRAME_CENTRE) cropTo(setting.reach, image);
   // The finder's outline is off by a little, and now and then by much, more on one side than on the other.
   const [margin, lean] = [random.normal(1.5), random.normal(random.chance(0.15) ? 0.12 : 0.015)];
@@ -146,5 +147,5 @@ export function retake(source: Source, setting: Setting, coverings: Coverings, r
   const values = mapperInput(findRidges({ image, left: 0, top: 0, skin }));
   const input = new Int8Array(values.length);
   for (let i = 0; i < input.length; i++) input[i] = Math.round(clamp(INPUT_UNIT * values[i], -127, 127));
-  return { input, target: new Int8Array(setting.contrast > 0 ? target.data : target.data.length), labels: labelsOf(depth) };
+  return { input, target: new Int8Array(target.data), labels: labelsOf(depth) };
 }

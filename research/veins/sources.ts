@@ -8,6 +8,7 @@ import { HAND_FRAME, MAP_SIDE, MAP_STEP, toFrame } from '../../src/image/map-gri
 import { blur, distanceToZero } from '../../src/image/opencv.js';
 import { drawPlane, mapPlane, mirrored, type Plane, ramp } from '../../src/image/plane.js';
 import { findRidges, type Ridges } from '../../src/image/ridges.js';
+import type { Alignment } from '../../src/match/geometric-check.js';
 import { applyWarp, inverseOf, type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
 import { inBytes } from '../finder/backgrounds.js';
@@ -59,21 +60,20 @@ function sourceOf({ frame, image, depth, level }: Ridges, veins: Int8Array): Sou
   };
 }
 
-/** The warp from the first to the second, and how well their vein maps then correlate. */
-export function alignPlainly({ matcher }: Engine, a: Template, b: Template): { warp: Warp; correlation: number } | undefined {
-  const aligned = matcher.align({ ...a, quality: Infinity, toSensor: [] }, b);
-  return aligned && { warp: aligned.warp, correlation: aligned.correlation };
+/** For each of the others: the warp from the first to it, and how well their vein maps then correlate. */
+export function alignAll({ matcher }: Engine, first: Template, others: readonly Template[]): (Alignment | undefined)[] {
+  return others.map((other) => matcher.align({ ...first, quality: Infinity, toSensor: [] }, other));
 }
 
 export async function realSources(engine: Engine, files: readonly string[], mirror: boolean): Promise<HandSources> {
   const hand: HandSources = { sources: [], templates: [], genuine: [] };
   for (const file of files) {
     const image = await decodeImage(file);
-    const stages = stagesIfUsable(mirror ? mirrored(image) : image, { ...engine, mapper: PLAIN_MAPPER });
+    const stages = stagesIfUsable(mirror ? mirrored(image) : image, engine);
     if (stages === undefined) continue;
     const template = engine.matcher.template(stages.pattern);
     hand.templates.forEach((earlier, k) => {
-      const aligned = alignPlainly(engine, earlier, template);
+      const aligned = alignAll(engine, earlier, [template])[0];
       if (aligned && aligned.correlation >= VERIFIED_CORRELATION) hand.genuine.push([k, hand.sources.length, aligned.warp]);
     });
     hand.templates.push(template);

@@ -28,7 +28,7 @@ export interface Stages extends Sighting {
 /** A refused image has the stages that it got through. */
 export type Examination = Stages | (Partial<Omit<Stages, 'refusal'>> & { readonly refusal: RefusalReason });
 
-function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' | 'mapped' | 'pattern'> {
+export function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' | 'mapped' | 'pattern'> {
   const ridges = findRidges(crop);
   const mapped = mapper.map(ridges);
   return { ridges, mapped, pattern: patternOf(mapped, crop.placement, mapped.quality) };

@@ -48,6 +48,9 @@ export function cropPlane(plane: Plane, left: number, top: number, width: number
   return { width, height, data };
 }
 
+export const mirrored = (plane: Plane): Plane =>
+  mapPlane(plane, (_, i) => plane.data[i + plane.width - 1 - 2 * (i % plane.width)]);
+
 export function largest(values: ArrayLike<number>): number {
   let most = -Infinity;
   for (let i = 0; i < values.length; i++) if (values[i] > most) most = values[i];

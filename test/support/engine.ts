@@ -2,13 +2,14 @@ import { examine, stagesIfUsable } from '../../src/engine/extract.js';
 import { openEngine } from '../../src/engine/local.js';
 import { loadModel } from '../../src/engine/model-file.js';
 
-export const { finder, matcher } = await openEngine(await loadModel());
+export const engine = await openEngine(await loadModel());
+export const { finder, matcher } = engine;
 
-export const examined = (image, options) => examine(image, finder, options);
+export const examined = (image, options) => examine(image, engine, options);
 
 /** Undefined for an image that is refused. */
 export function templateOf(image, options) {
-  const stages = stagesIfUsable(image, finder, options);
+  const stages = stagesIfUsable(image, engine, options);
   return stages && matcher.template(stages.pattern);
 }
 

@@ -1,17 +1,20 @@
 /** The templates to calibrate on, made in worker threads. */
-import { stagesIfUsable } from '../../../src/engine/extract.js';
+import { type Stages, stagesIfUsable, veinsOf } from '../../../src/engine/extract.js';
 import type { Engine } from '../../../src/engine/local.js';
 import { fingerprintOf, type SeenImage } from '../../../src/engine/provenance.js';
 import type { Template } from '../../../src/engine/types.js';
-import { patternOf, type VeinPattern } from '../../../src/graph/pattern.js';
+import type { VeinPattern } from '../../../src/graph/pattern.js';
 import { decodeImage } from '../../../src/image/decode.js';
-import { MAP_SIDE } from '../../../src/image/map-grid.js';
+import type { HandCrop } from '../../../src/image/hand-frame.js';
+import { HAND_FRAME, MAP_SIDE } from '../../../src/image/map-grid.js';
+import { mirrored, type Plane } from '../../../src/image/plane.js';
 import { fusePatterns } from '../../../src/match/fusion.js';
 import type { Measures } from '../../../src/match/raw-score.js';
 import { Random } from '../../../src/util/random.js';
 import { renderCapture } from '../../synthetic/capture.js';
 import { degrade } from '../../synthetic/degrade.js';
 import type { HandStyle } from '../../synthetic/styles.js';
+import { alignAll } from '../../veins/sources.js';
 import { VERIFIED_CORRELATION } from '../views.js';
 
 /** Calibration's synthetic hands are numbered from here, clear of training's. */
@@ -31,20 +34,16 @@ export interface HandCapture {
   readonly mirrored?: Template;
 }
 
-function mirror({ veins, placement, quality }: VeinPattern): VeinPattern {
-  return patternOf(
-    veins.map((_, i) => veins[i + MAP_SIDE - 1 - 2 * (i % MAP_SIDE)]),
-    placement,
-    quality,
-  );
+function mirroredCrop({ image, left, skin, ...place }: HandCrop): HandCrop {
+  const mask = mirrored({ width: MAP_SIDE, height: MAP_SIDE, data: new Float32Array(skin) });
+  return { ...place, image: mirrored(image), left: image.width - HAND_FRAME - left, skin: new Uint8Array(mask.data) };
 }
 
-function fused({ matcher }: Engine, captures: readonly HandCapture[]): VeinPattern | undefined {
-  const [anchor, ...others] = captures.map(({ template }) => template).sort((a, b) => b.quality - a.quality);
-  const registered = others.flatMap((pattern) => {
-    const aligned = matcher.align({ ...anchor, quality: Infinity, toSensor: [] }, pattern);
-    return aligned && aligned.correlation >= VERIFIED_CORRELATION ? [{ pattern, warp: aligned.warp }] : [];
-  });
+function fused(engine: Engine, captures: readonly Template[]): VeinPattern | undefined {
+  const [anchor, ...others] = captures.toSorted((a, b) => b.quality - a.quality);
+  const registered = alignAll(engine, anchor, others).flatMap((aligned, k) =>
+    aligned && aligned.correlation >= VERIFIED_CORRELATION ? [{ pattern: others[k], warp: aligned.warp }] : [],
+  );
   return registered.length > 0 ? fusePatterns(anchor, registered) : undefined;
 }
 
@@ -54,44 +53,47 @@ export async function realCaptures(
   files: readonly string[],
   degraded: boolean,
 ): Promise<{ captures: HandCapture[]; seen: SeenImage[] }> {
-  const { finder, matcher } = engine;
   const [captures, seen]: [HandCapture[], SeenImage[]] = [[], []];
-  function add(kind: HandCapture['kind'], sources: number[], pattern?: VeinPattern): void {
+  function add(kind: HandCapture['kind'], sources: number[], pattern?: VeinPattern, mirror?: VeinPattern): void {
     if (pattern === undefined) return;
-    const mirrored = { ...matcher.template(mirror(pattern)), toSensor: [] };
-    captures.push({ kind, sources, template: matcher.template(pattern), mirrored });
+    const turned = mirror && { ...engine.matcher.template(mirror), toSensor: [] };
+    captures.push({ kind, sources, template: engine.matcher.template(pattern), mirrored: turned });
+  }
+  function addImage(kind: HandCapture['kind'], source: number, image: Plane): Stages | undefined {
+    const stages = stagesIfUsable(image, engine);
+    if (stages) add(kind, [source], stages.pattern, veinsOf(mirroredCrop(stages.crop), engine.mapper).pattern);
+    return stages;
   }
   for (const [source, path] of files.entries()) {
     const image = await decodeImage(path);
     seen.push({ path, fingerprint: fingerprintOf(image) });
-    const stages = stagesIfUsable(image, finder);
-    add('real', [source], stages?.pattern);
+    const stages = addImage('real', source, image);
     if (!degraded || stages === undefined) continue;
     const random = new Random('calibration', seen[source].fingerprint);
-    const worse = degrade(image, stages.hand, random.between(...SEVERITY), random).image;
-    add('degraded', [source], stagesIfUsable(worse, finder)?.pattern);
+    addImage('degraded', source, degrade(image, stages.hand, random.between(...SEVERITY), random).image);
   }
   const real = captures.filter(({ kind }) => kind === 'real');
   for (let first = 0; first + 1 < real.length; first += FUSED_CAPTURES) {
     const group = real.slice(first, first + FUSED_CAPTURES);
+    const sides = [group.map(({ template }) => template), group.map((capture) => capture.mirrored as Template)];
     add(
       'fused',
       group.flatMap(({ sources }) => sources),
-      fused(engine, group),
+      ...sides.map((templates) => fused(engine, templates)),
     );
   }
   return { captures, seen };
 }
 
 /** Even numbers are right hands, so all of these are of one side. */
-export function syntheticCaptures({ finder, matcher }: Engine, number: number, kind: HandStyle): HandCapture[] {
-  const found = stagesIfUsable(renderCapture(FIRST_CALIBRATION_HAND + 2 * number, 0, kind).image, finder);
-  return found ? [{ kind, sources: [0], template: matcher.template(found.pattern) }] : [];
+export function syntheticCaptures(engine: Engine, number: number, kind: HandStyle): HandCapture[] {
+  const found = stagesIfUsable(renderCapture(FIRST_CALIBRATION_HAND + 2 * number, 0, kind).image, engine);
+  return found ? [{ kind, sources: [0], template: engine.matcher.template(found.pattern) }] : [];
 }
 
 export function measure({ matcher }: Engine, probe: Template, others: readonly Template[]): Measures[] {
   return others.map((other) => {
-    const { correlation = 0, overlap = 1, crosswise = 0, support = 0 } = matcher.align(probe, other) ?? {};
-    return { correlation, overlap, crosswise, support };
+    const { likeness = 0, area = 0, correlation = 0, overlap = 1, crosswise = 0, support = 0 } = matcher.align(probe, other) ?? {};
+    return { likeness, area, correlation, overlap, crosswise, support };
   });
 }

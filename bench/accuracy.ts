@@ -7,6 +7,7 @@ import { messageOf } from '../src/util/errors.js';
 import { Findings } from './accuracy/findings.js';
 import { measureLabelled } from './accuracy/labelled.js';
 import { LABELLED, SCENES, SETS } from './accuracy/sets.js';
+import { measureSpoiled } from './accuracy/spoiled.js';
 import { unlabelledMeasurer } from './accuracy/unlabelled.js';
 
 /** The fewest that support an FNMR at FMR 1e-4. */
@@ -14,7 +15,7 @@ const BASELINE_IMPOSTORS = 30_000;
 
 const options = new Command()
   .addOption(
-    new Option('--only <sets...>', '`scenes` stands for all eight').choices([...SETS, 'scenes']).default(SETS, 'all'),
+    new Option('--only <sets...>', '`scenes` stands for all of them').choices([...SETS, 'scenes']).default(SETS, 'all'),
   )
   .addOption(modelOption())
   .option('--no-baseline', 'leave out maximum curvature')
@@ -45,6 +46,7 @@ await withRecogniser(options, async (recogniser) => {
     const record = findings.of(name);
     try {
       if (name in LABELLED) await measureLabelled(scorer, name, record, { impostors, baselineImpostors, scores });
+      else if (name === 'spoiled') await measureSpoiled(recogniser, record);
       else await measureUnlabelled(name, record);
     } catch (error) {
       record.row('Sets that could not be measured', { error: messageOf(error) });

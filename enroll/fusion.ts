@@ -1,19 +1,21 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { NewReference } from '../db/tables/references.js';
 import { byHand, type EnrolledSample } from '../db/tables/samples.js';
 import { MAX_FRAMES } from '../src/engine/limits.js';
 import type { Recogniser, Template } from '../src/engine/types.js';
+import { repeatedPoses } from '../src/match/placement.js';
 import { SAME_HAND } from '../verify/hand-score.js';
 
 export interface Fused<Sample> {
   /** The sample in whose frame the template lies. */
-  readonly clearest: Sample;
+  readonly anchor: Sample;
   readonly template: Template;
-  /** How many samples the template stands for. */
+  /** How many presentations the template stands for: samples of one pose count as one. */
   readonly samples: number;
 }
 
 /**
- * One hand's samples as references: usually one. Samples that match neither the clearest nor what is fused from it,
+ * One hand's samples as references: usually one. Samples that match neither the anchor nor what is fused from it,
  * such as one that was forced in, make a further reference, so every sample can still be matched.
  */
 export async function referencesOf<Sample extends { template: Template }>(
@@ -26,13 +28,23 @@ export async function referencesOf<Sample extends { template: Template }>(
     const comparisons = some.length > 0 ? await recogniser.compare(template, templatesOf(some)) : [];
     return some.filter((_, index) => comparisons[index].score < SAME_HAND);
   };
-  const [clearest, ...others] = samples.toSorted((a, b) => b.template.quality - a.template.quality);
-  const strays = await unlike(clearest.template, others);
-  const alike = [clearest, ...others.filter((sample) => !strays.includes(sample))];
-  const template =
-    alike.length > 1 ? await recogniser.fuse(templatesOf(alike.slice(0, MAX_FRAMES))) : clearest.template;
+  const fuse = async (some: readonly Sample[]): Promise<Omit<Fused<Sample>, 'samples'>> => {
+    const best = some.toSorted((a, b) => b.template.quality - a.template.quality).slice(0, MAX_FRAMES);
+    const template = best.length > 1 ? await recogniser.fuse(templatesOf(best)) : best[0].template;
+    const isAnchor = ({ template: { placement, quality } }: Sample): boolean =>
+      quality === template.quality && isDeepStrictEqual(placement, template.placement);
+    return { template, anchor: best.find(isAnchor) as Sample };
+  };
+  const first = await fuse(samples);
+  const strays = await unlike(
+    first.anchor.template,
+    samples.filter((sample) => sample !== first.anchor),
+  );
+  const alike = samples.filter((sample) => !strays.includes(sample));
+  const { anchor, template } = strays.length > 0 ? await fuse(alike) : first;
   const left = alike.length > 1 ? await unlike(template, strays) : strays;
-  return [{ clearest, template, samples: samples.length - left.length }, ...(await referencesOf(recogniser, left))];
+  const presentations = samples.length - left.length - repeatedPoses(template);
+  return [{ anchor, template, samples: presentations }, ...(await referencesOf(recogniser, left))];
 }
 
 /** The references of every hand among these samples, which must be all that those hands have. */
@@ -43,5 +55,5 @@ export async function referencesOfHands(
   const hands = await Promise.all([...byHand(samples).values()].map((own) => referencesOf(recogniser, own)));
   return hands
     .flat()
-    .map(({ clearest: { sampleId, pseudonym, hand }, ...fused }) => ({ sampleId, pseudonym, hand, ...fused }));
+    .map(({ anchor: { sampleId, pseudonym, hand }, ...fused }) => ({ sampleId, pseudonym, hand, ...fused }));
 }

@@ -82,6 +82,24 @@ function recordDecisions(what: string, set: ScoreSet, record: Recorder): void {
   record.row(`${what}: observed over nominal FMR, with the false matches in brackets`, againstNominal(set, record));
 }
 
+/** A fused reference that scores this far under its best sample has lost something in the fusion. */
+const FUSION_LOSS = 10;
+
+function fusionLosses(single: ScoreSet, fused: ScoreSet, record: Recorder): Row {
+  const bestByProbe = (set: ScoreSet): Map<string, number> => {
+    const best = new Map<string, number>();
+    set.scores.forEach((score, pair) => {
+      const { key } = set.images[set.probes[pair]];
+      if (set.isGenuine(pair)) best.set(key, Math.max(best.get(key) ?? 0, score || 0));
+    });
+    return best;
+  };
+  const [alone, together] = [single, fused].map(bestByProbe);
+  const losses = [...together].filter(([probe, score]) => score <= (alone.get(probe) ?? 0) - FUSION_LOSS).length;
+  record.figure(`fused references that score ${FUSION_LOSS} under their best sample, %`, (100 * losses) / together.size);
+  return { [`${FUSION_LOSS} or more under it`]: outOf(losses, together.size) };
+}
+
 function errorRates(set: ScoreSet, fmr: number, record: Recorder): Row {
   const trials = set.trials();
   const rates = ratesOf(trials);
@@ -150,6 +168,7 @@ export async function measureLabelled(scorer: Scorer, name: string, record: Reco
     const fused = await scored(await pairsOf({ samples: SAMPLES, frames }));
     const what = `${SAMPLES} samples, ${counted(frames, 'frame')}`;
     recordDecisions(what, fused, under(what, record));
+    if (frames === 1) record.row('Fused references beside their best sample', fusionLosses(set, fused, record));
   }
   for (const samples of [1, SAMPLES]) {
     const row = await identification(scorer, await pairsOf({ samples }));

@@ -11,6 +11,11 @@ export const SCENES = [
   'flicker',
   'guided',
   'dirty-glass',
+  'same-ink',
+  'new-ink',
+  'glare',
+  'sleeves',
+  'gloves',
 ];
 
 const across = (references: string, probes: string): ExperimentOptions => ({
@@ -45,5 +50,6 @@ export const SETS = [
   'wild/noir',
   'wild/kinect',
   ...OF_PERSON_002,
+  'spoiled',
   ...Object.keys(LABELLED),
 ];

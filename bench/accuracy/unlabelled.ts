@@ -16,7 +16,7 @@ interface Outcome {
   readonly found: (Extraction & Presented) | string;
 }
 
-async function filesIn(folder: string): Promise<string[]> {
+export async function filesIn(folder: string): Promise<string[]> {
   return (await listImages(sharedPath('data', folder))).map((name) => sharedPath('data', folder, name));
 }
 
@@ -27,7 +27,7 @@ async function presentationsOf(set: string): Promise<[name: string, Presentation
   return [['p002 as a burst', files], ['swap as a burst', await filesIn('bursts/swap')], ...singles];
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   if (error instanceof UnusableCaptureError) return error.reason;
   if (error instanceof InputError) return 'unreadable';
   throw error;

@@ -1,11 +1,11 @@
 /** The mapper's sources, paired as the matcher aligns them: each with its own hand, and with the impostors that come nearest. */
 import type { StoredModel } from '../../src/engine/model-file.js';
-import type { Template } from '../../src/engine/types.js';
 import { inverseOf } from '../../src/match/warp.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { Random } from '../../src/util/random.js';
 import type { DatasetRow } from '../datasets/types.js';
+import { cosine } from '../evaluation/scoring/scoring.js';
 import type { Coverings } from '../finder/backgrounds.js';
 import { rowsByHand } from '../training/material.js';
 import { inStage, type Run, upTo, withWorkers, workerCount } from '../training/workers.js';
@@ -29,12 +29,6 @@ const SEARCH = { real: { nearest: 12, drawn: 12, kept: 8 }, synthetic: { nearest
 /** Drawings of ink, and as many of fabric. */
 const COVERINGS = 800;
 
-function cosine({ embedding: a }: Template, { embedding: b }: Template): number {
-  let sum = 0;
-  for (let k = 0; k < a.length; k++) sum += a[k] * b[k];
-  return sum;
-}
-
 async function paired(
   run: Run,
   hands: readonly HandSources[],
@@ -56,7 +50,7 @@ async function paired(
   const impostors = await inStage(`Aligning ${kind} impostors`, progress, usable, async ({ template, hand, source }) => {
     const others = usable
       .filter((other) => other.hand !== hand)
-      .map((other) => ({ ...other, nearness: cosine(template, other.template) }))
+      .map((other) => ({ ...other, nearness: cosine(template.embedding, other.template.embedding) }))
       .sort((a, b) => b.nearness - a.nearness);
     const near = others.filter((other, k) => k < 10 * nearest && others.findIndex((o) => o.hand === other.hand) === k);
     // The next synthetic hand is often of the same family.

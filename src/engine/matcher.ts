@@ -8,7 +8,7 @@ import { fusePatterns } from '../match/fusion.js';
 import { type Alignment, checkGeometry } from '../match/geometric-check.js';
 import { rawScore } from '../match/raw-score.js';
 import { fmrOfScore } from '../match/score.js';
-import { type Placed, sensorWarp } from '../match/sensor-marks.js';
+import { type Placed, sensorWarp } from '../match/placement.js';
 import { rigidAgreement, unpackSketch } from '../match/sketch.js';
 import { traitsOf } from '../match/traits.js';
 import { inverseOf, rotationOf } from '../match/warp.js';

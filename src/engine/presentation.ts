@@ -1,4 +1,5 @@
 /** One presentation of a hand: its frames are read, the spoiled ones dropped, and the rest checked against each other. */
+import { existsSync } from 'node:fs';
 import { decodeImage } from '../image/decode.js';
 import type { HandCrop } from '../image/hand-frame.js';
 import { checkImageSize, planeOfLevels } from '../image/levels.js';
@@ -8,7 +9,7 @@ import { chooseAnchor, type Link } from '../match/anchor.js';
 import { fisherZ } from '../match/descriptor-agreement.js';
 import { fusePatterns } from '../match/fusion.js';
 import { bestAlignment } from '../match/geometric-check.js';
-import { inPlaceWarp, type Placed, sensorWarp } from '../match/sensor-marks.js';
+import { inPlaceWarp, type Placed, sensorWarp } from '../match/placement.js';
 import { similarity } from '../match/warp.js';
 import { InputError, messageOf, type RefusalReason, UnusableCaptureError } from '../util/errors.js';
 import { examine, type Extractor } from './extract.js';
@@ -59,7 +60,8 @@ async function usableFrames(
   const [usable, faults, seen]: [Frame[], Error[], Set<string>] = [[], [], new Set()];
   for (const source of sources) {
     const image = await readImage(source).catch((error: unknown) => {
-      if (!(error instanceof InputError)) throw error;
+      // A name with no file is the caller's mistake, and not a spoiled frame.
+      if (!(error instanceof InputError) || (typeof source === 'string' && !existsSync(source))) throw error;
       faults.push(error);
     });
     if (!image) continue;

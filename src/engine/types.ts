@@ -1,5 +1,5 @@
 import type { Circle } from '../image/plane.js';
-import type { Placed } from '../match/sensor-marks.js';
+import type { Placed } from '../match/placement.js';
 import type { RefusalReason } from '../util/errors.js';
 
 /** Grey levels as a camera gives them, row after row. */

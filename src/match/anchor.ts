@@ -1,6 +1,6 @@
 /** Which of one hand's captures the others are laid on. */
 import type { Registered } from './fusion.js';
-import type { Placed } from './sensor-marks.js';
+import type { Placed } from './placement.js';
 import { inverseOf, type Warp } from './warp.js';
 
 /** Two captures that show one hand: the warp from the first to the second, and how well they agree. */

@@ -5,7 +5,7 @@ import { enlarge } from '../image/opencv.js';
 import { CELL_SIZE, confidenceOf, DESCRIPTOR_SIZE, FULL_CONFIDENCE, storedMaps } from '../image/vein-map.js';
 import { warpMap } from './agreement.js';
 import { CELL_COUNT, warpCells } from './descriptor-agreement.js';
-import type { Placed } from './sensor-marks.js';
+import type { Placed } from './placement.js';
 import { applyWarp, type Warp, warpThrough } from './warp.js';
 
 export interface Registered {

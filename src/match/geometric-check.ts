@@ -6,7 +6,8 @@ import { consensusWarps, inliersOf, weightedPair, type WeightedPair } from './co
 import { CELL_COUNT, correlateCells, warpCells } from './descriptor-agreement.js';
 import type { Measures } from './raw-score.js';
 import { refinedWarps } from './refine.js';
-import { ownShare, type Placed } from './sensor-marks.js';
+import type { Placed } from './placement.js';
+import { ownShare } from './sensor-marks.js';
 import type { Warp } from './warp.js';
 
 export interface Alignment extends Measures {

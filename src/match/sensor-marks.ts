@@ -1,33 +1,11 @@
 /** Dust, smears and pixel gain are the same in every capture, and line up whenever a warp leaves the picture where it was. */
 import type { VeinPattern } from '../graph/pattern.js';
-import { FRAME_CENTRE, HAND_FRAME, onSensor, type Placement, toMap } from '../image/map-grid.js';
+import { toMap } from '../image/map-grid.js';
 import { type Point, ramp } from '../image/plane.js';
 import { veinAt } from '../image/vein-map.js';
 import { type Agreement, agreementOf } from './agreement.js';
-import { applyWarp, inverseOf, scaleOf, similarity, type Warp, warpThrough } from './warp.js';
-
-export interface Placed extends VeinPattern {
-  /** From the pattern's frame to the sensor's pixels, for each capture that it was fused from. */
-  readonly toSensor: readonly Warp[];
-}
-
-export function sensorWarp(placement: Placement): Warp {
-  return similarity(
-    [FRAME_CENTRE, FRAME_CENTRE],
-    onSensor(placement, [FRAME_CENTRE, FRAME_CENTRE]),
-    placement.scale,
-    0,
-  );
-}
-
-/** From one frame to another, given their warps to the sensor, if the picture has not moved. */
-export function inPlaceWarp(from: Warp, to: Warp): Warp {
-  const back = inverseOf(to);
-  return warpThrough((point) => applyWarp(back, ...applyWarp(from, ...point)));
-}
-
-/** Points across the frame at which the hand's movement is measured. */
-const PROBES = [0.3, 0.5, 0.7].flatMap((x) => [0.3, 0.5, 0.7].map((y): Point => [x * HAND_FRAME, y * HAND_FRAME]));
+import { inPlaceWarp, movementOf, type Placed } from './placement.js';
+import { applyWarp, inverseOf, type Warp } from './warp.js';
 
 /** From the first movement, in frame pixels, no mark overlaps itself; up to the second, a long or broad one may. */
 const MOVEMENT = [28, 18] as const;
@@ -37,16 +15,12 @@ const IN_PLACE = [0.3, 0.65] as const;
 
 /** From 0 to 1: how well the agreement is explained by what lies on the same pixels in some two captures of the patterns. */
 function stillness(a: Placed, b: Placed, warp: Warp, correlation: number): number {
-  const landed = PROBES.map((point) => applyWarp(warp, ...point));
-  const targets = b.toSensor.map((toSensor) => landed.map((point) => applyWarp(toSensor, ...point)));
   let nearest = { movement: Infinity, from: warp, to: warp };
   for (const from of a.toSensor) {
-    const own = PROBES.map((point) => applyWarp(from, ...point));
-    targets.forEach((other, capture) => {
-      const squares = own.reduce((sum, [x, y], k) => sum + (x - other[k][0]) ** 2 + (y - other[k][1]) ** 2, 0);
-      const movement = Math.sqrt(squares / PROBES.length) / scaleOf(from);
-      if (movement < nearest.movement) nearest = { movement, from, to: b.toSensor[capture] };
-    });
+    for (const to of b.toSensor) {
+      const movement = movementOf(from, to, warp);
+      if (movement < nearest.movement) nearest = { movement, from, to };
+    }
   }
   const near = ramp(nearest.movement, ...MOVEMENT);
   if (near === 0) return 0;

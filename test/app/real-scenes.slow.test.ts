@@ -24,16 +24,19 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     return (await Promise.all(read)).flat();
   }
 
-  // In the last three, four probes were moved out of the picture.
   it.each([
     ['border', 39],
     ['light', 39],
     ['textured', 37],
     ['cluttered', 37],
     ['flicker', 36],
-    ['equalised-crop', 35],
-    ['guided', 36],
-    ['dirty-glass', 36],
+    ['equalised-crop', 37],
+    ['guided', 38],
+    ['dirty-glass', 37],
+    ['same-ink', 34],
+    ['new-ink', 34],
+    ['glare', 39],
+    ['sleeves', 39],
   ])('%s has no false match, and at least %i of 40 genuine pairs match', async (scene, least) => {
     const [references, probes] = await Promise.all(
       ['references', 'probes'].map((name) => usable(`scenes/${scene}/${name}.csv`)),
@@ -54,6 +57,26 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     expect(matched.length).toBeGreaterThanOrEqual(least);
   });
 
+  it('refuses every glove', async () => {
+    for (const name of ['references', 'probes']) expect(await usable(`scenes/gloves/${name}.csv`)).toEqual([]);
+  });
+
+  it.each(['border', 'cluttered'])('refuses the scenes of %s when they are declared crops', async (scene) => {
+    const { rows } = await readDataset(dataPath(`scenes/${scene}/references.csv`));
+    for (const { path } of rows) expect((await engine.guide(path, { roi: true })).reason).toBe('not-a-crop');
+  });
+
+  it.each(['p002', 'p005', 'p008'])('loses little of %s to a spoiled frame, in a burst or an enrolment', async (person) => {
+    const file = (name) => dataPath(`spoiled/${person}/${name}.jpg`);
+    const [enrolled, good] = [await engine.extract(file('reference')), [0, 1, 2].map((k) => file(`good-${k}`))];
+    for (const read of [engine.extract, engine.capture]) {
+      const scoreOf = async (frames) => (await engine.compare((await read(frames)).template, [enrolled.template]))[0].score;
+      const alone = await scoreOf(good);
+      for (const spoiled of ['cut-short', 'empty', 'glare', 'grey-below', 'half-lit', 'torn'])
+        expect(await scoreOf([file(spoiled), ...good]), spoiled).toBeGreaterThan(Math.max(THRESHOLD, 0.75 * alone));
+    }
+  });
+
   it('refuses every scene with no hand', async () => {
     const reasons = await Promise.all(filesIn('no-hand').map(async (file) => (await engine.guide(file)).reason));
     expect(reasons).toEqual(Array(6).fill('no-hand'));
@@ -67,10 +90,10 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     await expect(engine.extract(dataPath(file))).rejects.toMatchObject({ reason });
   });
 
-  it('matches a hand beside a sheet of paper, and a whole arrival, but not one in which the hand changes', async () => {
+  it('matches a hand beside a sheet of paper, and a whole burst, but not one in which the hand changes', async () => {
     expect((await compareImages(engine, dataPath('odd/beside-a-sheet-of-paper.jpg'), reference)).match).toBe(true);
-    const [arrival, enrolled] = [await engine.extract(filesIn('bursts/p002')), await engine.extract(reference)];
-    expect((await engine.compare(arrival.template, [enrolled.template]))[0].score).toBeGreaterThan(THRESHOLD);
+    const [burst, enrolled] = [await engine.extract(filesIn('bursts/p002')), await engine.extract(reference)];
+    expect((await engine.compare(burst.template, [enrolled.template]))[0].score).toBeGreaterThan(THRESHOLD);
     await expect(engine.extract(filesIn('bursts/swap'))).rejects.toMatchObject({ reason: 'different-hands' });
   });
 });

@@ -30,16 +30,21 @@ describe('the hand finder', () => {
     expect(scoreOf(reference, templateOf(wide))).toBeGreaterThan(50);
   });
 
-  it('refuses empty scenes, most as having no hand', () => {
+  it('refuses every empty scene, most as having no hand', () => {
     const reasons = upTo(24).map((seed) => {
       const random = new Random('empty', seed);
       return examined(resize(drawBackground(random, 160, seed % 8), 320, 320)).refusal;
     });
-    expect(reasons.filter((reason) => reason === undefined).length).toBeLessThanOrEqual(1);
+    expect(reasons).not.toContain(undefined);
     expect(reasons.filter((reason) => reason === 'no-hand').length).toBeGreaterThan(20);
   });
 
-  it('is skipped for a declared crop of skin', () => {
+  it.each(BACKGROUNDS)('refuses a whole scene with a %s background that is declared a crop', (background) => {
+    for (const style of ['fist', 'open'])
+      expect(examined(renderCapture(1, 0, style, { background }).image, { roi: true }).refusal).toBe('not-a-crop');
+  });
+
+  it('takes a declared crop of skin as it is', () => {
     const [x, y] = toPixel([0, 0]).map(Math.round);
     const crop = cropPlane(fist, x - 70, y - 70, 140, 140);
     expect(examined(crop, { roi: true }).hand).toMatchObject({ x: 69.5, y: 69.5, radius: 70 });
@@ -58,6 +63,7 @@ describe('a refusal names', () => {
     ['left', -1, 0],
     ['right', 1, 0],
     ['top', 0, -1],
+    ['bottom', 0, 1],
   ])('a hand that is half out of view at the %s', (_side, dx, dy) => {
     const [x, y] = toPixel([0, 0]);
     expect(examined(shifted(fist, dx * (dx < 0 ? x : 376 - x), dy * (dy < 0 ? y : 280 - y))).refusal).toBe(
@@ -81,5 +87,5 @@ it.each([
     fist,
     (level, i) => level * (0.85 + 0.15 * Math.sin(acrossX * (i % 376) + acrossY * Math.floor(i / 376))),
   );
-  expect(scoreOf(reference, templateOf(banded))).toBeGreaterThan(100);
+  expect(scoreOf(reference, templateOf(banded))).toBeGreaterThan(Math.max(100, 0.6 * scoreOf(reference, templateOf(fist))));
 });

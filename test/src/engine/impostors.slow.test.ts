@@ -39,7 +39,7 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
   it.each(HAND_STYLES)('the same outline, pose, light and noise of a %s hand', (style) => {
     const draw = (veinsOf, capture) => renderCapture(0, capture, style, { veinsOf }).image;
     expect(highestScore(HANDS.map((veinsOf) => draw(veinsOf, 0)))).toBeLessThan(UNREMARKABLE);
-    expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThan(HANDS.length / 2);
+    expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThanOrEqual(6);
   });
 
   it.each(['light', 'cluttered'])('the same %s background', (background) => {
@@ -77,19 +77,20 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
   it.each(FLAWS)("a sensor's %s in every frame of a burst", async (_name, flaw) => {
     const engine = await openRecogniser();
     const noisy = (image) => rawFrame(mapPlane(image, (level) => level + random.normal(0.01)));
-    const arrival = (image) =>
+    const burst = (image) =>
       engine.extract(upTo(3).map(() => noisy(under(flaw, image)))).then(
         ({ template }) => template,
         () => undefined,
       );
-    const fused = await Promise.all(faintGuided.slice(0, 4).map(arrival));
+    const fused = await Promise.all(faintGuided.slice(0, 4).map(burst));
+    expect(fused.filter(Boolean).length).toBeGreaterThan(fused.length / 2);
     expect(Math.max(...fused.flatMap((a, k) => fused.slice(0, k).map((b) => scoreOf(a, b))))).toBeLessThan(
       UNREMARKABLE,
     );
     const genuine = await Promise.all(
-      clearGuided.slice(0, 4).map(async (pair) => scoreOf(...(await Promise.all(pair.map(arrival))))),
+      clearGuided.slice(0, 4).map(async (pair) => scoreOf(...(await Promise.all(pair.map(burst))))),
     );
-    expect(genuine.filter((score) => score >= THRESHOLD).length).toBeGreaterThanOrEqual(2);
+    expect(Math.min(...genuine)).toBeGreaterThanOrEqual(THRESHOLD);
     await engine.close();
   });
 });

@@ -13,6 +13,7 @@ it('tells synthetic open hands apart despite sleeves, hair and faint veins, with
     scores.map((row, k) => row[k]),
     scores.flatMap((row, k) => row.toSpliced(k, 1)),
   );
-  expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(3);
+  expect(rates.eer()).toBeLessThanOrEqual(0.02);
+  expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(1);
   expect(rates.falseMatches(50)).toBe(0);
 });

@@ -38,6 +38,6 @@ describe('the geometric check, with untrained patches', () => {
     expect(distance(a.spot([112, 112]), b.spot(applyWarp(warp, 112, 112)))).toBeLessThan(0.03);
     expect(pairs.length).toBeGreaterThan(15);
     for (const [i, j] of pairs) expect(distance(a.spot(node(a, i)), b.spot(node(b, j)))).toBeLessThan(0.2);
-    expect(correlation).toBeGreaterThan(1.5 * (check(a, capture(hand + 10, 0))?.correlation ?? 0));
+    expect(correlation).toBeGreaterThan(2 * (check(a, capture(hand + 10, 0))?.correlation ?? 0));
   });
 });

@@ -75,7 +75,7 @@ async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): 
   const splits = [];
   for (let seed = settings.seed; seed < settings.seed + (settings.repeats ?? 1); seed++) {
     const set = await scorer.score((await planExperiment(settings, seed)).set, method);
-    const { byPixels, byName } = countSeen(scorer.recogniser.model, set, await scorer.extract(set));
+    const { byPixels, byName } = countSeen(scorer.recogniser.model, set, await scorer.extract(set)).seenInTraining;
     const figures = { failureToAcquire: failureToAcquire(set).rate, ...figuresOfSplit(set, isCalibrated({ method })) };
     splits.push({ seed, seenInTraining: byPixels + byName, figures });
   }

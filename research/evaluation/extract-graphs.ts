@@ -125,9 +125,11 @@ export async function extractGraphs(options: ExtractGraphsOptions): Promise<Extr
   const refused: ExtractedGraphs['refused'][number][] = [];
   async function* lines(recogniser: Recogniser): AsyncGenerator<string> {
     const extract = async (file: string, stem: string): Promise<Made> => {
-      if (!images) return recogniser.extract(file, { roi });
-      const capture = await recogniser.capture(file, { roi });
-      return { template: capture.template, pictures: await writePictures(capture, file, images, stem) };
+      const { template, sample } = await recogniser.extract(file, { roi, withSample: images !== undefined });
+      return {
+        template,
+        pictures: images && sample ? await writePictures({ template, sample }, file, images, stem) : undefined,
+      };
     };
     const attempt = async (entry: Entry, at: number): Promise<{ entry: Entry; error?: unknown } & Partial<Made>> =>
       extract(entry.path, stems[at]).then(

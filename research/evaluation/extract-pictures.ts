@@ -44,7 +44,7 @@ const enlarged = (map: ArrayLike<number>): Plane =>
   resize({ width: MAP_SIDE, height: MAP_SIDE, data: Float32Array.from(map) }, HAND_FRAME, HAND_FRAME);
 
 export async function writePictures(
-  { template, sample }: Capture,
+  { template, sample }: Pick<Capture, 'template' | 'sample'>,
   source: string,
   folder: string,
   stem: string,

@@ -36,8 +36,10 @@ export interface Run {
   /** Null where one image met one image. */
   readonly grouping: Grouping | null;
   readonly datasets: readonly DatasetSummary[];
-  /** Of the files tested, those that the model was fitted on, known by their pixels or else by their names. */
+  /** Of the files tested, those that the weights were fitted on, known by their pixels or else by their names. */
   readonly seenInTraining: { readonly byPixels: number; readonly byName: number };
+  /** How many of the others the calibration was fitted on. */
+  readonly seenInCalibration: number;
   /** Pairs of a file with itself, which were not scored. */
   readonly skippedSelfPairs: number;
   /** Genuine pairs of one picture with a copy of it, which were. */

@@ -44,15 +44,23 @@ export function commandLineOf(options: Flags & DatasetOptions & { dataset?: stri
   return ['veingraph', 'evaluate', ...(options.dataset ? [options.dataset] : []), ...flags].map(quoted).join(' ');
 }
 
-export function countSeen(model: ModelInfo, set: ScoreSet, extractions: Extractions): Run['seenInTraining'] {
-  const seen = set.images.flatMap((image, at) =>
+export function countSeen(
+  model: ModelInfo,
+  set: ScoreSet,
+  extractions: Extractions,
+): Pick<Run, 'seenInTraining' | 'seenInCalibration'> {
+  const files = set.images.flatMap((image, at) =>
     pathsOf(image).map((path) => {
       const fingerprint = extractions[at]?.files.find((file) => file.path === path)?.fingerprint ?? '';
-      return seenInTraining(model, { fingerprint, path });
+      return { fingerprint, path };
     }),
   );
-  const count = (how: string): number => seen.filter((one) => one === how).length;
-  return { byPixels: count('pixels'), byName: count('name') };
+  const trained = files.map((file) => seenInTraining(model, file));
+  const count = (how: string): number => trained.filter((one) => one === how).length;
+  const calibrated = files.filter(
+    (file, at) => !trained[at] && seenInTraining({ trainedOn: model.calibratedOn }, file),
+  );
+  return { seenInTraining: { byPixels: count('pixels'), byName: count('name') }, seenInCalibration: calibrated.length };
 }
 
 function countCopiedPairs(set: ScoreSet, extractions: Extractions): number {
@@ -77,7 +85,7 @@ export function describeRun(
     model: { name, id, calibrationId, recalibrated, measuredUpTo },
     ...protocol,
     datasets: datasets.map(summariseDataset),
-    seenInTraining: countSeen(model, set, extractions),
+    ...countSeen(model, set, extractions),
     copiedPairs: countCopiedPairs(set, extractions),
     ...settings,
   };

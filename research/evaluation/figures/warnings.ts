@@ -4,7 +4,7 @@ import type { Run, SystemMetrics } from '../metrics.js';
 import type { Repeats } from './repeats.js';
 
 export function runWarnings(run: Run, repeats: Repeats | null): string[] {
-  const { method, grouping, copiedPairs, skippedSelfPairs } = run;
+  const { method, grouping, copiedPairs, skippedSelfPairs, seenInCalibration } = run;
   const { byPixels, byName } = run.seenInTraining;
   const known = [byPixels > 0 && `${byPixels} by pixels`, byName > 0 && `${byName} by file name`];
   const isLearned = method !== 'maximum-curvature';
@@ -15,6 +15,10 @@ export function runWarnings(run: Run, repeats: Repeats | null): string[] {
       byPixels + byName > 0 &&
       `The model was trained on ${byPixels + byName} of these images ` +
         `(recognised: ${known.filter(Boolean).join(', ')}). These figures do not tell how it does on new people.`,
+    method === 'full' &&
+      seenInCalibration > 0 &&
+      `The score was calibrated on ${seenInCalibration} of these images, so they cannot show whether the nominal FMR ` +
+        'holds for new people.',
     isLearned &&
       spoiled > 0 &&
       `In ${spoiled} of the ${repeats?.seeds.length} splits the model was trained on tested images, which flatters the mean.`,

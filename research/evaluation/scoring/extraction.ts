@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { shortText } from '../../datasets/dataset.js';
 import type { Dataset } from '../../datasets/types.js';
 import { openRecogniser } from '../../../src/engine/open.js';
-import type { Extraction, Recogniser, RecogniserOptions, Template } from '../../../src/engine/types.js';
+import type { Recogniser, RecogniserOptions, Template } from '../../../src/engine/types.js';
 import { callback } from '../../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import type { Progress } from '../../../src/util/progress.js';
@@ -110,9 +110,7 @@ export class Extractor {
 
   private async extractFile(path: string): Promise<Omit<Extracted, 'serial'>> {
     const { roi, keepsSamples } = this.options;
-    const found: Extraction & { sample?: Uint8Array } = await (keepsSamples
-      ? this.recogniser.capture(path, { roi })
-      : this.recogniser.extract(path, { roi }));
+    const found = await this.recogniser.extract(path, { roi, withSample: keepsSamples });
     return { template: found.template, files: [{ path, fingerprint: found.fingerprint, sample: found.sample }] };
   }
 

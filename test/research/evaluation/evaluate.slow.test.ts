@@ -125,10 +125,10 @@ describe('evaluate', () => {
   });
 
   it('overlays several methods, extracts each image once, and leaves no further system of an earlier run', async () => {
-    const capture = vi.fn((...inputs) => recogniser.capture(...inputs));
+    const extract = vi.fn((...inputs) => recogniser.extract(...inputs));
     const method = ['shortlist', 'maximum-curvature', 'embedding'];
-    const { out, metrics } = await run({ ...manifests, method, roi: false, recogniser: altered({ capture }) });
-    expect(capture.mock.calls.map(([, options]) => options)).toEqual(Array(12).fill({ roi: false }));
+    const { out, metrics } = await run({ ...manifests, method, roi: false, recogniser: altered({ extract }) });
+    expect(extract.mock.calls.map(([, options]) => options)).toEqual(Array(12).fill({ roi: false, withSample: true }));
     expect(metrics.systems.map(({ name, scoreFile }) => `${name}: ${scoreFile.name}`)).toEqual([
       'veingraph gcan (shortlist): scores.csv',
       'maximum curvature: scores-2.csv',
@@ -207,6 +207,17 @@ describe('evaluate', () => {
     const { out, metrics } = await run({ ...manifests, recogniser: altered({ model }) });
     expect(metrics).toMatchObject({ name: 'veingraph gcan (recalibrated)', run: { model: { recalibrated: true } } });
     expect(pageIn(out).body.textContent).toContain(`recalibrated as ${model.calibrationId}`);
+  });
+
+  it('tells images that only the calibration has seen from those that trained the model', async () => {
+    const file = path.join(folder, '2-1.png');
+    const calibratedOn = provenanceOf([{ path: file, fingerprint: (await recogniser.extract(file)).fingerprint }]);
+    const model = { ...recogniser.model, calibratedOn };
+    const { metrics } = await run({ ...manifests, method: ['full', 'embedding'], recogniser: altered({ model }) });
+    expect(metrics.systems.map(({ warnings }) => warnings)).toEqual([
+      [expect.stringMatching(/^The score was calibrated on 1 of these images/)],
+      [],
+    ]);
   });
 
   it('states at the top that the model was trained on the images, and report keeps saying so', async () => {

@@ -73,7 +73,7 @@ describe('extract', () => {
       ['cut.png', null],
       ['hand.png', null],
     ]);
-    expect(spy).toHaveBeenCalledWith(path.join(folder, 'hand.png'), { roi: true });
+    expect(spy).toHaveBeenCalledWith(path.join(folder, 'hand.png'), { roi: true, withSample: false });
   });
 
   it('writes a crop, a mask and a vein map that lie on one another and on the graph', async () => {

@@ -153,7 +153,7 @@ describe('calibrate', () => {
     ).json();
     expect(result).toMatchObject({ id: trained.json().id, fittedPeople: 3, hands: 10 });
     const [before, after] = await Promise.all(['whole', 'site'].map(modelNamed));
-    expect(describeModel(after).id).toBe(result.id);
+    expect(describeModel(after)).toMatchObject({ id: result.id, trainedOn: before.fittedOn });
     expectNoLooser(before, after);
     expect(result.comparison).toMatchObject({ test: 'folds', people: 5, after: { images: 20, genuinePairs: 10 } });
   });

@@ -70,3 +70,20 @@ export function hungarian({ rows, columns, logs }: NodeScores): NodePair[] {
     ([, column]) => column < columns,
   );
 }
+
+/** Takes the best pair of free nodes again and again, and rules out all others, which leaves the ILP no choice. */
+export function onlyGreedyPairs({ rows, columns, logs }: NodeScores): NodeScores {
+  const stride = columns + 1;
+  const entries = [...logs.keys()].filter((at) => at < rows * stride && at % stride < columns);
+  const [takenRows, takenColumns] = [new Set<number>(), new Set<number>()];
+  for (const at of entries.sort((a, b) => logs[b] - logs[a])) {
+    const [row, column] = [Math.floor(at / stride), at % stride];
+    if (takenRows.has(row) || takenColumns.has(column)) {
+      logs[at] = EXCLUDED;
+      continue;
+    }
+    takenRows.add(row);
+    takenColumns.add(column);
+  }
+  return { rows, columns, logs };
+}

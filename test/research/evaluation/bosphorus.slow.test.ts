@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as bmp from 'bmp-ts';
 import sharp from 'sharp';
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { readDataset } from '../../../research/datasets/dataset.js';
 import { splitRows } from '../../../research/training/arguments.js';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
@@ -32,12 +32,21 @@ async function standIn() {
   return writeTree(scratch(), files);
 }
 
-it('runs the documented Bosphorus command on a stand-in, on people whom training leaves alone', async () => {
+let cwd, result;
+
+beforeAll(async () => {
   const [, command] = /^veingraph (evaluate bosphorus .*)$/m.exec(
-    readFileSync(packagePath('docs/datasets.md'), 'utf8'),
+    readFileSync(packagePath('docs/research.md'), 'utf8'),
   );
-  const cwd = await standIn();
-  const result = await veingraph([...command.split(' '), '--json'], { cwd });
+  cwd = await standIn();
+  result = await veingraph([...command.split(' '), '--json'], { cwd });
+});
+
+it('rejects at most one genuine pair in twenty at the default threshold', () => {
+  expect(result.json().atDefaultThreshold.frr).toBeLessThanOrEqual(0.05);
+});
+
+it('runs the documented Bosphorus command on a stand-in, on people whom training leaves alone', async () => {
   expect(result.code, result.stderr).toBe(0);
 
   const { systems, differences } = result.json();
@@ -54,7 +63,6 @@ it('runs the documented Bosphorus command on a stand-in, on people whom training
     ]);
   }
   expect(systems[0].atDefaultThreshold.falseMatches).toBe(0);
-  expect(systems[0].atDefaultThreshold.frr).toBeLessThan(0.5);
 
   const out = path.join(cwd, 'results');
   expect(readdirSync(out)).toEqual(expect.arrayContaining(['conditions.svg', 'table.csv', 'table.md', 'table.tex']));

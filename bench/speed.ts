@@ -28,8 +28,8 @@ await cpuMs(WARM_UP, extract);
 await cpuMs(PROBES, compare);
 const imageMs = await cpuMs(rows.length, extract);
 const pairMs = (await cpuMs(PROBES, compare)) / templates.length;
-/** Ten usable frames of one hand, each of another capture or a repeat, are the most work that a burst of ten can be. */
-const frames = Array.from({ length: 10 }, (_, k) => rows[k % 4].path);
+/** Separate captures of one hand are the most work that a burst's frames can be. */
+const frames = rows.slice(0, 4).map(({ path }) => path);
 const burstMs = await cpuMs(PROBES, () => recogniser.extract(frames));
 const baseline = await timeBaseline();
 
@@ -43,6 +43,6 @@ printTable(
     row('an image, with its embedding', imageMs, baseline.imageMs),
     row('a comparison at any rotation', pairMs, baseline.anyRotationPairMs),
     row("a comparison, beside the baseline's image", pairMs, baseline.imageMs),
-    row("ten usable frames fused, beside the baseline's image", burstMs, baseline.imageMs),
+    row("four captures fused, beside the baseline's image", burstMs, baseline.imageMs),
   ],
 );

@@ -7,6 +7,7 @@ import { Search } from '../verify/search.js';
 import { passes, thresholdOf } from '../verify/verdict.js';
 import { referencesOfSubject, scoreAgainst } from '../verify/verify.js';
 import { DuplicateHandError } from './errors.js';
+import { presentationsIn } from './fusion.js';
 import type { OwnHand } from './place.js';
 
 /** The chance that a new person is taken for someone enrolled. Below a search's, since a refusal needs an operator. */
@@ -56,10 +57,10 @@ export class CaptureChecks {
     return hands;
   }
 
-  /** The most samples that one reference of this hand stands for. */
-  async fusedSamples(hand: Hand | null): Promise<number> {
+  /** The most that one reference of this hand stands for. */
+  async presentations(hand: Hand | null): Promise<number> {
     const references = this.record ? await referencesOfSubject(this.context, this.record.pseudonym) : [];
-    return Math.max(1, ...references.filter((reference) => reference.hand === hand).map(({ samples }) => samples));
+    return presentationsIn(references.filter((reference) => reference.hand === hand));
   }
 
   /** The error to throw if the hand is another subject's, active or not. */

@@ -143,7 +143,7 @@ class PendingEnrolment {
         const message = `This image is already stored as the ${same.hand} hand of "${subject}".`;
         throw new EnrolmentConflictError('wrong-hand', message);
       }
-      const enrolment = this.result(after, same, await checks.fusedSamples(same.hand), true);
+      const enrolment = this.result(after, same, await checks.presentations(same.hand), true);
       if (changes.length === 0) return enrolment;
       return async (tx) => {
         await storeRecord(vault, tx, after);
@@ -166,7 +166,7 @@ class PendingEnrolment {
       if (changes.length > 0) await storeRecord(vault, tx, record);
       if (changes.some(({ field }) => field !== 'details'))
         await recordEvents(tx, [updateEvent(record, changes, actor)]);
-      return this.result(record, { ...destination, sampleId }, addition.fused, false);
+      return this.result(record, { ...destination, sampleId }, addition.presentations, false);
     };
   }
 

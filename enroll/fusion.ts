@@ -10,7 +10,7 @@ export interface Fused<Sample> {
   /** The sample in whose frame the template lies. */
   readonly anchor: Sample;
   readonly template: Template;
-  /** How many presentations the template stands for: samples of one pose count as one. */
+  /** How many samples the template stands for. */
   readonly samples: number;
 }
 
@@ -43,8 +43,12 @@ export async function referencesOf<Sample extends { template: Template }>(
   const alike = samples.filter((sample) => !strays.includes(sample));
   const { anchor, template } = strays.length > 0 ? await fuse(alike) : first;
   const left = alike.length > 1 ? await unlike(template, strays) : strays;
-  const presentations = samples.length - left.length - repeatedPoses(template);
-  return [{ anchor, template, samples: presentations }, ...(await referencesOf(recogniser, left))];
+  return [{ anchor, template, samples: samples.length - left.length }, ...(await referencesOf(recogniser, left))];
+}
+
+/** The most separate presentations that one of these references stands for. Samples of one pose count as one. */
+export function presentationsIn(references: readonly NewReference[]): number {
+  return Math.max(1, ...references.map(({ samples, template }) => samples - repeatedPoses(template)));
 }
 
 /** The references of every hand among these samples, which must be all that those hands have. */

@@ -96,7 +96,10 @@ function fusionLosses(single: ScoreSet, fused: ScoreSet, record: Recorder): Row 
   };
   const [alone, together] = [single, fused].map(bestByProbe);
   const losses = [...together].filter(([probe, score]) => score <= (alone.get(probe) ?? 0) - FUSION_LOSS).length;
-  record.figure(`fused references that score ${FUSION_LOSS} under their best sample, %`, (100 * losses) / together.size);
+  record.figure(
+    `fused references that score ${FUSION_LOSS} under their best sample, %`,
+    (100 * losses) / together.size,
+  );
   return { [`${FUSION_LOSS} or more under it`]: outOf(losses, together.size) };
 }
 

@@ -19,7 +19,10 @@ export async function measureSpoiled(recogniser: Recogniser, record: Recorder): 
     const named = (pattern: RegExp): string[] => files.filter((file) => pattern.test(path.basename(file)));
     const [{ template: reference }, good] = [await recogniser.extract(named(/^reference/)), named(/^good/)];
     const scoreOf = (job: 'extract' | 'capture', frames: Presentation): Promise<number | string> =>
-      recogniser[job](frames).then(async ({ template }) => (await recogniser.compare(template, [reference]))[0].score, reasonOf);
+      recogniser[job](frames).then(
+        async ({ template }) => (await recogniser.compare(template, [reference]))[0].score,
+        reasonOf,
+      );
     for (const job of ['extract', 'capture'] as const) {
       const alone = Number(await scoreOf(job, good));
       for (const spoiled of named(/^(?!good|reference|half-out)/)) {
@@ -32,7 +35,12 @@ export async function measureSpoiled(recogniser: Recogniser, record: Recorder): 
   }
   const failures = (shares: readonly number[]): number => shares.filter((share) => share < LEAST_KEPT).length;
   for (const [frame, shares] of kept) {
-    const row = { frame, trials: shares.length, failed: failures(shares), 'least share kept': Math.min(...shares).toFixed(2) };
+    const row = {
+      frame,
+      trials: shares.length,
+      failed: failures(shares),
+      'least share kept': Math.min(...shares).toFixed(2),
+    };
     record.row('Bursts and enrolments with one spoiled frame', row);
   }
   record.row('Half a hand alone', halves);

@@ -20,7 +20,7 @@ import {
 import { type GalleryState, requireState, type Vault } from '../vault.js';
 import { byHand, enrolledSample, handKey, type Owner, type TemplateRow } from './samples.js';
 
-/** `sampleId` is the clearest of its samples, in whose frame the template lies. */
+/** `sampleId` is its anchor: the sample in whose frame the template lies. */
 export interface NewReference extends Owner {
   readonly template: Template;
   /** How many samples it stands for. With one, it is that sample's template, which is not stored twice. */

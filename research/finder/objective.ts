@@ -13,7 +13,12 @@ export function finderLoss(
   spec: UNetSpec,
   { shape, inputs, targets, weights }: SceneBatch,
 ): Tensor {
-  const logits = uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.tensor(inputs, [...shape, FINDER_CHANNELS]), TRAINED_OPERATIONS);
+  const logits = uNet(
+    parameter,
+    { ...spec, maps: FINDER_MAPS },
+    tf.tensor(inputs, [...shape, FINDER_CHANNELS]),
+    TRAINED_OPERATIONS,
+  );
   const losses = tf.sub(tf.softplus(logits), tf.mul(logits, tf.tensor(targets, logits.shape)));
   return tf.mean(tf.mul(losses, tf.tensor(weights, logits.shape)));
 }

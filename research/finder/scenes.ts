@@ -110,7 +110,8 @@ function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle
       if (dark) data[i] += channels[0] * (1 - skin);
       if (skin > 0) {
         const shading = channels[1] + 0.01;
-        const level = Math.max(0.05, 1 + rim * (shading - 1)) * (1 + veins * (channels[0] / shading - 1)) * marks.shade(u, v);
+        const level =
+          Math.max(0.05, 1 + rim * (shading - 1)) * (1 + veins * (channels[0] / shading - 1)) * marks.shade(u, v);
         data[i] += skin * (Math.max(0, level * (1 + relief * (level - 1))) - data[i]);
       }
       const covered = worn(along, across, skin);

@@ -1,6 +1,6 @@
 /** From images of fists and a recipe to a hand finder. */
 import { glob } from 'tinyglobby';
-import { savePart } from '../../src/engine/finder-file.js';
+import { savePart } from '../../src/engine/part-file.js';
 import { loadStoredModel, partOf } from '../../src/engine/model-file.js';
 import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS } from '../../src/image/finder-input.js';
 import { tf } from '../../src/network/tf.js';
@@ -59,16 +59,20 @@ export async function trainFinder(
   const base = fromModel === undefined ? undefined : await partOf(await loadStoredModel(fromModel), 'finder');
   const { data, training } = recipe;
   const spec = base?.spec ?? recipe.finder;
-  const workspace = new Workspace(out, JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]));
+  const workspace = new Workspace(
+    out,
+    JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]),
+  );
   const scenes =
     (await workspace.load<SceneMaterial>('material')) ??
     (await workspace.save('material', await prepare(rows, recipe, options)));
   const state =
     (await workspace.load<TrainingState>('checkpoint')) ??
     startTraining(
-      base?.weights ?? createWeights(new Random('finder', seed), (parameter) =>
-        uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
-      ),
+      base?.weights ??
+        createWeights(new Random('finder', seed), (parameter) =>
+          uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
+        ),
     );
   await fit(state, {
     training,

@@ -86,7 +86,9 @@ const PATTERNS = [material, material, material, marble, marble, weave, strokes, 
 
 /** Ribs, knit or creases, or two of them at once: 1 where the cloth is brightest. */
 export function drawFabric(random: Random, side: number): Plane {
-  const [first, second] = [0, 1].map(() => random.pick([weave, weave, marble, marble, strokes, material])(random, side));
+  const [first, second] = [0, 1].map(() =>
+    random.pick([weave, weave, marble, marble, strokes, material])(random, side),
+  );
   return random.chance(0.6) ? first : mapPlane(first, (value, i) => value * (0.4 + 0.6 * second.data[i]));
 }
 

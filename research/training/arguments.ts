@@ -37,7 +37,7 @@ const common = {
 };
 
 const OPTIONS = {
-  calibrate: z.strictObject({ ...common, model: text.optional(), finder: text.optional() }),
+  calibrate: z.strictObject({ ...common, model: text.optional(), finder: text.optional(), mapper: text.optional() }),
   train: z.strictObject({
     ...common,
     recipe: text.optional(),

@@ -1,6 +1,6 @@
 import type { DatasetRow } from '../datasets/types.js';
 import { describeModel, loadStoredModel, prepareModelFile, saveModel } from '../../src/engine/model-file.js';
-import { loadFinder } from '../../src/engine/finder-file.js';
+import { loadPart } from '../../src/engine/part-file.js';
 import type { Progress } from '../../src/util/progress.js';
 import { adapt } from './adaptation/adapt.js';
 import type { BeforeAndAfter } from './adaptation/before-and-after.js';
@@ -13,14 +13,15 @@ export interface CalibrateOptions extends SplitOptions {
   /** The model file to write. It must not exist. */
   readonly out: string;
   readonly model?: string;
-  /** A trained hand finder's file, which the new model then holds in place of the shipped one. */
+  /** The file of a trained hand finder or vein mapper, which the new model then holds in place of the shipped one. */
   readonly finder?: string;
+  readonly mapper?: string;
   readonly progress?: Progress;
 }
 
 export interface CalibrateResult {
   readonly model: string;
-  /** Without `finder`, the same as the original's, so that its galleries need no reindexing. */
+  /** Without `finder` or `mapper`, the same as the original's, so that its galleries need no reindexing. */
   readonly id: string;
   readonly hands: number;
   readonly pairs: number;
@@ -35,10 +36,14 @@ export interface CalibrateResult {
 /** Writes a copy of a model whose scores are fitted to these captures. */
 export async function calibrate(rows: readonly DatasetRow[], options: CalibrateOptions): Promise<CalibrateResult> {
   checkArguments('calibrate', rows, options);
-  const { out, finder, progress } = options;
+  const { out, finder, mapper, progress } = options;
   const split = splitRows(rows, options);
   const original = await loadStoredModel(options.model);
-  const changed = finder === undefined ? original : { ...original, finder: await loadFinder(finder) };
+  const changed = {
+    ...original,
+    finder: finder === undefined ? original.finder : await loadPart('finder', finder),
+    mapper: mapper === undefined ? original.mapper : await loadPart('mapper', mapper),
+  };
   await prepareModelFile(out);
   const plan = { pairs: MOST_PAIRS, degraded: false, syntheticHands: 0, everyone: false };
   const { model, ...basis } = await adapt({ original, changed, ...split, plan, progress });

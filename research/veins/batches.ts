@@ -49,7 +49,11 @@ function pose(random: Random): Warp {
   return similarity(CENTRE, centre, scale * Math.cos(turn), scale * Math.sin(turn));
 }
 
-async function drawGroup(material: MapperMaterial, { seed, syntheticShare }: MapperPlan, number: number): Promise<MapperBatch> {
+async function drawGroup(
+  material: MapperMaterial,
+  { seed, syntheticShare }: MapperPlan,
+  number: number,
+): Promise<MapperBatch> {
   const random = new Random('group', seed, number);
   const synthetic = material.synthetic.impostors.length > 0 && random.chance(syntheticShare);
   const { sources, genuine, impostors } = synthetic ? material.synthetic : material.real;
@@ -77,9 +81,21 @@ async function drawGroup(material: MapperMaterial, { seed, syntheticShare }: Map
       reach: closeUp ? random.between(76, 92) : HAND_FRAME,
       cover: obstacle && ((canvas: Canvas) => obstacle(canvas, material, marks)),
     };
-    members.push({ capture: await retake(sources[source], setting, material, random), toFirst, bare: setting.contrast > 0 });
+    members.push({
+      capture: await retake(sources[source], setting, material, random),
+      toFirst,
+      bare: setting.contrast > 0,
+    });
   }
-  const pairs = [[0, 1], [2, 3], [0, 2], [1, 3], [0, 3], [1, 2]].flatMap(([first, second], k) => { // prettier-ignore
+  const pairs = [
+    [0, 1],
+    [2, 3],
+    [0, 2],
+    [1, 3],
+    [0, 3],
+    [1, 2],
+  ].flatMap(([first, second], k) => {
+    // prettier-ignore
     if (k < 2 && !(members[first].bare && members[second].bare)) return [];
     return [{ first, second, warp: chain(members[first].toFirst, inverseOf(members[second].toFirst)), genuine: k < 2 }];
   });

@@ -18,7 +18,11 @@ function drawSheets(): NonNullable<typeof sheets> {
   const random = new Random('sheets');
   const noise = [1, 1, 1.2, 1.5, 2, 2.8].map((grain) => {
     const side = Math.round(SHEET / grain);
-    return resize(drawPlane(side, side, () => random.normal()), SHEET, SHEET);
+    return resize(
+      drawPlane(side, side, () => random.normal()),
+      SHEET,
+      SHEET,
+    );
   });
   const hair = Array.from({ length: 16 }, () => {
     const [sheet, lie] = [drawPlane(SHEET, SHEET, () => 0), random.between(0, Math.PI)];
@@ -46,14 +50,23 @@ function light({ levels }: Canvas, random: Random): void {
   const [rows, columns, shine] = [profile(), profile(), random.chance(0.12) ? random.logBetween(0.2, 1.5) : 0];
   const [spotRows, spotColumns] = [spot(random.between(10, 45)), spot(random.between(10, 45))];
   for (let y = 0, i = 0; y < SIDE; y++)
-    for (let x = 0; x < SIDE; x++, i++) levels[i] = levels[i] * rows[y] * columns[x] + shine * spotRows[y] * spotColumns[x];
+    for (let x = 0; x < SIDE; x++, i++)
+      levels[i] = levels[i] * rows[y] * columns[x] + shine * spotRows[y] * spotColumns[x];
 }
 
 /** The image's border, or the rest of a frame that was cut short or lit for half of its time. */
 function cutOff({ hidden, unmasked }: Canvas, levels: Float32Array, random: Random): void {
   const kind = random.pick(['border', 'border', 'border', 'flat', 'dim'] as const);
-  const [line, rows, forwards] = [Math.round(random.between(kind === 'border' ? 150 : 90, 215)), random.chance(0.5), random.chance(0.5)];
-  const [grey, dim, found] = [random.pick([0, 0.5, random.next()]), random.logBetween(0.05, 0.6), kind === 'border' || random.chance(0.5)];
+  const [line, rows, forwards] = [
+    Math.round(random.between(kind === 'border' ? 150 : 90, 215)),
+    random.chance(0.5),
+    random.chance(0.5),
+  ];
+  const [grey, dim, found] = [
+    random.pick([0, 0.5, random.next()]),
+    random.logBetween(0.05, 0.6),
+    kind === 'border' || random.chance(0.5),
+  ];
   const at = (along: number, across: number): number => {
     const k = forwards ? along : SIDE - 1 - along;
     return rows ? k * SIDE + across : across * SIDE + k;
@@ -81,11 +94,13 @@ export async function photograph(canvas: Canvas, severity: number, random: Rando
   light(canvas, random);
   let image: Plane = { width: SIDE, height: SIDE, data: canvas.levels };
   if (random.chance(0.04)) image = blur(smeared(image, random, random.logBetween(1, 5)), 1.5);
-  else if (random.chance(0.55)) image = blur(image, random.chance(0.08) ? random.between(2, 4) : random.between(0.5, 0.8 + 1.1 * severity));
+  else if (random.chance(0.55))
+    image = blur(image, random.chance(0.08) ? random.between(2, 4) : random.between(0.5, 0.8 + 1.1 * severity));
   const levels = image.data;
   const exposure = random.chance(0.14) ? random.between(0.78, 1.12) : random.between(0.25, 0.75);
   const [black, glare] = [random.pick([0, random.next() * 0.12]), hiddenBy('overexposed')];
-  const deviation = Math.min(exposure, 0.8) * (random.logBetween(0.0005, 0.006) + severity * random.between(0.006, 0.03));
+  const deviation =
+    Math.min(exposure, 0.8) * (random.logBetween(0.0005, 0.006) + severity * random.between(0.006, 0.03));
   const steps = random.pick([255, 255, 255, 1023, 100]);
   withSheet('noise', random, (i, noise) => {
     const level = black + exposure * levels[i];
@@ -98,5 +113,11 @@ export async function photograph(canvas: Canvas, severity: number, random: Rando
     for (let i = 0; i < levels.length; i++) levels[i] = clamp(0.2 + 0.5 * mean[i] + gain * (levels[i] - mean[i]), 0, 1);
   }
   if (random.chance(0.04)) return equalised(image);
-  return random.chance(0.2) ? decodeImage(await toImage(image).jpeg({ quality: 55 + random.below(40) }).toBuffer()) : image;
+  return random.chance(0.2)
+    ? decodeImage(
+        await toImage(image)
+          .jpeg({ quality: 55 + random.below(40) })
+          .toBuffer(),
+      )
+    : image;
 }

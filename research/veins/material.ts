@@ -47,26 +47,39 @@ async function paired(
   });
   const usable = members.filter(({ source }) => genuine[source].length > 0);
   const { nearest, drawn, kept } = SEARCH[kind];
-  const impostors = await inStage(`Aligning ${kind} impostors`, progress, usable, async ({ template, hand, source }) => {
-    const others = usable
-      .filter((other) => other.hand !== hand)
-      .map((other) => ({ ...other, nearness: cosine(template.embedding, other.template.embedding) }))
-      .sort((a, b) => b.nearness - a.nearness);
-    const near = others.filter((other, k) => k < 10 * nearest && others.findIndex((o) => o.hand === other.hand) === k);
-    // The next synthetic hand is often of the same family.
-    const next = others.filter((other) => other.hand === hand + 1).slice(0, 1);
-    const tried = [...next, ...near.slice(0, nearest), ...new Random('impostors', source).shuffled(others).slice(0, drawn)];
-    const aligned = await run(
-      'alignAll',
-      template,
-      tried.map((other) => other.template),
-    );
-    const found = aligned.flatMap((result, k) => (result ? [{ ...result, other: tried[k].source }] : []));
-    const best = found.slice(1).sort((a, b) => b.correlation - a.correlation);
-    return [...found.slice(0, hand % 2 === 0 ? 1 : 0), ...best.slice(0, kept)].map(
-      ({ other, warp }): Pairing => [source, other, warp],
-    );
-  });
+  const impostors = await inStage(
+    `Aligning ${kind} impostors`,
+    progress,
+    usable,
+    async ({ template, hand, source }) => {
+      const others = usable
+        .filter((other) => other.hand !== hand)
+        .map((other) => ({ ...other, nearness: cosine(template.embedding, other.template.embedding) }))
+        .sort((a, b) => b.nearness - a.nearness);
+      const near = others.filter(
+        (other, k) => k < 10 * nearest && others.findIndex((o) => o.hand === other.hand) === k,
+      );
+      // The next synthetic hand is often of the same family.
+      const next = others.filter((other) => other.hand === hand + 1).slice(0, 1);
+      const tried = [
+        ...next,
+        ...near.slice(0, nearest),
+        ...new Random('impostors', source).shuffled(others).slice(0, drawn),
+      ];
+      const aligned = await run(
+        'alignAll',
+        template,
+        tried.map((other) => other.template),
+      );
+      const found = aligned.flatMap((result, k) => (result ? [{ ...result, other: tried[k].source }] : []));
+      const best = found.slice(1).sort((a, b) => b.correlation - a.correlation);
+      return [...found.slice(0, hand % 2 === 0 ? 1 : 0), ...best.slice(0, kept)].map(({ other, warp }): Pairing => [
+        source,
+        other,
+        warp,
+      ]);
+    },
+  );
   return { sources, genuine, impostors: impostors.flat() };
 }
 
@@ -85,8 +98,15 @@ export function prepareMaterial(
       ),
     );
     const real = await paired(run, read, 'real', progress);
-    if (real.impostors.length === 0) throw new InputError('The mapper needs two hands with two matching captures each.');
-    const drawn = await inStage('Drawing hands', progress, upTo(syntheticHands), (number) => run('syntheticSources', number));
-    return { ...(await run('drawCoverings', COVERINGS)), real, synthetic: await paired(run, drawn, 'synthetic', progress) };
+    if (real.impostors.length === 0)
+      throw new InputError('The mapper needs two hands with two matching captures each.');
+    const drawn = await inStage('Drawing hands', progress, upTo(syntheticHands), (number) =>
+      run('syntheticSources', number),
+    );
+    return {
+      ...(await run('drawCoverings', COVERINGS)),
+      real,
+      synthetic: await paired(run, drawn, 'synthetic', progress),
+    };
   });
 }

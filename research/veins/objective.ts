@@ -76,9 +76,19 @@ interface Member {
 const [warped, warpedSlopes] = [0, 1].map(() => new Float32Array(CELL_COUNT * CELL_SIZE));
 
 /** Adds the slopes of `slope` times the likeness to both members. The confidence is taken as given. */
-function addLikenessSlopes(a: Member, b: Member, { warp }: MapperPair, likeness: number, energies: number[], slope: number): void {
+function addLikenessSlopes(
+  a: Member,
+  b: Member,
+  { warp }: MapperPair,
+  likeness: number,
+  energies: number[],
+  slope: number,
+): void {
   const own = a.reading.cells;
-  const [cross, ofA, ofB] = [slope / Math.sqrt(energies[0] * energies[1]), ...energies.map((energy) => (slope * likeness) / energy)];
+  const [cross, ofA, ofB] = [
+    slope / Math.sqrt(energies[0] * energies[1]),
+    ...energies.map((energy) => (slope * likeness) / energy),
+  ];
   warpedSlopes.fill(0);
   for (let at = 0; at < own.length; at += CELL_SIZE) {
     const inB = warped[at + DESCRIPTOR_SIZE];
@@ -129,7 +139,11 @@ function judgeCells(
 ): void {
   for (let cell = 0; cell < CELL_COUNT; cell++) {
     const [from, at, first] = [cell * MAPPER_OUTPUTS, cell * CELL_SIZE, firstPixelOf(cell)];
-    const [bare, cause, confidence] = [labels[2 * cell] / 100, labels[2 * cell + 1] - 1, reading.cells[at + DESCRIPTOR_SIZE]];
+    const [bare, cause, confidence] = [
+      labels[2 * cell] / 100,
+      labels[2 * cell + 1] - 1,
+      reading.cells[at + DESCRIPTOR_SIZE],
+    ];
     if (bare < 0.5 && input[first * MAPPER_CHANNELS + 3] !== 0) {
       const odds = causesAt(outputs, cell);
       losses.confidence -= share * CELL_COST.cause * Math.log(odds[cause] + 1e-9);
@@ -153,7 +167,8 @@ function judgeCells(
       if (input[(pixel + 1) * MAPPER_CHANNELS - 1] === 0) continue;
       const error = reading.veins[pixel] - target[pixel] / MAP_UNIT;
       losses.veins += veinCost * error * error;
-      gradient[from + OUTPUT.veins + k] = 2 * veinCost * error + gradient[from + OUTPUT.descriptor] / CELL_PIXELS.length;
+      gradient[from + OUTPUT.veins + k] =
+        2 * veinCost * error + gradient[from + OUTPUT.descriptor] / CELL_PIXELS.length;
     }
   }
 }
@@ -161,7 +176,8 @@ function judgeCells(
 const INPUT_SIZE = MAP_SIDE * MAP_SIDE * MAPPER_CHANNELS;
 const OUTPUT_SIZE = CELL_COUNT * MAPPER_OUTPUTS;
 
-const partOf = (values: Float32Array, k: number, size: number): Float32Array => values.subarray(k * size, (k + 1) * size);
+const partOf = (values: Float32Array, k: number, size: number): Float32Array =>
+  values.subarray(k * size, (k + 1) * size);
 
 export function inputsOf({ captures }: MapperBatch): Float32Array {
   const inputs = new Float32Array(captures.length * INPUT_SIZE);

@@ -35,7 +35,8 @@ function paintTurned(
 ): void {
   const [turn, x0, y0] = [random.between(0, 2 * Math.PI), random.normal(stray), random.normal(stray)];
   const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
-  for (let i = 0; i < x.length; i++) paint(i, cos * (x[i] - x0) + sin * (y[i] - y0), cos * (y[i] - y0) - sin * (x[i] - x0));
+  for (let i = 0; i < x.length; i++)
+    paint(i, cos * (x[i] - x0) + sin * (y[i] - y0), cos * (y[i] - y0) - sin * (x[i] - x0));
 }
 
 const ink: Obstacle = (canvas, { inks }, random) => {
@@ -106,7 +107,11 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
   const marks = drawStrokes(random, 224, 224, random.pick([0, 2 + random.below(14)]), random.logBetween(0.7, 1.6));
   for (let left = random.pick([0, Math.round(random.logBetween(8, 200))]); left > 0; left--)
     stamp(marks, [random.below(224), random.below(224)], random.logBetween(1, 4.5), random.between(0.4, 1));
-  const [depth, bands, pace] = [random.logBetween(0.04, 0.3), random.chance(0.25) ? random.next() * 0.08 : 0, random.logBetween(0.15, 0.8)];
+  const [depth, bands, pace] = [
+    random.logBetween(0.04, 0.3),
+    random.chance(0.25) ? random.next() * 0.08 : 0,
+    random.logBetween(0.15, 0.8),
+  ];
   paintTurned(canvas, 0, random, (i, along, across) => {
     canvas.levels[i] *= 1 - depth * sampleAt(marks, 112 + along, 112 + across);
     if (bands > 0) canvas.levels[i] *= 1 + bands * Math.sin(pace * along);
@@ -122,4 +127,20 @@ export const glove: Obstacle = (canvas, coverings, random) => {
   canvas.hidden.fill(COVERED);
 };
 
-export const OBSTACLES = [ink, ink, ink, ink, ink, ink, plaster, plaster, sleeve, sleeve, sleeve, dots, dirt, dirt, dirt];
+export const OBSTACLES = [
+  ink,
+  ink,
+  ink,
+  ink,
+  ink,
+  ink,
+  plaster,
+  plaster,
+  sleeve,
+  sleeve,
+  sleeve,
+  dots,
+  dirt,
+  dirt,
+  dirt,
+];

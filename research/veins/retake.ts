@@ -1,5 +1,14 @@
 /** A source as another camera might have taken it, with the answers that the mapper should give. */
-import { CELL_SIDE, CELL_STEP, FRAME_CENTRE, HAND_FRAME, MAP_SIDE, MAP_STEP, toFrame, toMap } from '../../src/image/map-grid.js';
+import {
+  CELL_SIDE,
+  CELL_STEP,
+  FRAME_CENTRE,
+  HAND_FRAME,
+  MAP_SIDE,
+  MAP_STEP,
+  toFrame,
+  toMap,
+} from '../../src/image/map-grid.js';
 import { mapperInput } from '../../src/image/mapper-input.js';
 import { firstPixelOf } from '../../src/image/mapper-output.js';
 import { clamp, drawPlane, type Plane, ramp, sampleAt } from '../../src/image/plane.js';
@@ -77,7 +86,11 @@ const viewed = (plane: Plane<Int8Array>): Plane =>
   drawPlane(MAP_SIDE, MAP_SIDE, (x, y) => {
     const first = MAP_STEP * (y * HAND_FRAME + x);
     const last = first + HAND_FRAME + 1;
-    return sampleAt(plane, toMap((canvas.x[first] + canvas.x[last]) / 2), toMap((canvas.y[first] + canvas.y[last]) / 2));
+    return sampleAt(
+      plane,
+      toMap((canvas.x[first] + canvas.x[last]) / 2),
+      toMap((canvas.y[first] + canvas.y[last]) / 2),
+    );
   });
 
 function paintBackground(depth: Plane, { fabrics }: Coverings, random: Random): void {

@@ -50,7 +50,10 @@ function sourceOf({ frame, image, depth, level }: Ridges, veins: Int8Array): Sou
     (plane) => blur(plane, SHADING_SIGMA).data,
   );
   const shading = mapPlane(image, (value, i) => value + skin.data[i] * (lit[i] / (covered[i] + 1e-6) - value));
-  const signed = Int8Array.from(depth, (inside, i) => Math.min(inside, DEEPEST) - Math.min(MAP_STEP * outside[i], DEEPEST));
+  const signed = Int8Array.from(
+    depth,
+    (inside, i) => Math.min(inside, DEEPEST) - Math.min(MAP_STEP * outside[i], DEEPEST),
+  );
   return {
     frame: inBytes(frame),
     shading: inBytes(shading),
@@ -74,7 +77,8 @@ export async function realSources(engine: Engine, files: readonly string[], mirr
     const template = engine.matcher.template(stages.pattern);
     hand.templates.forEach((earlier, k) => {
       const aligned = alignAll(engine, earlier, [template])[0];
-      if (aligned && aligned.correlation >= VERIFIED_CORRELATION) hand.genuine.push([k, hand.sources.length, aligned.warp]);
+      if (aligned && aligned.correlation >= VERIFIED_CORRELATION)
+        hand.genuine.push([k, hand.sources.length, aligned.warp]);
     });
     hand.templates.push(template);
     hand.sources.push(sourceOf(stages.ridges, stages.pattern.veins));
@@ -86,7 +90,15 @@ export async function realSources(engine: Engine, files: readonly string[], mirr
 const FIRST_MAPPER_HAND = 4_000_000;
 
 /** The hand as the finder would frame it, give or take. */
-const FRAMING = { width: HAND_FRAME, height: HAND_FRAME, unit: 84, centre: [0.5, 0.5], stray: 0.08, turn: 0, wobble: 0.15 } as const;
+const FRAMING = {
+  width: HAND_FRAME,
+  height: HAND_FRAME,
+  unit: 84,
+  centre: [0.5, 0.5],
+  stray: 0.08,
+  turn: 0,
+  wobble: 0.15,
+} as const;
 
 /** Hands share their outline and tendons in families of this many, so that only veins tell them apart. */
 const FAMILY = 2;
@@ -98,7 +110,11 @@ const SHARES = { open: 0.7, sparse: 0.08 };
 export function syntheticSources({ matcher }: Engine, number: number): HandSources {
   const random = new Random('source', number);
   const skin = makeSkin(FIRST_MAPPER_HAND + number, random.chance(SHARES.sparse) ? 1 + random.below(4) : Infinity);
-  const [open, contrast, falloff] = [random.chance(SHARES.open), random.between(0.14, 0.3), random.logBetween(0.1, 0.5)];
+  const [open, contrast, falloff] = [
+    random.chance(SHARES.open),
+    random.between(0.14, 0.3),
+    random.logBetween(0.1, 0.5),
+  ];
   const captures = [0, 1].map(() => {
     const posture = open ? { spread: random.between(0.03, 0.3), creases: random.between(0, 0.12) } : {};
     const body = makeBody(FIRST_MAPPER_HAND + Math.floor(number / FAMILY), random, posture);

@@ -1,7 +1,7 @@
 /** From labelled images and a recipe to a vein mapper. */
 import { Matrix, solve } from 'ml-matrix';
 import { quantile } from 'simple-statistics';
-import { savePart } from '../../src/engine/finder-file.js';
+import { savePart } from '../../src/engine/part-file.js';
 import { loadStoredModel, partOf } from '../../src/engine/model-file.js';
 import { QUALITY_SLOPES } from '../../src/engine/vein-mapper.js';
 import { MAP_SIDE } from '../../src/image/map-grid.js';
@@ -45,7 +45,9 @@ async function qualitySlopes(
       const batch = await run('mapperBatch', { ...plan, seed: -plan.seed }, step);
       const { readings, agreements } = scoped(() => mapperLoss(lookUp(toTensors(weights)), mapper, batch));
       return batch.pairs.flatMap(({ first, second, genuine }, k) =>
-        genuine ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), agreement: agreements[k] }] : [],
+        genuine
+          ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), agreement: agreements[k] }]
+          : [],
       );
     }),
   );
@@ -58,7 +60,11 @@ async function qualitySlopes(
   return { shape: [slopes.length], values: Float32Array.from(slopes) };
 }
 
-export async function trainMapper(rows: readonly DatasetRow[], given: MapperRecipe, options: TrainOptions): Promise<void> {
+export async function trainMapper(
+  rows: readonly DatasetRow[],
+  given: MapperRecipe,
+  options: TrainOptions,
+): Promise<void> {
   const { out, seed = 1, fromModel, progress, log } = options;
   const model = await loadStoredModel(fromModel);
   const base = fromModel === undefined ? undefined : await partOf(model, 'mapper');

@@ -34,7 +34,11 @@ export function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' |
   return { ridges, mapped, pattern: patternOf(mapped, crop.placement, mapped.quality) };
 }
 
-export function examine(image: Plane, { finder, mapper }: Extractor, { roi = false }: ExtractOptions = {}): Examination {
+export function examine(
+  image: Plane,
+  { finder, mapper }: Extractor,
+  { roi = false }: ExtractOptions = {},
+): Examination {
   const badExposure = exposureFault(image);
   if (badExposure !== undefined) return { refusal: badExposure };
   const found = finder.find(image);

@@ -6,7 +6,7 @@ import { type Circle, cropPlane, drawPlane, largest, type Plane } from '../image
 import { scoped, type Tensor, tf } from '../network/tf.js';
 import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
-import type { UNetWeights } from './finder-file.js';
+import type { UNetWeights } from './part-file.js';
 
 /** The network sees an image at about 128×96 pixels, as it did in training. */
 const PIXELS_SEEN = 128 * 96;
@@ -75,7 +75,8 @@ export class Finder {
     const values = finderInput(resize(cropPlane(image, box.left, box.top, box.width, box.height), width, height));
     return scoped(() => {
       const input = tf.tensor(values, [1, height, width, FINDER_CHANNELS]);
-      const run = (images: Tensor): Tensor => uNet(lookUp(this.tensors), { ...this.finder.spec, maps: FINDER_MAPS }, images);
+      const run = (images: Tensor): Tensor =>
+        uNet(lookUp(this.tensors), { ...this.finder.spec, maps: FINDER_MAPS }, images);
       const logits = run(input);
       const maps = mapsOf(logits, box);
       const confidence = handsIn(maps, image)[0]?.confidence ?? 0;

@@ -42,7 +42,12 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
     async capture(presentation, options) {
       const frames = framesOf(presentation);
       const { template, crop, fingerprint } = (await readPresentation(frames, ready, options)).anchor;
-      return { template: template(), fingerprint, sample: await encodeSample(crop), frames: { given: frames.length, used: 1 } };
+      return {
+        template: template(),
+        fingerprint,
+        sample: await encodeSample(crop),
+        frames: { given: frames.length, used: 1 },
+      };
     },
     async guide(source, options) {
       const image = await readImage(source);

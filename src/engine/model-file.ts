@@ -10,7 +10,7 @@ import { type Calibration, calibrationSchema } from '../match/calibration.js';
 import { packagePath } from '../util/package.js';
 import { DEFAULT_MODEL } from './default-model.js';
 import { EXTRACTOR_VERSION } from '../graph/pattern.js';
-import { loadPart, type Part, PARTS, type UNetWeights } from './finder-file.js';
+import { loadPart, type Part, PARTS, type UNetWeights } from './part-file.js';
 import { calibrationOfReleased } from './released-models.js';
 import { networkSpec, uNetSpec } from '../network/spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
@@ -128,10 +128,19 @@ export async function prepareModelFile(file: string): Promise<void> {
 
 /** The weights of a model's own finder or mapper have its name before theirs. */
 const allWeights = (model: StoredModel): Weights =>
-  Object.assign({}, model.weights, ...PARTS.map((part) => renamed(model[part]?.weights ?? {}, (name) => `${part}.${name}`)));
+  Object.assign(
+    {},
+    model.weights,
+    ...PARTS.map((part) => renamed(model[part]?.weights ?? {}, (name) => `${part}.${name}`)),
+  );
 
 export async function saveModel(file: string, model: Model): Promise<void> {
-  const described = description.parse({ ...model, format: MODEL_FORMAT, finder: model.finder?.spec, mapper: model.mapper?.spec });
+  const described = description.parse({
+    ...model,
+    format: MODEL_FORMAT,
+    finder: model.finder?.spec,
+    mapper: model.mapper?.spec,
+  });
   await writeWeightFile(file, described, allWeights(model));
 }
 

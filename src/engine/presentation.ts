@@ -69,7 +69,8 @@ async function usableFrames(
     if (seen.has(fingerprint)) continue;
     seen.add(fingerprint);
     const { refusal, crop, pattern } = examine(image, await ready(), options);
-    if (refusal === undefined) usable.push({ ...pattern, toSensor: [sensorWarp(pattern.placement)], crop, fingerprint });
+    if (refusal === undefined)
+      usable.push({ ...pattern, toSensor: [sensorWarp(pattern.placement)], crop, fingerprint });
     else faults.push(new UnusableCaptureError(refusal, typeof source === 'string' ? source : undefined));
   }
   if (usable.length > 0) return usable;

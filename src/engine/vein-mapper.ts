@@ -9,7 +9,7 @@ import { confidenceOf, storedMaps, type VeinMaps } from '../image/vein-map.js';
 import { scoped, type Tensor, tf } from '../network/tf.js';
 import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
-import type { UNetWeights } from './finder-file.js';
+import type { UNetWeights } from './part-file.js';
 
 /** The name of the weight that holds the slopes of `qualityTraits`. */
 export const QUALITY_SLOPES = 'quality';

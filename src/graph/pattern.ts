@@ -14,6 +14,10 @@ export interface VeinPattern extends VeinMaps {
   readonly quality: number;
 }
 
-export function patternOf({ veins, descriptors, chance }: VeinMaps, placement: Placement, quality: number): VeinPattern {
+export function patternOf(
+  { veins, descriptors, chance }: VeinMaps,
+  placement: Placement,
+  quality: number,
+): VeinPattern {
   return { veins, descriptors, chance, graph: buildGraph(veins), placement, quality };
 }

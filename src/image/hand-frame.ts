@@ -38,7 +38,11 @@ export function cropHand(image: Plane, hand: Circle, maps: FinderMaps): HandCrop
 }
 
 /** The frame's pixels. Past the image, its border pixels repeat. */
-export function framePixels({ image: { width, height, data }, left, top }: Omit<HandCrop, 'skin' | 'placement'>): Plane {
+export function framePixels({
+  image: { width, height, data },
+  left,
+  top,
+}: Omit<HandCrop, 'skin' | 'placement'>): Plane {
   const frame = new Float32Array(HAND_FRAME * HAND_FRAME);
   for (let y = 0, i = 0; y < HAND_FRAME; y++, i += HAND_FRAME) {
     const row = clamp(y + top, 0, height - 1) * width;

@@ -66,7 +66,9 @@ const FILLING = 1.3;
 /** The whole disc of which the image's border has left a part with this centroid and area. */
 function completed(part: Circle, { width, height }: Pick<Box, 'width' | 'height'>): Circle {
   const [axis, side] =
-    Math.min(part.x, width - part.x) < Math.min(part.y, height - part.y) ? (['x', width] as const) : (['y', height] as const);
+    Math.min(part.x, width - part.x) < Math.min(part.y, height - part.y)
+      ? (['x', width] as const)
+      : (['y', height] as const);
   const depth = Math.min(part[axis], side - part[axis]);
   const cut = CUT_DISCS.find(({ radius, centroid }) => centroid / radius >= depth / part.radius);
   if (cut === undefined || side - depth < FILLING * part.radius) return part;
@@ -90,7 +92,13 @@ export function handsIn({ box, disc }: FinderMaps, image: Pick<Box, 'width' | 'h
     const radius = Math.sqrt((cells.length * stepX * stepY) / Math.PI);
     const whole = completed({ x, y, radius }, image);
     const clearance = Math.min(whole.x, whole.y, image.width - whole.x, image.height - whole.y) / whole.radius;
-    return { x: whole.x - 0.5, y: whole.y - 0.5, radius: whole.radius, confidence: probability / cells.length, clearance };
+    return {
+      x: whole.x - 0.5,
+      y: whole.y - 0.5,
+      radius: whole.radius,
+      confidence: probability / cells.length,
+      clearance,
+    };
   });
   const rank = ({ radius, confidence }: HandLocation): number => radius * (confidence - 0.5) ** 2;
   return hands.sort((a, b) => rank(b) - rank(a));

@@ -27,7 +27,10 @@ function laid({ pattern, warp }: Registered): { veins: Float32Array; cells: Floa
 /** At each place, the mean of the captures by their quality and their confidence there, in the anchor's frame. */
 export function fusePatterns(anchor: Placed, others: readonly Registered[]): Placed {
   const patterns = [anchor, ...others.map(({ pattern }) => pattern)];
-  const layers = [{ veins: new Float32Array(anchor.veins), cells: new Float32Array(anchor.descriptors) }, ...others.map(laid)];
+  const layers = [
+    { veins: new Float32Array(anchor.veins), cells: new Float32Array(anchor.descriptors) },
+    ...others.map(laid),
+  ];
   const [veins, cells] = [layers[0].veins, layers[0].cells].map(({ length }) => new Float32Array(length));
   const most = confidenceOf(cells);
   let [chance, total] = [0, 0];

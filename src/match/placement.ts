@@ -26,7 +26,10 @@ const PROBES = [0.3, 0.5, 0.7].flatMap((x) => [0.3, 0.5, 0.7].map((y): Point => 
 /** How far the hand moved on the sensor, in frame pixels. `between` leads from the first frame to the second, if they differ. */
 export function movementOf(from: Warp, to: Warp, between?: Warp): number {
   const squares = PROBES.reduce((sum, point) => {
-    const [here, there] = [applyWarp(from, ...point), applyWarp(to, ...(between ? applyWarp(between, ...point) : point))];
+    const [here, there] = [
+      applyWarp(from, ...point),
+      applyWarp(to, ...(between ? applyWarp(between, ...point) : point)),
+    ];
     return sum + (here[0] - there[0]) ** 2 + (here[1] - there[1]) ** 2;
   }, 0);
   return Math.sqrt(squares / PROBES.length) / scaleOf(from);
@@ -37,5 +40,6 @@ const SAME_POSE = 3;
 
 /** How many of the captures that a pattern was fused from lay as an earlier one did. */
 export function repeatedPoses({ toSensor }: Placed): number {
-  return toSensor.filter((pose, k) => toSensor.slice(0, k).some((earlier) => movementOf(earlier, pose) < SAME_POSE)).length;
+  return toSensor.filter((pose, k) => toSensor.slice(0, k).some((earlier) => movementOf(earlier, pose) < SAME_POSE))
+    .length;
 }

@@ -75,7 +75,7 @@ describe.skipIf(!hasRealData)('on real hands', () => {
   it('names 97% of probes with one image per hand enrolled, and no impostor', async () => {
     const gallery = await openGallery({ db: path.join(scratch(), 'real.db'), create: true, recogniser: engine });
     for (const capture of await read('dorsal/test-references.csv'))
-      await gallery.enroll(capture.subject, capture, { hand: capture.hand });
+      await gallery.enroll(capture.subject, capture, { hand: capture.hand, secondHand: true });
     const probes = await read('dorsal/test-probes.csv', 60);
     const matches = await Promise.all(probes.map(async (probe) => (await gallery.identify(probe)).match));
     await gallery.close();

@@ -66,16 +66,20 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     for (const { path } of rows) expect((await engine.guide(path, { roi: true })).reason).toBe('not-a-crop');
   });
 
-  it.each(['p002', 'p005', 'p008'])('loses little of %s to a spoiled frame, in a burst or an enrolment', async (person) => {
-    const file = (name) => dataPath(`spoiled/${person}/${name}.jpg`);
-    const [enrolled, good] = [await engine.extract(file('reference')), [0, 1, 2].map((k) => file(`good-${k}`))];
-    for (const read of [engine.extract, engine.capture]) {
-      const scoreOf = async (frames) => (await engine.compare((await read(frames)).template, [enrolled.template]))[0].score;
-      const alone = await scoreOf(good);
-      for (const spoiled of ['cut-short', 'empty', 'glare', 'grey-below', 'half-lit', 'torn'])
-        expect(await scoreOf([file(spoiled), ...good]), spoiled).toBeGreaterThan(Math.max(THRESHOLD, 0.75 * alone));
-    }
-  });
+  it.each(['p002', 'p005', 'p008'])(
+    'loses little of %s to a spoiled frame, in a burst or an enrolment',
+    async (person) => {
+      const file = (name) => dataPath(`spoiled/${person}/${name}.jpg`);
+      const [enrolled, good] = [await engine.extract(file('reference')), [0, 1, 2].map((k) => file(`good-${k}`))];
+      for (const read of [engine.extract, engine.capture]) {
+        const scoreOf = async (frames) =>
+          (await engine.compare((await read(frames)).template, [enrolled.template]))[0].score;
+        const alone = await scoreOf(good);
+        for (const spoiled of ['cut-short', 'empty', 'glare', 'grey-below', 'half-lit', 'torn'])
+          expect(await scoreOf([file(spoiled), ...good]), spoiled).toBeGreaterThan(Math.max(THRESHOLD, 0.75 * alone));
+      }
+    },
+  );
 
   it('refuses every scene with no hand', async () => {
     const reasons = await Promise.all(filesIn('no-hand').map(async (file) => (await engine.guide(file)).reason));

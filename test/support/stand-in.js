@@ -43,6 +43,8 @@ export function standIn({ id = 'a1', embeddingSize = 32, bulk = 64 } = {}) {
     return {
       modelId: id,
       quality,
+      chance: 0,
+      descriptors: new Int8Array(0),
       traits: [],
       toSensor: [],
       placement: { x: 0, y: 0, scale: 1 },

@@ -27,7 +27,7 @@ export function addTrainCommand(program: Command): void {
     .option('--out <file>', 'the model file to write', 'trained.safetensors')
     .option(
       '--recipe <name|path>',
-      'gcan, kgcn, fine-tune, finder or a file (default: gcan, or fine-tune with --from-model)',
+      'gcan, kgcn, fine-tune, finder, mapper or a file (default: gcan, or fine-tune with --from-model)',
     )
     .option('--from-model <name|path>', 'start from this model')
     .option('--backgrounds <folder>', 'photographs with no hand in them, for the recipe finder')
@@ -47,7 +47,7 @@ export function addTrainCommand(program: Command): void {
     const { measuredUpTo, refitted = false, comparison = null } = result;
     const next =
       measuredUpTo === undefined
-        ? ['Put it into a model with calibrate --finder.']
+        ? ['Put it into a model with calibrate --finder or --mapper.']
         : [describeCalibration({ measuredUpTo, refitted }), ...(fromModel ? describeComparison(comparison) : [])];
     print(flags, result, [`Wrote ${result.model}.`, ...next].join('\n'));
   });
@@ -63,14 +63,15 @@ export function addCalibrateCommand(program: Command): void {
   )
     .option('--out <file>', 'the model file to write', 'calibrated.safetensors')
     .option('--finder <file>', 'a trained hand finder for the new model to hold')
+    .option('--mapper <file>', 'a trained vein mapper for the new model to hold')
     .addOption(modelOption())
     .addOption(seedOption());
   addProtocolOptions(addDatasetOptions(command)).action(
     async (source: string, flags: DatasetFlags & CalibrateOptions) => {
       const rows = await goodRows(source, flags);
       const { calibrate } = await import('../../../research/training/recalibrate.js');
-      const { out, model, finder, protocol, trainShare, seed } = flags;
-      const options = { out, model, finder, protocol, trainShare, seed };
+      const { out, model, finder, mapper, protocol, trainShare, seed } = flags;
+      const options = { out, model, finder, mapper, protocol, trainShare, seed };
       const result = await withProgress((progress) => calibrate(rows, { ...options, progress }));
       if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
       const wrote = `Wrote ${result.model}, calibrated on ${result.pairs} impostor pairs of ${result.hands} hands.`;

@@ -34,6 +34,8 @@ export interface CalibrationPlan {
   readonly syntheticHands: number;
   /** Whether people whom the weights were fitted on take part. */
   readonly everyone: boolean;
+  /** Use the plain vein map in place of the learned one, for an ablation. */
+  readonly plain?: boolean;
 }
 
 export interface Calibrated {
@@ -63,7 +65,7 @@ export function measureOn(
   plan: CalibrationPlan,
   progress?: Progress,
 ): Promise<Measured> {
-  return withWorkers({ model }, workerCount(), async (run) => {
+  return withWorkers({ model, plain: plan.plain }, workerCount(), async (run) => {
     const read = await inStage('Reading captures', progress, rowsByHand(rows), async (own) => {
       const files = own.map(({ path }) => path);
       return { ...own[0], ...(await run('realCaptures', files, plan.degraded)) };

@@ -93,7 +93,14 @@ export function syntheticCaptures(engine: Engine, number: number, kind: HandStyl
 
 export function measure({ matcher }: Engine, probe: Template, others: readonly Template[]): Measures[] {
   return others.map((other) => {
-    const { likeness = 0, area = 0, correlation = 0, overlap = 1, crosswise = 0, support = 0 } = matcher.align(probe, other) ?? {};
+    const {
+      likeness = 0,
+      area = 0,
+      correlation = 0,
+      overlap = 1,
+      crosswise = 0,
+      support = 0,
+    } = matcher.align(probe, other) ?? {};
     return { likeness, area, correlation, overlap, crosswise, support };
   });
 }

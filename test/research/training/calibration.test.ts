@@ -97,11 +97,21 @@ describe('the chance level', () => {
       .map(() => random.normal())
       .toSpliced(-2, 2, 0.7, Math.log(50)),
   );
-  const weights = { crosswise: 0, support: 0 };
+  const weights = { blend: 1, crosswise: 0, support: 0 };
   const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {
     const [a, b] = people.map((person) => traits[person]);
     const correlation = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));
-    return { people, traits: [a, b], correlation, overlap: 1, crosswise: 0, support: 0, fitted: 0 };
+    return {
+      people,
+      traits: [a, b],
+      likeness: 0,
+      area: 1,
+      correlation,
+      overlap: 1,
+      crosswise: 0,
+      support: 0,
+      fitted: 0,
+    };
   });
   const constants = { ...weights, chance: fitChance(weights, pairs) };
   const shareAbove = (scores) => scores.filter((raw) => raw > 1).length / scores.length;

@@ -13,7 +13,10 @@ import { sum } from '../../support/network.js';
 const hands = [0, 1].map((number) => syntheticSources(engine, number));
 const paired = {
   sources: hands.flatMap(({ sources }) => sources),
-  genuine: hands.flatMap(({ genuine: [[, , warp]] }, k) => [[[2 * k, 2 * k + 1, warp]], [[2 * k + 1, 2 * k, inverseOf(warp)]]]),
+  genuine: hands.flatMap(({ genuine: [[, , warp]] }, k) => [
+    [[2 * k, 2 * k + 1, warp]],
+    [[2 * k + 1, 2 * k, inverseOf(warp)]],
+  ]),
   impostors: [[0, 2, alignAll(engine, hands[0].templates[0], hands[1].templates)[0].warp]],
 };
 const material = { ...drawCoverings(3), real: paired, synthetic: paired };
@@ -34,9 +37,21 @@ it('aligns the turned and mirrored captures of a batch, so that genuine pairs ag
 });
 
 // The pairs' losses take the confidence as given, so that output's gradient is not the whole derivative.
-it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.chance, OUTPUT.causes])('has the gradient of finite differences for output %i', (output) => {
-  const direction = gradient.map((slope, i) => (i % MAPPER_OUTPUTS === output ? Math.sign(slope) : 0));
-  const lossAt = (step) => sum(Object.values(judge(batch, inputs, outputs.map((value, i) => value + step * direction[i])).losses));
-  const expected = direction.reduce((total, sign, i) => total + sign * gradient[i], 0);
-  expect((lossAt(0.003) - lossAt(-0.003)) / 0.006 / expected).toBeCloseTo(1, 1);
-});
+it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.chance, OUTPUT.causes])(
+  'has the gradient of finite differences for output %i',
+  (output) => {
+    const direction = gradient.map((slope, i) => (i % MAPPER_OUTPUTS === output ? Math.sign(slope) : 0));
+    const lossAt = (step) =>
+      sum(
+        Object.values(
+          judge(
+            batch,
+            inputs,
+            outputs.map((value, i) => value + step * direction[i]),
+          ).losses,
+        ),
+      );
+    const expected = direction.reduce((total, sign, i) => total + sign * gradient[i], 0);
+    expect((lossAt(0.003) - lossAt(-0.003)) / 0.006 / expected).toBeCloseTo(1, 1);
+  },
+);

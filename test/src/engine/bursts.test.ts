@@ -44,7 +44,9 @@ describe('a burst', () => {
     ['faint', () => rawFrame(renderCapture(3, 0, 'fist', { veins: 0.35 }).image)],
     ['small', () => rawFrame(drawPlane(376, 280, (x, y) => sampleAt(small, x - 110, y - 80) || 0.025))],
   ])('is refused if it shows another hand that is %s', async (_how, other) => {
-    await expect(engine.extract([frame(1, 1), frame(1, 2), other()])).rejects.toMatchObject({ reason: 'different-hands' });
+    await expect(engine.extract([frame(1, 1), frame(1, 2), other()])).rejects.toMatchObject({
+      reason: 'different-hands',
+    });
   });
 
   it('counts identical frames once', async () => {
@@ -91,7 +93,12 @@ it('fuses samples of one hand in any order, and leaves out another hand', async 
 });
 
 it('fuses all the skin that any sample shows', async () => {
-  const patched = (from, to) => rawFrame(drawPlane(376, 280, (x, y) => (y > from && y < to ? Math.min(1, 4 * sampleAt(clear, x, y)) : sampleAt(clear, x, y))));
+  const patched = (from, to) =>
+    rawFrame(
+      drawPlane(376, 280, (x, y) =>
+        y > from && y < to ? Math.min(1, 4 * sampleAt(clear, x, y)) : sampleAt(clear, x, y),
+      ),
+    );
   const [whole, ...parts] = await Promise.all(
     [patched(0, 0), patched(60, 115), patched(165, 220)].map(async (image) => (await engine.extract(image)).template),
   );

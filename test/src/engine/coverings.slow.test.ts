@@ -53,7 +53,11 @@ describe.each([
 it('refuses gloves, plain, woven or printed', () => {
   const veinless = renderCapture(0, 0, 'fist', { veins: 0 });
   const woven = upTo(5).map(cloth);
-  const gloves = [(level) => level, ...woven.map((weave) => (level, x, y) => level * weave(x, y)), ...upTo(5).map((seed) => stamp(seed, 0.3))];
+  const gloves = [
+    (level) => level,
+    ...woven.map((weave) => (level, x, y) => level * weave(x, y)),
+    ...upTo(5).map((seed) => stamp(seed, 0.3)),
+  ];
   expect(gloves.map((glove) => examined(covered(veinless, glove)).refusal)).not.toContain(undefined);
 });
 

@@ -87,5 +87,7 @@ it.each([
     fist,
     (level, i) => level * (0.85 + 0.15 * Math.sin(acrossX * (i % 376) + acrossY * Math.floor(i / 376))),
   );
-  expect(scoreOf(reference, templateOf(banded))).toBeGreaterThan(Math.max(100, 0.6 * scoreOf(reference, templateOf(fist))));
+  expect(scoreOf(reference, templateOf(banded))).toBeGreaterThan(
+    Math.max(100, 0.6 * scoreOf(reference, templateOf(fist))),
+  );
 });

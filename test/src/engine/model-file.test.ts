@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
-import { loadFinder } from '../../../src/engine/finder-file.js';
+import { loadPart, PARTS } from '../../../src/engine/part-file.js';
 import { describeModel, loadModel, loadStoredModel, saveModel } from '../../../src/engine/model-file.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
@@ -14,9 +14,9 @@ const scratch = scratchFolders();
 const newFile = () => path.join(scratch(), 'model');
 const shipped = readFileSync(packagePath('models/gcan.safetensors'));
 
-function fromRelease(name) {
+function fromRelease([commit, name]) {
   try {
-    return execFileSync('git', ['show', `2feba05:models/${name}.safetensors`], { maxBuffer: 2 ** 24, stdio: 'pipe' });
+    return execFileSync('git', ['show', `${commit}:models/${name}.safetensors`], { maxBuffer: 2 ** 24, stdio: 'pipe' });
   } catch {
     return undefined;
   }
@@ -48,35 +48,40 @@ describe('model files', () => {
     await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
   });
 
-  it.each([undefined, 1, 3])('decide nothing with a calibration for scoring version %s', async (scoring) => {
+  it.each([undefined, 1, 2, 4])('decide nothing with a calibration for scoring version %s', async (scoring) => {
     const file = await withCalibration(shipped, { scoring });
     await expect(openRecogniser({ model: file })).rejects.toThrow('veingraph calibrate');
     expect((await loadStoredModel(file)).weights).toEqual((await loadModel()).weights);
   });
 
-  it('keep a hand finder of their own, which gives them another id', async () => {
-    const [file, model, finder] = [newFile(), await loadModel(), await loadFinder()];
-    await saveModel(file, { ...model, finder });
+  it.each(PARTS)('keep a %s of their own, which gives them another id', async (name) => {
+    const [file, model, part] = [newFile(), await loadModel(), await loadPart(name)];
+    await saveModel(file, { ...model, [name]: part });
     const loaded = await loadModel(file);
-    expect([loaded.finder, loaded.weights]).toEqual([finder, model.weights]);
+    expect([loaded[name], loaded.weights]).toEqual([part, model.weights]);
     expect(describeModel(loaded).id).not.toBe(describeModel(model).id);
   });
 });
 
-describe.skipIf(!fromRelease('gcan')).each(['gcan', 'kgcn'])('the %s file of release 0.1.0, from git', (name) => {
-  it('still tells a hand from an impostor', async () => {
-    const file = newFile();
-    writeFileSync(file, fromRelease(name));
-    const engine = await openRecogniser({ model: file });
-    const read = async (hand, capture) => (await engine.extract(await syntheticPng(hand, capture))).template;
-    const [genuine, impostor] = await engine.compare(await read(4, 0), [await read(4, 1), await read(6, 0)]);
-    expect(genuine.score).toBeGreaterThan(50);
-    expect(impostor.score).toBeLessThan(30);
-    await engine.close();
-  });
+const RELEASED = ['2feba05', '0b3fc90'].flatMap((commit) => ['gcan', 'kgcn'].map((name) => [commit, name]));
 
-  it("asks for a new calibration in place of a site's own", async () => {
-    const file = await withCalibration(fromRelease(name), { knots: [[0, 0], [1, 40]] }); // prettier-ignore
-    await expect(loadModel(file)).rejects.toThrow('veingraph calibrate');
-  });
-});
+describe.skipIf(!fromRelease(RELEASED[0])).each(RELEASED)(
+  'the file that %s released as %s, from git',
+  (...released) => {
+    it('still tells a hand from an impostor', async () => {
+      const file = newFile();
+      writeFileSync(file, fromRelease(released));
+      const engine = await openRecogniser({ model: file });
+      const read = async (hand, capture) => (await engine.extract(await syntheticPng(hand, capture))).template;
+      const [genuine, impostor] = await engine.compare(await read(4, 0), [await read(4, 1), await read(6, 0)]);
+      expect(genuine.score).toBeGreaterThan(50);
+      expect(impostor.score).toBeLessThan(30);
+      await engine.close();
+    });
+
+    it("asks for a new calibration in place of a site's own", async () => {
+      const file = await withCalibration(fromRelease(released), { knots: [[0, 0], [1, 40]] }); // prettier-ignore
+      await expect(loadModel(file)).rejects.toThrow('veingraph calibrate');
+    });
+  },
+);

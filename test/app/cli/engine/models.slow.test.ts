@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:f
 import path from 'node:path';
 import sharp from 'sharp';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { loadFinder } from '../../../../src/engine/finder-file.js';
+import { loadPart } from '../../../../src/engine/part-file.js';
 import { describeModel, loadModel, saveModel } from '../../../../src/engine/model-file.js';
 import { scoreOf } from '../../../../src/match/calibration.js';
 import { loadRecipe } from '../../../../research/training/recipe.js';
@@ -204,7 +204,24 @@ describe('a hand finder', () => {
     const { stderr } = await run(...training('finder.safetensors', '--recipe', 'finder.json'));
     const [first, last] = [...stderr.matchAll(/loss ([\d.]+)/g)].map((found) => Number(found[1]));
     expect(last).toBeLessThan(first);
-    expect((await loadFinder(path.join(cwd, 'finder.safetensors'))).spec).toEqual(recipe.finder);
+    expect((await loadPart('finder', path.join(cwd, 'finder.safetensors'))).spec).toEqual(recipe.finder);
+  });
+});
+
+describe('a vein mapper', () => {
+  it('is trained from a recipe, and its loss falls', async () => {
+    const shipped = await loadRecipe('mapper');
+    const recipe = {
+      ...shipped,
+      mapper: { widths: [8, 8, 8] },
+      data: { ...shipped.data, syntheticHands: 0 },
+      training: { ...shipped.training, steps: 12, learningRate: 0.02, groups: 1, checkpointEvery: 6 },
+    };
+    writeFileSync(path.join(cwd, 'mapper.json'), JSON.stringify(recipe));
+    const { stderr } = await run(...training('mapper.safetensors', '--recipe', 'mapper.json'));
+    const [first, last] = [...stderr.matchAll(/loss ([\d.]+)/g)].map((found) => Number(found[1]));
+    expect(last).toBeLessThan(first);
+    expect((await loadPart('mapper', path.join(cwd, 'mapper.safetensors'))).spec).toEqual(recipe.mapper);
   });
 });
 

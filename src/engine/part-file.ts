@@ -34,5 +34,3 @@ export async function loadPart(part: Part, file = packagePath('models', `${part}
     throw new InputError(`${file}: cannot read the ${TITLES[part]}: ${messageOf(error)}`, { cause: error });
   }
 }
-
-export const loadFinder = (file?: string): Promise<UNetWeights> => loadPart('finder', file);

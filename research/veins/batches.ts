@@ -2,11 +2,13 @@
 import { FRAME_CENTRE, HAND_FRAME, HAND_RADIUS } from '../../src/image/map-grid.js';
 import { MAPPER_CHANNELS } from '../../src/image/mapper-input.js';
 import type { Point } from '../../src/image/plane.js';
+import { agreementOf } from '../../src/match/agreement.js';
 import { applyWarp, inverseOf, similarity, type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
 import type { MapperMaterial } from './material.js';
 import { type Canvas, glove, OBSTACLES } from './obstacles.js';
 import { retake, type Retaken } from './retake.js';
+import type { Pairing, Source } from './sources.js';
 
 export interface MapperPair {
   readonly first: number;
@@ -49,6 +51,20 @@ function pose(random: Random): Warp {
   return similarity(CENTRE, centre, scale * Math.cos(turn), scale * Math.sin(turn));
 }
 
+/** Of two by lot, the one that agrees less: mostly of another day, when hair and creases no longer help. */
+function harderPartner(sources: readonly Source[], pairings: readonly Pairing[], random: Random): Pairing {
+  const correlationOf = ([first, second, warp]: Pairing): number =>
+    agreementOf(sources[first].target.data, sources[second].target.data, warp).correlation;
+  const [one, other] = [random.pick(pairings), random.pick(pairings)];
+  return correlationOf(one) <= correlationOf(other) ? one : other;
+}
+
+/** In frame pixels, for each term of a warp: the matcher never aligns two captures exactly. */
+const MISALIGNMENT = 0.6;
+
+/** Of a group's four captures. The first two pairs are genuine. */
+const PAIRS = [[0, 1], [2, 3], [0, 2], [1, 3], [0, 3], [1, 2]]; // prettier-ignore
+
 async function drawGroup(
   material: MapperMaterial,
   { seed, syntheticShare }: MapperPlan,
@@ -58,7 +74,7 @@ async function drawGroup(
   const synthetic = material.synthetic.impostors.length > 0 && random.chance(syntheticShare);
   const { sources, genuine, impostors } = synthetic ? material.synthetic : material.real;
   const [a, b, across] = random.pick(impostors);
-  const [[, otherA, withinA], [, otherB, withinB]] = [random.pick(genuine[a]), random.pick(genuine[b])];
+  const [[, otherA, withinA], [, otherB, withinB]] = [a, b].map((own) => harderPartner(sources, genuine[own], random));
   const closeUp = random.chance(SHARES.closeUp);
   const shape = reshaping(random, closeUp ? random.between(1, 1.7) : 1);
   const [sameGlove, sameObstacle] = [random.chance(SHARES.sameGlove), random.chance(SHARES.sameObstacle)];
@@ -87,17 +103,10 @@ async function drawGroup(
       bare: setting.contrast > 0,
     });
   }
-  const pairs = [
-    [0, 1],
-    [2, 3],
-    [0, 2],
-    [1, 3],
-    [0, 3],
-    [1, 2],
-  ].flatMap(([first, second], k) => {
-    // prettier-ignore
+  const pairs = PAIRS.flatMap(([first, second], k) => {
     if (k < 2 && !(members[first].bare && members[second].bare)) return [];
-    return [{ first, second, warp: chain(members[first].toFirst, inverseOf(members[second].toFirst)), genuine: k < 2 }];
+    const exact = chain(members[first].toFirst, inverseOf(members[second].toFirst));
+    return [{ first, second, warp: exact.map((term) => term + random.normal(MISALIGNMENT)), genuine: k < 2 }];
   });
   return { captures: members.map(({ capture }) => capture), pairs };
 }

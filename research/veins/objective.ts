@@ -2,6 +2,7 @@
  * The mapper's loss. It is computed on plain arrays with its gradient, by the code that comparisons use, because
  * TensorFlow.js has no gradient for sampling under a warp.
  */
+import { sum } from 'simple-statistics';
 import { CELL_SIDE, MAP_SIDE } from '../../src/image/map-grid.js';
 import { MAPPER_CHANNELS } from '../../src/image/mapper-input.js';
 import {
@@ -19,6 +20,7 @@ import { CELL_SIZE, DESCRIPTOR_SIZE, MAP_UNIT, USUAL_CELLS } from '../../src/ima
 import {
   CELL_COUNT,
   correlateCells,
+  type DescriptorAgreement,
   fisherZ,
   landCells,
   MOST_CORRELATION,
@@ -34,16 +36,17 @@ import { TRAINED_OPERATIONS } from '../training/u-net-gradients.js';
 import type { MapperBatch, MapperPair } from './batches.js';
 import { INPUT_UNIT, type Retaken } from './retake.js';
 
-/** Brings what the nearest impostors reach with the untrained map to about 1. */
-const AGREEMENT_GAIN = 2;
+/** Brings what the nearest impostors reach with the untrained map to about 1 above their mean. */
+const AGREEMENT_GAIN = 4;
 
 /**
- * Each pair costs weight · softplus(steepness · (agreement − goal)) / |steepness|. Genuine pairs are pushed far past
- * the impostors, because thresholds are extrapolated far past them too.
+ * Each pair costs weight · softplus(steepness · (lead − goal)) / |steepness|, its lead being its agreement less the
+ * impostors' mean. Against a fixed zero, the mapper would discard all that hands have in common, and much of the veins
+ * with it. Genuine pairs are pushed far past the impostors, because thresholds are extrapolated far past them too.
  */
 const PAIR_COST = {
-  impostor: { goal: 1, steepness: 7, weight: 2.2 },
-  genuine: { goal: 3.2, steepness: -2, weight: 1 },
+  impostor: { goal: 1, steepness: 6, weight: 3 },
+  genuine: { goal: 4.2, steepness: -1.3, weight: 0.8 },
 };
 
 /** Of the vein map's squared error, and of the cross-entropies of confidence, of what is hidden, and of its cause. */
@@ -63,8 +66,8 @@ export interface Judged {
   /** Of the sum of the losses, by the outputs. */
   readonly gradient: Float32Array;
   readonly readings: readonly MapperReading[];
-  /** Of each pair, in units of what the nearest impostors reach. */
-  readonly agreements: readonly number[];
+  /** Of each pair: how far it is above the impostors' mean, in units of how far the nearest impostors are. */
+  readonly leads: readonly number[];
 }
 
 interface Member {
@@ -113,20 +116,47 @@ function addLikenessSlopes(
   });
 }
 
-function judgePair(members: readonly Member[], pair: MapperPair, share: number, losses: Losses): number {
-  const [a, b, kind] = [members[pair.first], members[pair.second], pair.genuine ? 'genuine' : 'impostor'] as const;
-  warpCells(b.reading.cells, pair.warp, warped, a.reading.cells);
-  const { likeness, area, energies } = correlateCells(a.reading.cells, warped, 1);
-  const scale = AGREEMENT_GAIN * Math.exp(-a.reading.chance - b.reading.chance);
-  const agreement = scale * fisherZ(likeness, area);
-  const { goal, steepness, weight } = PAIR_COST[kind];
-  losses[kind] += (share * weight * softplus(steepness * (agreement - goal))) / Math.abs(steepness);
-  const slope = share * weight * Math.sign(steepness) * sigmoid(steepness * (agreement - goal));
+interface Compared extends DescriptorAgreement {
+  readonly energies: number[];
+  readonly scale: number;
+  readonly agreement: number;
+}
+
+/** Leaves the second capture in `warped`. */
+function compare(members: readonly Member[], { first, second, warp }: MapperPair): Compared {
+  const [a, b] = [members[first].reading, members[second].reading];
+  warpCells(b.cells, warp, warped, a.cells);
+  const [found, scale] = [correlateCells(a.cells, warped, 1), AGREEMENT_GAIN * Math.exp(-a.chance - b.chance)];
+  return { ...found, scale, agreement: scale * fisherZ(found.likeness, found.area) };
+}
+
+/** Adds the slopes of `slope` times a pair's agreement to both members. */
+function addPairSlopes(members: readonly Member[], pair: MapperPair, slope: number): void {
+  const [a, b] = [members[pair.first], members[pair.second]];
+  const { likeness, area, energies, scale, agreement } = compare(members, pair);
   a.chanceSlope -= slope * agreement;
   b.chanceSlope -= slope * agreement;
   if (Math.abs(likeness) < MOST_CORRELATION)
     addLikenessSlopes(a, b, pair, likeness, energies, (slope * scale * Math.sqrt(area)) / (1 - likeness * likeness));
-  return agreement;
+}
+
+/** Returns each pair's lead. */
+function judgePairs(members: readonly Member[], pairs: readonly MapperPair[], losses: Losses): number[] {
+  const compared = pairs.map((pair) => compare(members, pair));
+  // A covered hand agrees with nothing, and must not lower the mean.
+  const areas = compared.map(({ area }, k) => (pairs[k].genuine ? 0 : area));
+  const shares = areas.map((area) => area / (sum(areas) || 1));
+  const mean = sum(compared.map(({ agreement }, k) => shares[k] * agreement));
+  const leads = compared.map(({ agreement }) => agreement - mean);
+  const slopes = pairs.map(({ genuine }, k) => {
+    const kind = genuine ? 'genuine' : 'impostor';
+    const { goal, steepness, weight } = PAIR_COST[kind];
+    const [share, past] = [(weight * (genuine ? 2 : 1)) / members.length, steepness * (leads[k] - goal)];
+    losses[kind] += (share * softplus(past)) / Math.abs(steepness);
+    return share * Math.sign(steepness) * sigmoid(past);
+  });
+  pairs.forEach((pair, k) => addPairSlopes(members, pair, slopes[k] - shares[k] * sum(slopes)));
+  return leads;
 }
 
 /** Takes the pairs' slopes back through `readOutputs`, and adds the losses of single cells. */
@@ -194,12 +224,12 @@ export function judge({ captures, pairs }: MapperBatch, inputs: Float32Array, ou
     chanceSlope: 0,
   }));
   const [losses, gradient] = [{ veins: 0, confidence: 0, genuine: 0, impostor: 0 }, new Float32Array(outputs.length)];
-  const agreements = pairs.map((pair) => judgePair(members, pair, (pair.genuine ? 2 : 1) / captures.length, losses));
+  const leads = judgePairs(members, pairs, losses);
   members.forEach((member, k) => {
     const parts = [outputs, gradient].map((values) => partOf(values, k, OUTPUT_SIZE));
     judgeCells(member, captures[k], parts, 1 / (captures.length * USUAL_CELLS), losses);
   });
-  return { losses, gradient, readings: members.map(({ reading }) => reading), agreements };
+  return { losses, gradient, readings: members.map(({ reading }) => reading), leads };
 }
 
 /** The loss as a tensor that has a gradient, and what went into it. */
@@ -209,7 +239,7 @@ export function mapperLoss(parameter: Parameter, spec: UNetSpec, batch: MapperBa
   const outputs = uNet(parameter, { ...spec, maps: MAPPER_OUTPUTS }, images, TRAINED_OPERATIONS);
   const judged = judge(batch, inputs, outputs.dataSync() as Float32Array);
   const loss = tf.customGrad(() => ({
-    value: tf.scalar(Object.values(judged.losses).reduce((sum, value) => sum + value)),
+    value: tf.scalar(sum(Object.values(judged.losses))),
     gradFunc: () => tf.tensor(judged.gradient, outputs.shape),
   }))(outputs);
   return { ...judged, loss };

@@ -118,6 +118,16 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
   });
 };
 
+/** A sensor's fixed pattern: each pixel and each column has a gain of its own. */
+const fixedPattern: Obstacle = (canvas, _coverings, random) => {
+  const [ofPixels, ofColumns, zoom] = [random.logBetween(0.003, 0.03), random.next() * 0.015, random.between(0.35, 0.7)];
+  const columns = Array.from({ length: 180 }, () => random.normal(ofColumns));
+  const gains = drawPlane(columns.length, columns.length, (x) => columns[x] + random.normal(ofPixels));
+  paintTurned(canvas, 0, random, (i, along, across) => {
+    canvas.levels[i] *= 1 + sampleAt(gains, gains.width / 2 + zoom * along, gains.height / 2 + zoom * across);
+  });
+};
+
 /** Knit, creases or print over the whole hand, whose veins the caller has left out. */
 export const glove: Obstacle = (canvas, coverings, random) => {
   const printed = random.chance(0.45);
@@ -127,20 +137,6 @@ export const glove: Obstacle = (canvas, coverings, random) => {
   canvas.hidden.fill(COVERED);
 };
 
-export const OBSTACLES = [
-  ink,
-  ink,
-  ink,
-  ink,
-  ink,
-  ink,
-  plaster,
-  plaster,
-  sleeve,
-  sleeve,
-  sleeve,
-  dots,
-  dirt,
-  dirt,
-  dirt,
-];
+const times = (count: number, obstacle: Obstacle): Obstacle[] => new Array<Obstacle>(count).fill(obstacle);
+
+export const OBSTACLES = [times(6, ink), times(2, plaster), times(3, sleeve), dots, times(3, dirt), fixedPattern].flat();

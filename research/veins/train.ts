@@ -43,10 +43,10 @@ async function qualitySlopes(
   const batches = await withWorkers({ mapping: material }, 1, (run) =>
     inStage('Fitting the quality', progress, upTo(Math.min(QUALITY_BATCHES, training.steps)), async (step) => {
       const batch = await run('mapperBatch', { ...plan, seed: -plan.seed }, step);
-      const { readings, agreements } = scoped(() => mapperLoss(lookUp(toTensors(weights)), mapper, batch));
+      const { readings, leads } = scoped(() => mapperLoss(lookUp(toTensors(weights)), mapper, batch));
       return batch.pairs.flatMap(({ first, second, genuine }, k) =>
         genuine
-          ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), agreement: agreements[k] }]
+          ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), agreement: leads[k] }]
           : [],
       );
     }),

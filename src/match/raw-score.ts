@@ -7,9 +7,8 @@ import { TRAIT_COUNT } from './traits.js';
 export const SCORING_VERSION = 3;
 
 export const scoreConstants = z.object({
-  /** The vein maps' share in the geometric mean of their agreement and the descriptors'. */
-  blend: z.number(),
-  /** What crosswise agreement, and each unit of matched nodes' confidence, add to the correlation. */
+  /** The weights of the vein maps' agreement, of their crosswise agreement, and of the matched nodes' confidence. */
+  veins: z.number(),
   crosswise: z.number(),
   support: z.number(),
   /** A linear model of a pattern's share in the logarithm of what its best impostors reach. */
@@ -26,12 +25,11 @@ export interface Measures extends DescriptorAgreement {
   readonly support: number;
 }
 
-/** descriptors^(1 − blend) · (veins + w₁·crosswise)^blend · (1 + w₂·support), each agreement being Fisher's z. */
+/** (descriptors + w₁·veins + w₂·crosswise) · (1 + w₃·support), the first two being Fisher's z of their correlations. */
 export function agreementScore(weights: Omit<ScoreConstants, 'chance'>, measures: Measures): number {
   const { likeness, area, correlation, overlap, crosswise, support } = measures;
-  const ofDescriptors = Math.max(0, fisherZ(likeness, area));
-  const ofVeins = Math.max(0, fisherZ(correlation / overlap, overlap) + weights.crosswise * crosswise);
-  return ofDescriptors ** (1 - weights.blend) * ofVeins ** weights.blend * (1 + weights.support * support);
+  const ofVeins = weights.veins * fisherZ(correlation / overlap, overlap) + weights.crosswise * crosswise;
+  return Math.max(0, fisherZ(likeness, area) + ofVeins) * (1 + weights.support * support);
 }
 
 /**

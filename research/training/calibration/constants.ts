@@ -54,8 +54,8 @@ export function scoresUnder(constants: ScoreConstants, pairs: readonly MeasuredP
 }
 
 /** With more weight on support, impostors' scores would fall off more slowly than the exponential tail that is fitted. */
-const CANDIDATES = [0, 0.25, 0.5].flatMap((blend) =>
-  [0.02, 0.04, 0.06].map((support) => ({ blend, crosswise: 1, support })),
+const CANDIDATES = [0.4, 1].flatMap((veins) =>
+  [0, 1].flatMap((crosswise) => [0.04, 0.06].map((support) => ({ veins, crosswise, support }))),
 );
 
 /** Weights are judged at the threshold of a large gallery, where enough genuine pairs fail to tell them apart. */

@@ -97,7 +97,7 @@ describe('the chance level', () => {
       .map(() => random.normal())
       .toSpliced(-2, 2, 0.7, Math.log(50)),
   );
-  const weights = { blend: 1, crosswise: 0, support: 0 };
+  const weights = { veins: 1, crosswise: 0, support: 0 };
   const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {
     const [a, b] = people.map((person) => traits[person]);
     const correlation = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));

@@ -26,14 +26,14 @@ const inputs = inputsOf(batch);
 const outputs = Float32Array.from({ length: batch.captures.length * CELL_COUNT * MAPPER_OUTPUTS }, (_, i) =>
   i % MAPPER_OUTPUTS === OUTPUT.confidence ? 3 : random.between(-0.05, 0.05),
 );
-const { gradient, agreements } = judge(batch, inputs, outputs);
+const { gradient, leads } = judge(batch, inputs, outputs);
 
 it('aligns the turned and mirrored captures of a batch, so that genuine pairs agree more than impostors', () => {
   const meanOf = (genuine) => {
-    const own = agreements.filter((_, k) => batch.pairs[k].genuine === genuine);
+    const own = leads.filter((_, k) => batch.pairs[k].genuine === genuine);
     return sum(own) / own.length;
   };
-  expect(meanOf(true)).toBeGreaterThan(2 * meanOf(false));
+  expect(meanOf(true)).toBeGreaterThan(meanOf(false) + 1);
 });
 
 // The pairs' losses take the confidence as given, so that output's gradient is not the whole derivative.

@@ -5,7 +5,7 @@
 import { buildGraph } from '../../src/graph/build.js';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
 import { FRAME_CENTRE, HAND_RADIUS, MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
-import { clamp, type Point } from '../../src/image/plane.js';
+import { clamp, type Point, ramp } from '../../src/image/plane.js';
 import { veinAt } from '../../src/image/vein-map.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
 import { applyWarp, inRadii, rotationOf, type Warp, warpThrough } from '../../src/match/warp.js';
@@ -80,6 +80,17 @@ function addWarped(target: Int8Array, { veins }: View, w: Warp, side: readonly n
   }
 }
 
+/** This share of the captures lose a band to a plaster, a cuff or glare. Lengths are in radii. */
+const HIDDEN = { share: 0.15, offset: 0.7, halfWidth: [0.1, 0.4], fade: 0.08 } as const;
+
+function hideBand(veins: Int8Array, random: Random): void {
+  const [cos, sin] = turned([1, 0], random.between(0, 2 * Math.PI));
+  const [offset, half] = [random.normal(HIDDEN.offset), random.between(...HIDDEN.halfWidth)];
+  for (let row = 0, i = 0; row < MAP_SIDE; row++)
+    for (let column = 0; column < MAP_SIDE; column++, i++)
+      veins[i] *= ramp(Math.abs(cos * MAP_RADII[column] + sin * MAP_RADII[row] - offset), half, half + HIDDEN.fade);
+}
+
 /** Invents a hand from one or two, and returns a function that captures it from one view of each. */
 export function inventHand(random: Random, mirrored: boolean): (views: readonly View[]) => Example {
   const reshape = randomMap(random, NEW_HAND);
@@ -106,6 +117,7 @@ export function inventHand(random: Random, mirrored: boolean): (views: readonly 
         across.map((term, i) => (k === 0 ? term : -term) + (i === 0 ? 0.5 : 0)),
       ),
     );
+    if (random.chance(HIDDEN.share)) hideBand(veins, random);
     const graph = buildGraph(veins);
     const spots = Array.from(graph.x, (x, node): Point => {
       const k = across[0] + across[1] * inRadii(x) + across[2] * inRadii(graph.y[node]) > 0 ? 0 : 1;

@@ -9,7 +9,7 @@ import { cosine } from '../evaluation/scoring/scoring.js';
 import type { Coverings } from '../finder/backgrounds.js';
 import { rowsByHand } from '../training/material.js';
 import { inStage, type Run, upTo, withWorkers, workerCount } from '../training/workers.js';
-import type { HandSources, Pairing, Source } from './sources.js';
+import { familyPairings, type HandSources, type Pairing, type Source } from './sources.js';
 
 export interface PairedSources {
   readonly sources: readonly Source[];
@@ -59,28 +59,18 @@ async function paired(
       const near = others.filter(
         (other, k) => k < 10 * nearest && others.findIndex((o) => o.hand === other.hand) === k,
       );
-      // The next synthetic hand is often of the same family.
-      const next = others.filter((other) => other.hand === hand + 1).slice(0, 1);
-      const tried = [
-        ...next,
-        ...near.slice(0, nearest),
-        ...new Random('impostors', source).shuffled(others).slice(0, drawn),
-      ];
+      const tried = [...near.slice(0, nearest), ...new Random('impostors', source).shuffled(others).slice(0, drawn)];
       const aligned = await run(
         'alignAll',
         template,
         tried.map((other) => other.template),
       );
       const found = aligned.flatMap((result, k) => (result ? [{ ...result, other: tried[k].source }] : []));
-      const best = found.slice(1).sort((a, b) => b.correlation - a.correlation);
-      return [...found.slice(0, hand % 2 === 0 ? 1 : 0), ...best.slice(0, kept)].map(({ other, warp }): Pairing => [
-        source,
-        other,
-        warp,
-      ]);
+      const best = found.sort((a, b) => b.correlation - a.correlation).slice(0, kept);
+      return best.map(({ other, warp }): Pairing => [source, other, warp]);
     },
   );
-  return { sources, genuine, impostors: impostors.flat() };
+  return { sources, genuine, impostors: [...impostors.flat(), ...(kind === 'synthetic' ? familyPairings(sources) : [])] };
 }
 
 export function prepareMaterial(

@@ -120,7 +120,11 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
 
 /** A sensor's fixed pattern: each pixel and each column has a gain of its own. */
 const fixedPattern: Obstacle = (canvas, _coverings, random) => {
-  const [ofPixels, ofColumns, zoom] = [random.logBetween(0.003, 0.03), random.next() * 0.015, random.between(0.35, 0.7)];
+  const [ofPixels, ofColumns, zoom] = [
+    random.logBetween(0.003, 0.03),
+    random.next() * 0.015,
+    random.between(0.35, 0.7),
+  ];
   const columns = Array.from({ length: 180 }, () => random.normal(ofColumns));
   const gains = drawPlane(columns.length, columns.length, (x) => columns[x] + random.normal(ofPixels));
   paintTurned(canvas, 0, random, (i, along, across) => {
@@ -139,4 +143,11 @@ export const glove: Obstacle = (canvas, coverings, random) => {
 
 const times = (count: number, obstacle: Obstacle): Obstacle[] => new Array<Obstacle>(count).fill(obstacle);
 
-export const OBSTACLES = [times(6, ink), times(2, plaster), times(3, sleeve), dots, times(3, dirt), fixedPattern].flat();
+export const OBSTACLES = [
+  times(6, ink),
+  times(2, plaster),
+  times(3, sleeve),
+  dots,
+  times(3, dirt),
+  fixedPattern,
+].flat();

@@ -9,7 +9,8 @@ import { blur, distanceToZero } from '../../src/image/opencv.js';
 import { drawPlane, mapPlane, mirrored, type Plane, ramp } from '../../src/image/plane.js';
 import { findRidges, type Ridges } from '../../src/image/ridges.js';
 import type { Alignment } from '../../src/match/geometric-check.js';
-import { applyWarp, inverseOf, type Warp, warpThrough } from '../../src/match/warp.js';
+import { inPlaceWarp } from '../../src/match/placement.js';
+import { type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
 import { inBytes } from '../finder/backgrounds.js';
 import { bodyAt, makeBody } from '../synthetic/body.js';
@@ -26,6 +27,8 @@ export interface Source {
   readonly target: Plane<Int8Array>;
   /** The skin's usual level, in bytes. */
   readonly level: number;
+  /** For a made-up hand: from its frame to coordinates that its whole family shares. */
+  readonly spots?: Warp;
 }
 
 /** Two sources by their numbers, and the warp from the first to the second. */
@@ -102,6 +105,7 @@ const FRAMING = {
 
 /** Hands share their outline and tendons in families of this many, so that only veins tell them apart. */
 const FAMILY = 2;
+const CAPTURES = 2;
 
 /** The shares of hands that are open, and that have very few veins. */
 const SHARES = { open: 0.7, sparse: 0.08 };
@@ -115,7 +119,7 @@ export function syntheticSources({ matcher }: Engine, number: number): HandSourc
     random.between(0.14, 0.3),
     random.logBetween(0.1, 0.5),
   ];
-  const captures = [0, 1].map(() => {
+  const captures = Array.from({ length: CAPTURES }, () => {
     const posture = open ? { spread: random.between(0.03, 0.3), creases: random.between(0, 0.12) } : {};
     const body = makeBody(FIRST_MAPPER_HAND + Math.floor(number / FAMILY), random, posture);
     const { toHand } = randomPose(random, FRAMING, 1);
@@ -132,12 +136,25 @@ export function syntheticSources({ matcher }: Engine, number: number): HandSourc
       const [x, y] = toHand(point);
       return [FRAMING.width / 2 + FRAMING.unit * x, FRAMING.width / 2 + FRAMING.unit * y];
     });
-    return { source: sourceOf(findRidges({ ...place, image }), maps.veins), maps, spots };
+    return { source: { ...sourceOf(findRidges({ ...place, image }), maps.veins), spots }, maps };
   });
-  const back = inverseOf(captures[1].spots);
+  const sources = captures.map(({ source }) => source);
   return {
-    sources: captures.map(({ source }) => source),
+    sources,
     templates: [matcher.template(patternOf(captures[0].maps, { x: 0, y: 0, scale: 1 }, 0))],
-    genuine: [[0, 1, warpThrough((point) => applyWarp(back, ...applyWarp(captures[0].spots, ...point)))]],
+    genuine: [[0, 1, inPlaceWarp(sources[0].spots, sources[1].spots)]],
   };
+}
+
+/**
+ * Each capture against those of the other hands of its family, with their outlines laid on each other. Without these,
+ * the mapper would learn to match the webs of the fingers, which line up in every genuine pair.
+ */
+export function familyPairings(sources: readonly Source[]): Pairing[] {
+  return sources.flatMap(({ spots }, second) => {
+    const [familyStart, handStart] = [FAMILY * CAPTURES, CAPTURES].map((size) => second - (second % size));
+    return sources
+      .slice(familyStart, handStart)
+      .map((other, k): Pairing => [familyStart + k, second, inPlaceWarp(other.spots as Warp, spots as Warp)]);
+  });
 }

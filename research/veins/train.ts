@@ -1,6 +1,5 @@
 /** From labelled images and a recipe to a vein mapper. */
 import { Matrix, solve } from 'ml-matrix';
-import { quantile } from 'simple-statistics';
 import { savePart } from '../../src/engine/part-file.js';
 import { loadStoredModel, partOf } from '../../src/engine/model-file.js';
 import { QUALITY_SLOPES } from '../../src/engine/vein-mapper.js';
@@ -23,16 +22,13 @@ import type { MapperPlan } from './batches.js';
 import { type MapperMaterial, prepareMaterial } from './material.js';
 import { type Losses, mapperLoss } from './objective.js';
 
-/** Several hundred genuine pairs, for four numbers. */
+/** Several hundred genuine pairs, for three numbers. */
 const QUALITY_BATCHES = 100;
 
 /** Keeps the logarithm of a pair that does not agree at all finite. */
 const LEAST_AGREEMENT = 0.3;
 
-/** Quality is the agreement to be expected with a capture that is better than this share of the training captures. */
-const GOOD_CAPTURE = 0.8;
-
-/** Least squares: the logarithm of a genuine pair's agreement, as a sum of what each capture's traits give. */
+/** Least squares on real hands: the logarithm of a genuine pair's lead, from the worse of the two captures' traits. */
 async function qualitySlopes(
   weights: Weights,
   material: MapperMaterial,
@@ -42,21 +38,17 @@ async function qualitySlopes(
 ): Promise<Weight> {
   const batches = await withWorkers({ mapping: material }, 1, (run) =>
     inStage('Fitting the quality', progress, upTo(Math.min(QUALITY_BATCHES, training.steps)), async (step) => {
-      const batch = await run('mapperBatch', { ...plan, seed: -plan.seed }, step);
+      const batch = await run('mapperBatch', { ...plan, seed: -plan.seed, syntheticShare: 0 }, step);
       const { readings, leads } = scoped(() => mapperLoss(lookUp(toTensors(weights)), mapper, batch));
       return batch.pairs.flatMap(({ first, second, genuine }, k) =>
-        genuine
-          ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), agreement: leads[k] }]
-          : [],
+        genuine ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), agreement: leads[k] }] : [],
       );
     }),
   );
   const pairs = batches.flat();
-  const rows = new Matrix(pairs.map(({ traits: [a, b] }) => a.map((trait, k) => trait + b[k])));
+  const rows = new Matrix(pairs.map(({ traits: [a, b] }) => a.map((trait, k) => Math.min(trait, b[k]))));
   const targets = Matrix.columnVector(pairs.map(({ agreement }) => Math.log(Math.max(agreement, LEAST_AGREEMENT))));
   const slopes = solve(rows, targets, true).getColumn(0);
-  const shares = pairs.map(({ traits: [own] }) => own.reduce((sum, trait, k) => sum + slopes[k] * trait, 0));
-  slopes[0] += quantile(shares, GOOD_CAPTURE);
   return { shape: [slopes.length], values: Float32Array.from(slopes) };
 }
 

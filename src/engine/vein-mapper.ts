@@ -1,7 +1,7 @@
 /** The vein mapper at work: from ridges to the learned maps and their quality. The wasm back end must be in use. */
 import { MAP_SIDE } from '../image/map-grid.js';
 import { MAPPER_CHANNELS, mapperInput } from '../image/mapper-input.js';
-import { type Cause, hiddenShares, MAPPER_OUTPUTS, qualityTraits, readOutputs } from '../image/mapper-output.js';
+import { type Cause, flattenDescriptors, hiddenShares, MAPPER_OUTPUTS, qualityTraits, readOutputs } from '../image/mapper-output.js';
 import { enlarge } from '../image/opencv.js';
 import { qualityOf } from '../image/quality.js';
 import type { Ridges } from '../image/ridges.js';
@@ -43,6 +43,7 @@ export class VeinMapper implements Mapper {
     const { veins, cells, chance, clarity } = reading;
     const confidence = enlarge(confidenceOf(cells, 1), MAP_SIDE, MAP_SIDE).data;
     for (let i = 0; i < veins.length; i++) veins[i] *= confidence[i];
+    flattenDescriptors(cells);
     const slopes = this.mapper.weights[QUALITY_SLOPES].values;
     const expected = qualityTraits(reading).reduce((sum, trait, k) => sum + slopes[k] * trait, 0);
     return {

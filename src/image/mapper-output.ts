@@ -1,6 +1,7 @@
 /** What the vein mapper's outputs mean. Training reads them through the same code. */
 import { CELL_SIDE, HAND_RADIUS, MAP_SIDE } from './map-grid.js';
 import { MAPPER_CHANNELS } from './mapper-input.js';
+import { quantilesAt } from './plane.js';
 import { CENTRE_DISTANCE } from './skin-depth.js';
 import { CELL_SIZE, DESCRIPTOR_SIZE, USUAL_CELLS } from './vein-map.js';
 
@@ -89,9 +90,23 @@ export function hiddenShares(outputs: Float32Array, { cells }: MapperReading): R
 }
 
 /** What the quality is a fitted function of. */
-export const qualityTraits = ({ area, clarity, chance }: MapperReading): number[] => [
-  1,
-  Math.log(area + 0.01),
-  Math.log(clarity + 0.01),
-  chance,
-];
+export const qualityTraits = ({ area, clarity }: MapperReading): number[] => [1, Math.log(area + 0.01), Math.log(clarity + 0.01)];
+
+/** In median lengths. */
+const DESCRIPTOR_CEILING = 1.5;
+
+/** Shortens the longest descriptors, in place, so that no small part of a hand can carry a match. */
+export function flattenDescriptors(cells: Float32Array): void {
+  const squares = new Float32Array(CELL_SIDE * CELL_SIDE);
+  const confident: number[] = [];
+  for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) squares[cell] += cells[k] * cells[k];
+    if (cells[at + DESCRIPTOR_SIZE] > 0.5) confident.push(cell);
+  }
+  const [median] = quantilesAt({ width: CELL_SIDE, height: CELL_SIDE, data: squares }, Int32Array.from(confident), [0.5]);
+  if (!(median > 0)) return;
+  for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
+    const gain = 1 / Math.sqrt(1 + squares[cell] / (DESCRIPTOR_CEILING * DESCRIPTOR_CEILING * median));
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cells[k] *= gain;
+  }
+}

@@ -24,6 +24,8 @@ export interface Alterations {
   readonly veinsOf?: number;
   /** Factors on the usual vein contrast and on the sensor's fixed pattern. */
   readonly veins?: number;
+  /** The most veins that the hand has. */
+  readonly veinCount?: number;
   readonly pattern?: number;
   readonly posture?: Posture;
   /** In place of the sensor's own. */
@@ -98,7 +100,7 @@ export function renderCapture(
   const mirror = hand % 2 === 0 ? -1 : 1;
   const { toHand, toPixel } = randomPose(random, sensor, mirror);
   const body = makeBody(hand, random, { ...randomPosture(random, style), ...altered.posture });
-  const skin = makeSkin(altered.veinsOf ?? hand);
+  const skin = makeSkin(altered.veinsOf ?? hand, altered.veinCount);
   const contrast = sensor.veinContrast * skin.visibility * random.between(0.75, 1.2) * (altered.veins ?? 1);
   const exposure = sensor.exposure * random.between(0.9, 1.1);
   const [lightX, lightY] = [random.normal(0.12), random.normal(0.12)];

@@ -70,7 +70,11 @@ async function paired(
       return best.map(({ other, warp }): Pairing => [source, other, warp]);
     },
   );
-  return { sources, genuine, impostors: [...impostors.flat(), ...(kind === 'synthetic' ? familyPairings(sources) : [])] };
+  return {
+    sources,
+    genuine,
+    impostors: [...impostors.flat(), ...(kind === 'synthetic' ? familyPairings(sources) : [])],
+  };
 }
 
 export function prepareMaterial(

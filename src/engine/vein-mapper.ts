@@ -1,8 +1,16 @@
 /** The vein mapper at work: from ridges to the learned maps and their quality. The wasm back end must be in use. */
 import { MAP_SIDE } from '../image/map-grid.js';
 import { MAPPER_CHANNELS, mapperInput } from '../image/mapper-input.js';
-import { type Cause, flattenDescriptors, hiddenShares, MAPPER_OUTPUTS, qualityTraits, readOutputs } from '../image/mapper-output.js';
-import { enlarge } from '../image/opencv.js';
+import {
+  type Cause,
+  flattenDescriptors,
+  hiddenShares,
+  MAPPER_OUTPUTS,
+  type MapperReading,
+  qualityTraits,
+  readOutputs,
+} from '../image/mapper-output.js';
+import { blur, enlarge } from '../image/opencv.js';
 import { qualityOf } from '../image/quality.js';
 import type { Ridges } from '../image/ridges.js';
 import { confidenceOf, storedMaps, type VeinMaps } from '../image/vein-map.js';
@@ -26,6 +34,24 @@ export interface Mapper {
   dispose(): void;
 }
 
+/** Between these shares, coverings distort the scale of the mapper's input, and enough skin is left to set it by. */
+const PARTLY_COVERED = [0.08, 0.5] as const;
+
+/** A covering's edge curves the image about this far, as σ in cells. A pixel is clear of it from this blurred confidence. */
+const CLEAR = { sigma: 1.5, confidence: 0.9, leastShare: 0.15 };
+
+/** For a partly covered hand: the pixels to scale the input by in a second pass, so that ink does not dim the veins. */
+function clearOfCoverings(
+  { inner }: Ridges,
+  { cells, hidden }: MapperReading & Pick<MappedVeins, 'hidden'>,
+): Int32Array | undefined {
+  const covered = hidden.covered + hidden.sleeve;
+  if (covered < PARTLY_COVERED[0] || covered > PARTLY_COVERED[1]) return undefined;
+  const { data } = enlarge(blur(confidenceOf(cells, 1), CLEAR.sigma), MAP_SIDE, MAP_SIDE);
+  const clear = inner.filter((pixel) => data[pixel] > CLEAR.confidence);
+  return clear.length > CLEAR.leastShare * inner.length ? clear : undefined;
+}
+
 export class VeinMapper implements Mapper {
   private readonly tensors: Map<string, Tensor>;
 
@@ -33,13 +59,20 @@ export class VeinMapper implements Mapper {
     this.tensors = toTensors(mapper.weights);
   }
 
-  map(ridges: Ridges): MappedVeins {
+  private read(ridges: Ridges): MapperReading & Pick<MappedVeins, 'hidden'> {
     const [input, spec] = [mapperInput(ridges), { ...this.mapper.spec, maps: MAPPER_OUTPUTS }];
     const outputs = scoped(() => {
       const images = tf.tensor(input, [1, MAP_SIDE, MAP_SIDE, MAPPER_CHANNELS]);
       return uNet(lookUp(this.tensors), spec, images).dataSync() as Float32Array;
     });
     const reading = readOutputs(outputs, input);
+    return { ...reading, hidden: hiddenShares(outputs, reading) };
+  }
+
+  map(ridges: Ridges): MappedVeins {
+    const first = this.read(ridges);
+    const clear = clearOfCoverings(ridges, first);
+    const reading = clear ? this.read({ ...ridges, inner: clear }) : first;
     const { veins, cells, chance, clarity } = reading;
     const confidence = enlarge(confidenceOf(cells, 1), MAP_SIDE, MAP_SIDE).data;
     for (let i = 0; i < veins.length; i++) veins[i] *= confidence[i];
@@ -50,7 +83,7 @@ export class VeinMapper implements Mapper {
       ...storedMaps(veins, cells, chance),
       quality: qualityOf(Math.exp(expected)),
       clarity,
-      hidden: hiddenShares(outputs, reading),
+      hidden: reading.hidden,
     };
   }
 

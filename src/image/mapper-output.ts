@@ -90,7 +90,11 @@ export function hiddenShares(outputs: Float32Array, { cells }: MapperReading): R
 }
 
 /** What the quality is a fitted function of. */
-export const qualityTraits = ({ area, clarity }: MapperReading): number[] => [1, Math.log(area + 0.01), Math.log(clarity + 0.01)];
+export const qualityTraits = ({ area, clarity }: MapperReading): number[] => [
+  1,
+  Math.log(area + 0.01),
+  Math.log(clarity + 0.01),
+];
 
 /** In median lengths. */
 const DESCRIPTOR_CEILING = 1.5;
@@ -103,7 +107,11 @@ export function flattenDescriptors(cells: Float32Array): void {
     for (let k = at; k < at + DESCRIPTOR_SIZE; k++) squares[cell] += cells[k] * cells[k];
     if (cells[at + DESCRIPTOR_SIZE] > 0.5) confident.push(cell);
   }
-  const [median] = quantilesAt({ width: CELL_SIDE, height: CELL_SIDE, data: squares }, Int32Array.from(confident), [0.5]);
+  const [median] = quantilesAt(
+    { width: CELL_SIDE, height: CELL_SIDE, data: squares },
+    Int32Array.from(confident),
+    [0.5],
+  );
   if (!(median > 0)) return;
   for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
     const gain = 1 / Math.sqrt(1 + squares[cell] / (DESCRIPTOR_CEILING * DESCRIPTOR_CEILING * median));

@@ -2,7 +2,7 @@
 import { clamp } from './plane.js';
 
 /** Quality runs from 0 to 100 between these expected agreements with a good capture, in units of what impostors reach. */
-const AGREEMENT_RANGE = [3.5, 8] as const;
+const AGREEMENT_RANGE = [2, 10] as const;
 
 /** Below this quality, genuine pairs begin to be rejected. */
 const DOUBTFUL_QUALITY = 25;

@@ -6,6 +6,7 @@ import { type Cause, CAUSES } from './mapper-output.js';
 import { largest, type Plane } from './plane.js';
 import type { Ridges } from './ridges.js';
 import { sharpnessOf } from './sharpness.js';
+import { skewnessOf } from './vein-map.js';
 
 /** Six of 255 levels: below it, rounding alone is as strong as any vein. */
 const DARKEST_PEAK = 6 / 255;
@@ -26,10 +27,10 @@ const SATURATED = { level: 0.99, share: 0.5 };
 const LEAST_NODES = 20;
 
 /** With more of the back of the hand hidden, too little is left to tell hands apart. */
-const MOST_HIDDEN = 0.7;
+const MOST_HIDDEN = 0.6;
 
-/** Hands with no veins, and noise, reach about half of this clarity. */
-const LEAST_CLARITY = 0.1;
+/** Under the first clarity nothing shows. Up to the second, hands with no veins show tendons, and their maps are skewed negatively. */
+const LEAST_CLARITY = { any: 0.12, ifNegative: 0.25 };
 
 /** An outline that is softer than this, as when the hand moves by a third of its radius, is blurred. */
 const LEAST_SHARPNESS = 1.18;
@@ -82,6 +83,7 @@ export function showsBackground({ box, skin }: FinderMaps, { width, height }: Pl
 }
 
 interface Visibility {
+  readonly veins: Int8Array;
   readonly clarity: number;
   readonly hidden: Readonly<Record<Cause, number>>;
 }
@@ -95,23 +97,30 @@ export function mainObstacle({ hidden }: Visibility, share: number): Cause | und
 /** An obstacle that hides this share is named as the cause of a poor capture. */
 export const NOTICEABLY_HIDDEN = 0.2;
 
-function whyNoVeins({ image, core }: Ridges): RefusalReason {
-  let [noise, saturated] = [0, 0];
-  for (const pixel of core) {
-    noise += noiseAt(image, pixel) / Math.max(image.data[pixel], DARKEST_PEAK);
-    if (image.data[pixel] > SATURATED.level) saturated++;
-  }
-  if (saturated > SATURATED.share * core.length) return 'overexposed';
-  return noise > MUCH_NOISE * core.length ? 'too-noisy' : 'no-veins';
+const whiteShare = ({ image, core }: Ridges): number =>
+  core.filter((pixel) => image.data[pixel] > SATURATED.level).length / core.length;
+
+function isNoisy({ image, core }: Ridges): boolean {
+  const noise = core.reduce((sum, pixel) => sum + noiseAt(image, pixel) / Math.max(image.data[pixel], DARKEST_PEAK), 0);
+  return noise > MUCH_NOISE * core.length;
 }
+
+/** The mapper takes any skin with no texture at all for clipped. That is to blame only from this share of white. */
+const LEAST_WHITE = 0.05;
 
 export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): RefusalReason | undefined {
   const { core, hessian, banded } = ridges;
   if (core.length === 0) return 'no-hand';
-  if (banded || mainDirection(hessian, core).alignment > MOST_ALIGNED) return 'flicker';
-  const obstacle = mainObstacle(visible, MOST_HIDDEN);
-  if (obstacle !== undefined) return obstacle;
-  if (visible.clarity < SHARP_CLARITY && sharpnessOf(ridges) < LEAST_SHARPNESS) return 'blurred';
-  if (visible.clarity >= LEAST_CLARITY && nodes >= LEAST_NODES) return undefined;
-  return mainObstacle(visible, NOTICEABLY_HIDDEN) ?? whyNoVeins(ridges);
+  const white = whiteShare(ridges);
+  const isBlurred = visible.clarity < SHARP_CLARITY && sharpnessOf(ridges) < LEAST_SHARPNESS;
+  const isStriped = banded || mainDirection(hessian, core).alignment > MOST_ALIGNED;
+  const leastClarity = skewnessOf(visible.veins) < 0 ? LEAST_CLARITY.ifNegative : LEAST_CLARITY.any;
+  const showsVeins = visible.clarity >= leastClarity && nodes >= LEAST_NODES && !mainObstacle(visible, MOST_HIDDEN);
+  if (showsVeins && !isBlurred && !isStriped) return undefined;
+  if (white > SATURATED.share) return 'overexposed';
+  if (isStriped) return 'flicker';
+  if (isBlurred) return 'blurred';
+  const obstacle = mainObstacle(visible, NOTICEABLY_HIDDEN);
+  if (obstacle !== undefined && (obstacle !== 'overexposed' || white > LEAST_WHITE)) return obstacle;
+  return isNoisy(ridges) ? 'too-noisy' : 'no-veins';
 }

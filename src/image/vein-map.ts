@@ -60,6 +60,18 @@ export function confidenceOf(cells: Int8Array | Float32Array, full = FULL_CONFID
 export const areaOf = ({ descriptors }: VeinMaps): number =>
   confidenceOf(descriptors).data.reduce((sum, confidence) => sum + confidence) / USUAL_CELLS;
 
+/** Positive where dark lines outweigh bright ones, as veins make them. */
+export function skewnessOf(veins: Int8Array): number {
+  let [squares, cubes, count] = [1, 0, 1];
+  for (let i = 0; i < veins.length; i++) {
+    if (veins[i] === 0) continue;
+    squares += veins[i] * veins[i];
+    cubes += veins[i] * veins[i] * veins[i];
+    count++;
+  }
+  return cubes / count / (squares / count) ** 1.5;
+}
+
 export function mapAsPlane(veins: Int8Array): Plane<Int8Array> {
   return { width: MAP_SIDE, height: MAP_SIDE, data: veins };
 }

@@ -32,18 +32,13 @@ export function agreementScore(weights: Omit<ScoreConstants, 'chance'>, measures
   return Math.max(0, fisherZ(likeness, area) + ofVeins) * (1 + weights.support * support);
 }
 
-/**
- * A warp lays one or two veins on almost any others. No calibration set has such hands, so the level rises by a slope
- * of its own for fewer nodes, or a more skewed map, than any real training hand has.
- */
-const SPARSE = { nodes: 34, nodeSlope: 0.75, skewness: 1.15, skewnessSlope: 1.2 };
+/** A warp lays two broad veins on almost any other two. Calibration has few such hands, so the last trait has this slope too. */
+const SPARSENESS_SLOPE = 1.3;
 
 /** No pattern is taken to be rarer than the rarest that the model was fitted on. */
 export function chanceLevel({ intercept, slopes, least }: ScoreConstants['chance'], traits: readonly number[]): number {
   const fitted = traits.reduce((sum, trait, k) => sum + slopes[k] * trait, intercept);
-  const [skewness, logNodes] = traits.slice(-2);
-  const fewNodes = SPARSE.nodeSlope * Math.max(0, Math.log(SPARSE.nodes) - logNodes);
-  return Math.max(least, fitted) + fewNodes + SPARSE.skewnessSlope * Math.max(0, skewness - SPARSE.skewness);
+  return Math.max(least, fitted) + SPARSENESS_SLOPE * traits[TRAIT_COUNT - 1];
 }
 
 /** The agreement, in units of what one impostor pair in fifty reaches with patterns like these two. */

@@ -6,9 +6,9 @@ import { SCORING_VERSION } from '../../../src/match/raw-score.js';
 import { InputError } from '../../../src/util/errors.js';
 import type { Progress } from '../../../src/util/progress.js';
 import type { DatasetRow } from '../../datasets/types.js';
-import { HAND_STYLES } from '../../synthetic/styles.js';
 import { rowsByHand } from '../material.js';
 import { inStage, upTo, withWorkers, workerCount } from '../workers.js';
+import { SYNTHETIC_KINDS } from './captures.js';
 import { crossFittedScores, fitConstants, scoresUnder } from './constants.js';
 import { type MeasuredPair, measurePairs, type Member } from './pairs.js';
 import { fitKnots, type ImpostorPair, LEAST_PAIRS, tightenKnots } from './tail.js';
@@ -22,14 +22,14 @@ export const PEOPLE_TO_REFIT = 40;
 /** Of the number of real impostor pairs, those of each other kind, and the genuine pairs of each kind. */
 const PAIR_SHARES = { real: 1, degraded: 0.6, fused: 0.5, synthetic: 0.1, genuine: 0.04 };
 
-/** The synthetic sensors are calibrated as one kind. */
+/** The synthetic hands are calibrated as one kind. */
 const groupOf = (kind: Member['kind']): keyof typeof PAIR_SHARES =>
   kind === 'real' || kind === 'degraded' || kind === 'fused' ? kind : 'synthetic';
 
 export interface CalibrationPlan {
   /** The most impostor pairs of real captures to score. */
   readonly pairs: number;
-  /** Whether degraded copies count as a kind, and how many hands of each synthetic sensor do. */
+  /** Whether degraded copies count as a kind, and how many hands of each synthetic kind do. */
   readonly degraded: boolean;
   readonly syntheticHands: number;
   /** Whether people whom the weights were fitted on take part. */
@@ -84,9 +84,9 @@ export function measureOn(
         fitted: fitted.has(subject),
       })),
     );
-    for (const style of HAND_STYLES) {
-      const drawn = await inStage(`Drawing ${style} hands`, progress, upTo(plan.syntheticHands), (number) =>
-        run('syntheticCaptures', number, style),
+    for (const kind of SYNTHETIC_KINDS) {
+      const drawn = await inStage(`Drawing ${kind} hands`, progress, upTo(plan.syntheticHands), (number) =>
+        run('syntheticCaptures', number, kind),
       );
       for (const capture of drawn.flat())
         members.push({ ...capture, person: members.length, hand: members.length, side: 'right', fitted: false });

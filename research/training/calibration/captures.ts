@@ -11,9 +11,9 @@ import { mirrored, type Plane } from '../../../src/image/plane.js';
 import { fusePatterns } from '../../../src/match/fusion.js';
 import type { Measures } from '../../../src/match/raw-score.js';
 import { Random } from '../../../src/util/random.js';
-import { renderCapture } from '../../synthetic/capture.js';
+import { type Alterations, renderCapture } from '../../synthetic/capture.js';
 import { degrade } from '../../synthetic/degrade.js';
-import type { HandStyle } from '../../synthetic/styles.js';
+import { HAND_STYLES, type HandStyle } from '../../synthetic/styles.js';
 import { alignAll } from '../../veins/sources.js';
 import { VERIFIED_CORRELATION } from '../views.js';
 
@@ -25,8 +25,17 @@ const SEVERITY = [0.3, 1] as const;
 /** As many as a well enrolled hand has. */
 const FUSED_CAPTURES = 3;
 
+/** Hands with next to no veins match each other by their tendons, or by any one vein. The chance level must learn that. */
+const POOR_HANDS = {
+  faint: (number: number): Alterations => ({ veins: (number % 5) / 10 }),
+  sparse: (number: number): Alterations => ({ veinCount: 1 + (number % 3) }),
+};
+
+type SyntheticKind = HandStyle | keyof typeof POOR_HANDS;
+export const SYNTHETIC_KINDS = [...HAND_STYLES, 'faint', 'sparse'] as const satisfies SyntheticKind[];
+
 export interface HandCapture {
-  readonly kind: 'real' | 'degraded' | 'fused' | HandStyle;
+  readonly kind: 'real' | 'degraded' | 'fused' | SyntheticKind;
   /** Captures that share a source image are no genuine pair. */
   readonly sources: readonly number[];
   readonly template: Template;
@@ -86,8 +95,10 @@ export async function realCaptures(
 }
 
 /** Even numbers are right hands, so all of these are of one side. */
-export function syntheticCaptures(engine: Engine, number: number, kind: HandStyle): HandCapture[] {
-  const found = stagesIfUsable(renderCapture(FIRST_CALIBRATION_HAND + 2 * number, 0, kind).image, engine);
+export function syntheticCaptures(engine: Engine, number: number, kind: SyntheticKind): HandCapture[] {
+  const [style, altered] =
+    kind === 'faint' || kind === 'sparse' ? (['fist', POOR_HANDS[kind](number)] as const) : [kind];
+  const found = stagesIfUsable(renderCapture(FIRST_CALIBRATION_HAND + 2 * number, 0, style, altered).image, engine);
   return found ? [{ kind, sources: [0], template: engine.matcher.template(found.pattern) }] : [];
 }
 

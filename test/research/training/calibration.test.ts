@@ -95,7 +95,7 @@ describe('the chance level', () => {
   const traits = upTo(80).map(() =>
     upTo(TRAIT_COUNT)
       .map(() => random.normal())
-      .toSpliced(-2, 2, 0.7, Math.log(50)),
+      .with(-1, 0),
   );
   const weights = { veins: 1, crosswise: 0, support: 0 };
   const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {

@@ -93,14 +93,16 @@ it('fuses samples of one hand in any order, and leaves out another hand', async 
 });
 
 it('fuses all the skin that any sample shows', async () => {
-  const patched = (from, to) =>
+  const glaring = (column, row) =>
     rawFrame(
-      drawPlane(376, 280, (x, y) =>
-        y > from && y < to ? Math.min(1, 4 * sampleAt(clear, x, y)) : sampleAt(clear, x, y),
+      drawPlane(
+        376,
+        280,
+        (x, y) => sampleAt(clear, x, y) * (1 + Math.exp(-((Math.hypot(x - column, y - row) / 50) ** 2))),
       ),
     );
   const [whole, ...parts] = await Promise.all(
-    [patched(0, 0), patched(60, 115), patched(165, 220)].map(async (image) => (await engine.extract(image)).template),
+    [rawFrame(clear), glaring(165, 90), glaring(215, 175)].map(async (image) => (await engine.extract(image)).template),
   );
   for (const part of parts) expect(areaOf(part)).toBeLessThan(0.8 * areaOf(whole));
   expect(areaOf(await engine.fuse(parts))).toBeGreaterThan(0.9 * areaOf(whole));

@@ -1,6 +1,6 @@
 /** Training scenes: cutouts pasted on backgrounds, with the maps that the finder should give for them. */
 import { FINDER_CHANNELS, FINDER_MAPS, finderInput } from '../../src/image/finder-input.js';
-import { type Circle, clamp, drawPlane, type Plane, ramp, sampleAt } from '../../src/image/plane.js';
+import { type Circle, clamp, drawPlane, type Plane, sampleAt } from '../../src/image/plane.js';
 import { Random } from '../../src/util/random.js';
 import { drawHair } from '../synthetic/texture.js';
 import { bounce, type Coverings, tiled } from './backgrounds.js';

@@ -27,7 +27,7 @@ const FAINTEST_LOGIT = -3;
 const LEAST_CONFIDENCE = 0.8;
 
 /** A second hand is at least this large beside the best, and not much less sure. Anything else is far off, or a sleeve. */
-const RIVAL = { size: 0.6, doubt: 0.08, doubtAtFirstLook: 0.2 };
+const RIVAL = { size: 0.6, doubt: 0.08 };
 
 export interface Sighting {
   readonly maps: FinderMaps;
@@ -35,8 +35,8 @@ export interface Sighting {
   readonly rivals: readonly HandLocation[];
 }
 
-function mayRival({ radius, confidence }: HandLocation, best: HandLocation, doubt: number): boolean {
-  return radius >= RIVAL.size * best.radius && confidence >= best.confidence - doubt;
+function mayRival({ radius, confidence }: HandLocation, best: HandLocation): boolean {
+  return radius >= RIVAL.size * best.radius && confidence >= best.confidence - RIVAL.doubt;
 }
 
 function boxAbout({ x, y, radius }: Circle, { width, height }: Plane): Box {
@@ -79,8 +79,11 @@ export class Finder {
         uNet(lookUp(this.tensors), { ...this.finder.spec, maps: FINDER_MAPS }, images);
       const logits = run(input);
       const maps = mapsOf(logits, box);
-      const confidence = handsIn(maps, image)[0]?.confidence ?? 0;
-      if (largest(maps.disc.data) < FAINTEST_LOGIT || confidence >= SURE) return maps;
+      const hands = handsIn(maps, image);
+      const isSure =
+        hands.length > 0 &&
+        hands.every(({ radius, confidence }) => confidence >= SURE || radius < RIVAL.size * hands[0].radius);
+      if (largest(maps.disc.data) < FAINTEST_LOGIT || isSure) return maps;
       const mirrored = MIRRORS.map((axes) => tf.reverse(run(tf.reverse(input, axes)), axes));
       return mapsOf(tf.div(tf.addN([logits, ...mirrored]), 1 + MIRRORS.length), box);
     });
@@ -90,13 +93,11 @@ export class Finder {
     const whole = this.look(image);
     const [first, ...others] = handsIn(whole, image);
     if (first === undefined) return { maps: whole, rivals: [] };
-    const seen = [first, ...others.filter((other) => mayRival(other, first, RIVAL.doubtAtFirstLook)).slice(0, 2)]
+    const seen = [first, ...others.filter((other) => mayRival(other, first)).slice(0, 2)]
       .map((hand) => this.confirm(image, whole, hand))
       .filter(({ hand }) => hand !== undefined && hand.confidence >= LEAST_CONFIDENCE);
     const [hand, ...rest] = seen.map((sighting) => sighting.hand as HandLocation);
-    const rivals = rest.filter(
-      (other) => mayRival(other, hand, RIVAL.doubt) && Math.hypot(other.x - hand.x, other.y - hand.y) > hand.radius,
-    );
+    const rivals = rest.filter(({ x, y }) => Math.hypot(x - hand.x, y - hand.y) > hand.radius);
     return { maps: seen[0]?.maps ?? whole, hand, rivals };
   }
 

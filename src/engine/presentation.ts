@@ -87,16 +87,11 @@ const TELLING = { quality: 10, area: 0.55 };
 
 const isTelling = (frame: Placed): boolean => frame.quality >= TELLING.quality && areaOf(frame) >= TELLING.area;
 
-/** A frame whose veins correlate this well with the anchor's, on the same pixels, shows a part of the same hand. */
+/** A frame whose veins correlate this well with the anchor's, on the same pixels, does not contradict it. */
 const SAME_IN_PLACE = 0.6;
 
-/** A part has at most this share of the anchor's skin. */
-const MOST_OF_A_PART = 0.75;
-
-/** Of a frame that is cut short, the finder may take the wrist, at a scale that the matcher cannot align. */
-function showsPartOf(anchor: Placed, frame: Placed): boolean {
-  if (areaOf(frame) * frame.placement.scale ** 2 > MOST_OF_A_PART * areaOf(anchor) * anchor.placement.scale ** 2)
-    return false;
+/** The matcher refuses some such frames: one cut short and taken at the wrist, or a faint one under a sensor's marks. */
+function agreesInPlace(anchor: Placed, frame: Placed): boolean {
   const inPlace = inPlaceWarp(frame.toSensor[0], anchor.toSensor[0]);
   const found = bestAlignment({ ...frame, toSensor: [] }, anchor, [inPlace]);
   return found !== undefined && found.correlation >= SAME_IN_PLACE * found.overlap;
@@ -130,7 +125,7 @@ export async function readPresentation(
   const fused = registered.length === 0 ? anchor : fusePatterns(anchor, registered);
   // A poor frame may match only the clearer whole.
   const contradicts = (stray: Placed): boolean =>
-    isTelling(stray) && !showsPartOf(anchor, stray) && (fused === anchor || !link(fused, stray));
+    isTelling(stray) && !agreesInPlace(anchor, stray) && (fused === anchor || !link(fused, stray));
   if (isTelling(fused) && strays.some(contradicts)) throw new UnusableCaptureError('different-hands');
   const { crop, fingerprint } = anchor;
   return {

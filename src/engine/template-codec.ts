@@ -9,18 +9,19 @@ import type { Template } from './types.js';
 /** Five times a shipped model's template. */
 const MAX_TEMPLATE_BYTES = 2 ** 18;
 
-const PARTS = 9;
+/** Version 0.2.0 stored no descriptors and no chance. Its galleries are checked, exported and rekeyed before a reindex. */
+const PARTS = { least: 8, most: 9 };
 
 const numbers = z.array(z.number());
 
 const header = z.object({
   modelId: z.string(),
   quality: z.number(),
-  chance: z.number(),
+  chance: z.number().default(0),
   placement: z.object({ x: z.number(), y: z.number(), scale: z.number() }),
   traits: numbers,
   toSensor: z.array(numbers),
-  lengths: z.array(z.int()).length(PARTS),
+  lengths: z.array(z.int()).min(PARTS.least).max(PARTS.most),
 });
 
 export function encodeTemplate(template: Template): Uint8Array {
@@ -41,7 +42,7 @@ export function decodeTemplate(bytes: Uint8Array): Template {
     let end = 0;
     const parts = lengths.map((length) => bytesOf(stored.body, end, (end += length)));
     const [embedding, x, y, tangent, pooled] = parts.slice(0, 5).map((part) => new Float32Array(part));
-    const [features, veins, descriptors] = parts.slice(6).map((part) => new Int8Array(part));
+    const [features, veins, descriptors = new Int8Array()] = parts.slice(6).map((part) => new Int8Array(part));
     const graph = { x, y, tangent, edges: new Uint8Array(parts[5]) };
     return { ...labels, embedding, graph, features, pooled, veins, descriptors };
   } catch (cause) {

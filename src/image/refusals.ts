@@ -3,7 +3,7 @@ import type { RefusalReason } from '../util/errors.js';
 import { mainDirection } from './bands.js';
 import type { FinderMaps, HandLocation } from './locate.js';
 import { type Cause, CAUSES } from './mapper-output.js';
-import { largest, type Plane } from './plane.js';
+import { largest, type Plane, quantilesAt } from './plane.js';
 import type { Ridges } from './ridges.js';
 import { sharpnessOf } from './sharpness.js';
 import { skewnessOf } from './vein-map.js';
@@ -105,6 +105,12 @@ function isNoisy({ image, core }: Ridges): boolean {
   return noise > MUCH_NOISE * core.length;
 }
 
+/** Where nine tenths of the skin curve less than this, a plain glove and a hand with no veins look alike. */
+const SMOOTH = { share: 0.9, curvature: 1.2e-3 };
+
+const isSmooth = ({ curvature, core }: Ridges): boolean =>
+  quantilesAt(curvature, core, [SMOOTH.share])[0] < SMOOTH.curvature;
+
 /** The mapper takes any skin with no texture at all for clipped. That is to blame only from this share of white. */
 const LEAST_WHITE = 0.05;
 
@@ -121,6 +127,7 @@ export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): R
   if (isStriped) return 'flicker';
   if (isBlurred) return 'blurred';
   const obstacle = mainObstacle(visible, NOTICEABLY_HIDDEN);
-  if (obstacle !== undefined && (obstacle !== 'overexposed' || white > LEAST_WHITE)) return obstacle;
+  const isMistaken = obstacle === 'overexposed' ? white <= LEAST_WHITE : obstacle === 'covered' && isSmooth(ridges);
+  if (obstacle !== undefined && !isMistaken) return obstacle;
   return isNoisy(ridges) ? 'too-noisy' : 'no-veins';
 }

@@ -31,14 +31,15 @@ function stillness(a: Placed, b: Placed, warp: Warp, correlation: number): numbe
 /** A vein is nearly straight for this many frame pixels from a node. Specks and smears are shorter. */
 const LINE_REACH = 20;
 
-/** A line within 3° of the sensor's rows or columns may be the sensor's own. */
-const AXIS_SINE = 0.05;
+/** A line within 3° of the sensor's rows or columns may be the sensor's own, or within 7° where stripes are suspected. */
+const AXIS_SINE = { usual: 0.05, ifStriped: 0.12 };
 
 /** Of one map's straight stretches: how much the other shares, by the nodes' height, and the share that it contradicts. */
 function linesAgainst(
   { graph, veins }: VeinPattern,
   other: Int8Array,
   warp: Warp,
+  axisSine: number,
 ): { shared: number; contradicted: number } {
   let [height, own, shared, contradicted] = [1, 1, 0, 0];
   for (let node = 0; node < graph.x.length; node++) {
@@ -53,7 +54,7 @@ function linesAgainst(
       const line = Math.max(0, Math.min(...here));
       height += here[0];
       own += line;
-      if (Math.min(Math.abs(cos), Math.abs(sin)) > AXIS_SINE) shared += Math.max(0, Math.min(line, ...there));
+      if (Math.min(Math.abs(cos), Math.abs(sin)) > axisSine) shared += Math.max(0, Math.min(line, ...there));
       if (there[0] + there[1] + there[2] < 0) contradicted += line;
     }
   }
@@ -64,7 +65,7 @@ function linesAgainst(
 const ISOTROPY = [0.24, 0.38] as const;
 
 /** Stripes agree in one direction alone. */
-const STRIPES = [0.07, 0.03] as const;
+const STRIPES = [0.11, 0.065] as const;
 
 /** What contradicted lines take from the shared ones. */
 const CONTRADICTION = 0.1;
@@ -91,12 +92,14 @@ const HARMLESS_CORRELATION = 0.22;
 export function ownShare(a: Placed, b: Placed, warp: Warp, { correlation, crosswise }: Agreement): number {
   const still = correlation > HARMLESS_CORRELATION ? stillness(a, b, warp, correlation) : 0;
   if (still === 0) return 1;
-  const [forth, back] = [linesAgainst(a, b.veins, warp), linesAgainst(b, a.veins, inverseOf(warp))];
+  const striped = ramp(crosswise / correlation, ...STRIPES);
+  const axisSine = AXIS_SINE.usual + striped * (AXIS_SINE.ifStriped - AXIS_SINE.usual);
+  const [forth, back] = [linesAgainst(a, b.veins, warp, axisSine), linesAgainst(b, a.veins, inverseOf(warp), axisSine)];
   // Noise contradicts lines too, in step with what it takes from the correlation.
   const contradicted = (forth.contradicted + back.contradicted) / 2 / Math.max(1 - correlation, LEAST_NOISE);
   const { lines, contradiction, shortfall, correlation: expected } = IF_SUSPECT;
   const ifSuspect = lines + contradiction * contradicted + shortfall * Math.max(0, expected - correlation);
-  const suspect = Math.max(ramp(crosswise / correlation, ...ISOTROPY), ramp(crosswise / correlation, ...STRIPES));
+  const suspect = Math.max(ramp(crosswise / correlation, ...ISOTROPY), striped);
   const doubt = CONTRADICTION * contradicted + suspect * ifSuspect;
   const trust = ramp((forth.shared + back.shared) / 2 - doubt, ...SHARED_LINES);
   return 1 - still * (1 - trust) * (1 - HARMLESS_CORRELATION / correlation);

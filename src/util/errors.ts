@@ -19,7 +19,7 @@ export const CAPTURE_ADVICE = {
   'different-hands': 'The frames show different hands. Present one hand, and keep it in view.',
   'low-quality': 'The capture is not clear enough to enrol. Make a fist, hold it still and move it closer.',
   'too-noisy': 'Noise hides any veins. Check that a hand is in view, add light and lower the gain.',
-  'no-veins': 'No veins are visible. Use near-infrared light, check the focus and warm the hand.',
+  'no-veins': 'No veins are visible. Take off any glove, use near-infrared light, check the focus and warm the hand.',
 } as const;
 
 export type RefusalReason = keyof typeof CAPTURE_ADVICE;

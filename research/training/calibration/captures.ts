@@ -11,9 +11,9 @@ import { mirrored, type Plane } from '../../../src/image/plane.js';
 import { fusePatterns } from '../../../src/match/fusion.js';
 import type { Measures } from '../../../src/match/raw-score.js';
 import { Random } from '../../../src/util/random.js';
-import { type Alterations, renderCapture } from '../../synthetic/capture.js';
+import { renderCapture } from '../../synthetic/capture.js';
 import { degrade } from '../../synthetic/degrade.js';
-import { HAND_STYLES, type HandStyle } from '../../synthetic/styles.js';
+import { HAND_STYLES } from '../../synthetic/styles.js';
 import { alignAll } from '../../veins/sources.js';
 import { VERIFIED_CORRELATION } from '../views.js';
 
@@ -25,14 +25,11 @@ const SEVERITY = [0.3, 1] as const;
 /** As many as a well enrolled hand has. */
 const FUSED_CAPTURES = 3;
 
-/** Hands with next to no veins match each other by their tendons, or by any one vein. The chance level must learn that. */
-const POOR_HANDS = {
-  faint: (number: number): Alterations => ({ veins: (number % 5) / 10 }),
-  sparse: (number: number): Alterations => ({ veinCount: 1 + (number % 3) }),
-};
+/** Beside the sensors' own hands, fists with up to this many veins, which match each other more easily. */
+const SPARSE_VEINS = 3;
 
-type SyntheticKind = HandStyle | keyof typeof POOR_HANDS;
-export const SYNTHETIC_KINDS = [...HAND_STYLES, 'faint', 'sparse'] as const satisfies SyntheticKind[];
+export const SYNTHETIC_KINDS = [...HAND_STYLES, 'sparse'] as const;
+type SyntheticKind = (typeof SYNTHETIC_KINDS)[number];
 
 export interface HandCapture {
   readonly kind: 'real' | 'degraded' | 'fused' | SyntheticKind;
@@ -96,8 +93,7 @@ export async function realCaptures(
 
 /** Even numbers are right hands, so all of these are of one side. */
 export function syntheticCaptures(engine: Engine, number: number, kind: SyntheticKind): HandCapture[] {
-  const [style, altered] =
-    kind === 'faint' || kind === 'sparse' ? (['fist', POOR_HANDS[kind](number)] as const) : [kind];
+  const [style, altered] = kind === 'sparse' ? (['fist', { veinCount: 1 + (number % SPARSE_VEINS) }] as const) : [kind];
   const found = stagesIfUsable(renderCapture(FIRST_CALIBRATION_HAND + 2 * number, 0, style, altered).image, engine);
   return found ? [{ kind, sources: [0], template: engine.matcher.template(found.pattern) }] : [];
 }

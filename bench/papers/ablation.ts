@@ -18,8 +18,8 @@ import { onlyGreedyPairs } from './rivals.js';
 
 const PROBES = { 'cross-session': 'test-probes.csv', 'poor capture': 'test-probes-poor-capture.csv' };
 
-/** The shipped calibration's kinds of capture, with a third of its pairs. */
-const PLAIN_CALIBRATION = { pairs: 20_000, degraded: true, syntheticHands: 110, everyone: true, plain: true };
+/** The shipped calibration's kinds of capture, with fewer pairs. */
+const PLAIN_CALIBRATION = { pairs: 8000, degraded: true, syntheticHands: 40, everyone: true, plain: true };
 
 /** The first half of a module's merging matrix takes a node's own features, and the second what cross-attention adds. */
 function withMergeZeroed(model: Model, fromShare: number): Model {

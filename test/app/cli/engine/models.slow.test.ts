@@ -199,17 +199,21 @@ describe('calibrate', () => {
 describe('a hand finder', () => {
   it('is trained from a recipe, and its loss falls', async () => {
     const shipped = await loadRecipe('finder');
-    const recipe = {
-      ...shipped,
-      finder: { widths: [8, 16, 16, 16] },
-      data: { ...shipped.data, syntheticHands: 2, drawnBackgrounds: 8, emptyShare: 0, closeUpShare: 0 },
-      training: { ...shipped.training, steps: 40, learningRate: 0.01, scenes: 2, checkpointEvery: 20 },
-    };
-    writeFileSync(path.join(cwd, 'finder.json'), JSON.stringify(recipe));
-    const { stderr } = await run(...training('finder.safetensors', '--recipe', 'finder.json'));
-    const [first, last] = [...stderr.matchAll(/loss ([\d.]+)/g)].map((found) => Number(found[1]));
-    expect(last).toBeLessThan(first);
-    expect((await loadPart('finder', path.join(cwd, 'finder.safetensors'))).spec).toEqual(recipe.finder);
+    const finder = { widths: [8, 16, 16, 16] };
+    // Scenes differ more than a few steps gain, so a run that hardly learns gives the untrained loss on the same scenes.
+    async function lastLoss(name, learningRate) {
+      const recipe = {
+        ...shipped,
+        finder,
+        data: { ...shipped.data, syntheticHands: 2, drawnBackgrounds: 8 },
+        training: { ...shipped.training, steps: 16, learningRate, scenes: 2, checkpointEvery: 8 },
+      };
+      writeFileSync(path.join(cwd, `${name}.json`), JSON.stringify(recipe));
+      const { stderr } = await run(...training(`${name}.safetensors`, '--recipe', `${name}.json`));
+      return Number(/Step 16: loss ([\d.]+)/.exec(stderr)[1]);
+    }
+    expect(await lastLoss('finder', 0.01)).toBeLessThan(0.9 * (await lastLoss('untrained', 1e-9)));
+    expect((await loadPart('finder', path.join(cwd, 'finder.safetensors'))).spec).toEqual(finder);
   });
 });
 

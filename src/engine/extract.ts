@@ -31,7 +31,11 @@ export type Examination = Stages | (Partial<Omit<Stages, 'refusal'>> & { readonl
 export function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' | 'mapped' | 'pattern'> {
   const ridges = findRidges(crop);
   const mapped = mapper.map(ridges);
-  return { ridges, mapped, pattern: patternOf(mapped, crop.placement, mapped.quality) };
+  return {
+    ridges,
+    mapped,
+    pattern: { ...patternOf(mapped, crop.placement, mapped.quality), hadBands: ridges.hadBands },
+  };
 }
 
 export function examine(

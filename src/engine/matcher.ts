@@ -52,9 +52,18 @@ export class Matcher {
   }
 
   template(pattern: VeinPattern & Partial<Placed>): Template {
-    const { veins, descriptors, chance, graph, placement, quality, toSensor = [sensorWarp(placement)] } = pattern;
+    const {
+      veins,
+      descriptors,
+      chance,
+      graph,
+      placement,
+      quality,
+      hadBands = false,
+      toSensor = [sensorWarp(placement)],
+    } = pattern;
     return {
-      ...{ veins, descriptors, chance, graph, placement, quality, toSensor },
+      ...{ veins, descriptors, chance, graph, placement, quality, hadBands, toSensor },
       modelId: this.id,
       traits: traitsOf(pattern),
       ...this.network.encode(veinInput(pattern.veins, pattern.graph)),

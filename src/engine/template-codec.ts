@@ -18,6 +18,7 @@ const header = z.object({
   modelId: z.string(),
   quality: z.number(),
   chance: z.number().default(0),
+  hadBands: z.boolean().optional(),
   placement: z.object({ x: z.number(), y: z.number(), scale: z.number() }),
   traits: numbers,
   toSensor: z.array(numbers),

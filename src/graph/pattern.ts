@@ -12,6 +12,8 @@ export interface VeinPattern extends VeinMaps {
   readonly placement: Placement;
   /** From 0 (barely usable) to 100. */
   readonly quality: number;
+  /** The capture had bands or stripes, which may have left lines in the map. */
+  readonly hadBands?: boolean;
 }
 
 export function patternOf(

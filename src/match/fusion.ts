@@ -57,6 +57,7 @@ export function fusePatterns(anchor: Placed, others: readonly Registered[]): Pla
   );
   return {
     ...patternOf(storedMaps(veins, cells, chance / total), anchor.placement, anchor.quality),
+    hadBands: patterns.some(({ hadBands }) => hadBands),
     toSensor: [...anchor.toSensor, ...onSensor],
   };
 }

@@ -31,8 +31,8 @@ function stillness(a: Placed, b: Placed, warp: Warp, correlation: number): numbe
 /** A vein is nearly straight for this many frame pixels from a node. Specks and smears are shorter. */
 const LINE_REACH = 20;
 
-/** A line within 3° of the sensor's rows or columns may be the sensor's own, or within 7° where stripes are suspected. */
-const AXIS_SINE = { usual: 0.05, ifStriped: 0.12 };
+/** A line within 3° of the sensor's rows or columns may be the sensor's own, or within 7° in a capture that had bands. */
+const AXIS_SINE = { usual: 0.05, afterBands: 0.12 };
 
 /** Of one map's straight stretches: how much the other shares, by the nodes' height, and the share that it contradicts. */
 function linesAgainst(
@@ -64,8 +64,8 @@ function linesAgainst(
 /** Marks agree alike in all directions, and veins mostly in one: from the first share of crosswise agreement to the second. */
 const ISOTROPY = [0.24, 0.38] as const;
 
-/** Stripes agree in one direction alone. */
-const STRIPES = [0.11, 0.065] as const;
+/** Stripes agree in one direction alone. So do plain hands, which are therefore suspected sooner only after bands. */
+const STRIPES = { usual: [0.07, 0.03], afterBands: [0.11, 0.065] } as const;
 
 /** What contradicted lines take from the shared ones. */
 const CONTRADICTION = 0.1;
@@ -92,8 +92,9 @@ const HARMLESS_CORRELATION = 0.22;
 export function ownShare(a: Placed, b: Placed, warp: Warp, { correlation, crosswise }: Agreement): number {
   const still = correlation > HARMLESS_CORRELATION ? stillness(a, b, warp, correlation) : 0;
   if (still === 0) return 1;
-  const striped = ramp(crosswise / correlation, ...STRIPES);
-  const axisSine = AXIS_SINE.usual + striped * (AXIS_SINE.ifStriped - AXIS_SINE.usual);
+  const kind = a.hadBands || b.hadBands ? 'afterBands' : 'usual';
+  const [[unlike, like], axisSine] = [STRIPES[kind], AXIS_SINE[kind]];
+  const striped = ramp(crosswise / correlation, unlike, like);
   const [forth, back] = [linesAgainst(a, b.veins, warp, axisSine), linesAgainst(b, a.veins, inverseOf(warp), axisSine)];
   // Noise contradicts lines too, in step with what it takes from the correlation.
   const contradicted = (forth.contradicted + back.contradicted) / 2 / Math.max(1 - correlation, LEAST_NOISE);

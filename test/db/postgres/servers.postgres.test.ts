@@ -79,7 +79,7 @@ test('a server killed under load loses nothing that it acknowledged, and the oth
   expect(cutOff).toBeGreaterThan(0);
   expect((await enrol(survivor, 'afterwards', hand(1))).status).toBe(201);
 
-  const gallery = await open(place);
+  const gallery = await open(place, { recogniser: undefined });
   expect(await names(gallery)).toEqual(expect.arrayContaining([...acknowledged.values()].flat()));
   expect((await gallery.check()).problems).toEqual([]);
 });

@@ -24,3 +24,11 @@ export const SHARED_SCHEMA_2 = `
     SELECT DISTINCT pseudonym, CASE WHEN outcome = 'subject-erased' THEN 0 ELSE sample_id END FROM audit
     WHERE action = 'remove' AND pseudonym IS NOT NULL
       AND (outcome = 'subject-erased' OR (outcome = 'sample-erased' AND sample_id IS NOT NULL));`;
+
+/** The part of schema 3 that reads the same on both stores. */
+export const SHARED_SCHEMA_3 = `
+  ALTER TABLE audit ADD COLUMN quality INTEGER;
+  ALTER TABLE audit ADD COLUMN threshold INTEGER;
+  CREATE INDEX cards_by_subject ON cards (pseudonym);
+  -- More names count as alike than in schema 2. A reindex makes their hashes anew.
+  UPDATE subjects SET likeness = NULL;`;

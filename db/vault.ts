@@ -26,6 +26,8 @@ export interface GalleryState {
   readonly revision: number;
   /** 1 while `copy` is still filling this gallery. */
   readonly copying: number;
+  /** The audit entry at which an admin last accepted the clock. Earlier entries say nothing against it. */
+  readonly clock_accepted: number;
 }
 
 export async function readState(sql: Sql): Promise<GalleryState | undefined> {
@@ -56,6 +58,7 @@ const DECISION_TABLES = {
     'api_keys',
     'subjects',
     'memberships',
+    'cards',
     'samples',
     'templates',
     'hand_references',

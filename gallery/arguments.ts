@@ -96,6 +96,7 @@ export const OPTIONS = {
     sampleId: id.nullable(),
     score: z.number().min(-1e9).max(1e9).nullable(),
     detail: plainText.nullable(),
+    quality: z.number().min(0).max(100).nullable(),
   })
     .extend({ action: plainText, outcome: plainText })
     .refine(({ outcome }) => outcome !== 'match', 'only a comparison can record the outcome "match"'),

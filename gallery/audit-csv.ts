@@ -16,6 +16,7 @@ const COLUMNS = [
   'score',
   'detail',
   'count',
+  'quality',
 ] as const;
 
 /** What a spreadsheet would run. The library's own pattern misses a text of several lines. */

@@ -98,10 +98,10 @@ export async function identify(
   }
 
   const { result, verdict, best } = await searchAndDecide(context, probe, { top, fpir, fmr, groups });
-  const { outcome, passed, reason } = verdict;
+  const { outcome, passed, reason, threshold } = verdict;
   const { pseudonym, hand, sampleId } = passed ?? {};
   const event = { action: 'identify', outcome, pseudonym, hand, sampleId, score: best?.score, detail: reason };
-  await recordDecision(vault, event, options);
+  await recordDecision(vault, { ...event, quality: probe.quality, threshold }, options);
   return {
     ...result,
     quality: probe.quality,

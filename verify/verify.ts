@@ -73,7 +73,7 @@ export async function verify(
   const enrolled = record ? await referencesOfSubject(context, record.pseudonym) : [];
   await vault.state(model);
   const references = enrolled.filter(({ hand }) => !side || !hand || hand === side);
-  const attempt = { action: 'verify', actor: options.actor, pseudonym: record?.pseudonym };
+  const attempt = { action: 'verify', actor: options.actor, pseudonym: record?.pseudonym, quality: probe?.quality };
   if (!record || references.length === 0) {
     // An unknown name takes its turn at the matcher too, so that a quick answer does not give it away.
     if (probe) await recogniser.compare(probe, [probe]);
@@ -91,7 +91,7 @@ export async function verify(
   const { outcome, threshold } = verdict;
   const reason = probe ? verdict.reason : 'different-hands';
   const { hand = null, sampleId } = best?.reference ?? {};
-  await recordDecision(vault, { ...attempt, outcome, hand, sampleId, score, detail: reason }, options);
+  await recordDecision(vault, { ...attempt, outcome, hand, sampleId, score, threshold, detail: reason }, options);
   return {
     match: outcome === 'match',
     ...(reason && { reason }),

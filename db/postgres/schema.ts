@@ -1,6 +1,6 @@
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { NoGalleryError } from '../errors.js';
-import { SHARED_SCHEMA_2 } from '../shared-schema.js';
+import { SHARED_SCHEMA_2, SHARED_SCHEMA_3 } from '../shared-schema.js';
 import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
 
 export const TAKE_LOCK = `SELECT pg_advisory_xact_lock(${ADVISORY_LOCKS.change})`;
@@ -72,6 +72,16 @@ export const MIGRATIONS = [
    CREATE TABLE erasures (pseudonym bigint NOT NULL, sample_id bigint NOT NULL, PRIMARY KEY (pseudonym, sample_id));
    CREATE TABLE heartbeat (id integer PRIMARY KEY DEFAULT 1, noise bytea);
    ${SHARED_SCHEMA_2}`,
+
+  `ALTER TABLE gallery ADD COLUMN clock_accepted bigint NOT NULL DEFAULT 0;
+   ALTER TABLE subjects ADD COLUMN valid_from bigint;
+   CREATE TABLE cards (
+     pseudonym bigint NOT NULL REFERENCES subjects ON DELETE CASCADE, tag bytea PRIMARY KEY, encrypted bytea NOT NULL
+   );
+   ALTER TABLE cards ALTER tag SET STATISTICS 0, ALTER encrypted SET STATISTICS 0;
+   CREATE TABLE absent_subjects (pseudonym bigint PRIMARY KEY, access text NOT NULL);
+   CREATE TABLE absent_keys (id bigint PRIMARY KEY, key_id text NOT NULL, group_names text NOT NULL);
+   ${SHARED_SCHEMA_3}`,
 ];
 
 /** The version of the gallery's schema, 0 where there are no tables. Refuses what it must not touch. */

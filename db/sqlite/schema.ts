@@ -1,6 +1,6 @@
 import { InputError } from '../../src/util/errors.js';
 import { NoGalleryError } from '../errors.js';
-import { SHARED_SCHEMA_2 } from '../shared-schema.js';
+import { SHARED_SCHEMA_2, SHARED_SCHEMA_3 } from '../shared-schema.js';
 import type { Connection } from './connection.js';
 
 /** "Vein" in ASCII, in the file's header: what tells a gallery from any other SQLite database. */
@@ -105,6 +105,16 @@ export const MIGRATIONS = [
    END;
    CREATE TRIGGER note_deleted_sample AFTER DELETE ON samples
      BEGIN UPDATE index_state SET deletions = deletions + 1; END;`,
+
+  `ALTER TABLE gallery ADD COLUMN clock_accepted INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE subjects ADD COLUMN valid_from INTEGER;
+   CREATE TABLE cards (
+     pseudonym INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
+     ${PADDING}, tag BLOB NOT NULL UNIQUE, encrypted BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE absent_subjects (pseudonym INTEGER PRIMARY KEY, access TEXT NOT NULL) STRICT;
+   CREATE TABLE absent_keys (id INTEGER PRIMARY KEY, key_id TEXT NOT NULL, group_names TEXT NOT NULL) STRICT;
+   ${SHARED_SCHEMA_3}`,
 ];
 
 /** The version of the gallery's schema, 0 for an empty database. Refuses what it must not touch. */

@@ -17,6 +17,10 @@ export interface AuditEvent {
   readonly sampleId?: number | null;
   readonly score?: number | null;
   readonly detail?: string | null;
+  /** Of the capture that was decided on. */
+  readonly quality?: number | null;
+  /** The least score that would have matched. */
+  readonly threshold?: number | null;
 }
 
 export interface AuditEntry extends Required<AuditEvent> {
@@ -70,6 +74,9 @@ const REPEATED_ENTRIES = { most: 10, withinMs: 3_600_000 };
 /** Some tens of milliseconds' work, so that decisions go on during a long pruning. */
 const PRUNED_PER_COMMIT = 10_000;
 
+/** Whole points explain a decision; finer ones would say more about the hand. */
+const wholePoints = (value?: number | null): number | null => (typeof value === 'number' ? Math.floor(value) : null);
+
 export async function recordEvents(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
   await tx.enterAudit();
   await insertRows(
@@ -83,9 +90,10 @@ export async function recordEvents(tx: Transaction, events: readonly AuditEvent[
       pseudonym: event.pseudonym ?? null,
       hand: event.hand ?? null,
       sample_id: event.sampleId ?? null,
-      // Whole points explain a decision; finer ones would say more about the hand.
-      score: typeof event.score === 'number' ? Math.floor(event.score) : null,
+      score: wholePoints(event.score),
       detail: event.detail ?? null,
+      quality: wholePoints(event.quality),
+      threshold: wholePoints(event.threshold),
     })),
   );
 }
@@ -142,7 +150,7 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
     Omit<AuditEntry, 'at' | 'actorRevoked'> & { at: number; revoked_at: number | null }
   >(
     `SELECT a.id, at, action, outcome, actor, label AS "actorLabel", pseudonym, hand, sample_id AS "sampleId", score,
-       detail, count, revoked_at
+       detail, count, quality, threshold, revoked_at
      FROM audit a LEFT JOIN api_keys ON key_id = actor
      WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')}
      ORDER BY a.id ${forwards ? 'ASC' : 'DESC'} LIMIT $1`,

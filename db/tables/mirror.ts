@@ -18,15 +18,32 @@ import { type GalleryState, readState, requireState } from '../vault.js';
 /** Owners before what they own. The first column is the id that ranges are cut by. Attempt counters stay behind. */
 const TABLES = {
   model: ['id', 'encrypted'],
-  subjects: ['id', 'tag', 'likeness', 'encrypted', 'details', 'valid_until', 'suspended'],
+  subjects: ['id', 'tag', 'likeness', 'encrypted', 'details', 'valid_from', 'valid_until', 'suspended'],
   memberships: ['pseudonym', 'name'],
+  cards: ['pseudonym', 'tag', 'encrypted'],
   samples: ['id', 'pseudonym', 'hand', 'quality', 'enrolled_at', 'encrypted'],
   templates: ['sample_id', 'model_id', 'encrypted'],
   hand_references: ['id', 'sample_id', 'model_id', 'samples', 'of_hand', 'sketch'],
   fused_templates: ['reference_id', 'encrypted'],
   erasures: ['pseudonym', 'sample_id'],
+  absent_subjects: ['pseudonym', 'access'],
+  absent_keys: ['id', 'key_id', 'group_names'],
   api_keys: ['id', 'key_id', 'hash', 'role', 'label', 'group_names', 'created_at', 'revoked_at'],
-  audit: ['id', 'at', 'action', 'outcome', 'actor', 'pseudonym', 'hand', 'sample_id', 'score', 'detail', 'count'],
+  audit: [
+    'id',
+    'at',
+    'action',
+    'outcome',
+    'actor',
+    'pseudonym',
+    'hand',
+    'sample_id',
+    'score',
+    'detail',
+    'count',
+    'quality',
+    'threshold',
+  ],
 };
 
 /** Events are small and many, and each commit waits for the disk. */
@@ -62,13 +79,9 @@ class Mirror {
       await this.to.write(async (tx) => {
         await this.lockUnfinished(tx);
         if (copied.length > 0) await tx.query(`DELETE FROM ${table} WHERE ${where}`, ...range);
-        // A name may have passed to another subject since an earlier run copied it.
-        if (table === 'subjects')
-          await queryIn(
-            tx,
-            'DELETE FROM subjects WHERE tag IN (…)',
-            rows.map(({ tag }) => tag),
-          );
+        // A name or a card may have passed to another subject since an earlier run copied it.
+        const tags = rows.flatMap(({ tag }) => tag ?? []);
+        await queryIn(tx, `DELETE FROM ${table} WHERE tag IN (…)`, tags);
         await insertRows(tx, table, rows);
       });
     }

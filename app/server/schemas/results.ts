@@ -169,6 +169,8 @@ const auditEntry = z.object({
   hand,
   sampleId: z.int().nullable(),
   score: z.number().nullable(),
+  threshold: threshold.nullable(),
+  quality: quality.nullable(),
   detail: z.string().nullable(),
   count: z
     .int()

@@ -5,13 +5,14 @@ import { copyGallery } from '../../../gallery/maintenance/copy.js';
 import { dataPath, hasRealData } from '../../support/data.js';
 import { beside, fill, names, open, sql, whose } from '../../support/gallery.js';
 import { SCHEMA_1_NAMES, writeSchema1 } from '../../support/gallery-schema-1.js';
+import { writeSchema2 } from '../../support/gallery-schema-2.js';
 import { image } from '../../support/stand-in.js';
 
 const key = '1'.repeat(64);
 const AWAITS_REINDEX = { ok: false, problems: [expect.stringContaining('veingraph reindex')] };
 
 /**
- * `install` puts a SQLite file of schema 1 into a place of the store under test, still at that schema.
+ * `install` puts a SQLite file of an earlier schema into a place of the store under test, still at that schema.
  * `asFirstRelease` opens it as that release would, which fails after a migration, and gives the function that closes it.
  */
 export function migration(newPlace, install, asFirstRelease) {
@@ -59,6 +60,41 @@ export function migration(newPlace, install, asFirstRelease) {
     const together = await Promise.all([open(place), open(place), open(place)]);
     expect(await Promise.all(together.map(names))).toEqual(Array(3).fill(SCHEMA_1_NAMES));
     await expect(asFirstRelease(place.db)).rejects.toThrow(/schema version/);
+  });
+
+  test('opens a gallery of schema 2 whole', async () => {
+    const source = { db: beside(await newPlace(), 'source.db'), key };
+    const written = await open(source);
+    await fill(written, [1, 2, 3]);
+    await written.enroll('subject-1', image(1, 50), { groups: ['lab'], details: { Badge: '7' }, until: '2099-01-01' });
+    await written.update('subject-2', { suspended: true });
+    await written.remove('subject-3');
+    await written.apiKeys.add({ id: 'door', hash: 'hash', role: 'terminal', groups: ['lab'] });
+    const contentOf = (gallery) => Promise.all([gallery.list(), gallery.audit(), gallery.apiKeys.list()]);
+    const content = await contentOf(written);
+    await written.close();
+
+    const gallery = await open(await installed((file) => writeSchema2(source.db, file)));
+    expect(await contentOf(gallery)).toEqual(content);
+    expect((await gallery.check()).problems).toEqual([]);
+    expect([await whose(gallery, 1), await whose(gallery, 2)]).toEqual(['subject-1', null]);
+    expect((await gallery.audit()).entries[1]).toMatchObject({ outcome: 'match', quality: 80, threshold: 50 });
+    await expect(gallery.enroll('SUBJECT-1', image(9))).rejects.toMatchObject({ reason: 'similar-name' });
+  });
+
+  test.skipIf(!hasRealData).each([
+    ['0b3fc90', { subjects: 5, samples: 16 }, { p002: 'active', p008: 'suspended', p011: 'expired' }],
+    ['52ce834', { subjects: 4, samples: 12 }, { p002: 'active', p008: 'suspended', '04A011C7': 'active' }],
+  ])('opens the gallery of release %s whole', async (release, counts, statuses) => {
+    const place = await installed((file) => copyFileSync(dataPath('released', `gallery-${release}.db`), file));
+    const gallery = await open(place, { recogniser: undefined });
+    expect(await gallery.reindex()).toMatchObject({ failed: [] });
+    expect(await gallery.check()).toMatchObject({ ...counts, problems: [] });
+    for (const [name, status] of Object.entries(statuses)) expect((await gallery.subject(name)).status).toBe(status);
+    const { groups, details } = await gallery.subject('p002');
+    expect([groups.length > 0, Object.keys(details).length]).toEqual([true, 1]);
+    expect(await gallery.apiKeys.list()).toContainEqual(expect.objectContaining({ role: 'terminal' }));
+    expect((await gallery.identify(dataPath('dorsal', 'images', 'person_002_db2_L1.png'))).match).toBe('p002');
   });
 
   test.skipIf(!hasRealData)("identifies the released gallery's people from their second session", async () => {

@@ -12,6 +12,7 @@ import type { ExtractOptions, ImageSource } from '../../src/engine/types.js';
 import { skeletonise } from '../../src/graph/skeleton.js';
 import { toImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
+import { type Measures, measuresOf } from '../../src/image/measures.js';
 import { mapPlane, type Plane } from '../../src/image/plane.js';
 import { confidenceOf, MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
 import { checked } from '../../src/util/arguments.js';
@@ -28,7 +29,12 @@ const inspectOptions = z.strictObject({ out: z.string(), model: z.string().optio
 
 export interface Inspection {
   readonly pictures: readonly string[];
-  readonly images: readonly { readonly quality: number; readonly nodes: number; readonly edges: number }[];
+  readonly images: readonly {
+    readonly quality: number;
+    readonly nodes: number;
+    readonly edges: number;
+    readonly measures: Measures | null;
+  }[];
   /** For two images. */
   readonly score?: number;
   readonly matchedNodes?: number;
@@ -55,7 +61,7 @@ function stagePictures(
   };
 }
 
-/** A refused image rejects with `UnusableCaptureError`, after all pictures are written. The error lists them in `pictures`. */
+/** A refused image rejects with `UnusableCaptureError`, after all pictures are written. The error has `pictures` and `measures`. */
 export async function inspect(sources: readonly ImageSource[], options: InspectOptions): Promise<Inspection> {
   if (!Array.isArray(sources) || sources.length < 1 || sources.length > 2)
     throw new InputError('Give one image or two.');
@@ -75,15 +81,17 @@ export async function inspect(sources: readonly ImageSource[], options: InspectO
       const prefix = sources.length === 1 ? '' : `${'ab'[k]}-`;
       for (const [name, png] of Object.entries(stagePictures(image, examined[k]))) await write(prefix + name, png);
     }
+    const measures = examined.map((stages, k) => measuresOf(planes[k], stages));
     const hands = examined.map((stages, k): Stages => {
       if (stages.refusal === undefined) return stages;
       const error = new UnusableCaptureError(stages.refusal, typeof sources[k] === 'string' ? sources[k] : undefined);
-      throw Object.assign(error, { pictures });
+      throw Object.assign(error, { pictures, measures: measures[k] });
     });
-    const images = hands.map(({ pattern: { quality, graph } }) => ({
+    const images = hands.map(({ pattern: { quality, graph } }, k) => ({
       quality,
       nodes: graph.x.length,
       edges: graph.edges.length / 2,
+      measures: measures[k],
     }));
     if (hands.length === 1) return { pictures, images };
     const { score, pairs } = matcher.compare(matcher.template(hands[0].pattern), matcher.template(hands[1].pattern));

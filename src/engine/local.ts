@@ -1,3 +1,4 @@
+import { measuresOf } from '../image/measures.js';
 import { qualityAdvice } from '../image/quality.js';
 import { mainObstacle, NOTICEABLY_HIDDEN } from '../image/refusals.js';
 import { useWasm } from '../network/tf.js';
@@ -51,14 +52,16 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
     },
     async guide(source, options) {
       const image = await readImage(source);
-      const { hand, mapped, refusal } = examine(image, await ready(), options);
-      const seen = hand
-        ? { x: hand.x / image.width, y: hand.y / image.height, radius: hand.radius / image.width }
-        : null;
-      if (refusal !== undefined) return { reason: refusal, advice: CAPTURE_ADVICE[refusal], quality: null, hand: seen };
+      const examined = examine(image, await ready(), options);
+      const { hand, mapped, refusal } = examined;
+      const seen = {
+        hand: hand ? { x: hand.x / image.width, y: hand.y / image.height, radius: hand.radius / image.width } : null,
+        measures: measuresOf(image, examined),
+      };
+      if (refusal !== undefined) return { reason: refusal, advice: CAPTURE_ADVICE[refusal], quality: null, ...seen };
       const obstacle = mainObstacle(mapped, NOTICEABLY_HIDDEN);
       const advice = obstacle ? CAPTURE_ADVICE[obstacle] : qualityAdvice(mapped.quality);
-      return { reason: null, advice, quality: mapped.quality, hand: seen };
+      return { reason: null, advice, quality: mapped.quality, ...seen };
     },
     async restore(sample) {
       const crop = await decodeSample(sample, async () => (await ready()).finder);

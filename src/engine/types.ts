@@ -1,3 +1,4 @@
+import type { Measures } from '../image/measures.js';
 import type { Circle } from '../image/plane.js';
 import type { Placed } from '../match/placement.js';
 import type { RefusalReason } from '../util/errors.js';
@@ -28,6 +29,8 @@ export interface Guidance {
   readonly quality: number | null;
   /** The back of the hand, in shares of the image's width (`x`, `radius`) and height (`y`). */
   readonly hand: Circle | null;
+  /** For aiming the camera. Null with no hand. */
+  readonly measures: Measures | null;
 }
 
 export interface ModelInfo {

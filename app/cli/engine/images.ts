@@ -2,6 +2,7 @@
 import type { Command } from 'commander';
 import type { InspectOptions } from '../../../research/inspect/inspect.js';
 import { UnusableCaptureError } from '../../../src/util/errors.js';
+import { aimLines } from '../../shared/aim.js';
 import { addCommand, fmrOption, modelOption, roiOption } from '../options.js';
 import { EXIT, note, print, scoreAndThreshold } from '../output.js';
 import { addSynthCommand } from './synth.js';
@@ -38,7 +39,7 @@ function addInspectCommand(program: Command): void {
   addCommand(
     program,
     'inspect <image> [other]',
-    'draw each stage, and for two images their matched nodes',
+    'measure an image and draw each stage, and for two images their matched nodes',
     'inspect monday.png friday.png --out stages',
   )
     .requiredOption('--out <dir>', 'folder for the pictures')
@@ -49,13 +50,15 @@ function addInspectCommand(program: Command): void {
       const { out, model, roi } = flags;
       const result = await inspect(other === undefined ? [image] : [image, other], { out, model, roi }).catch(
         (error) => {
+          if (error.measures) note(aimLines({ ...error, quality: null }).join('\n'));
           if (error instanceof UnusableCaptureError) note(`The pictures in ${out} show what was found.`);
           throw error;
         },
       );
-      const lines = result.images.map(
-        ({ quality, nodes, edges }, k) => `${[image, other][k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
-      );
+      const lines = result.images.flatMap(({ quality, nodes, edges, measures }, k) => [
+        `${[image, other][k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
+        ...aimLines({ reason: null, advice: null, quality, measures }),
+      ]);
       if (result.score !== undefined)
         lines.push(`Score ${result.score.toFixed(1)}, ${result.matchedNodes} nodes matched`);
       print(flags, result, [...lines, ...result.pictures].join('\n'));

@@ -50,11 +50,21 @@ export const guidance = z.object({
     .object({ x: z.number(), y: z.number(), radius: z.number() })
     .nullable()
     .describe("The back of the hand, in shares of the image's width (`x`, `radius`) and height (`y`)."),
+  measures: z
+    .object({
+      handWidth: z.number().describe('In pixels.'),
+      skinLevel: z.number().describe('From 0 to 255.'),
+      clipping: z.number().describe('The share of the skin that is white.'),
+      sharpness: z.number().nullable().describe("Of the hand's outline: 1 for a smooth ramp."),
+      flicker: z.number().describe("The depth of bands, as a share of the skin's level."),
+    })
+    .nullable()
+    .describe('For aiming the camera. Null with no hand.'),
   lockedUntil: time.optional().describe("Only while this key's decisions are locked. A terminal key gets 429 instead."),
 });
 
 export const guidanceForTerminal = guidance
-  .omit({ quality: true, lockedUntil: true })
+  .omit({ quality: true, measures: true, lockedUntil: true })
   .describe('What a terminal key gets.');
 
 const explanation = z.object({

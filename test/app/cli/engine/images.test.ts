@@ -56,6 +56,17 @@ describe('compare', () => {
 });
 
 describe('inspect', () => {
+  it('prints the measures and what to change, of a refused image too', async () => {
+    const image = sharp(path.join(cwd, first));
+    await image.clone().linear(0.3).toFile(path.join(cwd, 'dim.png'));
+    await image.clone().linear(3).toFile(path.join(cwd, 'white.png'));
+    const [dim, white] = await Promise.all(
+      ['dim', 'white'].map((name) => run('inspect', `${name}.png`, '--out', name)),
+    );
+    expect(dim.stdout).toMatch(/! Level of the skin +\d\d {2}\(at least 100.*To change next: Add light/s);
+    expect([white.code, white.stderr]).toEqual([3, expect.stringMatching(/! Clipping +\d+\.\d%/)]);
+  });
+
   it('draws each stage and the match, for the owner alone', async () => {
     const { pictures, matchedNodes } = (await run('inspect', first, second, '--out', 'stages', '--json')).json();
     expect(readdirSync(path.join(cwd, 'stages'))).toHaveLength(15);

@@ -234,7 +234,7 @@ export class Gallery {
   }
 
   /** Adds an application's own event to the audit trail. `subject` is stored as its pseudonym, if it is enrolled. */
-  async record(event: Omit<AuditEvent, 'threshold'> & { readonly subject?: string }): Promise<void> {
+  async record(event: Omit<AuditEvent, 'threshold' | 'tries'> & { readonly subject?: string }): Promise<void> {
     const { vault } = this;
     const { subject, ...given } = checked('The event', OPTIONS.record, event);
     const about = subject === undefined ? given : await findSubject(vault, vault.store, subject);

@@ -79,7 +79,8 @@ export const MIGRATIONS = [
      pseudonym bigint NOT NULL REFERENCES subjects ON DELETE CASCADE, tag bytea PRIMARY KEY, encrypted bytea NOT NULL
    );
    ALTER TABLE cards ALTER tag SET STATISTICS 0, ALTER encrypted SET STATISTICS 0;
-   CREATE TABLE absent_subjects (pseudonym bigint PRIMARY KEY, access text NOT NULL);
+   CREATE TABLE absent_subjects (pseudonym bigint PRIMARY KEY, name_tag bytea NOT NULL, access text NOT NULL);
+   ALTER TABLE absent_subjects ALTER name_tag SET STATISTICS 0, ALTER access SET STATISTICS 0;
    CREATE TABLE absent_keys (id bigint PRIMARY KEY, key_id text NOT NULL, group_names text NOT NULL);
    ${SHARED_SCHEMA_3}`,
 ];

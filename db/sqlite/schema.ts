@@ -112,7 +112,7 @@ export const MIGRATIONS = [
      pseudonym INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
      ${PADDING}, tag BLOB NOT NULL UNIQUE, encrypted BLOB NOT NULL
    ) STRICT;
-   CREATE TABLE absent_subjects (pseudonym INTEGER PRIMARY KEY, access TEXT NOT NULL) STRICT;
+   CREATE TABLE absent_subjects (pseudonym INTEGER PRIMARY KEY, name_tag BLOB NOT NULL, access TEXT NOT NULL) STRICT;
    CREATE TABLE absent_keys (id INTEGER PRIMARY KEY, key_id TEXT NOT NULL, group_names TEXT NOT NULL) STRICT;
    ${SHARED_SCHEMA_3}`,
 ];

@@ -21,6 +21,8 @@ export interface AuditEvent {
   readonly quality?: number | null;
   /** The least score that would have matched. */
   readonly threshold?: number | null;
+  /** How many captures a visit took, where one entry stands for it. */
+  readonly tries?: number | null;
 }
 
 export interface AuditEntry extends Required<AuditEvent> {
@@ -94,6 +96,7 @@ export async function recordEvents(tx: Transaction, events: readonly AuditEvent[
       detail: event.detail ?? null,
       quality: wholePoints(event.quality),
       threshold: wholePoints(event.threshold),
+      tries: event.tries ?? null,
     })),
   );
 }
@@ -150,7 +153,7 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
     Omit<AuditEntry, 'at' | 'actorRevoked'> & { at: number; revoked_at: number | null }
   >(
     `SELECT a.id, at, action, outcome, actor, label AS "actorLabel", pseudonym, hand, sample_id AS "sampleId", score,
-       detail, count, quality, threshold, revoked_at
+       detail, count, quality, threshold, tries, revoked_at
      FROM audit a LEFT JOIN api_keys ON key_id = actor
      WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')}
      ORDER BY a.id ${forwards ? 'ASC' : 'DESC'} LIMIT $1`,

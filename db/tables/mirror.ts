@@ -26,7 +26,7 @@ const TABLES = {
   hand_references: ['id', 'sample_id', 'model_id', 'samples', 'of_hand', 'sketch'],
   fused_templates: ['reference_id', 'encrypted'],
   erasures: ['pseudonym', 'sample_id'],
-  absent_subjects: ['pseudonym', 'access'],
+  absent_subjects: ['pseudonym', 'name_tag', 'access'],
   absent_keys: ['id', 'key_id', 'group_names'],
   api_keys: ['id', 'key_id', 'hash', 'role', 'label', 'group_names', 'created_at', 'revoked_at'],
   audit: [
@@ -43,6 +43,7 @@ const TABLES = {
     'count',
     'quality',
     'threshold',
+    'tries',
   ],
 };
 

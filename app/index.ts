@@ -40,5 +40,6 @@ export {
 export { type ListedPairs, listPairs } from '../research/evaluation/list-pairs.js';
 export type { BeforeAndAfter } from '../research/training/adaptation/before-and-after.js';
 export { report, type ReportOptions } from '../research/report/report.js';
+export type { Door } from '../gallery/doors.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';
 export { createKey, type IssuedKey, type KeyOptions, revokeKey, updateKey } from './server/api-keys.js';

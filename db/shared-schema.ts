@@ -29,6 +29,7 @@ export const SHARED_SCHEMA_2 = `
 export const SHARED_SCHEMA_3 = `
   ALTER TABLE audit ADD COLUMN quality INTEGER;
   ALTER TABLE audit ADD COLUMN threshold INTEGER;
+  ALTER TABLE audit ADD COLUMN visit TEXT;
   ALTER TABLE audit ADD COLUMN tries INTEGER;
   CREATE INDEX audit_by_actor ON audit (actor, id);
   CREATE INDEX cards_by_subject ON cards (pseudonym);

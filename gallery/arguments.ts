@@ -42,6 +42,7 @@ const deciding = {
   roi: flag,
   explain: flag,
   actor,
+  visit: z.uuid(),
   onExtracted: callback<(extraction?: Extracted) => void>(),
   approve: callback<() => Promise<void>>(),
   signal: z.instanceof(AbortSignal),
@@ -96,6 +97,7 @@ export const OPTIONS = {
     sampleId: id.nullable(),
     score: z.number().min(-1e9).max(1e9).nullable(),
     detail: plainText.nullable(),
+    visit: z.uuid(),
     quality: z.number().min(0).max(100).nullable(),
   })
     .extend({ action: plainText, outcome: plainText })

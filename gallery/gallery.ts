@@ -28,9 +28,11 @@ import type { Vault } from '../db/vault.js';
 import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
 import type { Enroller, Enrolment, EnrolOptions } from '../enroll/enroller.js';
 import type { SubjectChanges } from '../enroll/record.js';
-import type { Capture, Presentation, Recogniser } from '../src/engine/types.js';
+import { checkedImage } from '../src/engine/limits.js';
+import type { Capture, ImageSource, Presentation, Recogniser } from '../src/engine/types.js';
 import { checked } from '../src/util/arguments.js';
 import { InputError } from '../src/util/errors.js';
+import type { Geometry } from '../verify/geometry.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 import { type Identification, identify, type IdentifyOptions } from '../verify/identify.js';
 import * as inputs from '../verify/inputs.js';
@@ -38,6 +40,7 @@ import { INDEX_REFERENCES } from '../verify/limits.js';
 import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
 import { batchItem, OPTIONS, updateItem } from './arguments.js';
 import { moment } from './dates.js';
+import { Doors } from './doors.js';
 import type { SubjectExport } from './export.js';
 import { checkHealth, throttled } from './health.js';
 import type { Backup } from './maintenance/backup.js';
@@ -57,6 +60,7 @@ export type { AuditQuery, GalleryOptions, GalleryStats, SubjectDetails, SubjectE
 export class Gallery {
   readonly apiKeys: ApiKeys;
   readonly attempts: Attempts;
+  readonly doors: Doors;
   private opening?: Promise<DecisionContext>;
   private enroller?: Enroller;
   private searched = false;
@@ -68,6 +72,7 @@ export class Gallery {
   ) {
     this.apiKeys = new ApiKeys(vault.store);
     this.attempts = new Attempts(vault);
+    this.doors = new Doors(vault, this.apiKeys);
   }
 
   /** Names the gallery in messages. Holds no password. */
@@ -127,6 +132,12 @@ export class Gallery {
     }
     this.searched = true;
     return identify(await this.context(), probe, given);
+  }
+
+  /** Whether this picture of an enrolled hand is mirrored or stretched. */
+  async checkGeometry(image: ImageSource, options: Acting = {}): Promise<Geometry> {
+    const { checkGeometry } = await import('../verify/geometry.js');
+    return checkGeometry(await this.context(), checkedImage(image), actorOf('checkGeometry', options));
   }
 
   /** Quick at any size. */

@@ -1,5 +1,4 @@
 import type { Hand } from '../db/names.js';
-import { recordEvent } from '../db/tables/audit.js';
 import { accessRecordsOf } from '../db/tables/subjects.js';
 import type { Presented, Template } from '../src/engine/types.js';
 import type { DecisionContext } from './hand-score.js';
@@ -88,12 +87,12 @@ export async function identify(
   options: IdentifyOptions,
 ): Promise<Identification> {
   const { vault, model } = context;
-  const { top, fpir, fmr, groups, actor } = options;
+  const { top, fpir, fmr, groups } = options;
   const { template: probe, frames } = await readProbe(context, image, 'identify', options);
   if (!probe) {
     const threshold = thresholdOf({ fpir, fmr, searched: (await vault.state(model)).hands });
     const reason = 'different-hands';
-    await recordEvent(vault, { action: 'identify', outcome: 'no-match', detail: reason, actor });
+    await recordDecision(vault, { action: 'identify', outcome: 'no-match', detail: reason }, options);
     return { match: null, ambiguous: false, reason, candidates: [], threshold, quality: 0, frames };
   }
 

@@ -23,6 +23,8 @@ export type Extracted = Extraction & Presented & { readonly sample?: Uint8Array 
 export interface DecisionOptions extends ExtractOptions, Pick<Policy, 'fmr' | 'groups'> {
   /** Who asks, for the audit trail. */
   readonly actor?: string;
+  /** A UUID that both tries of one visit share, so that the audit trail has one entry for them. */
+  readonly visit?: string;
   /** Add an `explanation` to the result. */
   readonly explain?: boolean;
   /** Called when the image has been read. Only the time after that depends on who is enrolled. */
@@ -49,7 +51,7 @@ export async function readProbe(
   context: DecisionContext,
   probe: Probe,
   action: AuditEvent['action'],
-  { roi, actor, explain, onExtracted }: DecisionOptions,
+  { roi, actor, visit, explain, onExtracted }: DecisionOptions,
 ): Promise<Presented & { template: Template | null }> {
   let extracted: Extracted | undefined;
   try {
@@ -63,7 +65,7 @@ export async function readProbe(
     if (!(error instanceof UnusableCaptureError)) throw error;
     if (error.reason === 'different-hands')
       return { template: null, frames: { given: [probe].flat().length, used: 0 } };
-    await recordRepeated(context.vault, { action, outcome: 'unusable', actor, detail: error.reason });
+    await recordRepeated(context.vault, { action, outcome: 'unusable', actor, visit, detail: error.reason });
     throw error;
   } finally {
     onExtracted?.(extracted);

@@ -9,9 +9,9 @@ import type { DecisionOptions } from './probe.js';
 export async function recordDecision(
   vault: Vault,
   decision: AuditEvent,
-  { actor, approve, signal }: DecisionOptions,
+  { actor, visit, approve, signal }: DecisionOptions,
 ): Promise<void> {
-  const event = { ...decision, actor };
+  const event = { ...decision, actor, visit };
   if (event.outcome !== 'match') return recordEvent(vault, event);
   try {
     await approve?.();

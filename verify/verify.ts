@@ -1,6 +1,5 @@
 import { UnknownSubjectError } from '../db/errors.js';
 import type { Hand } from '../db/names.js';
-import { recordEvent } from '../db/tables/audit.js';
 import { type Reference, referenceOf, referenceRowsOf } from '../db/tables/references.js';
 import { accessRecordsOf, findSubject } from '../db/tables/subjects.js';
 import { sketchOf } from '../src/engine/template-codec.js';
@@ -73,11 +72,11 @@ export async function verify(
   const enrolled = record ? await referencesOfSubject(context, record.pseudonym) : [];
   await vault.state(model);
   const references = enrolled.filter(({ hand }) => !side || !hand || hand === side);
-  const attempt = { action: 'verify', actor: options.actor, pseudonym: record?.pseudonym, quality: probe?.quality };
+  const attempt = { action: 'verify', pseudonym: record?.pseudonym, quality: probe?.quality };
   if (!record || references.length === 0) {
     // An unknown name takes its turn at the matcher too, so that a quick answer does not give it away.
     if (probe) await recogniser.compare(probe, [probe]);
-    await recordEvent(vault, { ...attempt, outcome: 'unknown-subject', hand: side });
+    await recordDecision(vault, { ...attempt, outcome: 'unknown-subject', hand: side }, options);
     throw new UnknownSubjectError(subject, (enrolled.length > 0 && side) || undefined);
   }
 

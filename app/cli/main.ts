@@ -18,6 +18,7 @@ const COMMAND_GROUPS: CommandGroup[] = [
   async () => (await import('./engine/images.js')).addImageCommands,
   async () => (await import('./service/serve.js')).addServeCommand,
   async () => (await import('./terminal/terminal.js')).addTerminalCommand,
+  async () => (await import('./terminal/doors.js')).addDoorsCommand,
   async () => (await import('./service/keys.js')).addKeyCommands,
   async () => (await import('./engine/demo.js')).addDemoCommand,
   async () => (await import('./reports/index.js')).addReportCommands,

@@ -1,6 +1,7 @@
 import { UnknownSubjectError } from '../../db/errors.js';
 import { normalName } from '../../db/names.js';
 import { type AttemptCount, subjectBucket } from '../../db/tables/attempts.js';
+import { VISIT_MS } from '../../db/tables/visits.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import type { DecisionOptions } from '../../verify/probe.js';
@@ -13,6 +14,8 @@ export interface Attempt {
   readonly actor: string;
   /** Who the person claims to be, enrolled or not. */
   readonly subject?: string;
+  /** The same for both tries of one visit, which count once against the name. */
+  readonly visit?: string;
 }
 
 /** A name, enrolled or not, or the id of a key. */
@@ -39,6 +42,11 @@ function countersOf(target: Lockable): Counter[] {
 
 function failureCounters({ actor, subject }: Attempt): Counter[] {
   return [counter('key', actor), ...(subject === undefined ? [] : countersOf({ subject }))];
+}
+
+/** Where the tries of a visit are counted from its first failure on, if it claims a name. */
+function visitBucket({ actor, subject, visit }: Attempt): string | undefined {
+  return subject === undefined || visit === undefined ? undefined : `visit:${actor}:${visit}:${normalName(subject)}`;
 }
 
 /** A name or a key has used up its attempts. */
@@ -112,17 +120,17 @@ export class AttemptLimits {
   /** Makes one decision within the limits, or throws a `LockedError`. `work` passes `guard` on to the gallery. */
   async decide<Result extends { readonly match: boolean | string | null }>(
     attempt: Attempt,
-    work: (guard: Pick<DecisionOptions, 'actor' | 'approve'>) => Promise<Result>,
+    work: (guard: Pick<DecisionOptions, 'actor' | 'visit' | 'approve'>) => Promise<Result>,
   ): Promise<Result> {
-    const { action, actor, subject } = attempt;
+    const { action, actor, subject, visit } = attempt;
     await this.check({ key: actor });
-    const lockedName = subject === undefined ? [] : await this.spent(countersOf({ subject }));
+    const lockedName = subject === undefined ? [] : await this.spent(countersOf({ subject }), attempt);
     if (lockedName.length > 0) {
       await this.gallery.record({ ...attempt, outcome: 'locked' });
       throw new LockedError(lockedName);
     }
-    const approve = (): Promise<void> => this.refuseIfSpent(failureCounters(attempt));
-    const result = await work({ actor, approve }).catch(async (error: unknown) => {
+    const approve = (): Promise<void> => this.refuseIfSpent(failureCounters(attempt), attempt);
+    const result = await work({ actor, visit, approve }).catch(async (error: unknown) => {
       if (error instanceof UnknownSubjectError) await this.countFailure(attempt);
       else if (error instanceof UnusableCaptureError || error instanceof InputError) {
         // A bad image guesses nothing, so it locks no name. It does cost work, so each key may send only so many.
@@ -131,17 +139,34 @@ export class AttemptLimits {
       throw error;
     });
     if (!isMatch(result)) await this.countFailure(attempt);
+    else if ((await this.failedTries(attempt)) === 1 && (await this.claimSecondTry(attempt))) {
+      // The visit has not failed after all.
+      for (const { bucket } of countersOf({ subject: subject as string })) await this.gallery.attempts.subtract(bucket);
+    }
     return result;
   }
 
-  private async refuseIfSpent(counters: Counter[]): Promise<void> {
-    const spent = await this.spent(counters);
+  private async failedTries(attempt?: Attempt): Promise<number> {
+    const bucket = attempt && visitBucket(attempt);
+    return bucket ? (await this.gallery.attempts.read(bucket)).count : 0;
+  }
+
+  /** Counts a try. Of any number in parallel, one alone is the second. */
+  private async claimSecondTry(attempt: Attempt): Promise<boolean> {
+    const bucket = visitBucket(attempt);
+    return bucket !== undefined && (await this.gallery.attempts.add(bucket, VISIT_MS)).count === 2;
+  }
+
+  private async refuseIfSpent(counters: Counter[], attempt?: Attempt): Promise<void> {
+    const spent = await this.spent(counters, attempt);
     if (spent.length > 0) throw new LockedError(spent);
   }
 
   /** Throws if parallel attempts reached the limit first, so that this one's result is not told. */
-  private async countFailure(attempt: Attempt): Promise<void> {
-    const over = await this.count(attempt, failureCounters(attempt));
+  private async countFailure({ visit, ...attempt }: Attempt): Promise<void> {
+    const isSecond = await this.claimSecondTry({ ...attempt, visit });
+    const counters = failureCounters(attempt).filter(({ of }) => !isSecond || of !== 'subject');
+    const over = await this.count(attempt, counters);
     if (over.length === 0) return;
     await this.gallery.record({ ...attempt, outcome: 'withheld', detail: over[0].of });
     throw new LockedError(over);
@@ -157,9 +182,12 @@ export class AttemptLimits {
     );
   }
 
-  private async spent(counters: Counter[]): Promise<Counted[]> {
+  /** A name that the first try of a visit has locked still allows its second. */
+  private async spent(counters: Counter[], attempt?: Attempt): Promise<Counted[]> {
     const counted = await this.tally(counters, (bucket) => this.gallery.attempts.read(bucket));
-    return counted.filter(({ count, allowed }) => count >= allowed);
+    const spent = counted.filter(({ count, allowed }) => count >= allowed);
+    if (spent.length === 0 || (await this.failedTries(attempt)) !== 1) return spent;
+    return spent.filter(({ of, count, allowed }) => of !== 'subject' || count > allowed);
   }
 
   /** Returns the limits that were reached before this one was counted. */

@@ -20,6 +20,7 @@ interface DecisionInput {
   readonly top?: number;
   readonly explain?: boolean;
   readonly roi?: boolean;
+  readonly visit?: string;
 }
 
 interface Decision extends Partial<Presented> {
@@ -61,8 +62,9 @@ export async function decide<Result extends Decision>(
   claim: Omit<Attempt, 'actor'>,
   work: (options: DecisionOptions, extracted: () => Extracted | undefined) => Promise<Result>,
 ): Promise<Result | TerminalAnswer<Result['match']>> {
-  const { limits, metrics } = service;
+  const { limits, loans, metrics } = service;
   restrict(service, caller, input);
+  loans.refuseIfLent(caller.id);
 
   let matchingBegan = -Infinity;
   let extracted: Extracted | undefined;
@@ -74,7 +76,10 @@ export async function decide<Result extends Decision>(
   };
   const options = { groups: caller.groups, roi: input.roi, explain: input.explain, onExtracted, signal };
   const decision = await limits
-    .decide({ ...claim, actor: caller.id }, (guard) => queued(() => work({ ...options, ...guard }, () => extracted)))
+    .decide({ ...claim, actor: caller.id, visit: input.visit }, (guard) => {
+      const approve = async (): Promise<void> => guard.approve?.().then(() => loans.refuseIfLent(caller.id));
+      return queued(() => work({ ...options, ...guard, approve }, () => extracted));
+    })
     .catch(async (error: unknown) => {
       if (error instanceof LockedError) await delayRefusal();
       throw error;
@@ -82,6 +87,6 @@ export async function decide<Result extends Decision>(
 
   const matched = isMatch(decision);
   if (!matched) await delayRefusal();
-  metrics.decisions.inc({ operation: claim.action, outcome: matched ? 'match' : 'no-match' });
+  metrics.countDecision(caller, claim.action, matched);
   return caller.role === 'terminal' ? terminalAnswer(decision) : decision;
 }

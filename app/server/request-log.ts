@@ -9,6 +9,9 @@ import type { ServerMetrics } from './metrics.js';
 /** nginx's code for a request whose connection closed before the answer. */
 const CLIENT_LEFT = 499;
 
+/** These would drown the rest of the log. */
+const FREQUENT = ['/v1/guide', '/v1/health', '/v1/doors', '/v1/loans/{loan}/frame'];
+
 /** The class, code and stack frames of an error and its causes. Only the store's messages are known to be nameless. */
 export function describeError(error: unknown, depth = 3): object {
   if (!(error instanceof Error)) return { type: typeof error };
@@ -39,7 +42,7 @@ export function observeRequests(logger: Logger, metrics: ServerMetrics): Request
         status: response.writableEnded ? response.statusCode : CLIENT_LEFT,
       };
       metrics.requests.observe(labels, ms / 1000);
-      const routine = labels.status < 400 && (!route.startsWith('/v1/') || route === '/v1/guide');
+      const routine = labels.status < 400 && (!route.startsWith('/v1/') || FREQUENT.includes(route));
       const level = error ? 'error' : routine ? 'debug' : 'info';
       logger[level]({ id, ...labels, ms: Math.round(ms), client, keyId: caller?.id, problem, error }, 'request');
     });

@@ -2,6 +2,7 @@ import { type DestinationStream, pino, stdTimeFunctions } from 'pino';
 import type { Gallery } from '../../gallery/gallery.js';
 import { createApp } from './app.js';
 import { AttemptLimits } from './attempt-limits.js';
+import { Loans } from './loans.js';
 import { ServerMetrics } from './metrics.js';
 import { WorkQueue } from './queue.js';
 import type { DemoHand } from './service.js';
@@ -46,8 +47,9 @@ export async function startServer(
     recogniser,
     settings,
     limits,
+    loans: new Loans(gallery),
     queue,
-    metrics: new ServerMetrics(queue),
+    metrics: new ServerMetrics(queue, gallery.doors),
     demo: extras.demo,
   };
   const { app, settled } = createApp(service, logger);
@@ -56,8 +58,10 @@ export async function startServer(
     url: listener.url,
     async close() {
       logger.info('stopping');
-      await listener.close();
+      await Promise.all([service.loans.close(), listener.close()]);
       await settled();
+      // One may have begun meanwhile.
+      await service.loans.close();
     },
   };
 }

@@ -1,6 +1,7 @@
 import type { Recogniser } from '../../src/engine/types.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import type { AttemptLimits } from './attempt-limits.js';
+import type { Loans } from './loans.js';
 import type { ServerMetrics } from './metrics.js';
 import type { WorkQueue } from './queue.js';
 import type { DemoCapture } from './schemas/results.js';
@@ -12,12 +13,13 @@ export interface DemoHand extends DemoCapture {
   capture(): Promise<Uint8Array>;
 }
 
-/** What the routes work with. All that outlasts a request is in the gallery, so any server can answer any request. */
+/** What the routes work with. All that outlasts a request, loans apart, is in the gallery, so any server can answer. */
 export interface Service {
   readonly gallery: Gallery;
   readonly recogniser: Recogniser;
   readonly settings: ServerSettings;
   readonly limits: AttemptLimits;
+  readonly loans: Loans;
   readonly queue: WorkQueue;
   readonly metrics: ServerMetrics;
   readonly demo?: readonly DemoHand[];

@@ -82,6 +82,9 @@ export const MIGRATIONS = [
    CREATE TABLE absent_subjects (pseudonym bigint PRIMARY KEY, name_tag bytea NOT NULL, access text NOT NULL);
    ALTER TABLE absent_subjects ALTER name_tag SET STATISTICS 0, ALTER access SET STATISTICS 0;
    CREATE TABLE absent_keys (id bigint PRIMARY KEY, key_id text NOT NULL, group_names text NOT NULL);
+   CREATE TABLE doors (
+     id bigint NOT NULL, actor text PRIMARY KEY, name text NOT NULL, heard_at bigint NOT NULL, faults text NOT NULL
+   );
    ${SHARED_SCHEMA_3}`,
 ];
 

@@ -114,6 +114,9 @@ export const MIGRATIONS = [
    ) STRICT;
    CREATE TABLE absent_subjects (pseudonym INTEGER PRIMARY KEY, name_tag BLOB NOT NULL, access TEXT NOT NULL) STRICT;
    CREATE TABLE absent_keys (id INTEGER PRIMARY KEY, key_id TEXT NOT NULL, group_names TEXT NOT NULL) STRICT;
+   CREATE TABLE doors (
+     id INTEGER NOT NULL, actor TEXT PRIMARY KEY, name TEXT NOT NULL, heard_at INTEGER NOT NULL, faults TEXT NOT NULL
+   ) STRICT;
    ${SHARED_SCHEMA_3}`,
 ];
 

@@ -90,6 +90,12 @@ export class Attempts {
     return row;
   }
 
+  /** Takes one attempt back. */
+  async subtract(bucket: string): Promise<void> {
+    const update = `UPDATE attempts SET count = count - 1 WHERE bucket = $2 AND count > 0 AND ${OPEN}`;
+    await this.vault.store.write((tx) => tx.query(update, Date.now(), tagOf(this.vault, bucket)));
+  }
+
   /** Forgets a bucket's attempts, which lifts its lock. False if it had none. */
   async clear(bucket: string): Promise<boolean> {
     const rows = await this.vault.store.write((tx) =>

@@ -1,8 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { type Hand, likenessOf } from '../names.js';
-import { insertRows, type Transaction } from '../store.js';
+import { insertRows, type SqlValue, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
 import { recordsOf, type SubjectRecord } from './subjects.js';
+import { joinFirstTry } from './visits.js';
 
 /** Stored in the clear, so no field may hold a name. */
 export interface AuditEvent {
@@ -23,9 +24,11 @@ export interface AuditEvent {
   readonly threshold?: number | null;
   /** How many captures a visit took, where one entry stands for it. */
   readonly tries?: number | null;
+  /** The same for both tries of one visit, which then share an entry. */
+  readonly visit?: string;
 }
 
-export interface AuditEntry extends Required<AuditEvent> {
+export interface AuditEntry extends Required<Omit<AuditEvent, 'visit'>> {
   readonly id: number;
   /** In ISO 8601. */
   readonly at: string;
@@ -70,7 +73,7 @@ export interface AuditPage {
 
 const DEFAULT_AUDIT_PAGE = 100;
 
-/** For each actor and subject. Further events add to the last entry's count, so that a camera cannot fill the disk. */
+/** For each actor, subject and detail. Further events add to the last entry's count, so that a camera cannot fill the disk. */
 const REPEATED_ENTRIES = { most: 10, withinMs: 3_600_000 };
 
 /** Some tens of milliseconds' work, so that decisions go on during a long pruning. */
@@ -79,26 +82,27 @@ const PRUNED_PER_COMMIT = 10_000;
 /** Whole points explain a decision; finer ones would say more about the hand. */
 const wholePoints = (value?: number | null): number | null => (typeof value === 'number' ? Math.floor(value) : null);
 
+const rowOf = (event: AuditEvent): Record<string, SqlValue> => ({
+  at: Date.now(),
+  action: event.action,
+  outcome: event.outcome,
+  actor: event.actor ?? null,
+  pseudonym: event.pseudonym ?? null,
+  hand: event.hand ?? null,
+  sample_id: event.sampleId ?? null,
+  score: wholePoints(event.score),
+  detail: event.detail ?? null,
+  quality: wholePoints(event.quality),
+  threshold: wholePoints(event.threshold),
+  visit: event.visit ?? null,
+  tries: event.tries ?? (event.visit ? 1 : null),
+});
+
 export async function recordEvents(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
   await tx.enterAudit();
-  await insertRows(
-    tx,
-    'audit',
-    events.map((event) => ({
-      at: Date.now(),
-      action: event.action,
-      outcome: event.outcome,
-      actor: event.actor ?? null,
-      pseudonym: event.pseudonym ?? null,
-      hand: event.hand ?? null,
-      sample_id: event.sampleId ?? null,
-      score: wholePoints(event.score),
-      detail: event.detail ?? null,
-      quality: wholePoints(event.quality),
-      threshold: wholePoints(event.threshold),
-      tries: event.tries ?? null,
-    })),
-  );
+  const rows = [];
+  for (const row of events.map(rowOf)) if (!(await joinFirstTry(tx, row))) rows.push(row);
+  await insertRows(tx, 'audit', rows);
 }
 
 export function recordEvent({ store }: Vault, event: AuditEvent): Promise<void> {
@@ -111,16 +115,19 @@ export function recordRepeated(
   event: AuditEvent & { outcome: 'unusable' | 'locked' },
 ): Promise<void> {
   return store.write(async (tx) => {
+    await tx.enterAudit();
+    if (await joinFirstTry(tx, rowOf(event))) return;
     // The outcome is written into the statement, or the partial index on it would not be used.
     const recent = await tx.query<{ id: number }>(
       `SELECT id FROM audit WHERE outcome = '${event.outcome}' AND at > $1 AND at <= $2
-         AND coalesce(actor, '') = $3 AND coalesce(pseudonym, 0) = $4
+         AND coalesce(actor, '') = $3 AND coalesce(pseudonym, 0) = $4 AND coalesce(detail, '') = $6
        ORDER BY at DESC, id DESC LIMIT $5`,
       Date.now() - REPEATED_ENTRIES.withinMs,
       Date.now(),
       event.actor ?? '',
       event.pseudonym ?? 0,
       REPEATED_ENTRIES.most,
+      event.detail ?? '',
     );
     if (recent.length < REPEATED_ENTRIES.most) await recordEvents(tx, [event]);
     else await tx.query('UPDATE audit SET count = count + 1 WHERE id = $1', recent[0].id);

@@ -29,6 +29,7 @@ const TABLES = {
   absent_subjects: ['pseudonym', 'name_tag', 'access'],
   absent_keys: ['id', 'key_id', 'group_names'],
   api_keys: ['id', 'key_id', 'hash', 'role', 'label', 'group_names', 'created_at', 'revoked_at'],
+  doors: ['id', 'actor', 'name', 'heard_at', 'faults'],
   audit: [
     'id',
     'at',
@@ -43,6 +44,7 @@ const TABLES = {
     'count',
     'quality',
     'threshold',
+    'visit',
     'tries',
   ],
 };

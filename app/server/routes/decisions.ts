@@ -9,6 +9,7 @@ import type { Service } from '../service.js';
 import { explanationOf } from '../views.js';
 
 const explain = flag('Add the vein graphs and the matched nodes. Not for a terminal key.');
+const visit = z.uuid().optional().describe('The same for both tries of one visit, which then count as one.');
 
 export function verifyRoute(service: Service): Route {
   const { gallery, settings } = service;
@@ -26,10 +27,11 @@ export function verifyRoute(service: Service): Route {
       fmr: rate.optional().describe("The false match rate to accept at. A terminal key may only lower the server's."),
       explain,
       roi,
+      visit,
     }),
     result: results.verification,
     terminalResult: results.verificationForTerminal,
-    problems: ['not-found', 'too-many-attempts', 'too-many-images'],
+    problems: ['not-found', 'conflict', 'too-many-attempts', 'too-many-images'],
     admit: (caller) => service.limits.check({ key: caller.id }),
     async handle(request) {
       const { caller, input, images } = request;
@@ -72,10 +74,11 @@ export function identifyRoute(service: Service): Route {
       top: positiveInteger.max(MAX_TOP).optional().describe('How many candidates to return. Not for a terminal key.'),
       explain,
       roi,
+      visit,
     }),
     result: results.identification,
     terminalResult: results.identificationForTerminal,
-    problems: ['too-many-attempts', 'too-many-images'],
+    problems: ['conflict', 'too-many-attempts', 'too-many-images'],
     admit: (caller) => service.limits.check({ key: caller.id }),
     handle(request) {
       const { input, images } = request;

@@ -5,6 +5,7 @@ import { defineRoute, type Route } from '../route.js';
 import type { DemoHand, Service } from '../service.js';
 import { auditRoutes } from './audit.js';
 import { identifyRoute, verifyRoute } from './decisions.js';
+import { doorRoutes } from './doors.js';
 import { guideRoute } from './guide.js';
 import { compareRoute, inspectRoute } from './images.js';
 import { keyRoutes } from './keys.js';
@@ -39,6 +40,7 @@ export function allRoutes(service: Service): Route[] {
     inspectRoute(service),
     ...subjectRoutes(service),
     ...keyRoutes(service),
+    ...doorRoutes(service),
     ...auditRoutes(service),
     ...operationRoutes(service),
     ...(service.demo ? [demoRoute(service.demo)] : []),

@@ -12,7 +12,7 @@ import type { Service } from '../service.js';
 const PATIENCE_MS = 2000;
 
 /** Resolves if a decision could be made and recorded now. */
-function checkHealth(gallery: Gallery): Promise<{ status: 'ok' }> {
+export function checkHealth(gallery: Gallery): Promise<{ status: 'ok' }> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new StoreUnavailableError('The store does not answer.')), PATIENCE_MS);
     gallery

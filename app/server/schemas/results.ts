@@ -185,6 +185,7 @@ const auditEntry = z.object({
   count: z
     .int()
     .describe('More than 1 where repeated unusable captures, or attempts on a locked name, share the entry.'),
+  tries: z.int().nullable().describe('2 for a visit that had a second try.'),
 });
 
 export const auditPage = z.object({

@@ -93,7 +93,7 @@ it('keeps names, keys and images out of the log and the metrics, whatever goes w
   expect(crash.body).toMatchObject({ status: 500 });
 
   const { text: metrics } = await admin.get('/metrics');
-  expect(metrics).toContain('veingraph_decisions_total{operation="identify",outcome="match"} 1');
+  expect(metrics).toContain(`veingraph_decisions_total{operation="identify",outcome="match",door="${terminal.id}"} 1`);
   expect(metrics).toContain('veingraph_decisions_total{operation="verify",outcome="no-match"} 0');
   const everything = [...log, metrics, crash.text].join('');
   for (const secret of [name, admin.key.slice(-20), terminal.key.slice(-20), 'PNG', 'iVBOR'])

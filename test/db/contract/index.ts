@@ -1,6 +1,7 @@
 import { describe } from 'vitest';
 import { audit } from './audit.js';
 import { decisions } from './decisions.js';
+import { doors } from './doors.js';
 import { enrolment } from './enrolment.js';
 import { maintenance } from './maintenance.js';
 import { records } from './records.js';
@@ -21,6 +22,7 @@ const SUITES = {
   maintenance,
   restoring,
   serverState,
+  doors,
 };
 
 /** What a gallery does on any store. `newPlace` gives the options of a gallery not yet made. */

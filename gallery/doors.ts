@@ -1,0 +1,142 @@
+/** The doors of a gallery: whether each is alive, and how well people get through it. */
+import { z } from 'zod';
+import type { ApiKeys } from '../db/tables/api-keys.js';
+import { recordRepeated } from '../db/tables/audit.js';
+import { countVisits, type DoorFault, readDoors, storeDoor, type VisitCount } from '../db/tables/doors.js';
+import type { Vault } from '../db/vault.js';
+import { checked } from '../src/util/arguments.js';
+import { CAPTURE_ADVICE } from '../src/util/errors.js';
+
+/** A terminal reports every five seconds, so three reports may be lost. */
+export const OFFLINE_AFTER_MS = 20_000;
+
+const DAY_MS = 86_400_000;
+
+/** A door with no key cannot be revoked, so it is taken to be retired after this long a silence. */
+const RETIRED_AFTER_MS = 30 * DAY_MS;
+
+/** The actor of a terminal that opens the gallery itself is this and its name. */
+export const KEYLESS_DOOR = 'terminal:';
+
+const word = z.string().regex(/^[\w-]{1,64}$/, 'expected up to 64 letters, digits, "-" and "_"');
+
+/** Far more than a terminal sends, and too little to fill the store. */
+export const REPORT_LIMITS = { faults: 8, detailLength: 500, abandoned: 16 };
+
+export const doorReport = z.strictObject({
+  name: word.describe("The terminal's name, which its events give as `door`."),
+  faults: z
+    .array(z.strictObject({ fault: word, detail: z.string().max(REPORT_LIMITS.detailLength).optional() }))
+    .max(REPORT_LIMITS.faults),
+  verifies: z.boolean().optional().describe('Whether it takes cards.'),
+  abandoned: z
+    .array(z.enum(['no-card', ...Object.keys(CAPTURE_ADVICE)]))
+    .max(REPORT_LIMITS.abandoned)
+    .default([])
+    .describe('The advice that each visit ended with, of those since the last report that reached no decision.'),
+});
+
+export type DoorReport = z.input<typeof doorReport>;
+
+export interface DoorFigures {
+  readonly visits: number;
+  /** The share of them that matched. Like the rest, null if there is nothing to take it from. */
+  readonly matched: number | null;
+  /** The median score of a match, and the median quality of a capture. */
+  readonly score: number | null;
+  readonly quality: number | null;
+  /** The most frequent reason for which a visit ended with advice. */
+  readonly advice: { readonly reason: string; readonly visits: number } | null;
+}
+
+export interface DoorState {
+  /** The door's actor in the audit trail: the id of its key, or `terminal:` and its name. */
+  readonly id: string;
+  readonly label: string | null;
+  /** The terminal's own name. Like `lastHeard`, null if it has never reported. */
+  readonly name: string | null;
+  readonly status: 'online' | 'fault' | 'offline';
+  readonly lastHeard: string | null;
+  /** As of `lastHeard`. */
+  readonly faults: readonly DoorFault[];
+}
+
+export interface Door extends DoorState {
+  readonly day: DoorFigures;
+  readonly week: DoorFigures;
+}
+
+const total = (counts: readonly VisitCount[]): number => counts.reduce((sum, { visits }) => sum + visits, 0);
+
+function medianOf(counts: readonly VisitCount[], field: 'score' | 'quality'): number | null {
+  const sorted = counts.filter((row) => row[field] !== null).sort((a, b) => Number(a[field]) - Number(b[field]));
+  let left = total(sorted) / 2;
+  return sorted.find(({ visits }) => (left -= visits) <= 0)?.[field] ?? null;
+}
+
+/** Other details of a visit, such as a suspension, say nothing of the door. */
+const isAdvice = ({ outcome, detail }: VisitCount): boolean =>
+  outcome === 'unusable' || detail === 'shared-pattern' || Object.hasOwn(CAPTURE_ADVICE, detail ?? '');
+
+function figuresOf(counts: readonly VisitCount[]): DoorFigures {
+  const visits = total(counts);
+  const matches = counts.filter(({ outcome }) => outcome === 'match');
+  const advised = counts.filter(isAdvice);
+  const [advice = null] = [...new Set(advised.flatMap(({ detail }) => detail ?? []))]
+    .sort()
+    .map((reason) => ({ reason, visits: total(advised.filter(({ detail }) => detail === reason)) }))
+    .sort((a, b) => b.visits - a.visits);
+  return {
+    visits,
+    matched: visits > 0 ? total(matches) / visits : null,
+    score: medianOf(matches, 'score'),
+    quality: medianOf(counts, 'quality'),
+    advice,
+  };
+}
+
+export class Doors {
+  constructor(
+    private readonly vault: Vault,
+    private readonly apiKeys: ApiKeys,
+  ) {}
+
+  /** Notes that a door was heard from just now. */
+  async report(id: string, report: DoorReport): Promise<void> {
+    const actor = checked("A door's id", z.string().regex(/^[\w:-]{1,80}$/, "expected a door's actor"), id);
+    const { name, faults, verifies, abandoned } = checked("A door's report", doorReport, report);
+    await storeDoor(this.vault.store, { actor, name, faults, heardAt: Date.now() });
+    const action = verifies ? 'verify' : 'identify';
+    for (const detail of abandoned) await recordRepeated(this.vault, { action, outcome: 'unusable', actor, detail });
+  }
+
+  /** Each terminal key that is valid, and each terminal that opens the gallery itself. */
+  async states(): Promise<DoorState[]> {
+    const [rows, keys] = await Promise.all([readDoors(this.vault.store), this.apiKeys.list()]);
+    const now = Date.now();
+    const keyed = keys.filter(({ role, revokedAt }) => role === 'terminal' && !revokedAt);
+    const keyless = rows
+      .filter(({ actor, heardAt }) => actor.startsWith(KEYLESS_DOOR) && now - heardAt < RETIRED_AFTER_MS)
+      .map(({ actor }) => ({ id: actor, label: null }));
+    return [...keyed, ...keyless].map(({ id, label }) => {
+      const { name = null, heardAt, faults = [] } = rows.find(({ actor }) => actor === id) ?? {};
+      // A report from the future was dated by a wrong clock, and must not keep a dead door online.
+      const isHeard = heardAt !== undefined && Math.abs(now - heardAt) < OFFLINE_AFTER_MS;
+      const status = !isHeard ? 'offline' : faults.length > 0 ? 'fault' : 'online';
+      return { id, label, name, status, lastHeard: heardAt ? new Date(heardAt).toISOString() : null, faults };
+    });
+  }
+
+  /** The same, with the figures of the last 24 hours and of the last seven days. */
+  async list(): Promise<Door[]> {
+    const [states, day, week] = await Promise.all([
+      this.states(),
+      countVisits(this.vault.store, Date.now() - DAY_MS),
+      countVisits(this.vault.store, Date.now() - 7 * DAY_MS),
+    ]);
+    return states.map((state) => {
+      const own = (counts: VisitCount[]): DoorFigures => figuresOf(counts.filter(({ actor }) => actor === state.id));
+      return { ...state, day: own(day), week: own(week) };
+    });
+  }
+}

@@ -8,9 +8,9 @@ export class UnknownSubjectError extends InputError {
 
   constructor(
     readonly subject: string,
-    hand?: string,
+    lacking?: string,
   ) {
-    super(hand ? `"${subject}" has no ${hand} hand enrolled.` : `No subject "${subject}" is enrolled.`);
+    super(lacking ? `"${subject}" has no ${lacking} enrolled.` : `No subject "${subject}" is enrolled.`);
   }
 }
 

@@ -9,6 +9,10 @@ const MAX_NAME_LENGTH = 256;
 
 const UNSEEN = /[\p{White_Space}\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}]/gu;
 
+/** Keyboards and word processors each write their own. */
+const APOSTROPHES = /[’‘‛`´ʻʼʹ′＇]/g;
+const DASHES = /[\p{Pd}−]/gu;
+
 /** Letters that people type plainly, and that Unicode does not take apart into a letter and an accent. */
 const PLAIN_LETTERS: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ð: 'd', ħ: 'h', æ: 'ae', œ: 'oe', þ: 'th' };
 
@@ -37,21 +41,20 @@ export function validName(name: string): string {
 /** Through upper case, so that ß and SS, or σ and ς, come out the same. */
 const caseless = (text: string): string => text.toLowerCase().toUpperCase().toLowerCase().replaceAll('ς', 'σ');
 
-/** Equal for names that differ only in letter case, white space or invisible characters. */
+/** Equal for names that differ only in letter case, white space, invisible characters, or the kind of apostrophe or dash. */
 export function likenessOf(name: string): string {
-  return caseless(name.replace(UNSEEN, '')).normalize('NFC');
+  return caseless(name.replace(UNSEEN, '').replace(APOSTROPHES, "'").replace(DASHES, '-')).normalize('NFC');
 }
 
 /** The form in which a search compares texts: without letter case, accents, white space or invisible characters. */
-function searchForm(text: string): string {
+export function searchForm(text: string): string {
   return likenessOf(text.normalize('NFKD').replace(/(?=\p{M})\p{Diacritic}/gu, '')).replace(
     /[øłđðħæœþ]/g,
     (letter) => PLAIN_LETTERS[letter],
   );
 }
 
-/** With the apostrophes that Unicode does not count as punctuation. */
-const PUNCTUATION = /[\p{P}`ʻʼ]/gu;
+const PUNCTUATION = /\p{P}/gu;
 
 /**
  * Whether some texts hold every word of a search, in any order and whatever their punctuation: "john o'connor" finds

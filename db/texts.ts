@@ -1,5 +1,6 @@
 /** What users' texts other than names must be like, to be stored on both stores and found again. */
 import { z } from 'zod';
+import { likenessOf } from './names.js';
 
 /** In characters. */
 const MAX_LABEL_LENGTH = 64;
@@ -8,6 +9,7 @@ const MAX_TEXT_LENGTH = 4096;
 
 export const MAX_DETAILS = 16;
 const MAX_GROUPS = 64;
+const MAX_CARDS = 16;
 
 /** A later moment has a year of five digits in UTC, which few programs can read. */
 export const LAST_END_DATE = Date.parse('9999-12-31T23:59:59.999Z');
@@ -26,10 +28,13 @@ const tidy = (most: number): z.ZodString =>
     .max(most, `expected at most ${most} characters`)
     .refine((text) => !/[\p{Surrogate}\uFFFD]/u.test(text), 'expected valid UTF-8');
 
+const printable = (what: string): z.ZodString =>
+  tidy(MAX_LABEL_LENGTH)
+    .min(1, `expected a ${what} that is not empty`)
+    .refine((text) => !/\p{Cc}/u.test(text), `expected a ${what} without control characters`);
+
 /** The name of a group or of a detail. */
-export const label = tidy(MAX_LABEL_LENGTH)
-  .min(1, 'expected a name that is not empty')
-  .refine((text) => !/\p{Cc}/u.test(text), 'expected a name without control characters');
+export const label = printable('name');
 
 export const groupNames = z
   .array(label)
@@ -39,8 +44,21 @@ export const groupNames = z
 /** Groups as people type them, before `groupResolver` has read them. */
 export const typedGroups = z.array(plainText).max(MAX_GROUPS, `expected at most ${MAX_GROUPS} groups`);
 
+/** A subject's cards, each as a reader gives it. */
+export const cardNumbers = z
+  .array(printable('card number'))
+  .transform((cards) => [...new Set(cards)].sort())
+  .refine((cards) => cards.length <= MAX_CARDS, `expected at most ${MAX_CARDS} cards`);
+
+/** The items of a list as people type one. */
+export const listItems = (text: string): string[] =>
+  text
+    .split(/[,;\n]/)
+    .map((item) => item.trim())
+    .filter((item) => likenessOf(item) !== '');
+
 /** A detail of such a name would look as if it limited the subject's access. */
-const ACCESS_FIELD = /^(groups?|until|suspended)$/i;
+export const ACCESS_FIELD = /^(groups?|starts|until|suspended)$/i;
 
 /** Null, or an empty text, deletes a detail. */
 export const detailChanges = z
@@ -50,5 +68,5 @@ export const detailChanges = z
   })
   .refine(
     (details) => Object.entries(details).every(([name, value]) => !value || !ACCESS_FIELD.test(name)),
-    'a detail is only a text, and cannot be named group, until or suspended: set the real field',
+    'a detail is only a text, and cannot be named group, starts, until or suspended: set the real field',
   );

@@ -7,7 +7,7 @@ import type { Commit, Enrolment, EnrolOptions } from './enroller.js';
 import { type ConflictReason, EnrolmentConflictError } from './errors.js';
 import type { SubjectChanges } from './record.js';
 
-/** Its `groups`, `until` and `suspended` never widen the access of a subject who is enrolled already, unless forced. */
+/** Its groups, cards, dates and suspension never widen the access of a subject who is enrolled already, unless forced. */
 export interface BatchItem extends SubjectChanges {
   readonly subject: string;
   readonly hand?: Hand | null;

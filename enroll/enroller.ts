@@ -3,7 +3,7 @@ import { type Hand, validName } from '../db/names.js';
 import type { Transaction } from '../db/store.js';
 import { recordEvent, recordEvents } from '../db/tables/audit.js';
 import { groupResolver } from '../db/tables/groups.js';
-import { type EditableRecord, versionOf, withGroups } from '../db/tables/subjects.js';
+import { type EditableRecord, editableRecords, versionOf } from '../db/tables/subjects.js';
 import { type GalleryState, updateState } from '../db/vault.js';
 import type { Capture, ExtractOptions, Presentation } from '../src/engine/types.js';
 import { ENROLMENT_QUALITY } from '../src/image/quality.js';
@@ -17,9 +17,12 @@ import { CaptureChecks } from './checks.js';
 import { EnrolmentConflictError } from './errors.js';
 import { place } from './place.js';
 import {
+  blankRecord,
   differences,
+  holdersIn,
   refuseIfChanged,
   refuseSimilarName,
+  refuseTakenCards,
   refuseWiderAccess,
   storeRecord,
   type SubjectChanges,
@@ -59,7 +62,7 @@ export interface Enrolment {
 }
 
 export interface EnrolRequest extends EnrolOptions<number> {
-  /** The groups, end date and suspension come from a list, and so may only narrow an enrolled subject's access. */
+  /** The groups, cards, dates and suspension come from a list, and so may only narrow an enrolled subject's access. */
   readonly listed?: boolean;
 }
 
@@ -117,13 +120,15 @@ class PendingEnrolment {
   /** The subject's record before and after this enrolment. A new subject's pseudonym is not known yet. */
   private async records(): Promise<{ before: EditableRecord; after: EditableRecord }> {
     const { subject, checks, options } = this;
-    const { store } = this.context.vault;
-    const [enrolled] = checks.record ? await withGroups(store, [checks.record]) : [];
+    const { vault } = this.context;
+    const { store } = vault;
+    const [enrolled] = checks.record ? await editableRecords(vault, store, [checks.record]) : [];
     refuseIfChanged(subject, enrolled, options.ifVersion);
-    const before = enrolled ?? { subject, pseudonym: 0, details: {}, until: null, suspended: false, groups: [] };
+    const before = enrolled ?? blankRecord(subject);
     const groups = options.groups?.length ? (await groupResolver(store))(options.groups) : [];
     const after = withEnrolled(before, { ...options, groups }, options.force ?? false);
     if (enrolled && options.listed && !options.force) refuseWiderAccess(before, after);
+    await refuseTakenCards(after, holdersIn(vault, store));
     return { before, after };
   }
 

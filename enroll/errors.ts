@@ -11,6 +11,7 @@ export const CONFLICT_REASONS = [
   'conflicting-details',
   'widens-access',
   'name-taken',
+  'card-taken',
 ] as const;
 
 export type ConflictReason = (typeof CONFLICT_REASONS)[number];
@@ -50,7 +51,8 @@ export class SimilarNameError extends EnrolmentConflictError {
   ) {
     super(
       'similar-name',
-      `"${name}" differs from the enrolled "${existing}" only in letter case, white space or invisible characters. ` +
+      `"${name}" differs from the enrolled "${existing}" only in letter case, white space, invisible characters, or the ` +
+        'kind of apostrophe or dash. ' +
         'Use that name if this is the same person.',
     );
   }

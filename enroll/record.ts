@@ -2,17 +2,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Sql } from '../db/store.js';
 import type { AuditEvent } from '../db/tables/audit.js';
+import { setCards } from '../db/tables/cards.js';
 import { setGroups } from '../db/tables/groups.js';
 import {
   type EditableRecord,
+  editableRecords,
+  findHolder,
   requireSubject,
   similarNames,
   versionOf,
-  withGroups,
   writeRecord,
 } from '../db/tables/subjects.js';
-import { MAX_DETAILS } from '../db/texts.js';
+import { cardNumbers, MAX_DETAILS } from '../db/texts.js';
 import type { Vault } from '../db/vault.js';
+import { checked } from '../src/util/arguments.js';
 import { InputError } from '../src/util/errors.js';
 import { EnrolmentConflictError, RecordChangedError, SimilarNameError } from './errors.js';
 
@@ -22,21 +25,30 @@ export type { EditableRecord };
 export interface SubjectChanges<Time = string | Date> {
   /** Added to the subject's details. Null, or an empty text, deletes one. */
   readonly details?: Readonly<Record<string, string | null>>;
+  /** The first moment or day on which they match; null for no start. */
+  readonly starts?: Time | null;
   /** The last moment or day on which they match; null for no end. */
   readonly until?: Time | null;
   readonly suspended?: boolean;
   /** In an update, all the groups that they are in from now on. An enrolment adds to those that they have. */
   readonly groups?: readonly string[];
+  /** Their card numbers. These are replaced or added to as the groups are. */
+  readonly cards?: readonly string[];
 }
 
 /** A record's `version` as it was read, or several of which any will do. "*" stands for any at all. */
 export type Versions = string | readonly string[];
 
 export type Difference =
-  | { readonly field: 'groups'; readonly from: string[]; readonly to: string[] }
-  | { readonly field: 'until'; readonly from: string | null; readonly to: string | null }
+  | { readonly field: 'groups' | 'cards'; readonly from: string[]; readonly to: string[] }
+  | { readonly field: 'starts' | 'until'; readonly from: string | null; readonly to: string | null }
   | { readonly field: 'suspended'; readonly from: boolean; readonly to: boolean }
   | { readonly field: 'details'; readonly name: string; readonly from: string | null; readonly to: string | null };
+
+/** The record of someone who is about to be added. Their pseudonym is not known yet. */
+export function blankRecord(subject: string): EditableRecord {
+  return { subject, pseudonym: 0, details: {}, starts: null, until: null, suspended: false, groups: [], cards: [] };
+}
 
 export function refuseIfChanged(name: string, record: EditableRecord | undefined, versions?: Versions): void {
   if (versions === undefined) return;
@@ -51,13 +63,23 @@ export async function requireUnchanged(
   name: string,
   versions?: Versions,
 ): Promise<EditableRecord> {
-  const [record] = await withGroups(sql, [await requireSubject(vault, sql, name)]);
+  const [record] = await editableRecords(vault, sql, [await requireSubject(vault, sql, name)]);
   refuseIfChanged(name, record, versions);
   return record;
 }
 
 export function withChanges(record: EditableRecord, changes: SubjectChanges<number>): EditableRecord {
-  const { until = record.until, suspended = record.suspended, groups = record.groups } = changes;
+  const { suspended = record.suspended, groups = record.groups, cards = record.cards } = changes;
+  const dateOf = (field: 'starts' | 'until'): string | null => {
+    const { [field]: time = record[field] } = changes;
+    return time === null ? null : new Date(time).toISOString();
+  };
+  const starts = dateOf('starts');
+  const until = dateOf('until');
+  // An end date may be brought forward past the start, as for someone who will not come after all.
+  if (starts !== record.starts && starts && until && starts > until) {
+    throw new InputError('The start date lies after the end date, so they would never match. Correct one of them.');
+  }
   const details = Object.entries({ ...record.details, ...changes.details }).filter((entry): entry is [string, string] =>
     Boolean(entry[1]),
   );
@@ -65,9 +87,11 @@ export function withChanges(record: EditableRecord, changes: SubjectChanges<numb
   return {
     ...record,
     details: Object.fromEntries(details),
-    until: until === null ? null : new Date(until).toISOString(),
+    starts,
+    until,
     suspended,
     groups: [...new Set(groups)].sort(),
+    cards: checked('The cards', cardNumbers, cards),
   };
 }
 
@@ -77,17 +101,20 @@ export function differences(before: EditableRecord, after: EditableRecord): Diff
     ...[...new Set([...old.keys(), ...now.keys()])].map(
       (name) => ({ field: 'details', name, from: old.get(name) ?? null, to: now.get(name) ?? null }) as const,
     ),
+    { field: 'starts', from: before.starts, to: after.starts },
     { field: 'until', from: before.until, to: after.until },
     { field: 'suspended', from: before.suspended, to: after.suspended },
     { field: 'groups', from: before.groups.toSorted(), to: after.groups.toSorted() },
+    { field: 'cards', from: before.cards, to: after.cards },
   ];
   return all.filter(({ from, to }) => !isDeepStrictEqual(from, to));
 }
 
-/** An enrolment only adds details and groups. A detail that contradicts a stored one is likely another person's. */
+/** An enrolment only adds details, groups and cards. A detail that contradicts a stored one is likely another person's. */
 export function withEnrolled(record: EditableRecord, given: SubjectChanges<number>, force: boolean): EditableRecord {
   const details = Object.fromEntries(Object.entries(given.details ?? {}).filter(([, value]) => value));
-  const enrolled = withChanges(record, { ...given, details, groups: [...record.groups, ...(given.groups ?? [])] });
+  const groups = [...record.groups, ...(given.groups ?? [])];
+  const enrolled = withChanges(record, { ...given, details, groups, cards: [...record.cards, ...(given.cards ?? [])] });
   const conflict = differences(record, enrolled).find((change) => change.field === 'details' && change.from !== null);
   if (conflict?.field !== 'details' || force) return enrolled;
   throw new EnrolmentConflictError(
@@ -103,6 +130,8 @@ export function refuseWiderAccess(before: EditableRecord, after: EditableRecord)
   const obstacle =
     (before.suspended && !after.suspended && 'is suspended') ||
     (before.until !== null && (after.until === null || after.until > before.until) && 'has an earlier end date') ||
+    (before.starts !== null && (after.starts ?? '') < before.starts && 'has a later start date') ||
+    (after.cards.some((card) => !before.cards.includes(card)) && 'does not have this card') ||
     (added !== undefined && `is not in the group "${added}"`);
   if (!obstacle) return;
   throw new EnrolmentConflictError(
@@ -111,17 +140,39 @@ export function refuseWiderAccess(before: EditableRecord, after: EditableRecord)
   );
 }
 
+/** `holderOf` gives the name of whoever has a card. */
+export async function refuseTakenCards(
+  { subject, cards }: EditableRecord,
+  holderOf: (card: string) => Promise<string | undefined>,
+): Promise<void> {
+  for (const card of cards) {
+    const holder = (await holderOf(card)) ?? subject;
+    if (holder === subject) continue;
+    throw new EnrolmentConflictError(
+      'card-taken',
+      `The card "${card}" belongs to "${holder}". Take it from them first.`,
+    );
+  }
+}
+
+export const holdersIn =
+  (vault: Vault, sql: Sql) =>
+  async (card: string): Promise<string | undefined> =>
+    (await findHolder(vault, sql, card))?.subject;
+
 export async function storeRecord(vault: Vault, tx: Sql, record: EditableRecord): Promise<void> {
   await writeRecord(vault, tx, record);
   await setGroups(tx, record.pseudonym, record.groups);
+  await setCards(vault, tx, record.pseudonym, record.cards);
 }
 
-/** The audit trail is not encrypted, so it says that details changed, and not how. */
+/** The audit trail is not encrypted, so it says that details or cards changed, and not how. */
 export function updateEvent({ pseudonym }: EditableRecord, changes: readonly Difference[], actor?: string): AuditEvent {
   const words = changes.map(({ field, to }) => {
+    if (field === 'starts') return to === null ? 'no start date' : `starts ${to}`;
     if (field === 'until') return to === null ? 'no end date' : `until ${to}`;
     if (field === 'suspended') return to ? 'suspended' : 'resumed';
-    return field === 'groups' ? `groups [${to.join(', ')}]` : 'details';
+    return field === 'groups' ? `groups [${to.join(', ')}]` : field;
   });
   return { action: 'update', outcome: 'done', pseudonym, detail: [...new Set(words)].join(', '), actor };
 }

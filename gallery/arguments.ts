@@ -1,13 +1,16 @@
 /** What the gallery's calls accept. Options are strict, since a mistyped one must not decide at the default. */
 import { z } from 'zod';
 import { HANDS, normalName } from '../db/names.js';
-import { detailChanges, groupNames, label, MAX_DETAILS, plainText, typedGroups } from '../db/texts.js';
+import { cardNumbers, detailChanges, groupNames, label, MAX_DETAILS, plainText, typedGroups } from '../db/texts.js';
 import { callback, rate } from '../src/util/arguments.js';
 import type { Progress } from '../src/util/progress.js';
 import { imageOrCapture, openedRecogniser } from '../verify/inputs.js';
 import { MAX_TOP } from '../verify/limits.js';
 import type { Extracted } from '../verify/probe.js';
-import { endDate, moment } from './dates.js';
+import { endDate, moment, startDate } from './dates.js';
+
+/** Far more doors than a site has, and far fewer values than a statement may have. */
+const MAX_ALTERNATIVES = 1000;
 
 const hand = z.enum(HANDS, 'expected "left" or "right"').nullable();
 const name = z.string().transform(normalName);
@@ -26,7 +29,14 @@ function options<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Optiona
 const vault = { keyFile: z.string(), key: z.string(), notify: callback<(message: string) => void>() };
 const engine = { model: z.string(), workers: id, recogniser: openedRecogniser };
 const ifVersion = z.union([z.string(), z.array(z.string())], "expected a record's version");
-const access = { groups: typedGroups, until: endDate().nullable(), suspended: flag };
+const anyOf = z.union([plainText, z.array(plainText).max(MAX_ALTERNATIVES)], 'expected a text, or several');
+const access = {
+  groups: typedGroups,
+  cards: cardNumbers,
+  starts: startDate().nullable(),
+  until: endDate().nullable(),
+  suspended: flag,
+};
 const changes = { ...access, details: detailChanges };
 const enrolling = {
   ...access,
@@ -71,16 +81,18 @@ export const OPTIONS = {
     fpir: rate,
     top: z.int(`expected a whole number from 1 to ${MAX_TOP}`).min(1).max(MAX_TOP),
   }),
-  list: options({ search: z.string(), group: label, after: id, limit }),
+  list: options({ search: z.string(), group: label, unenrolled: flag, struggling: flag, after: id, limit }),
+  create: options({ force: flag, actor }),
   rename: options({ force: flag, actor, ifVersion }),
   changes: options(changes),
-  updateMany: options({ dryRun: flag, actor }),
+  updateMany: options({ dryRun: flag, create: flag, actor }),
   audit: options({
     subject: name,
     pseudonym: id,
-    action: plainText,
-    outcome: plainText,
-    actor,
+    action: anyOf,
+    outcome: anyOf,
+    actor: anyOf,
+    doors: flag,
     since: moment('first'),
     until: moment('last'),
     before: id,

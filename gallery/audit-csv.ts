@@ -26,25 +26,26 @@ const FORMULA = /^[=+\-@\t\r]/;
 export const BYTE_ORDER_MARK = '\ufeff';
 
 export interface CsvOptions {
-  /** False for the pages after the first. */
-  readonly header?: boolean;
   /** The details that the entries were read with. Each gets a column. */
   readonly details?: readonly string[];
   /** By default the process's. */
   readonly timeZone?: string;
 }
 
-/** Whole lines, so that pages can be joined. `subject` is empty unless names were asked for. */
-export function auditCsv(
-  entries: readonly AuditEntry[],
-  { header = true, details = [], timeZone }: CsvOptions = {},
-): string {
-  const rows = entries.map((entry) => [
-    ...COLUMNS.map((column) => (column === 'at' ? localTime(entry.at, timeZone) : (entry[column] ?? ''))),
-    ...details.map((name) => entry.details?.[name] ?? ''),
-  ]);
+const linesOf = (rows: unknown[][]): string => `${Papa.unparse(rows, { escapeFormulae: FORMULA, newline: '\n' })}\n`;
+
+/** Whole lines, a page at a time, so that memory sets no bound. `subject` is empty unless names were asked for. */
+export async function* auditCsv(
+  pages: AsyncIterable<readonly AuditEntry[]>,
+  { details = [], timeZone }: CsvOptions = {},
+): AsyncGenerator<string> {
   const headingOf = (name: string): string => (COLUMNS.some((own) => own === name) ? `details.${name}` : name);
-  if (header) rows.unshift([...COLUMNS, ...details.map(headingOf)]);
-  if (rows.length === 0) return '';
-  return `${header ? BYTE_ORDER_MARK : ''}${Papa.unparse(rows, { escapeFormulae: FORMULA, newline: '\n' })}\n`;
+  yield BYTE_ORDER_MARK + linesOf([[...COLUMNS, ...details.map(headingOf)]]);
+  for await (const entries of pages) {
+    const rows = entries.map((entry) => [
+      ...COLUMNS.map((column) => (column === 'at' ? localTime(entry.at, timeZone) : (entry[column] ?? ''))),
+      ...details.map((name) => entry.details?.[name] ?? ''),
+    ]);
+    if (rows.length > 0) yield linesOf(rows);
+  }
 }

@@ -1,7 +1,7 @@
 import type { Template } from '../src/engine/types.js';
 import { type AuditEntry, readAudit, recordEvent } from '../db/tables/audit.js';
 import { readSample, type SampleSummary, templatesOf } from '../db/tables/samples.js';
-import { type SubjectDetails, subjectDetails } from '../db/tables/subjects.js';
+import { type SubjectDetails, subjectDetails } from '../db/tables/subject-list.js';
 import type { Vault } from '../db/vault.js';
 
 export interface ExportedSample extends SampleSummary {

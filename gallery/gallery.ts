@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { UnknownSampleError } from '../db/errors.js';
 import { normalName, validName } from '../db/names.js';
 import { openVault } from '../db/open-vault.js';
+import { type Actor, listActors } from '../db/tables/actors.js';
 import { ApiKeys } from '../db/tables/api-keys.js';
 import { Attempts } from '../db/tables/attempts.js';
 import {
+  type AuditEntry,
   type AuditEvent,
   type AuditPage,
   pruneAudit,
@@ -12,17 +14,17 @@ import {
   recordEvent,
   recordRepeated,
 } from '../db/tables/audit.js';
+import { acceptClock } from '../db/tables/clock.js';
 import { groupResolver, type GroupSummary, listGroups } from '../db/tables/groups.js';
 import { enrolledSample, readSample, templateRows } from '../db/tables/samples.js';
 import {
-  findSubject,
   listSubjects,
-  requireSubject,
   type SubjectDetails,
   subjectDetails,
   type SubjectPage,
   type SubjectQuery,
-} from '../db/tables/subjects.js';
+} from '../db/tables/subject-list.js';
+import { findClaimed, findSubject, requireSubject } from '../db/tables/subjects.js';
 import { typedGroups } from '../db/texts.js';
 import type { Vault } from '../db/vault.js';
 import { type BatchItem, type BatchOptions, type BatchOutcome, enrolBatch } from '../enroll/batch.js';
@@ -39,15 +41,16 @@ import * as inputs from '../verify/inputs.js';
 import { INDEX_REFERENCES } from '../verify/limits.js';
 import { type Verification, verify, type VerifyOptions } from '../verify/verify.js';
 import { batchItem, OPTIONS, updateItem } from './arguments.js';
+import { filterOf, pagesOf } from './audit-query.js';
 import { moment } from './dates.js';
 import { Doors } from './doors.js';
 import type { SubjectExport } from './export.js';
-import { checkHealth, throttled } from './health.js';
+import { checkHealth, type ClockFault, clockFault, throttled } from './health.js';
 import type { Backup } from './maintenance/backup.js';
 import type { CheckReport } from './maintenance/check.js';
 import type { Reindexed } from './maintenance/reindex.js';
 import type { EngineOptions } from './model.js';
-import type { UpdateItem, UpdateOutcome } from './records.js';
+import type { UpdateItem, UpdateManyOptions, UpdateOutcome } from './records.js';
 import type { Removal } from './remove.js';
 import type { Acting, AuditQuery, Conditional, GalleryOptions, GalleryStats, LongJob } from './types.js';
 
@@ -110,15 +113,17 @@ export class Gallery {
     const enroller = await this.enrolling();
     const prepare = async (item: Item): ReturnType<Enroller['prepare']> => {
       const { subject, image, ...own } = checked('An item', batchItem, item);
-      const { groups = given.groups, until = given.until, suspended = given.suspended } = own;
-      const listed = [own.groups, own.until, own.suspended].some((value) => value !== undefined);
-      return enroller.prepare(subject, image, { ...given, ...own, groups, until, suspended, listed });
+      const stated = Object.entries(own).filter(([, value]) => value !== undefined);
+      const listed = stated.some(([field]) => field !== 'hand' && field !== 'details');
+      return enroller.prepare(subject, image, { ...given, ...Object.fromEntries(stated), listed });
     };
     return enrolBatch(prepare, (await this.recogniser()).threads, items, progress);
   }
 
+  /** `subject` is a card's number, or else a name. */
   async verify(subject: string, probe: inputs.Probe, options: VerifyOptions = {}): Promise<Verification> {
-    const [name, given] = [validName(subject), checked('The options of verify', OPTIONS.verify, options)];
+    const name = validName(subject);
+    const given = checked('The options of verify', OPTIONS.verify, options);
     checked('The image', inputs.probe, probe);
     return verify(await this.context(), name, probe, given);
   }
@@ -157,6 +162,13 @@ export class Gallery {
     return subjectDetails(this.vault, this.vault.store, normalName(name));
   }
 
+  /** The name of whoever `verify` takes this card or name for. One that nobody has comes back as it is. */
+  async nameOf(claim: string): Promise<string> {
+    const { vault } = this;
+    const name = normalName(claim);
+    return (await vault.decrypting(undefined, () => findClaimed(vault, vault.store, name)))?.subject ?? name;
+  }
+
   /** The groups that have members, by name. */
   groups(): Promise<GroupSummary[]> {
     return listGroups(this.vault.store);
@@ -182,6 +194,17 @@ export class Gallery {
     return { ...stored, template: enrolledSample(vault, model.id, row).template };
   }
 
+  /** Adds someone who has no hand yet. `force` allows a name that looks like another subject's. */
+  async create(
+    subject: string,
+    record: SubjectChanges = {},
+    options: Acting & { force?: boolean } = {},
+  ): Promise<SubjectDetails> {
+    const changes = checked('The record', OPTIONS.changes, record);
+    const given = checked('The options of create', OPTIONS.create, options);
+    return (await import('./records.js')).create(this.vault, validName(subject), changes, given);
+  }
+
   /** `force` allows a name that looks like another subject's. */
   async rename(
     subject: string,
@@ -202,10 +225,10 @@ export class Gallery {
     );
   }
 
-  /** One outcome per item, in order. An item that is refused does not stop the others. `dryRun` stores nothing. */
+  /** One outcome per item, in order. An item that is refused does not stop the others. */
   async updateMany<Item extends UpdateItem>(
     items: readonly Item[],
-    options: Acting & { dryRun?: boolean } = {},
+    options: UpdateManyOptions = {},
   ): Promise<UpdateOutcome<Item>[]> {
     const given = checked('The options of updateMany', OPTIONS.updateMany, options);
     checked('The items of updateMany', z.array(z.unknown()), items);
@@ -227,10 +250,27 @@ export class Gallery {
   }
 
   async audit(query: AuditQuery = {}): Promise<AuditPage> {
-    const { vault } = this;
-    const { subject, ...filter } = checked('The options of audit', OPTIONS.audit, query);
-    const { pseudonym } = subject === undefined ? filter : await requireSubject(vault, vault.store, subject);
-    return readAudit(vault, { ...filter, pseudonym });
+    return readAudit(this.vault, await filterOf(this.vault, checked('The options of audit', OPTIONS.audit, query)));
+  }
+
+  /** All entries that pass the filter, a page at a time. A bad filter is refused before the first. */
+  async auditPages(query: AuditQuery = {}): Promise<AsyncIterable<AuditEntry[]>> {
+    return pagesOf(this.vault, await filterOf(this.vault, checked('The options of auditPages', OPTIONS.audit, query)));
+  }
+
+  /** The keys, and whoever else the audit trail has as an actor. */
+  actors(): Promise<Actor[]> {
+    return listActors(this.vault.store);
+  }
+
+  /** Null unless this machine's clock is well behind the audit trail. */
+  clockFault(): Promise<ClockFault | null> {
+    return clockFault(this.vault);
+  }
+
+  /** Takes the clock as right, although it is behind the audit trail. False if it is not behind. */
+  async acceptClock(options: Acting = {}): Promise<boolean> {
+    return acceptClock(this.vault, actorOf('acceptClock', options));
   }
 
   /** Deletes the audit trail's entries from before a moment or a day, and records that it did. */

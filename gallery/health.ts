@@ -1,4 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { timeAheadOfClock } from '../db/tables/clock.js';
+import type { Vault } from '../db/vault.js';
+import { localTime } from './dates.js';
 import type { DecisionContext } from '../verify/hand-score.js';
 
 /** A health check needs no key, and writes. This keeps a flood of them from taking the disk from decisions. */
@@ -20,4 +23,21 @@ export function throttled(probe: () => Promise<void>): () => Promise<void> {
 /** Fails if a decision could not be made and recorded now. */
 export function checkHealth({ vault, model }: Pick<DecisionContext, 'vault' | 'model'>): Promise<void> {
   return vault.assertHealthy(model);
+}
+
+export interface ClockFault {
+  /** What the clock says, and the time of the trail's latest entry, in ISO 8601. */
+  readonly now: string;
+  readonly latest: string;
+  readonly message: string;
+}
+
+export async function clockFault({ store }: Vault): Promise<ClockFault | null> {
+  const latest = await timeAheadOfClock(store);
+  if (latest === null) return null;
+  const now = new Date(Date.now()).toISOString();
+  const message =
+    `The clock says ${localTime(now)}, but the audit trail reaches ${localTime(latest)}, so nobody with a start or ` +
+    'an end date matches. Set the clock. If it is right, run "veingraph clock --accept".';
+  return { now, latest, message };
 }

@@ -20,6 +20,8 @@ export interface Removal {
 export interface Erasure {
   /** Without it, the whole subject. */
   readonly sampleId?: number;
+  /** The subject stays, even without a sample. */
+  readonly keepSubject?: boolean;
   readonly actor?: string;
   /** Erase only if the record still has this version. */
   readonly ifVersion?: Versions;
@@ -68,7 +70,7 @@ async function plan(
   const references = await fuseAnew(state, ofSameHand, erasure);
 
   return async (tx) => {
-    const whole = left.length === 0;
+    const whole = left.length === 0 && !erasure.keepSubject;
     await erase(tx, pseudonym, whole ? undefined : sampleId);
     await deleteReferences(tx, ofSameHand);
     await updateState(tx, {

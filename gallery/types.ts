@@ -20,9 +20,19 @@ export interface GalleryStats {
   readonly model: { readonly name: string; readonly id: string } | null;
 }
 
-export interface AuditQuery extends Omit<AuditFilter, 'since' | 'until'> {
+/** Several values may come as an array, or separated by commas. */
+type AnyOf = string | readonly string[];
+
+export interface AuditQuery extends Omit<AuditFilter, 'since' | 'until' | 'actions' | 'outcomes' | 'actors'> {
+  /** A name, or a pseudonym such as "#2". */
   readonly subject?: string;
-  /** A moment, or a day, which is included. */
+  readonly action?: AnyOf;
+  readonly outcome?: AnyOf;
+  /** As the trail has it, or a key's label, or a terminal's name. */
+  readonly actor?: AnyOf;
+  /** Only what happened at a terminal, and not at a desk or on the command line. */
+  readonly doors?: boolean;
+  /** A moment, a minute or a day, all of which is included. */
   readonly since?: string | Date;
   readonly until?: string | Date;
 }

@@ -1,5 +1,5 @@
 import type { Hand } from '../db/names.js';
-import { accessRecordsOf } from '../db/tables/subjects.js';
+import { accessRecordsOf } from '../db/tables/access.js';
 import type { Presented, Template } from '../src/engine/types.js';
 import type { DecisionContext } from './hand-score.js';
 import type { Probe } from './inputs.js';

@@ -1,5 +1,5 @@
 /** The decision policy. Every interface decides here, and nothing here reads a gallery or a clock. */
-import type { SubjectStatus } from '../db/tables/subjects.js';
+import type { AccessRecord } from '../db/tables/access.js';
 import { DEFAULT_FMR, DEFAULT_FPIR, scoreOfFmr } from '../src/match/score.js';
 
 export interface Policy {
@@ -14,13 +14,10 @@ export interface Policy {
 }
 
 /** What a subject's record says about letting them in. */
-export interface Access {
-  readonly status: SubjectStatus;
-  readonly groups: readonly string[];
-}
+export type Access = Pick<AccessRecord, 'status' | 'groups'>;
 
 /** Why a subject who was recognised does not match. */
-export type Denial = Exclude<SubjectStatus, 'active'> | 'not-in-group';
+export type Denial = Exclude<Access['status'], 'active'> | 'not-in-group';
 
 export interface Verdict<Scored> {
   readonly outcome: 'match' | 'no-match' | 'ambiguous';

@@ -1,7 +1,8 @@
 import { UnknownSubjectError } from '../db/errors.js';
-import type { Hand } from '../db/names.js';
+import { type Hand, handWords } from '../db/names.js';
+import { accessRecordsOf } from '../db/tables/access.js';
 import { type Reference, referenceOf, referenceRowsOf } from '../db/tables/references.js';
-import { accessRecordsOf, findSubject } from '../db/tables/subjects.js';
+import { findClaimed } from '../db/tables/subjects.js';
 import { sketchOf } from '../src/engine/template-codec.js';
 import type { Presented, Template } from '../src/engine/types.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
@@ -23,6 +24,7 @@ export interface Verification extends Presented {
   readonly score: number;
   readonly fmr: number;
   readonly threshold: number;
+  /** Their name, also where a card was given. */
   readonly subject: string;
   /** The hand that agreed best. */
   readonly hand: Hand | null;
@@ -56,10 +58,10 @@ export async function scoreAgainst(
   return { ...jointScore(scores, references.length), best: compared[scores.indexOf(Math.max(...scores))] };
 }
 
-/** 1:1: is this a hand of that subject? */
+/** 1:1: is this a hand of the subject who has that card, or else that name? */
 export async function verify(
   context: DecisionContext,
-  subject: string,
+  claim: string,
   image: Probe,
   options: VerifyOptions,
 ): Promise<Verification> {
@@ -68,7 +70,8 @@ export async function verify(
   // The image comes first, so that how a bad one is refused does not tell who is enrolled.
   const { template: probe, frames } = await readProbe(context, image, 'verify', options);
 
-  const record = await vault.decrypting(model, () => findSubject(vault, vault.store, subject));
+  const record = await vault.decrypting(model, () => findClaimed(vault, vault.store, claim));
+  const subject = record?.subject ?? claim;
   const enrolled = record ? await referencesOfSubject(context, record.pseudonym) : [];
   await vault.state(model);
   const references = enrolled.filter(({ hand }) => !side || !hand || hand === side);
@@ -77,7 +80,7 @@ export async function verify(
     // An unknown name takes its turn at the matcher too, so that a quick answer does not give it away.
     if (probe) await recogniser.compare(probe, [probe]);
     await recordDecision(vault, { ...attempt, outcome: 'unknown-subject', hand: side }, options);
-    throw new UnknownSubjectError(subject, (enrolled.length > 0 && side) || undefined);
+    throw new UnknownSubjectError(subject, record && handWords(side));
   }
 
   const { score, fmr, best } = probe

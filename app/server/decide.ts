@@ -26,10 +26,14 @@ interface DecisionInput {
 interface Decision extends Partial<Presented> {
   readonly match: boolean | string | null;
   readonly reason?: string;
+  readonly subject?: string;
 }
 
 /** All that a terminal learns. Anything more would tell who is enrolled, or help to improve a forgery. */
-type TerminalAnswer<Match> = Partial<Presented> & { readonly match: Match; readonly reason?: 'different-hands' };
+type TerminalAnswer<Match> = Pick<Decision, 'frames' | 'subject'> & {
+  readonly match: Match;
+  readonly reason?: 'different-hands';
+};
 
 function restrict({ settings }: Service, caller: Caller, input: DecisionInput): void {
   if (caller.role !== 'terminal') return;
@@ -42,14 +46,14 @@ function restrict({ settings }: Service, caller: Caller, input: DecisionInput): 
   }
 }
 
-function terminalAnswer<Match extends Decision['match']>({
-  match,
-  frames,
-  reason,
-}: Decision & { match: Match }): TerminalAnswer<Match> {
+function terminalAnswer<Match extends Decision['match']>(
+  { match, frames, reason, subject }: Decision & { match: Match },
+  claimed?: string,
+): TerminalAnswer<Match> {
   // An unknown name gives no count of frames. If other refusals had one, it would show who is enrolled.
   return {
     match,
+    subject: match && subject !== claimed ? subject : undefined,
     frames: match && frames?.given !== 1 ? frames : undefined,
     reason: reason === 'different-hands' ? reason : undefined,
   };
@@ -69,7 +73,8 @@ export async function decide<Result extends Decision>(
   let matchingBegan = -Infinity;
   let extracted: Extracted | undefined;
   const onExtracted = (extraction?: Extracted): void => {
-    [matchingBegan, extracted] = [performance.now(), extraction];
+    matchingBegan = performance.now();
+    extracted = extraction;
   };
   const delayRefusal = async (): Promise<void> => {
     if (caller.role === 'terminal') await sleep(Math.max(0, matchingBegan + REFUSAL_DELAY_MS - performance.now()));
@@ -88,5 +93,5 @@ export async function decide<Result extends Decision>(
   const matched = isMatch(decision);
   if (!matched) await delayRefusal();
   metrics.countDecision(caller, claim.action, matched);
-  return caller.role === 'terminal' ? terminalAnswer(decision) : decision;
+  return caller.role === 'terminal' ? terminalAnswer(decision, claim.subject) : decision;
 }

@@ -40,6 +40,8 @@ export async function startServer(
     { level: settings.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     extras.log ?? standardError(),
   );
+  const clockFault = await gallery.clockFault();
+  if (clockFault) logger.warn(clockFault.message);
   const queue = new WorkQueue(REQUESTS_PER_WORKER * recogniser.threads, settings.queue);
   const limits = new AttemptLimits(gallery, settings);
   const service = {

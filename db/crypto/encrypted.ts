@@ -24,6 +24,7 @@ export type StoredSample = Pick<Capture, 'fingerprint' | 'sample'>;
 export const PLACES = {
   name: (pseudonym: number): string => `name of subject #${pseudonym}`,
   details: (pseudonym: number): string => `record of subject #${pseudonym}`,
+  card: (pseudonym: number): string => `card of subject #${pseudonym}`,
   sample: ({ sampleId, pseudonym }: SampleKey): string => `sample ${sampleId} of subject #${pseudonym}`,
   template: (key: SampleKey, modelId: string): string => `template (${modelId}) of ${PLACES.sample(key)}`,
   fused: ({ referenceId, pseudonym }: ReferenceKey, modelId: string): string =>

@@ -56,7 +56,7 @@ export class Keyring {
   }
 
   /** A keyed hash, to look a text up by without storing it. */
-  tag(kind: 'name' | 'likeness' | 'attempts', text: string): Buffer {
+  tag(kind: 'name' | 'likeness' | 'card' | 'attempts', text: string): Buffer {
     return createHmac('sha256', this.#tagKey).update(`${kind}\0${text}`).digest();
   }
 

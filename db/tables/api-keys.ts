@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { checked } from '../../src/util/arguments.js';
+import { InputError } from '../../src/util/errors.js';
+import { likenessOf } from '../names.js';
 import { plainText, typedGroups } from '../texts.js';
 import { insertRows, type Sql, type SqlValue, type Store } from '../store.js';
 import { updateState } from '../vault.js';
@@ -26,18 +28,23 @@ export interface ApiKey {
   readonly revokedAt: string | null;
 }
 
+const keyLabel = plainText
+  .trim()
+  .refine((text) => likenessOf(text) !== '', 'expected a label that is not blank')
+  .nullable();
+
 const newKey = z.strictObject({
   id: plainText,
   hash: plainText,
   role: plainText,
-  label: plainText.nullable().default(null),
+  label: keyLabel.default(null),
   groups: typedGroups.default([]),
 });
 
 /** What is left out stays as it is. */
 export type KeyChanges = Pick<NewApiKey, 'label' | 'groups'>;
 
-const keyChanges = z.strictObject({ label: plainText.nullable(), groups: typedGroups }).partial();
+const keyChanges = z.strictObject({ label: keyLabel, groups: typedGroups }).partial();
 
 type KeyRow = Pick<ApiKey, 'id' | 'role' | 'label'> & {
   group_names: string;
@@ -62,8 +69,20 @@ async function groupColumn(sql: Sql, groups: readonly string[]): Promise<string>
   return JSON.stringify(groups.length > 0 ? (await groupResolver(sql))(groups) : []);
 }
 
+/** Lists, filters and exports tell doors apart by their labels. A revoked key's is free again. */
+async function refuseTakenLabel(sql: Sql, id: string, label?: string | null): Promise<void> {
+  if (!label) return;
+  const others = await select(sql, 'revoked_at IS NULL AND key_id <> $1', id);
+  const other = others.find((key) => key.label && likenessOf(key.label) === likenessOf(label));
+  if (other)
+    throw new InputError(
+      `The key ${other.id} has the label "${other.label}". Choose another, or revoke that key first.`,
+    );
+}
+
 async function insert(sql: Sql, key: NewApiKey): Promise<ApiKey> {
   const { id, groups, ...columns } = checked('An API key', newKey, key);
+  await refuseTakenLabel(sql, id, columns.label);
   await insertRows(sql, 'api_keys', [
     { key_id: id, ...columns, group_names: await groupColumn(sql, groups), created_at: Date.now() },
   ]);
@@ -108,6 +127,7 @@ export class ApiKeys {
     checked("A key's id", plainText, id);
     const { label, groups } = checked("A key's changes", keyChanges, changes);
     return this.change(async (tx) => {
+      await refuseTakenLabel(tx, id, label);
       if (label !== undefined) await tx.query('UPDATE api_keys SET label = $2 WHERE key_id = $1', id, label);
       if (groups)
         await tx.query('UPDATE api_keys SET group_names = $2 WHERE key_id = $1', id, await groupColumn(tx, groups));

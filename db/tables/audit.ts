@@ -52,9 +52,10 @@ export interface AuditFilter {
   /** `DEFAULT_AUDIT_PAGE` unless given. */
   readonly limit?: number;
   readonly pseudonym?: number;
-  readonly action?: string;
-  readonly outcome?: string;
-  readonly actor?: string;
+  /** Any of these. */
+  readonly actions?: readonly string[];
+  readonly outcomes?: readonly string[];
+  readonly actors?: readonly string[];
   /** In milliseconds since 1970, both included. */
   readonly since?: number;
   readonly until?: number;
@@ -145,27 +146,31 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
   const { limit = DEFAULT_AUDIT_PAGE, after, names, details = [] } = query;
   const forwards = after !== undefined;
   const last = forwards ? await vault.store.settledAuditId() : Number.MAX_SAFE_INTEGER;
-  const filters = Object.entries({
+  const values: SqlValue[] = [Math.min(limit + 1, Number.MAX_SAFE_INTEGER)];
+  const conditions = Object.entries({
     'a.id <=': last,
     'a.id <': query.before,
     'a.id >': after,
     'pseudonym =': query.pseudonym,
-    'action =': query.action,
-    'outcome =': query.outcome,
-    'actor =': query.actor,
+    'action IN': query.actions,
+    'outcome IN': query.outcomes,
+    'actor IN': query.actors,
     'at >=': query.since,
     'at <=': query.until,
-  }).flatMap(([test, value]) => (value === undefined ? [] : [{ test, value }]));
+  }).flatMap(([test, given]) => {
+    if (given === undefined) return [];
+    const placeholders = [given].flat().map((value) => `$${values.push(value)}`);
+    return `${test} (${placeholders.join(', ') || 'NULL'})`;
+  });
   const rows = await vault.store.query<
     Omit<AuditEntry, 'at' | 'actorRevoked'> & { at: number; revoked_at: number | null }
   >(
     `SELECT a.id, at, action, outcome, actor, label AS "actorLabel", pseudonym, hand, sample_id AS "sampleId", score,
        detail, count, quality, threshold, tries, revoked_at
      FROM audit a LEFT JOIN api_keys ON key_id = actor
-     WHERE ${filters.map(({ test }, index) => `${test} $${index + 2}`).join(' AND ')}
+     WHERE ${conditions.join(' AND ')}
      ORDER BY a.id ${forwards ? 'ASC' : 'DESC'} LIMIT $1`,
-    Math.min(limit + 1, Number.MAX_SAFE_INTEGER),
-    ...filters.map(({ value }) => value),
+    ...values,
   );
   const page = rows.slice(0, limit);
   const records =

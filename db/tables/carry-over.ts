@@ -1,18 +1,24 @@
 /** What a restore takes over from the gallery that it replaces, so that a backup lets in nobody who was shut out. */
 import { idRanges, insertRows, type Sql, type SqlValue, type Transaction } from '../store.js';
 import { type GalleryState, readState, updateState } from '../vault.js';
+import { hexOf, type KnownAccess, readKnownAccess } from './restrictions.js';
 
 type Row = Record<string, SqlValue>;
 
-/** Who is erased or shut out in the gallery that is replaced. All of it is in the clear, so it can be read without the key. */
+/** Who is erased or shut out in the gallery that is replaced. All of it can be read without the key. */
 export interface PresentAccess {
   readonly state: GalleryState;
   readonly erasures: { readonly pseudonym: number; readonly sample_id: number }[];
   readonly revokedKeys: Row[];
+  readonly validKeys: { readonly id: string; readonly label: string | null }[];
+  /** With those of the keys that an earlier restore left out. */
   readonly keyGroups: { readonly key_id: string; readonly group_names: string }[];
-  readonly subjects: { readonly id: number; readonly suspended: number; readonly valid_until: number | null }[];
-  readonly memberships: { readonly pseudonym: number; readonly name: string }[];
+  readonly subjects: KnownAccess;
+  /** The subjects who have a hand, with their encrypted names. */
+  readonly withHands: { readonly id: number; readonly tag: Uint8Array; readonly encrypted: Uint8Array }[];
 }
+
+const WITH_HANDS = 'FROM subjects WHERE id IN (SELECT pseudonym FROM samples) ORDER BY id';
 
 export async function readPresentAccess(sql: Sql): Promise<PresentAccess | undefined> {
   const state = await readState(sql);
@@ -23,10 +29,22 @@ export async function readPresentAccess(sql: Sql): Promise<PresentAccess | undef
     revokedKeys: await sql.query(
       'SELECT key_id, hash, role, label, group_names, created_at, revoked_at FROM api_keys WHERE revoked_at IS NOT NULL',
     ),
-    keyGroups: await sql.query('SELECT key_id, group_names FROM api_keys'),
-    subjects: await sql.query('SELECT id, suspended, valid_until FROM subjects'),
-    memberships: await sql.query('SELECT pseudonym, name FROM memberships'),
+    validKeys: await sql.query(
+      'SELECT key_id AS id, label FROM api_keys WHERE revoked_at IS NULL ORDER BY api_keys.id',
+    ),
+    keyGroups: await sql.query(
+      'SELECT key_id, group_names FROM api_keys UNION ALL SELECT key_id, group_names FROM absent_keys',
+    ),
+    subjects: await readKnownAccess(sql),
+    withHands: await sql.query(`SELECT id, tag, encrypted ${WITH_HANDS}`),
   };
+}
+
+/** Those who have a hand in the present gallery and none in the restored one, under their number or their name. */
+export async function withHandsLost(restored: Sql, { withHands }: PresentAccess): Promise<PresentAccess['withHands']> {
+  const rows = await restored.query<{ id: number; tag: Uint8Array }>(`SELECT id, tag ${WITH_HANDS}`);
+  const kept = new Set(rows.flatMap(({ id, tag }) => [id, hexOf(tag)]));
+  return withHands.filter(({ id, tag }) => !kept.has(id) && !kept.has(hexOf(tag)));
 }
 
 /** Returns how many keys were valid until now. */
@@ -48,38 +66,23 @@ export async function revokeAgain(tx: Sql, { revokedKeys }: PresentAccess): Prom
   return revoked;
 }
 
-/** Gives each key the groups that it has now, so that a key that was narrowed since the backup stays so. */
-export async function keepKeyGroups(tx: Sql, { keyGroups }: PresentAccess): Promise<void> {
+/**
+ * Gives each key the groups that it has now, so that a key that was narrowed since the backup stays so. The groups of
+ * one that the backup lacks are kept for a later restore. Returns those of them that were in use.
+ */
+export async function keepKeyGroups(
+  tx: Sql,
+  { keyGroups, validKeys }: PresentAccess,
+): Promise<PresentAccess['validKeys']> {
+  const absent: Row[] = [];
   for (const { key_id, group_names } of keyGroups) {
-    await tx.query('UPDATE api_keys SET group_names = $2 WHERE key_id = $1', key_id, group_names);
+    const update = 'UPDATE api_keys SET group_names = $2 WHERE key_id = $1 RETURNING id';
+    if ((await tx.query(update, key_id, group_names)).length === 0)
+      absent.push({ id: absent.length + 1, key_id, group_names });
   }
-}
-
-/** Keeps suspensions, earlier end dates and departures from groups. Returns how many subjects that restricts. */
-export async function restrictAgain(tx: Sql, { subjects, memberships }: PresentAccess): Promise<number> {
-  const restricted = new Set<number>();
-  for (const { id, suspended, valid_until } of subjects) {
-    const changes = [
-      suspended &&
-        (await tx.query('UPDATE subjects SET suspended = 1 WHERE id = $1 AND suspended = 0 RETURNING id', id)),
-      valid_until !== null &&
-        (await tx.query(
-          'UPDATE subjects SET valid_until = $2 WHERE id = $1 AND (valid_until IS NULL OR valid_until > $2) RETURNING id',
-          id,
-          valid_until,
-        )),
-    ];
-    if (changes.some((rows) => rows && rows.length > 0)) restricted.add(id);
-  }
-  const enrolled = new Set(subjects.map(({ id }) => id));
-  const kept = new Set(memberships.map(({ pseudonym, name }) => `${pseudonym} ${name}`));
-  const earlier = await tx.query<PresentAccess['memberships'][number]>('SELECT pseudonym, name FROM memberships');
-  for (const { pseudonym, name } of earlier) {
-    if (!enrolled.has(pseudonym) || kept.has(`${pseudonym} ${name}`)) continue;
-    await tx.query('DELETE FROM memberships WHERE pseudonym = $1 AND name = $2', pseudonym, name);
-    restricted.add(pseudonym);
-  }
-  return restricted.size;
+  await tx.query('DELETE FROM absent_keys');
+  await insertRows(tx, 'absent_keys', absent);
+  return validKeys.filter(({ id }) => absent.some(({ key_id }) => key_id === id));
 }
 
 /** Goes on numbering where the present gallery stands, and keeps its list of erasures. */
@@ -93,6 +96,7 @@ export async function continueNumbers(tx: Transaction, state: GalleryState, pres
     last_subject: Math.max(state.last_subject, present.state.last_subject),
     last_sample: Math.max(state.last_sample, present.state.last_sample),
     last_reference: Math.max(state.last_reference, present.state.last_reference),
+    clock_accepted: Math.max(state.clock_accepted, present.state.clock_accepted),
   });
 }
 
@@ -104,7 +108,8 @@ export async function continueAudit(tx: Sql, present: Sql): Promise<void> {
         'SELECT coalesce((SELECT min(id) FROM audit), 0) AS first, coalesce((SELECT max(id) FROM audit), 0) AS last',
       )
     )[0];
-  const [ours, theirs] = [await span(tx), await span(present)];
+  const ours = await span(tx);
+  const theirs = await span(present);
   for (const range of idRanges(theirs.last, undefined, Math.max(ours.last, theirs.first - 1))) {
     await insertRows(tx, 'audit', await present.query('SELECT * FROM audit WHERE id > $1 AND id <= $2', ...range));
   }

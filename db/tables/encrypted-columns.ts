@@ -18,6 +18,8 @@ interface Column {
   readonly select: string;
   readonly lastId: (state: GalleryState) => number;
   readonly place: (row: Row) => string;
+  /** The kind of keyed hash by which the row is found, if it is. */
+  readonly tagged?: 'name' | 'card';
   /** Sets the value `$2` in the row with the id `$1`; `$3` and on are `more`. */
   readonly update: string;
   readonly more?: (row: Row, keys: Keyring, plain: Buffer) => SqlValue[];
@@ -27,15 +29,6 @@ interface Column {
 
 const REINDEX = 'Run "veingraph reindex".';
 
-const NAMES: Column = {
-  select: 'SELECT id, tag, encrypted AS value FROM subjects WHERE id > $1 AND id <= $2',
-  lastId: (state) => state.last_subject,
-  place: ({ id }) => PLACES.name(id),
-  update: 'UPDATE subjects SET encrypted = $2, tag = $3, likeness = $4 WHERE id = $1',
-  more: (_, keys, name) => Object.values(tagsOf(keys, name.toString())),
-  remedy: 'Restore a backup.',
-};
-
 const COLUMNS: readonly Column[] = [
   {
     select: 'SELECT id, encrypted AS value FROM model WHERE id > $1 AND id <= $2',
@@ -44,7 +37,24 @@ const COLUMNS: readonly Column[] = [
     update: 'UPDATE model SET encrypted = $2 WHERE id = $1',
     remedy: 'Run "veingraph reindex --model" with that model.',
   },
-  NAMES,
+  {
+    select: 'SELECT id, tag, encrypted AS value FROM subjects WHERE id > $1 AND id <= $2',
+    lastId: (state) => state.last_subject,
+    place: ({ id }) => PLACES.name(id),
+    tagged: 'name',
+    update: 'UPDATE subjects SET encrypted = $2, tag = $3, likeness = $4 WHERE id = $1',
+    more: (_, keys, name) => Object.values(tagsOf(keys, name.toString())),
+    remedy: 'Restore a backup.',
+  },
+  {
+    select: 'SELECT pseudonym AS id, tag, encrypted AS value FROM cards WHERE pseudonym > $1 AND pseudonym <= $2',
+    lastId: (state) => state.last_subject,
+    place: ({ id }) => PLACES.card(id),
+    tagged: 'card',
+    update: 'UPDATE cards SET encrypted = $2, tag = $3 WHERE pseudonym = $1 AND tag = $4',
+    more: ({ tag }, keys, card) => [keys.tag('card', card.toString()), tag],
+    remedy: 'Restore a backup.',
+  },
   {
     select: 'SELECT id, details AS value FROM subjects WHERE id > $1 AND id <= $2 AND details IS NOT NULL',
     lastId: (state) => state.last_subject,
@@ -102,7 +112,7 @@ export class EncryptedRows {
     const { column } = this;
     return (await sql.query<Row>(column.select, ...this.range)).map((row) => () => {
       const plain = keys.decrypt(column.place(row), row.value);
-      if (column === NAMES && !keys.tag('name', plain.toString()).equals(row.tag)) {
+      if (column.tagged && !keys.tag(column.tagged, plain.toString()).equals(row.tag)) {
         throw new DamagedGalleryError(`The stored ${column.place(row)} was altered.`);
       }
     });

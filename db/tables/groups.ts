@@ -2,7 +2,7 @@
 import { checked } from '../../src/util/arguments.js';
 import { likenessOf } from '../names.js';
 import { insertRows, queryIn, type Sql } from '../store.js';
-import { groupNames } from '../texts.js';
+import { groupNames, listItems } from '../texts.js';
 
 export interface GroupSummary {
   readonly group: string;
@@ -52,7 +52,7 @@ export async function groupResolver(sql: Sql): Promise<(typed: readonly string[]
   };
   const partsOf = (text: string): string[] => {
     const whole = text.trim().normalize('NFC');
-    const parts = inUse.has(whole) ? [whole] : whole.split(/[,;\n]/).filter((part) => likenessOf(part) !== '');
+    const parts = inUse.has(whole) ? [whole] : listItems(whole);
     // A text with no name in it is refused below. Dropping it could leave a key with no groups, which admits everyone.
     return parts.length > 0 ? parts : [''];
   };

@@ -155,10 +155,16 @@ export async function stateSide(tx: Sql, pseudonym: number, hand: Hand | null): 
  * a restore can erase the same again.
  */
 export async function erase(tx: Sql, pseudonym: number, sampleId?: number): Promise<void> {
-  if (sampleId === undefined) await tx.query('DELETE FROM subjects WHERE id = $1', pseudonym);
-  else await tx.query('DELETE FROM samples WHERE id = $1', sampleId);
   const remember = 'INSERT INTO erasures (pseudonym, sample_id) VALUES ($1, $2) ON CONFLICT DO NOTHING';
   await tx.query(remember, pseudonym, sampleId ?? WHOLE_SUBJECT);
+  if (sampleId !== undefined) return void (await tx.query('DELETE FROM samples WHERE id = $1', sampleId));
+  // Someone who enrolled again after a restore has an earlier number in some backups.
+  const earlier = await tx.query<{ pseudonym: number }>(
+    'DELETE FROM absent_subjects WHERE name_tag = (SELECT tag FROM subjects WHERE id = $1) RETURNING pseudonym',
+    pseudonym,
+  );
+  for (const row of earlier) await tx.query(remember, row.pseudonym, WHOLE_SUBJECT);
+  await tx.query('DELETE FROM subjects WHERE id = $1', pseudonym);
 }
 
 /** In the table `erasures`, in the place of a sample's id. */

@@ -1,25 +1,27 @@
 /** Who is enrolled: names, and what is recorded with them. */
 import { createHash } from 'node:crypto';
-import { setImmediate as breathe } from 'node:timers/promises';
 import { decryptName, type Encrypted, encryptName, PLACES, tagsOf } from '../crypto/encrypted.js';
 import type { Keyring } from '../crypto/keyring.js';
 import { DamagedGalleryError, UnknownSubjectError } from '../errors.js';
-import { type Hand, likenessOf, searchFor } from '../names.js';
-import { insertRows, queryIn, type Sql } from '../store.js';
+import { likenessOf } from '../names.js';
+import { insertRows, queryIn, type Sql, type SqlValue } from '../store.js';
 import { LAST_END_DATE } from '../texts.js';
 import type { Vault } from '../vault.js';
+import { cardsOf, holderOf } from './cards.js';
 import { groupsOf } from './groups.js';
-import { handsOf, type SampleSummary, samplesOf } from './samples.js';
 
 /** Only an active subject matches. */
-export type SubjectStatus = 'active' | 'suspended' | 'expired';
+export const STATUSES = ['active', 'suspended', 'expired', 'not-started'] as const;
+
+export type SubjectStatus = (typeof STATUSES)[number];
 
 export interface SubjectRecord {
   readonly subject: string;
   /** The number that stands for the subject in the audit trail. */
   readonly pseudonym: number;
   readonly details: Readonly<Record<string, string>>;
-  /** The last moment at which they match, in ISO 8601. */
+  /** The first and the last moment at which they match, in ISO 8601. */
+  readonly starts: string | null;
   readonly until: string | null;
   readonly suspended: boolean;
   readonly status: SubjectStatus;
@@ -28,58 +30,54 @@ export interface SubjectRecord {
 /** All of a record that can be changed. */
 export interface EditableRecord extends Omit<SubjectRecord, 'status'> {
   readonly groups: string[];
-}
-
-export interface SubjectSummary extends SubjectRecord, EditableRecord {
-  /** Changes with the record, and not with the samples. Pass it as `ifVersion` to act only on what was read. */
-  readonly version: string;
-  readonly hands: { readonly hand: Hand | null; readonly samples: number }[];
-}
-
-export interface SubjectDetails extends SubjectSummary {
-  readonly samples: SampleSummary[];
-}
-
-export interface SubjectQuery {
-  /** Only those whose name and details hold these words, whatever their order, accents, case and punctuation. */
-  readonly search?: string;
-  /** Only the members of this group. */
-  readonly group?: string;
-  /** `next` of the page before. */
-  readonly after?: number;
-  readonly limit?: number;
-}
-
-export interface SubjectPage {
-  /** In the order of their first enrolment. */
-  readonly subjects: SubjectSummary[];
-  readonly next: number | null;
+  readonly cards: string[];
 }
 
 interface SubjectRow extends Encrypted {
   readonly id: number;
   readonly details: Uint8Array | null;
+  readonly valid_from: number | null;
   readonly valid_until: number | null;
   readonly suspended: number;
 }
 
-const SELECT = 'SELECT id, encrypted, details, valid_until, suspended FROM subjects';
-
-/** Names are encrypted, so a search decrypts them all: this many at a time, which takes some milliseconds. */
-const NAMES_PER_STEP = 500;
+const SELECT = 'SELECT id, encrypted, details, valid_from, valid_until, suspended FROM subjects';
 
 /** 64 bits, which no two versions share by chance. */
 const VERSION_DIGITS = 16;
 
-function recordOf(keys: Keyring, { id, encrypted, details, valid_until, suspended }: SubjectRow): SubjectRecord {
+function statusOf({ suspended, valid_from, valid_until }: SubjectRow): SubjectStatus {
+  if (suspended) return 'suspended';
+  if (Date.now() > (valid_until ?? Infinity)) return 'expired';
+  return Date.now() < (valid_from ?? -Infinity) ? 'not-started' : 'active';
+}
+
+const isoOf = (time: number | null): string | null =>
+  time === null ? null : new Date(Math.min(time, LAST_END_DATE)).toISOString();
+
+const millisecondsOf = (iso: string | null): number | null => (iso === null ? null : Date.parse(iso));
+
+function recordOf(keys: Keyring, row: SubjectRow): SubjectRecord {
+  const { id, encrypted, details } = row;
   return {
     subject: decryptName(keys, id, encrypted),
     pseudonym: id,
     details: details ? JSON.parse(keys.decrypt(PLACES.details(id), details).toString()) : {},
-    until: valid_until === null ? null : new Date(Math.min(valid_until, LAST_END_DATE)).toISOString(),
-    suspended: suspended === 1,
-    status: suspended ? 'suspended' : Date.now() > (valid_until ?? Infinity) ? 'expired' : 'active',
+    starts: isoOf(row.valid_from),
+    until: isoOf(row.valid_until),
+    suspended: row.suspended === 1,
+    status: statusOf(row),
   };
+}
+
+/** `clauses` follow the table's name in the statement. */
+export async function selectSubjects(
+  { keys }: Vault,
+  sql: Sql,
+  clauses: string,
+  ...values: SqlValue[]
+): Promise<SubjectRecord[]> {
+  return (await sql.query<SubjectRow>(`${SELECT} ${clauses}`, ...values)).map((row) => recordOf(keys, row));
 }
 
 /** Those of the names that are enrolled. They must be in normal form. */
@@ -101,6 +99,17 @@ export async function findSubject(vault: Vault, sql: Sql, name: string): Promise
   return (await findSubjects(vault, sql, [name])).get(name);
 }
 
+export async function findHolder(vault: Vault, sql: Sql, card: string): Promise<SubjectRecord | undefined> {
+  const pseudonym = await holderOf(vault, sql, card);
+  return pseudonym === undefined ? undefined : (await selectSubjects(vault, sql, 'WHERE id = $1', pseudonym)).at(0);
+}
+
+/** Whom a card or a name stands for. The card comes first, since it may have passed on from someone named after it. */
+export async function findClaimed(vault: Vault, sql: Sql, claim: string): Promise<SubjectRecord | undefined> {
+  const holder = await findHolder(vault, sql, claim);
+  return holder ?? findSubject(vault, sql, claim);
+}
+
 export async function requireSubject(vault: Vault, sql: Sql, name: string): Promise<SubjectRecord> {
   const record = await findSubject(vault, sql, name);
   if (record) return record;
@@ -109,7 +118,7 @@ export async function requireSubject(vault: Vault, sql: Sql, name: string): Prom
   throw new UnknownSubjectError(name);
 }
 
-/** The enrolled names that a reader would take for this one. Those of schema 1 have no likeness until a reindex. */
+/** The enrolled names that a reader would take for this one. Those of earlier schemas have no likeness until a reindex. */
 export async function similarNames({ keys }: Vault, sql: Sql, name: string): Promise<string[]> {
   const rows = await sql.query<{ id: number } & Encrypted>(
     `SELECT id, encrypted FROM subjects WHERE likeness = $1
@@ -138,29 +147,34 @@ export function recordsOf(vault: Vault, pseudonyms: readonly number[]): Promise<
   });
 }
 
-export async function withGroups(
-  sql: Sql,
-  records: readonly SubjectRecord[],
-): Promise<(SubjectRecord & EditableRecord)[]> {
-  const groups = await groupsOf(
-    sql,
-    records.map(({ pseudonym }) => pseudonym),
-  );
-  return records.map((record) => ({ ...record, groups: groups.get(record.pseudonym) ?? [] }));
-}
-
-/** As `recordsOf`, with their groups. */
-export async function accessRecordsOf(
+export async function editableRecords<Found extends SubjectRecord>(
   vault: Vault,
-  pseudonyms: readonly number[],
-): Promise<Map<number, SubjectRecord & EditableRecord>> {
-  const records = await withGroups(vault.store, [...(await recordsOf(vault, pseudonyms)).values()]);
-  return new Map(records.map((record) => [record.pseudonym, record]));
+  sql: Sql,
+  records: readonly Found[],
+): Promise<(Found & EditableRecord)[]> {
+  const pseudonyms = records.map(({ pseudonym }) => pseudonym);
+  const groups = await groupsOf(sql, pseudonyms);
+  const cards = await cardsOf(vault, sql, pseudonyms);
+  return records.map((record) => ({
+    ...record,
+    groups: groups.get(record.pseudonym) ?? [],
+    cards: cards.get(record.pseudonym) ?? [],
+  }));
 }
 
 /** The pseudonym is part of it, so a later subject of the same name never has the same version. */
-export function versionOf({ pseudonym, subject, details, until, suspended, groups }: EditableRecord): string {
-  const content = [pseudonym, subject, Object.entries(details).sort(), until, suspended, groups.toSorted()];
+export function versionOf(record: EditableRecord): string {
+  const { pseudonym, subject, details, starts, until, suspended, groups, cards } = record;
+  const content = [
+    pseudonym,
+    subject,
+    Object.entries(details).sort(),
+    starts,
+    until,
+    suspended,
+    groups.toSorted(),
+    cards,
+  ];
   return createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, VERSION_DIGITS);
 }
 
@@ -172,11 +186,11 @@ export function insertSubjects({ keys }: Vault, tx: Sql, subjects: readonly NewS
 }
 
 export async function writeRecord({ keys }: Vault, tx: Sql, record: Omit<SubjectRecord, 'status'>): Promise<void> {
-  const { pseudonym, subject, details, until, suspended } = record;
+  const { pseudonym, subject, details, starts, until, suspended } = record;
   const { tag, likeness, encrypted } = encryptName(keys, pseudonym, subject);
   await tx.query(
-    `UPDATE subjects SET tag = $2, likeness = $3, encrypted = $4, details = $5, valid_until = $6, suspended = $7
-     WHERE id = $1`,
+    `UPDATE subjects SET tag = $2, likeness = $3, encrypted = $4, details = $5, valid_from = $6, valid_until = $7,
+       suspended = $8 WHERE id = $1`,
     pseudonym,
     tag,
     likeness,
@@ -184,43 +198,8 @@ export async function writeRecord({ keys }: Vault, tx: Sql, record: Omit<Subject
     Object.keys(details).length > 0
       ? keys.encrypt(PLACES.details(pseudonym), Buffer.from(JSON.stringify(details)))
       : null,
-    until === null ? null : Date.parse(until),
+    millisecondsOf(starts),
+    millisecondsOf(until),
     Number(suspended),
   );
-}
-
-async function summariesOf(sql: Sql, records: readonly SubjectRecord[]): Promise<SubjectSummary[]> {
-  const pseudonyms = records.map(({ pseudonym }) => pseudonym);
-  const hands = await handsOf(sql, pseudonyms);
-  return (await withGroups(sql, records)).map((record) => ({
-    ...record,
-    version: versionOf(record),
-    hands: hands.get(record.pseudonym) ?? [],
-  }));
-}
-
-export async function subjectDetails(vault: Vault, sql: Sql, name: string): Promise<SubjectDetails> {
-  const [summary] = await summariesOf(sql, [await requireSubject(vault, sql, name)]);
-  return { ...summary, samples: await samplesOf(sql, summary.pseudonym) };
-}
-
-export async function listSubjects(vault: Vault, query: SubjectQuery): Promise<SubjectPage> {
-  const { search = '', group, limit = Infinity } = query;
-  const fits = search.trim() === '' ? undefined : searchFor(search);
-  const isWanted = ({ subject, details }: SubjectRecord): boolean =>
-    fits?.([subject, ...Object.values(details)]) ?? true;
-  const step = fits ? NAMES_PER_STEP : Math.min(NAMES_PER_STEP, limit + 1);
-  const statement =
-    group === undefined
-      ? `${SELECT} WHERE id > $1 ORDER BY id LIMIT $2`
-      : `${SELECT} JOIN memberships ON pseudonym = id WHERE name = $3 AND pseudonym > $1 ORDER BY pseudonym LIMIT $2`;
-  const found: SubjectSummary[] = [];
-  await vault.state();
-  for (let after = query.after ?? 0; found.length <= limit; await breathe()) {
-    const rows = await vault.store.query<SubjectRow>(statement, after, step, ...(group === undefined ? [] : [group]));
-    found.push(...(await summariesOf(vault.store, rows.map((row) => recordOf(vault.keys, row)).filter(isWanted))));
-    if (rows.length < step) break;
-    after = rows[step - 1].id;
-  }
-  return { subjects: found.slice(0, limit), next: found.length > limit ? found[limit - 1].pseudonym : null };
 }

@@ -6,6 +6,7 @@ import { encryptedRows } from '../../db/tables/encrypted-columns.js';
 import { referenceOf, referenceRowsBetween, subjectsLackingReferences, vectorOf } from '../../db/tables/references.js';
 import { countRows, type GalleryState, type Vault } from '../../db/vault.js';
 import type { DecisionContext } from '../../verify/hand-score.js';
+import { clockFault } from '../health.js';
 
 export interface CheckReport {
   readonly ok: boolean;
@@ -122,5 +123,6 @@ export async function checkForUse(
 ): Promise<CheckReport> {
   const report = await checkGallery(vault, progress);
   const reason = await reasonToReindex(vault, context);
-  return reason ? { ...report, ok: false, problems: [reason, ...report.problems] } : report;
+  const problems = [reason ?? [], (await clockFault(vault))?.message ?? [], report.problems].flat();
+  return { ...report, ok: problems.length === 0, problems };
 }

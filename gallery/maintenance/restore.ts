@@ -4,9 +4,10 @@
  */
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { decryptName } from '../../db/crypto/encrypted.js';
 import { oldKeyFile, readKeyFile } from '../../db/crypto/key-file.js';
 import { Keyring } from '../../db/crypto/keyring.js';
-import { DamagedGalleryError, GalleryKeyError } from '../../db/errors.js';
+import { DamagedGalleryError, GalleryKeyError, unlessDamaged } from '../../db/errors.js';
 import { fileOf, isAddress, openStore } from '../../db/open-store.js';
 import { keyFileOf, readKey } from '../../db/open-vault.js';
 import { copyDatabase } from '../../db/sqlite/database-files.js';
@@ -16,10 +17,11 @@ import {
   continueNumbers,
   keepKeyGroups,
   type PresentAccess,
-  restrictAgain,
   revokeAgain,
   revokeAllKeys,
+  withHandsLost,
 } from '../../db/tables/carry-over.js';
+import { restrictAgain } from '../../db/tables/restrictions.js';
 import { ownersOf, WHOLE_SUBJECT } from '../../db/tables/samples.js';
 import { recordsOf } from '../../db/tables/subjects.js';
 import { makeWorkFolder, removeAbandonedCopies } from '../../db/temporary-copies.js';
@@ -42,7 +44,7 @@ interface Reapplied {
   readonly erasedSubjects: number;
   readonly erasedSamples: number;
   readonly revokedKeys: number;
-  /** Subjects who stay suspended, keep an earlier end date, or stay out of a group. */
+  /** Subjects who stay suspended, keep narrower dates, stay out of a group or stay without a card. */
   readonly restricted: number;
 }
 
@@ -50,6 +52,10 @@ export interface Restored extends Reapplied {
   readonly subjects: number;
   readonly hands: number;
   readonly samples: number;
+  /** Those who had a hand, and have none in the backup. A name that cannot be read is given as its number, "#2". */
+  readonly mustEnrol: string[];
+  /** The API keys that were made since the backup, and work no more. */
+  readonly lostKeys: PresentAccess['validKeys'];
   /** The backup is of an earlier version or model, and decides nothing until a reindex. */
   readonly needsReindex: boolean;
   /** Where the replaced gallery is now. */
@@ -95,13 +101,18 @@ async function bringUpToDate(
   options: RestoreOptions,
 ): Promise<Omit<Restored, 'kept'>> {
   const { actor } = options;
-  const [known, unreadable] = typeof present === 'string' ? [undefined, present] : [present, null];
+  const known = typeof present === 'string' ? undefined : present;
+  const unreadable = typeof present === 'string' ? present : null;
   const before = await vault.state();
   const restrictions = await vault.change(async (tx, state) => {
-    if (!known) return { revokedKeys: await revokeAllKeys(tx), restricted: 0 };
+    if (!known) return { revokedKeys: await revokeAllKeys(tx), restricted: 0, lostKeys: [] };
     await continueNumbers(tx, state, known);
-    await keepKeyGroups(tx, known);
-    return { revokedKeys: await revokeAgain(tx, known), restricted: await restrictAgain(tx, known) };
+    const revokedKeys = await revokeAgain(tx, known);
+    return {
+      revokedKeys,
+      lostKeys: await keepKeyGroups(tx, known),
+      restricted: await restrictAgain(tx, known.subjects),
+    };
   });
   let opened: DecisionContext | undefined;
   const context = async (): Promise<DecisionContext> => (opened ??= await openContext(vault, options));
@@ -112,10 +123,18 @@ async function bringUpToDate(
     const { subjects, hands, samples } = await vault.state();
     const erased = { erasedSubjects: before.subjects - subjects, erasedSamples: before.samples - samples };
     const needsReindex = (await reasonToReindex(vault, context)) !== undefined;
-    return { subjects, hands, samples, ...erased, ...restrictions, needsReindex, unreadable };
+    const mustEnrol = known ? await namesWithoutHands(vault, known) : [];
+    return { subjects, hands, samples, ...erased, ...restrictions, mustEnrol, needsReindex, unreadable };
   } finally {
     if (!options.recogniser) await opened?.recogniser.close();
   }
+}
+
+async function namesWithoutHands({ keys, store }: Vault, present: PresentAccess): Promise<string[]> {
+  const names = (await withHandsLost(store, present)).map(
+    async ({ id, encrypted }) => (await unlessDamaged(() => decryptName(keys, id, encrypted))) ?? `#${id}`,
+  );
+  return Promise.all(names);
 }
 
 async function eraseAgain(
@@ -126,8 +145,9 @@ async function eraseAgain(
   const sampleId = sample_id === WHOLE_SUBJECT ? undefined : sample_id;
   const record = (await recordsOf(vault, [pseudonym])).get(pseudonym);
   const samples = await ownersOf(vault.store, [pseudonym]);
-  if (record && samples.some((own) => sampleId === undefined || own.sampleId === sampleId)) {
-    await remove(vault, record.subject, { ...erasure, sampleId });
+  if (record && (sampleId === undefined || samples.some((own) => own.sampleId === sampleId))) {
+    // The sample was not their last when it was erased, although it may be in the backup.
+    await remove(vault, record.subject, { ...erasure, sampleId, keepSubject: sampleId !== undefined });
   }
 }
 

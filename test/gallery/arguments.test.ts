@@ -1,3 +1,4 @@
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { auditCsv } from '../../gallery/audit-csv.js';
 import { openGallery } from '../../gallery/gallery.js';
@@ -92,6 +93,8 @@ test('the audit trail as CSV holds nothing that a spreadsheet would run', async 
   const gallery = await open(newPlace());
   await gallery.enroll('=1+1,\n"x"', image(1), { actor: '@home' });
   const { entries } = await gallery.audit({ names: true });
-  expect(auditCsv(entries)).toMatch(/^\ufeffid,at,.*\n1,[^,]*,enroll,stored,"'@home",,1,"'=1\+1,\n""x""",,1,,,1\n$/);
-  expect(auditCsv([], { header: false })).toBe('');
+  expect(await text(auditCsv([[], entries]))).toMatch(
+    /^\ufeffid,at,.*\n1,[^,]*,enroll,stored,"'@home",,1,"'=1\+1,\n""x""",,1,,,1,\n$/,
+  );
+  expect(await text(auditCsv([[], []]))).toMatch(/^\ufeffid,.*\n$/);
 });

@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { endDate, moment } from '../../gallery/dates.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { endDate, moment, timeZone } from '../../gallery/dates.js';
 
 const iso = (schema, given) => new Date(schema.parse(given)).toISOString();
 
@@ -34,4 +34,28 @@ test('an implausible or unclear end date is refused', () => {
   const years = ['0027-01-01', '20277-01-01', '+020277-01-01T00:00Z', '1927-01-01', new Date('+020277-01-01')];
   for (const given of [...years, '2030', '2030-06', '18:00', '2030-02-30', '2030-06-30T25:00', '01/02/2030', '47664'])
     expect(endDate().safeParse(given).success, String(given)).toBe(false);
+});
+
+test('a zone is a name of IANA or an offset, and never an abbreviation that may be misread', () => {
+  const noonIn = (zone) => iso(moment('first', timeZone.parse(zone)), '2030-06-30T12:00').slice(11, 16);
+  const zones = { 'Europe/London': '11:00', 'Asia/Calcutta': '06:30', Japan: '03:00', UTC: '12:00', '-03:30': '15:30' };
+  for (const [zone, time] of Object.entries(zones)) expect(noonIn(zone), zone).toBe(time);
+  for (const zone of [
+    'BST',
+    'bst',
+    'IST',
+    'CST',
+    'AST',
+    'PST',
+    'CEST',
+    'SystemV/EST5',
+    'local',
+    ' 02:00',
+    '+25:00',
+    '',
+  ])
+    expect(timeZone.safeParse(zone).success, zone).toBe(false);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('TZ', 'BST');
+  expect(() => endDate().parse('2030-06-30')).toThrow(/TZ is the abbreviation BST/);
 });

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { addUnchecked, shortlist } from '../../gallery/experiments.js';
 import { openGallery } from '../../gallery/gallery.js';
 import { openVault } from '../../db/open-vault.js';
@@ -31,6 +31,13 @@ export async function sql(place, text, ...values) {
   } finally {
     await store.close();
   }
+}
+
+/** Returns the function that sets the clock, with the arguments of `new Date`. */
+export function stoppedClock() {
+  const clock = vi.spyOn(Date, 'now');
+  onTestFinished(() => clock.mockRestore());
+  return (...time) => clock.mockReturnValue(Number(new Date(...time)));
 }
 
 export const range = (count, first = 0) => Array.from({ length: count }, (_, index) => first + index);

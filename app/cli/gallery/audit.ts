@@ -11,12 +11,9 @@ import { counted } from './text.js';
 
 interface AuditFlags extends GalleryFlags, Omit<AuditQuery, 'actor' | 'details'> {
   readonly detail?: string[];
-  readonly key?: string;
+  readonly key?: string[];
   readonly csv?: boolean;
 }
-
-/** An export is written page by page, so its size is not bound by memory. */
-const ENTRIES_PER_PAGE = 5000;
 
 function auditLine(entry: AuditEntry): string {
   const { at, action, outcome, actor, actorLabel, pseudonym, subject, hand, sampleId, score, detail, count } = entry;
@@ -27,6 +24,7 @@ function auditLine(entry: AuditEntry): string {
     hand,
     sampleId !== null && `sample ${sampleId}`,
     score !== null && `score ${score}`,
+    entry.quality !== null && `quality ${entry.quality}`,
     detail,
     count > 1 && `${count} times`,
     actor && `by ${actor}${actorLabel ? ` (${actorLabel})` : ''}${entry.actorRevoked ? ', since revoked' : ''}`,
@@ -38,24 +36,18 @@ function auditLine(entry: AuditEntry): string {
 
 async function writeCsv(gallery: Gallery, query: AuditQuery): Promise<void> {
   const { auditCsv, BYTE_ORDER_MARK } = await import('../../../gallery/audit-csv.js');
-  const cursor = query.after === undefined ? 'before' : 'after';
-  let left = query.limit ?? Infinity;
-  for (let position = query[cursor], header = true; left > 0; header = false) {
-    const limit = Math.min(left, ENTRIES_PER_PAGE);
-    const { entries, next } = await gallery.audit({ ...query, limit, [cursor]: position });
-    const text = auditCsv(entries, { header, details: query.details });
+  for await (const text of auditCsv(await gallery.auditPages(query), query)) {
     // A file must hold names as they are; a terminal must not obey them.
     if (process.stdout.isTTY) print({}, null, text.replace(BYTE_ORDER_MARK, '').trimEnd());
     else if (!process.stdout.write(text)) await once(process.stdout, 'drain');
-    if (next === null || entries.length < limit) return;
-    [position, left] = [next, left - limit];
   }
 }
 
 async function audit(flags: AuditFlags): Promise<void> {
-  const { subject, pseudonym, action, outcome, key: actor, since, until, before, after, limit, names } = flags;
+  const { subject, pseudonym, action, outcome, key: actor, doors, since, until, before, after, limit, names } = flags;
   const details = flags.detail?.map((name) => name.trim().normalize('NFC'));
-  const query = { subject, pseudonym, action, outcome, actor, since, until, before, after, limit, names, details };
+  const filter = { subject, pseudonym, action, outcome, actor, doors, since, until };
+  const query = { ...filter, before, after, limit, names, details };
   if (flags.csv) return withGallery(flags, (gallery) => writeCsv(gallery, query));
   const { entries, next } = await withGallery(flags, (gallery) => gallery.audit(query));
   print(flags, entries, entries.map(auditLine).join('\n') || 'No events.');
@@ -78,24 +70,25 @@ export function addAuditCommands(program: Command): void {
     'audit',
     'read the audit trail, newest first',
     'audit --subject subject-17',
-    'audit --key 3f9a1c07be52 --outcome match --since 2030-01-07T09:00 --until 2030-01-07T10:00 --names',
-    'audit --since 2030-01-01 --until 2030-01-31 --names --csv > january.csv',
+    'audit --key "front door" --outcome match --since 2030-01-07T09:00 --until 2030-01-07T10:00 --names',
+    'audit --doors --outcome match --since 2030-01-01 --until 2030-01-31 --names --csv > january.csv',
     'audit --after 0 --action identify --json',
   )
     .option('--limit <count>', 'how many events to show (default: 100, or all with --csv)', wholeNumber(1))
     .option('--before <id>', 'only events older than this one', wholeNumber(1))
     .option('--after <id>', 'read forwards, oldest first, from this event or from 0', wholeNumber(0))
     .option('--since <date>', 'only events from this day or moment on')
-    .option('--until <date>', 'only events up to and with this day or moment')
+    .option('--until <date>', 'only events up to the end of this day, minute or second')
     .option('--subject <name>', 'only the events of this subject')
     .option(
       '--pseudonym <number>',
       'only the events of the subject with this number, who may be erased',
       wholeNumber(1),
     )
-    .option('--action <name>', 'only this kind of event, such as enroll, verify, identify or remove')
-    .option('--outcome <name>', 'only this outcome, such as match, no-match or locked')
-    .option('--key <id>', 'only the events of this API key, or of "cli"')
+    .option('--action <names>', 'only these kinds of event, such as enroll, verify, identify or remove', repeated)
+    .option('--outcome <names>', 'only these outcomes, such as match, no-match or locked', repeated)
+    .option('--key <ids|labels>', 'only the events of these keys or doors, or of "cli"', repeated)
+    .option('--doors', 'only the events of doors, and not of desks or the command line')
     .option('--names', 'show the names of subjects who are still enrolled')
     .option('--detail <name>', 'add this detail of each subject, such as their department; can be repeated', repeated)
     .addOption(new Option('--csv', 'print CSV').conflicts('json'));

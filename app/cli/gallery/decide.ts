@@ -31,6 +31,8 @@ const DENIALS: Record<DenialReason, string> = {
   'different-hands': 'the frames show different hands',
   suspended: 'the subject is suspended',
   expired: "the subject's end date has passed",
+  'not-started': "the subject's start date has not come",
+  'wrong-clock': 'the clock is behind the audit trail; see "veingraph clock"',
   'not-in-group': 'the subject is in none of these groups',
 };
 
@@ -143,7 +145,7 @@ export function addDecisionCommands(program: Command): void {
     addCommand(
       program,
       'verify <subject> <image...>',
-      `decide whether an image, or a burst of up to ${MAX_FRAMES}, shows a hand of this subject (1:1)`,
+      `decide whether an image, or a burst of up to ${MAX_FRAMES}, shows a hand of the subject with this card or name (1:1)`,
       'verify subject-17 probe.png',
       'verify -- "$name" frame-*.png',
     ).addOption(handOption('compare with this hand only')),

@@ -21,6 +21,8 @@ export interface RowFlags extends SheetFlags, Pick<DatasetOptions, 'layout' | 'p
   readonly from?: string;
   readonly detail?: Record<string, string>;
   readonly group?: string[];
+  readonly card?: string[];
+  readonly starts?: Date;
   readonly until?: Date;
 }
 
@@ -48,8 +50,10 @@ async function rowsFrom(source: string, flags: RowFlags): Promise<Rows> {
   if (!isSheet && (flags.detailColumn || ACCESS_COLUMNS.some((role) => role in column))) {
     throw new InputError(`${source} is a folder, which has no columns.`);
   }
-  const sheet: Sheet = isSheet ? await readSheet(source, 'manifest', flags) : { rows: [] };
-  const [byLine, bySubject] = [new Map(sheet.rows.map((row) => [row.line, row])), statementsOf(sheet.rows)];
+  const given = { details: flags.detail, groups: flags.group, starts: flags.starts, until: flags.until };
+  const sheet: Sheet = isSheet ? await readSheet(source, 'manifest', flags, given) : { rows: [] };
+  const byLine = new Map(sheet.rows.map((row) => [row.line, row]));
+  const bySubject = statementsOf(sheet.rows);
 
   const rows: Row[] = [];
   const bad = dataset.leftOut.filter((entry) => entry.bad);
@@ -57,7 +61,9 @@ async function rowsFrom(source: string, flags: RowFlags): Promise<Rows> {
     const own = byLine.get(line ?? 0);
     // Rows with other details are another person's. Enrolment refuses the later ones, and their access goes with them.
     const ofPerson = own && !own.fault && bySubject.get(own.subject)?.filter((row) => !contradiction(own, row));
-    const access = own?.fault ? { fault: own.fault } : agreedAccess(ofPerson || []);
+    const otherSide = hand && flags.hand && hand !== flags.hand && `it is a ${hand} hand, which contradicts --hand`;
+    const fault = own?.fault ?? otherSide;
+    const access = fault ? { fault } : agreedAccess(ofPerson || []);
     if ('fault' in access) {
       bad.push({ key, line, reason: access.fault, bad: true });
       continue;
@@ -66,9 +72,8 @@ async function rowsFrom(source: string, flags: RowFlags): Promise<Rows> {
       subject,
       hand: hand ?? flags.hand ?? null,
       image: path,
+      ...given,
       details: { ...flags.detail, ...own?.changes.details },
-      groups: flags.group,
-      until: flags.until,
       ...access,
       key,
       line: line ?? undefined,

@@ -17,7 +17,7 @@ import {
   withGallery,
   workersFor,
 } from './options.js';
-import { addSheetOptions, detailOption, untilOption } from './record-options.js';
+import { addSheetOptions, cardOption, detailOption, startsOption, untilOption } from './record-options.js';
 import { exitCodeOf, gravest, refusalFields, refusalText } from './refusals.js';
 import { counted, who } from './text.js';
 
@@ -101,6 +101,8 @@ export function addEnrollCommand(program: Command): void {
     .option('--from <manifest|folder>', 'enrol every image of a manifest or a dataset folder')
     .addOption(detailOption('store a short text with the subject'))
     .addOption(groupOption('add the subject to this group'))
+    .addOption(cardOption('give the subject this card').conflicts('from'))
+    .addOption(startsOption())
     .addOption(untilOption())
     .option('--second-hand', 'the images show the other hand of the person who is enrolled under this name')
     .option('--force', 'store a sample in spite of a conflict with an enrolled hand, name or detail')
@@ -111,13 +113,13 @@ export function addEnrollCommand(program: Command): void {
     async (subject: string | undefined, images: string[], flags: EnrollFlags) => {
       const given = await (await import('./enroll-rows.js')).rowsOf(subject, images, flags);
       const { rows } = given;
-      const { force, secondHand, roi, minQuality, group: groups, until } = flags;
+      const { force, secondHand, roi, minQuality, group: groups, card: cards, starts, until } = flags;
       const options = { force, secondHand, roi, minQuality, actor: ACTOR };
       const outcomes = await withGallery(
         flags,
         (gallery) =>
           flags.from === undefined
-            ? gallery.enrollMany(rows, { ...options, groups, until })
+            ? gallery.enrollMany(rows, { ...options, groups, cards, starts, until })
             : withProgress((progress) => gallery.enrollMany(rows, { ...options, progress })),
         { create: true, workers: workersFor(rows.length) },
       );

@@ -119,6 +119,14 @@ async function restore(
       ? `Erased again: ${counted(result.erasedSubjects, 'subject')}, ${counted(result.erasedSamples, 'sample')}. ` +
         `Revoked again: ${keys}. Restricted again: ${counted(result.restricted, 'subject')}.`
       : `Revoked ${keys}.`,
+    result.mustEnrol.length > 0 &&
+      oneLine(
+        `The backup has no hand of these, who must enrol again: ${result.mustEnrol.map((name) => JSON.stringify(name)).join(', ')}.`,
+      ),
+    result.lostKeys.length > 0 &&
+      oneLine(
+        `It lacks these keys, which work no more: ${result.lostKeys.map(({ id, label }) => label ?? id).join(', ')}.`,
+      ),
     result.kept &&
       `What it replaced is kept in ${result.kept}. Delete that once you are sure: erasures do not reach it.`,
     result.needsReindex && 'The backup is of an earlier version or model. Run "veingraph reindex" now.',
@@ -126,7 +134,20 @@ async function restore(
   print(flags, result, lines.filter(Boolean).join('\n'));
 }
 
+async function clock(flags: GalleryFlags & { accept?: boolean }): Promise<void> {
+  await withGallery(flags, async (gallery) => {
+    const accepted = Boolean(flags.accept) && (await gallery.acceptClock({ actor: ACTOR }));
+    const fault = await gallery.clockFault();
+    const ifRight = accepted ? 'The clock is accepted as right.' : 'The clock is not behind the audit trail.';
+    print(flags, { accepted, fault }, fault?.message ?? ifRight);
+    if (fault) process.exitCode = EXIT.error;
+  });
+}
+
 export function addMaintenanceCommands(program: Command): void {
+  addGalleryOptions(addCommand(program, 'clock', 'say whether the clock is behind the audit trail', 'clock --accept'))
+    .option('--accept', 'take the clock as right, so that subjects with dates match again')
+    .action(clock);
   addGalleryOptions(
     addCommand(program, 'check', 'verify every name, sample, template and vector of a gallery', 'check'),
   ).action(check);

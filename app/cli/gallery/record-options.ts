@@ -1,8 +1,8 @@
 /** The options that `enroll` and `update` share. They are checked before a gallery is opened or made. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { z } from 'zod';
-import { detailChanges } from '../../../db/texts.js';
-import { endDate } from '../../../gallery/dates.js';
+import { cardNumbers, detailChanges } from '../../../db/texts.js';
+import { endDate, startDate, type TimeSchema } from '../../../gallery/dates.js';
 import { keyValues, repeated } from './options.js';
 
 function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
@@ -11,9 +11,18 @@ function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
   throw new InvalidArgumentError(`${error.issues[0].message.replace(/^./, (letter) => letter.toUpperCase())}.`);
 }
 
-export function untilOption(): Option {
-  return new Option('--until <date>', 'the last day, or moment, on which they match').argParser(
-    (text) => new Date(parsed(endDate(), text)),
+const dateOption = (flags: string, description: string, schema: TimeSchema): Option =>
+  new Option(flags, description).argParser((text) => new Date(parsed(schema, text)));
+
+export const startsOption = (): Option =>
+  dateOption('--starts <date>', 'the first day, or moment, on which they match', startDate());
+
+export const untilOption = (): Option =>
+  dateOption('--until <date>', 'the last day, or moment, on which they match', endDate());
+
+export function cardOption(description: string): Option {
+  return new Option('--card <numbers>', `${description}; repeat it or use commas for several`).argParser(
+    (text, earlier?: string[] | false) => parsed(cardNumbers, [...(earlier || []), ...text.split(/[,;]/)]),
   );
 }
 
@@ -23,12 +32,12 @@ export function detailOption(description: string): Option {
   );
 }
 
-/** `roles` are those that the command reads beside group, until and suspended. */
+/** `roles` are those that the command reads beside those of access. */
 export function addSheetOptions(command: Command, roles: string): Command {
   return command
     .option(
       '--column <role=heading>',
-      `a sheet's own heading for ${roles}, group, until or suspended; can be repeated`,
+      `a sheet's own heading for ${roles}, group, card, starts, until or suspended; can be repeated`,
       keyValues,
     )
     .option('--detail-column <[name=]heading>', 'store this column of a sheet as a detail; can be repeated', repeated);

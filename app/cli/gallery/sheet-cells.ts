@@ -1,6 +1,7 @@
 /** The cells of a staff sheet. An empty one says nothing, and one that is unclear is refused and never guessed at. */
 import { z } from 'zod';
-import { endDate } from '../../../gallery/dates.js';
+import { listItems } from '../../../db/texts.js';
+import type { TimeSchema } from '../../../gallery/dates.js';
 import { InputError } from '../../../src/util/errors.js';
 
 /** Error values in any language, such as #N/A, #DIV/0!, #WERT! and Err:502, and the #### of a narrow column. */
@@ -9,7 +10,7 @@ const ERROR_VALUE = /^(#+|#[¡¿]?[\p{Lu}_/. ]{2,}0?[!?]?|Err:\d+)$/u;
 /** What is saved of a long number that is shown in scientific notation, such as 1,23E+11. */
 const ROUNDED_NUMBER = /^-?\d([.,]\d+)?E\+\d+$/i;
 
-/** Stands for no group, or no end date. */
+/** Stands for no group, card, date or detail. */
 const NONE = /^none$/i;
 
 const yesOrNo = z.stringbool({
@@ -38,13 +39,23 @@ export function readGroups(heading: string, cell: string): string[] | undefined 
   return NONE.test(cell) ? [] : [intact(heading, cell)];
 }
 
-export function readUntil(heading: string, cell: string): Date | null | undefined {
+export const readCards = (heading: string, cell: string): string[] | undefined =>
+  readGroups(heading, cell)?.flatMap(listItems).sort();
+
+export function readDetail(heading: string, cell: string): string | null | undefined {
   if (cell === '') return undefined;
-  if (NONE.test(cell)) return null;
-  const { success, data, error } = endDate().safeParse(intact(heading, cell));
-  if (success) return new Date(data);
-  throw new InputError(`${heading} is "${cell}": ${error.issues[0].message}; format the column as YYYY-MM-DD`);
+  return NONE.test(cell) ? null : intact(heading, cell);
 }
+
+export const dateReader =
+  (schema: TimeSchema) =>
+  (heading: string, cell: string): Date | null | undefined => {
+    const text = readDetail(heading, cell);
+    if (typeof text !== 'string') return text;
+    const { success, data, error } = schema.safeParse(text);
+    if (success) return new Date(data);
+    throw new InputError(`${heading} is "${cell}": ${error.issues[0].message}; format the column as YYYY-MM-DD`);
+  };
 
 export function readSuspended(heading: string, cell: string): boolean | undefined {
   if (cell === '') return undefined;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type AttemptCount, subjectBucket } from '../../../db/tables/attempts.js';
-import type { SubjectDetails, SubjectSummary } from '../../../db/tables/subjects.js';
+import type { SubjectDetails, SubjectQuery, SubjectSummary } from '../../../db/tables/subject-list.js';
 import { localTime } from '../../../gallery/dates.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { naturalOrder } from '../../../research/datasets/labels.js';
@@ -11,13 +11,17 @@ import { counted, who } from './text.js';
 
 /** What is recorded with a subject beyond the usual. Details are quoted, so that none can pass for a real field. */
 function remarksOn(summary: SubjectSummary, failures: AttemptCount): { fields: object; texts: string[] } {
-  const { status, until, groups, details } = summary;
+  const { status, starts, until, groups, cards, details, struggle } = summary;
   const stated = Object.entries(details).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
   const failed = { count: failures.count, until: new Date(failures.resetsAt).toISOString() };
   const texts = [
     status !== 'active' && status,
+    struggle !== undefined &&
+      `of the last ${struggle.matches} matches, ${struggle.nearThreshold} near the threshold and ${struggle.secondTries} at a second try`,
+    starts !== null && `starts ${localTime(starts)}`,
     until !== null && `until ${localTime(until)}`,
     groups.length > 0 && `in ${groups.join(', ')}`,
+    cards.length > 0 && `${cards.length > 1 ? 'cards' : 'card'} ${cards.join(', ')}`,
     failed.count > 0 &&
       `${counted(failed.count, 'failed verification')}, counted towards a lock until ${localTime(failed.until)}`,
     stated.length > 0 && `details: ${stated.join(', ')}`,
@@ -25,8 +29,11 @@ function remarksOn(summary: SubjectSummary, failures: AttemptCount): { fields: o
   return {
     fields: {
       ...(status !== 'active' && { status }),
+      ...(struggle && { struggle }),
+      ...(starts !== null && { starts }),
       ...(until !== null && { until }),
       ...(groups.length > 0 && { groups }),
+      ...(cards.length > 0 && { cards }),
       ...(stated.length > 0 && { details }),
       ...(failed.count > 0 && { failedAttempts: failed }),
     },
@@ -34,23 +41,30 @@ function remarksOn(summary: SubjectSummary, failures: AttemptCount): { fields: o
   };
 }
 
-async function list(flags: GalleryFlags & { search?: string; group?: string }): Promise<void> {
-  const { search, group } = flags;
+const NO_HAND = { hand: null, samples: 0 };
+
+async function list(flags: GalleryFlags & SubjectQuery): Promise<void> {
+  const { search, group, unenrolled, struggling } = flags;
   const hands = await withGallery(flags, async (gallery) => {
-    const { subjects } = await gallery.list({ search, group });
+    const { subjects } = await gallery.list({ search, group, unenrolled, struggling });
     subjects.sort((a, b) => naturalOrder(a.subject, b.subject));
     const failures = await gallery.attempts.readAll(subjects.map(({ subject }) => subjectBucket(subject)));
     return subjects.flatMap((summary, index) =>
-      summary.hands.map((hand) => ({ subject: summary.subject, ...hand, ...remarksOn(summary, failures[index]) })),
+      (summary.hands.length > 0 ? summary.hands : [NO_HAND]).map((hand) => ({
+        subject: summary.subject,
+        ...hand,
+        ...remarksOn(summary, failures[index]),
+      })),
     );
   });
   const lines = hands.map(({ subject, hand, samples, texts }) =>
-    [`${who(subject, hand)}: ${counted(samples, 'sample')}`, ...texts].join('; '),
+    [`${who(subject, hand)}: ${samples > 0 ? counted(samples, 'sample') : 'no hand yet'}`, ...texts].join('; '),
   );
+  if (struggling && hands.length > 0) lines.push('Enrol these hands again, or add the other hand.');
   print(
     flags,
     hands.map(({ subject, hand, samples, fields }) => ({ subject, hand, samples, ...fields })),
-    lines.join('\n') || (search || group ? 'No subject fits that.' : 'Nobody is enrolled.'),
+    lines.join('\n') || (search || group || unenrolled || struggling ? 'No subject fits that.' : 'Nobody is enrolled.'),
   );
 }
 
@@ -117,9 +131,11 @@ export function addSubjectCommands(program: Command): void {
   add('list', 'list the enrolled hands', 'list --search muller')
     .option(
       '--search <text>',
-      'only those with these words in their name or details, in any order and spelling of accents',
+      'only the holder of this card, and those with these words in their name or details, in any order and spelling of accents',
     )
     .option('--group <name>', 'only the members of this group')
+    .option('--unenrolled', 'only those who have no hand yet')
+    .option('--struggling', 'only those whose recent matches were often near the threshold, or took a second try')
     .action(list);
   add('groups', 'list the groups, with their sizes', 'groups').action(listGroups);
   add('show <subject>', "show a subject's record and samples", 'show subject-17').action(show);

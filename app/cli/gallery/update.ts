@@ -6,7 +6,7 @@ import { InputError } from '../../../src/util/errors.js';
 import { addCommand } from '../options.js';
 import { EXIT, oneLine, print } from '../output.js';
 import { ACTOR, addGalleryOptions, type GalleryFlags, groupOption, withGallery } from './options.js';
-import { addSheetOptions, detailOption, untilOption } from './record-options.js';
+import { addSheetOptions, cardOption, detailOption, startsOption, untilOption } from './record-options.js';
 import type { SheetFlags } from './sheet.js';
 import { printSubject } from './subjects.js';
 import { counted } from './text.js';
@@ -15,6 +15,9 @@ interface UpdateFlags extends GalleryFlags, SheetFlags {
   readonly from?: string;
   readonly dryRun?: boolean;
   readonly detail?: Record<string, string>;
+  readonly create?: boolean;
+  readonly card?: string[] | false;
+  readonly starts?: Date | false;
   readonly until?: Date | false;
   readonly suspend?: boolean;
   readonly resume?: boolean;
@@ -34,17 +37,17 @@ interface Plan {
   readonly ignoredColumns?: string[];
 }
 
-const saysNothing = ({ details = {}, groups, until, suspended }: SubjectChanges): boolean =>
-  Object.keys(details).length === 0 && [groups, until, suspended].every((value) => value === undefined);
+const saysNothing = ({ details = {}, ...access }: SubjectChanges): boolean =>
+  Object.keys(details).length === 0 && Object.values(access).every((value) => value === undefined);
 
 /** One item for each subject of a sheet. The options give what the cells leave open. */
 async function planOf(file: string, flags: UpdateFlags, defaults: SubjectChanges): Promise<Plan> {
   const { agreedAccess, contradiction, readSheet, statementsOf } = await import('./sheet.js');
-  const { rows, ignoredColumns } = await readSheet(file, 'records', flags);
+  const { rows, ignoredColumns } = await readSheet(file, 'records', flags, defaults);
   if (rows.length === 0) throw new InputError(`${file} lists no subjects.`);
-  if (saysNothing(defaults) && rows.every(({ changes, fault }) => !fault && saysNothing(changes))) {
+  if (!flags.create && saysNothing(defaults) && rows.every(({ changes, fault }) => !fault && saysNothing(changes))) {
     throw new InputError(
-      `${file} says nothing to change. Fill a column group, until or suspended, or give --detail-column.`,
+      `${file} says nothing to change. Fill a column group, card, starts, until or suspended, or give --detail-column or --create.`,
     );
   }
   const faulty = rows.flatMap(({ line, subject, fault }) => (fault ? [{ line, subject, error: fault }] : []));
@@ -63,29 +66,36 @@ async function planOf(file: string, flags: UpdateFlags, defaults: SubjectChanges
 
 function differenceText(change: Difference): string {
   if (change.field === 'suspended') return change.to ? 'suspended' : 'resumed';
-  const fromTo = <T>({ from, to }: { from: T; to: T }, text: (value: T) => string | null): string =>
-    `${text(from) || 'none'} → ${text(to) || 'none'}`;
-  if (change.field === 'groups') return `groups ${fromTo(change, (groups) => groups.join(', '))}`;
-  if (change.field === 'until') return `until ${fromTo(change, (until) => until && localTime(until))}`;
-  return `${change.name} ${fromTo(change, (text) => text && JSON.stringify(text))}`;
+  const text = (value: string | string[] | null): string => {
+    if (typeof value !== 'string') return value?.join(', ') || 'none';
+    return change.field === 'details' ? JSON.stringify(value) : localTime(value);
+  };
+  return `${change.field === 'details' ? change.name : change.field} ${text(change.from)} → ${text(change.to)}`;
 }
 
 async function updateMany({ items, ignoredColumns, ...plan }: Plan, flags: UpdateFlags): Promise<void> {
-  const { dryRun = false } = flags;
-  const outcomes = await withGallery(flags, (gallery) =>
-    gallery.updateMany([...items.keys()], { dryRun, actor: ACTOR }),
+  const { dryRun = false, create } = flags;
+  const outcomes = await withGallery(
+    flags,
+    (gallery) => gallery.updateMany([...items.keys()], { dryRun, create, actor: ACTOR }),
+    { create: create && !dryRun },
   );
-  const [changed, refused] = [[] as { subject: string; changes: Difference[] }[], [...plan.refused]];
+  const changed: { subject: string; changes: Difference[]; created?: true }[] = [];
+  const refused = [...plan.refused];
   let unchanged = 0;
   for (const outcome of outcomes) {
     const about = { line: items.get(outcome.item), subject: outcome.item.subject };
     if ('error' in outcome) refused.push({ ...about, error: outcome.error.message });
-    else if (outcome.changes.length > 0) changed.push({ ...about, changes: outcome.changes });
+    else if (outcome.created || outcome.changes.length > 0)
+      changed.push({ ...about, changes: outcome.changes, created: outcome.created });
     else unchanged++;
   }
   refused.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   const lines = [
-    ...changed.map(({ subject, changes }) => `${subject}: ${changes.map(differenceText).join('; ')}`),
+    ...changed.map(
+      ({ subject, changes, created }) =>
+        `${subject}: ${[...(created ? ['added, with no hand yet'] : []), ...changes.map(differenceText)].join('; ')}`,
+    ),
     ...refused.map(({ line, subject, error }) => `Refused ${line ? `line ${line}, ` : ''}${subject}: ${error}`),
     `${counted(changed.length, 'record')} ${dryRun ? 'would change' : 'changed'}, ${unchanged} unchanged, ${refused.length} refused.`,
     ...(dryRun ? ['This was a dry run: nothing was stored.'] : []),
@@ -97,15 +107,20 @@ async function updateMany({ items, ignoredColumns, ...plan }: Plan, flags: Updat
 async function update(subject: string | undefined, flags: UpdateFlags): Promise<void> {
   const changes = {
     details: flags.detail,
+    cards: flags.card === false ? [] : flags.card,
+    starts: flags.starts === false ? null : flags.starts,
     until: flags.until === false ? null : flags.until,
     suspended: flags.resume ? false : flags.suspend,
     groups: flags.group === false ? [] : flags.group,
   };
+  if (flags.from !== undefined && flags.card)
+    throw new InputError("A card is one person's. In a sheet, use the column card.");
   if (flags.from !== undefined && subject === undefined)
     return updateMany(await planOf(flags.from, flags, changes), flags);
   if (flags.from !== undefined || subject === undefined) throw new InputError('Give either a subject or --from.');
   if (flags.column || flags.detailColumn) throw new InputError('--column and --detail-column go with --from.');
-  if (flags.dryRun) return updateMany({ items: new Map([[{ subject, ...changes }, undefined]]), refused: [] }, flags);
+  if (flags.dryRun || flags.create)
+    return updateMany({ items: new Map([[{ subject, ...changes }, undefined]]), refused: [] }, flags);
   await withGallery(flags, async (gallery) =>
     printSubject(flags, gallery, await gallery.update(subject, changes, { actor: ACTOR })),
   );
@@ -115,12 +130,17 @@ export function addUpdateCommand(program: Command): void {
   const command = addCommand(
     program,
     'update [subject]',
-    'change the details, end date, suspension or groups of a subject, or of all in a sheet',
+    'change the details, cards, dates, suspension or groups of a subject, or of all in a sheet',
     'update subject-17 --detail department=Stores --group staff,warehouse',
-    'update visitor-3 --until 2030-06-30',
+    'update visitor-3 --card 04A011C7 --starts 2030-03-01 --until 2030-06-30',
+    'update --from staff.csv --create',
     'update --from staff.csv --column subject="Employee No" --column until="Last day" --dry-run',
   )
     .addOption(detailOption('set a short text, or delete it with no value'))
+    .addOption(cardOption('their cards from now on'))
+    .option('--no-card', 'take all their cards away')
+    .addOption(startsOption())
+    .option('--no-starts', 'remove the start date')
     .addOption(untilOption())
     .option('--no-until', 'remove the end date')
     .addOption(new Option('--suspend', 'never match until resumed').conflicts('resume'))
@@ -128,6 +148,7 @@ export function addUpdateCommand(program: Command): void {
     .addOption(groupOption('their groups from now on'))
     .option('--no-group', 'take them out of all groups')
     .option('--from <sheet>', 'change every subject of a CSV file; an empty cell changes nothing, and "none" clears')
+    .option('--create', 'add those who are not there yet, to be enrolled later')
     .option('--dry-run', 'show what would change, and store nothing');
   addGalleryOptions(addSheetOptions(command, 'subject')).action(update);
 }

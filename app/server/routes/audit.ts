@@ -1,7 +1,5 @@
 import { Readable } from 'node:stream';
-import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import type { AuditPage } from '../../../db/tables/audit.js';
 import { auditCsv } from '../../../gallery/audit-csv.js';
 import * as dates from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
@@ -11,22 +9,21 @@ import { cursor, flag, moment, pageSize, positiveInteger, timeOf, timeZone } fro
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
-/** Few enough that reading and writing them holds up the doors for milliseconds only. */
-const ROWS_AT_ONCE = 500;
-
-const code = z
-  .string()
-  .regex(/^[\w-]+$/)
-  .optional();
+const anyOf = (what: string): z.ZodOptional<z.ZodString> =>
+  z.string().optional().describe(`Only these ${what}. Commas separate several.`);
 
 const filters = z.strictObject({
-  subject: z.string().optional().describe("Only this subject's events."),
+  subject: z
+    .string()
+    .optional()
+    .describe('Only the events of the subject with this name, or with a number such as `#2`.'),
   pseudonym: positiveInteger.optional().describe('Only the events of the subject with this number, who may be erased.'),
-  action: code.describe('Only this action, such as `verify`.'),
-  outcome: code.describe('Only this outcome, such as `match`.'),
-  actor: z.string().optional().describe('Only what this key asked for, by its id.'),
+  action: anyOf('actions, such as `verify`'),
+  outcome: anyOf('outcomes, such as `match`'),
+  actor: anyOf('keys or doors, by id or label'),
+  doors: flag('Only what happened at a door, and not at a desk or on the command line.'),
   since: moment('Only events from this time on.').optional(),
-  until: moment('Only events up to this time, or to the end of this day.').optional(),
+  until: moment('Only events up to the end of this day, minute or second.').optional(),
   timeZone,
   details: z
     .string()
@@ -49,19 +46,10 @@ function queryOf(
   };
 }
 
-/** The first page is read before the answer begins, so that a bad query still gets its status. */
+/** The filter is read before the answer begins, so that a bad one still gets its status. */
 async function csvOf(gallery: Gallery, query: AuditQuery, timeZone?: string): Promise<Readable> {
-  const layout = { details: query.details, timeZone };
-  const pageAfter = (after: number): Promise<AuditPage> => gallery.audit({ ...query, after, limit: ROWS_AT_ONCE });
-  async function* chunks(page: AuditPage): AsyncGenerator<string> {
-    yield auditCsv(page.entries, layout);
-    while (page.entries.length === ROWS_AT_ONCE) {
-      await setImmediate();
-      page = await pageAfter(page.entries[ROWS_AT_ONCE - 1].id);
-      yield auditCsv(page.entries, { ...layout, header: false });
-    }
-  }
-  return Readable.from(chunks(await pageAfter(query.after ?? 0)));
+  const pages = await gallery.auditPages({ ...query, after: query.after ?? 0 });
+  return Readable.from(auditCsv(pages, { details: query.details, timeZone }));
 }
 
 export function auditRoutes({ gallery }: Service): Route[] {
@@ -88,6 +76,16 @@ export function auditRoutes({ gallery }: Service): Route[] {
       result: z.instanceof(Readable),
       problems: ['not-found'],
       handle: ({ caller, input }) => csvOf(gallery, queryOf(caller, input), input.timeZone),
+    }),
+    defineRoute({
+      operation: 'listActors',
+      method: 'get',
+      path: '/v1/audit/actors',
+      summary: 'The keys and doors that the audit trail can be filtered by',
+      roles: ['admin', 'reader'],
+      input: z.strictObject({}),
+      result: results.actorList,
+      handle: async () => ({ actors: await gallery.actors() }),
     }),
     defineRoute({
       operation: 'pruneAudit',

@@ -17,7 +17,7 @@ export function verifyRoute(service: Service): Route {
     operation: 'verify',
     method: 'post',
     path: '/v1/subjects/{id}/verify',
-    summary: 'Is this a hand of that subject? (1:1)',
+    summary: 'Is this a hand of the subject who has that card, or else that name? (1:1)',
     roles: ['admin', 'terminal'],
     images: ['image'],
     burst: true,
@@ -48,7 +48,10 @@ export function verifyRoute(service: Service): Route {
           throw error;
         }
       });
-      const lockedUntil = decision.match ? null : await service.limits.lockedUntil({ subject });
+      const isUntold = decision.match || caller.role === 'terminal';
+      const lockedUntil = isUntold
+        ? null
+        : await service.limits.lockedUntil({ subject: await gallery.nameOf(subject) });
       return { ...decision, lockedUntil: lockedUntil ?? undefined };
     },
   });

@@ -43,9 +43,21 @@ export function operationRoutes({ gallery, recogniser, settings, metrics, demo }
           minQuality,
           wellEnrolledAt: WELL_ENROLLED_SAMPLES,
           key: caller,
+          clockFault: await gallery.clockFault(),
           demo,
         };
       },
+    }),
+    defineRoute({
+      operation: 'acceptClock',
+      method: 'post',
+      path: '/v1/clock/accept',
+      summary: "Take this server's clock as right, although it is behind the audit trail",
+      roles: ['admin'],
+      input: z.strictObject({}),
+      status: 204,
+      result: z.void(),
+      handle: async ({ caller }) => void (await gallery.acceptClock({ actor: caller.id })),
     }),
     defineRoute({
       operation: 'getMetrics',

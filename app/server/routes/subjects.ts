@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import type { SubjectDetails } from '../../../db/tables/subjects.js';
-import { endDate } from '../../../gallery/dates.js';
+import type { SubjectDetails } from '../../../db/tables/subject-list.js';
+import { listItems } from '../../../db/texts.js';
+import type { SubjectChanges } from '../../../enroll/record.js';
+import { endDate, startDate } from '../../../gallery/dates.js';
 import { qualityAdvice } from '../../../src/image/quality.js';
 import { liftLock } from '../attempt-limits.js';
 import { defineRoute, type Route } from '../route.js';
@@ -20,18 +22,32 @@ import {
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
-const changes = z
+const starts = moment('The subject matches from this time on, or from the beginning of this day.');
+const until = moment('The subject matches up to this time, or to the end of this day.');
+
+const record = z
   .strictObject({
     details: z
       .record(z.string(), z.string().nullable())
       .describe('Merged with those that are there; null deletes one.'),
     groups: z.array(z.string()).describe("Replaces the subject's groups."),
-    until: moment('The subject matches up to this time, or to the end of this day; null means without end.').nullable(),
+    cards: z.array(z.string()).describe("Replaces the subject's card numbers."),
+    starts: starts.nullable(),
+    until: until.nullable(),
     suspended: z.boolean(),
-    name: z.string().describe('A new name. It comes alone, or with `force`.'),
-    force: z.boolean().describe('Take a new name that looks like an enrolled one.'),
+    force: z.boolean().describe('Take a name that looks like an enrolled one.'),
   })
-  .partial()
+  .partial();
+
+type Dates<Time> = Pick<SubjectChanges<Time>, 'starts' | 'until'>;
+
+const datesOf = ({ starts, until }: Dates<string>, zone?: string): Dates<string | Date> => ({
+  starts: starts && timeOf('starts', startDate(zone), starts),
+  until: until && timeOf('until', endDate(zone), until),
+});
+
+const changes = record
+  .extend({ name: z.string().optional().describe('A new name. It comes alone, or with `force`.') })
   // Each of the two is one transaction, so that a refusal leaves nothing half done.
   .refine(
     ({ name, force, ...record }) => (name === undefined ? force === undefined : Object.keys(record).length === 0),
@@ -59,7 +75,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         ),
         secondHand: flag('The capture shows the other hand of the subject who is enrolled under this name.'),
         groups: z.string().optional().describe('Groups to add the subject to, separated by commas.'),
-        until: moment('The subject matches up to this time, or to the end of this day.').optional(),
+        cards: z.string().transform(listItems).optional().describe('Cards to give the subject, separated by commas.'),
+        starts: starts.optional(),
+        until: until.optional(),
         timeZone,
         minQuality: z
           .string()
@@ -79,10 +97,10 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       problems: ['conflict'],
       async handle({ caller, input, images, ifVersion, queued }) {
         const subject = subjectOf(input);
-        const { hand, force, secondHand, roi, minQuality = settings.minQuality } = input;
-        const until = input.until && timeOf('until', endDate(input.timeZone), input.until);
+        const { hand, force, secondHand, roi, cards, minQuality = settings.minQuality } = input;
         const groups = input.groups === undefined ? undefined : [input.groups];
-        const options = { hand, force, secondHand, roi, minQuality, groups, until, ifVersion, actor: caller.id };
+        const access = { groups, cards, ...datesOf(input, input.timeZone) };
+        const options = { hand, force, secondHand, roi, minQuality, ...access, ifVersion, actor: caller.id };
         const enrolment = await queued(() => gallery.enroll(subject, images, options));
         return { ...enrolment, advice: qualityAdvice(enrolment.quality) };
       },
@@ -91,16 +109,18 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       operation: 'listSubjects',
       method: 'get',
       path: '/v1/subjects',
-      summary: 'A page of subjects, in the order of their enrolment',
+      summary: 'A page of subjects, in the order in which they were added',
       roles: ['admin'],
       input: z.strictObject({
         search: z
           .string()
           .optional()
           .describe(
-            'Only those with these words in name or details, whatever the order, accents, case and punctuation.',
+            'Only the holder of this card, and those with these words in name or details, whatever the order, accents, case and punctuation.',
           ),
         group: z.string().optional().describe('Only members of this group.'),
+        unenrolled: flag('Only those who have no hand yet.'),
+        struggling: flag('Only those whose recent matches were often near the threshold, or took a second try.'),
         after: cursor,
         limit: pageSize,
       }),
@@ -108,6 +128,22 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       async handle({ input }) {
         const { subjects, next } = await gallery.list(input);
         return { subjects: await limits.withLocks(subjects), next };
+      },
+    }),
+    defineRoute({
+      operation: 'createSubject',
+      method: 'post',
+      path: '/v1/subjects',
+      summary: 'Add someone who has no hand yet',
+      roles: ['admin'],
+      input: z.strictObject({ timeZone }),
+      versioned: true,
+      body: record.extend({ name: z.string() }),
+      status: 201,
+      result: results.subjectDetails,
+      problems: ['conflict'],
+      async handle({ caller: { id: actor }, input, body: { name, force, ...given } }) {
+        return withLock(await gallery.create(name, { ...given, ...datesOf(given, input.timeZone) }, { force, actor }));
       },
     }),
     defineRoute({
@@ -126,7 +162,7 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       operation: 'updateSubject',
       method: 'patch',
       path: '/v1/subjects/{id}',
-      summary: 'Rename a subject, or change their details, groups, end date or suspension',
+      summary: 'Rename a subject, or change their details, groups, cards, dates or suspension',
       roles: ['admin'],
       input: z.strictObject({ ...subjectFields, timeZone }),
       conditional: true,
@@ -136,10 +172,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
       problems: ['not-found', 'conflict'],
       async handle({ caller: { id: actor }, input, ifVersion, body: { name, force, ...record } }) {
         const subject = subjectOf(input);
-        const until = record.until && timeOf('until', endDate(input.timeZone), record.until);
         return withLock(
           await (name === undefined
-            ? gallery.update(subject, { ...record, until }, { actor, ifVersion })
+            ? gallery.update(subject, { ...record, ...datesOf(record, input.timeZone) }, { actor, ifVersion })
             : gallery.rename(subject, name, { force, actor, ifVersion })),
         );
       },

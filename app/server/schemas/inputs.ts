@@ -1,7 +1,7 @@
 // What requests may hold. Every value arrives as text, in the path, the query or a form field.
 import { z } from 'zod';
 import { HANDS } from '../../../db/names.js';
-import { timeZone as zoneName } from '../../../gallery/dates.js';
+import { type TimeSchema, timeZone as zoneName } from '../../../gallery/dates.js';
 import { checked, rate as rateSchema } from '../../../src/util/arguments.js';
 import { Problem } from '../problems.js';
 
@@ -25,10 +25,12 @@ export const roi = flag('The images are crops of skin already, so no hand is loo
 export const moment = (description: string): z.ZodString =>
   z.string().describe(`${description} In ISO 8601; with no offset, in \`timeZone\` or else the server's zone.`);
 
-export const timeZone = zoneName.optional().describe('Such as `Europe/Berlin`: the zone of times that have no offset.');
+export const timeZone = zoneName
+  .optional()
+  .describe('Such as `Europe/Berlin` or `+02:00`: the zone of times that have no offset.');
 
 /** A time for the gallery, which would otherwise read it in the server's zone. */
-export function timeOf(field: string, schema: z.ZodType<number, string | Date>, text: string): Date {
+export function timeOf(field: string, schema: TimeSchema, text: string): Date {
   return new Date(checked(field, schema, text));
 }
 

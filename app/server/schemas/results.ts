@@ -1,5 +1,6 @@
 // What answers hold. A field that is not listed here is not sent, whatever the gallery returns.
 import { z } from 'zod';
+import { STATUSES } from '../../../db/tables/subjects.js';
 import { ROLES } from '../roles.js';
 import { hand as side } from './inputs.js';
 
@@ -15,7 +16,7 @@ const pseudonym = z.int().describe('The number that stands for the subject in th
 const frames = z
   .object({ given: z.int(), used: z.int() })
   .describe('How many images were sent, and how many were fused.');
-const standing = z.enum(['active', 'suspended', 'expired']);
+const standing = z.enum(STATUSES);
 const lockedUntil = time.nullable().describe('When the lock after too many failures ends; null if there is none.');
 const version = z.string().describe("Of the subject's record. In double quotes, it is the `ETag`, for `If-Match`.");
 const twoNumbers = z.tuple([z.number(), z.number()]);
@@ -74,7 +75,7 @@ const explanation = z.object({
   rotation: z.number().describe('From the probe to the reference, in radians, clockwise.'),
 });
 
-const denial = z.enum(['suspended', 'expired', 'not-in-group']);
+const denial = z.enum([...standing.exclude(['active']).options, 'wrong-clock', 'not-in-group']);
 
 const reason = z
   .enum(['different-hands', ...denial.options])
@@ -84,7 +85,7 @@ const reason = z
 export const comparison = z.object({ match: z.boolean(), score, fmr, threshold });
 
 export const verification = comparison.extend({
-  subject: z.string(),
+  subject: z.string().describe('Their name, also where a card was given.'),
   hand,
   quality,
   frames,
@@ -111,7 +112,10 @@ const framesForTerminal = frames.optional().describe('Only for a burst that matc
 /** An unknown name gives no reason, so a reason for any other would show who is enrolled. */
 export const verificationForTerminal = verification
   .pick({ match: true })
-  .extend({ frames: framesForTerminal })
+  .extend({
+    frames: framesForTerminal,
+    subject: z.string().optional().describe("The holder's name, if a card matches."),
+  })
   .describe('What a terminal key gets.');
 export const identificationForTerminal = identification
   .pick({ match: true })
@@ -133,14 +137,20 @@ export const enrolment = z.object({
 const subjectSummary = z.object({
   subject: z.string(),
   pseudonym,
-  hands: z.array(z.object({ hand, samples: z.int() })),
+  hands: z.array(z.object({ hand, samples: z.int() })).describe('Empty for someone who is still to be enrolled.'),
   details: z.record(z.string(), z.string()),
   groups: z.array(z.string()),
+  cards: z.array(z.string()),
+  starts: time.nullable().describe('When the subject starts matching.'),
   until: time.nullable().describe('When the subject stops matching.'),
   suspended: z.boolean(),
   status: standing.describe('Only an active subject matches.'),
   version,
   lockedUntil,
+  struggle: z
+    .object({ matches: z.int(), nearThreshold: z.int(), secondTries: z.int() })
+    .optional()
+    .describe('With `struggling`: their recent matches, and how many of them were hard.'),
 });
 
 export const groupList = z.object({ groups: z.array(z.object({ group: z.string(), subjects: z.int() })) });
@@ -181,6 +191,7 @@ const auditEntry = z.object({
   score: z.number().nullable(),
   threshold: threshold.nullable(),
   quality: quality.nullable(),
+  tries: z.int().nullable().describe('How many captures a visit took, where one entry stands for it.'),
   detail: z.string().nullable(),
   count: z
     .int()
@@ -191,6 +202,17 @@ const auditEntry = z.object({
 export const auditPage = z.object({
   entries: z.array(auditEntry),
   next: next.describe('Where the next page starts. Backwards, null on the last; forwards, never null.'),
+});
+
+export const actorList = z.object({
+  actors: z.array(
+    z.object({
+      actor: z.string(),
+      label: z.string().nullable().describe("The key's label, or the name of a terminal that has no key."),
+      revoked: z.boolean(),
+      door: z.boolean(),
+    }),
+  ),
 });
 
 export const pruning = z.object({ before: time, removed: z.int() });
@@ -212,6 +234,10 @@ export const status = z.object({
   minQuality: z.number().describe('The least quality that enrolment accepts.'),
   wellEnrolledAt: z.int().describe('The number of samples that make a hand well enrolled.'),
   key: z.object({ id: z.string(), role: z.enum(ROLES), label: z.string().nullable() }),
+  clockFault: z
+    .object({ now: time, latest: time })
+    .nullable()
+    .describe("Set while this server's clock is well behind the audit trail's latest entry."),
   demo: z.array(demoCapture).readonly().optional().describe('Only in the demo: its synthetic captures.'),
 });
 
@@ -230,6 +256,7 @@ export type ApiKey = z.output<typeof apiKey>;
 export type KeyList = z.output<typeof keyList>;
 export type IssuedKey = z.output<typeof issuedKey>;
 export type Pruning = z.output<typeof pruning>;
+export type ActorList = z.output<typeof actorList>;
 export type AuditEntry = z.output<typeof auditEntry>;
 export type AuditPage = z.output<typeof auditPage>;
 export type DemoCapture = z.output<typeof demoCapture>;

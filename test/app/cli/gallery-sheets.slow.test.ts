@@ -94,3 +94,37 @@ test('updates from a sheet what a dry run has shown', async () => {
   ]);
   expect((await run('audit --outcome match --detail team')).json()).toMatchObject([{ details: { team: 'Optics' } }]);
 });
+
+test('refuses a cell that contradicts an option, and takes one that agrees', async () => {
+  const header = 'subject,suspended,until,starts,group,Team';
+  const cells = ['no,,,,', ',2031-01-01,,,', ',none,,,', ',,2020-01-02,,', ',,,roof,', ',,,,none'];
+  write('leavers.csv', header, ...cells.map((row) => `ann,${row}`), 'bob,yes,2030-01-01,2020-01-01,"Staff; lab",Gone');
+  const options = '--suspend --until 2030-01-01 --starts 2020-01-01 --group lab,staff --detail Team=Gone';
+  const result = await run(`update --from leavers.csv --detail-column Team --dry-run ${options}`);
+  expect([result.code, result.json().changed]).toMatchObject([2, [{ subject: 'bob' }]]);
+  expect(result.json().refused.map(({ error }) => error)).toEqual(
+    cells.map(() => expect.stringContaining('contradicts')),
+  );
+  write('sides.csv', 'path,subject,hand,group', '4.png,eve,right,', '4.png,fay,,roof');
+  const { refused } = (await run('enroll --from sides.csv --hand left --group lab')).json();
+  expect(refused.map(({ error }) => error)).toEqual(Array(2).fill(expect.stringContaining('contradicts')));
+});
+
+test('adds staff with cards and start dates before they have a hand', async () => {
+  write('new.csv', 'subject;Card;First day;Team', 'gus;0047, 04A0;2090-03-01;none', 'hal;1,23E+11;;', 'ann;;;none');
+  const { changed, refused } = (
+    await run('update --from new.csv --create --column starts=first_day --detail-column Team')
+  ).json();
+  expect(changed).toMatchObject([{ created: true }, { changes: [{ name: 'Team', to: null }] }]);
+  expect(refused).toMatchObject([{ subject: 'hal', error: expect.stringContaining('rounded') }]);
+  const access = { status: 'not-started', starts: '2090-03-01T05:00:00.000Z', cards: ['0047', '04A0'] };
+  expect((await run('list --unenrolled')).json()).toEqual([{ subject: 'gus', hand: null, samples: 0, ...access }]);
+  await run('enroll gus 4.png');
+  expect((await run('update gus --card 48 --no-starts')).json()).toMatchObject({ cards: ['48'], starts: null });
+  expect((await run('verify 48 4.png')).json()).toMatchObject({ match: true, subject: 'gus' });
+
+  write('named.csv', 'Card,group', '99,lab');
+  expect((await run('update --from named.csv --create --column subject=card')).json().changed).toMatchObject([
+    { subject: '99', changes: [{ field: 'groups' }] },
+  ]);
+});

@@ -14,6 +14,7 @@ const GUARDED = {
   'POST /v1/compare': ['admin'],
   'POST /v1/inspect': ['admin'],
   'GET /v1/subjects': ['admin'],
+  'POST /v1/subjects': ['admin'],
   'GET /v1/subjects/{id}': ['admin'],
   'DELETE /v1/subjects/{id}': ['admin'],
   'DELETE /v1/subjects/{id}/samples/{sampleId}': ['admin'],
@@ -34,7 +35,9 @@ const GUARDED = {
   'DELETE /v1/keys/{keyId}/lock': ['admin'],
   'GET /v1/audit': ['admin', 'reader'],
   'GET /v1/audit.csv': ['admin', 'reader'],
+  'GET /v1/audit/actors': ['admin', 'reader'],
   'POST /v1/audit/prune': ['admin'],
+  'POST /v1/clock/accept': ['admin'],
   'GET /v1/status': ['admin'],
   'GET /metrics': ['admin', 'monitor'],
 };

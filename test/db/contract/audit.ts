@@ -3,14 +3,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openVault } from '../../../db/open-vault.js';
 import { recordEvents } from '../../../db/tables/audit.js';
 import { UnusableCaptureError } from '../../../src/util/errors.js';
-import { open, range } from '../../support/gallery.js';
+import { fill, open, range, stoppedClock } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
-
-function stoppedClock() {
-  const clock = vi.spyOn(Date, 'now');
-  onTestFinished(() => clock.mockRestore());
-  return (...time) => clock.mockReturnValue(Number(new Date(...time)));
-}
 
 const outcomes = ({ entries }) => entries.map(({ outcome }) => outcome);
 
@@ -36,6 +30,66 @@ export function audit(newPlace) {
     expect((await gallery.audit({ actor: 'door' })).entries).toMatchObject([
       { outcome: 'day 2', actorLabel: 'front door' },
     ]);
+  });
+
+  test('is read by several doors, by all doors, and to the end of a minute', async () => {
+    const gallery = await open(await newPlace());
+    for (const [id, role, label] of [
+      ['old', 'terminal', 'Front, left'],
+      ['back', 'terminal', null],
+      ['desk', 'admin', 'Desk'],
+    ])
+      await gallery.apiKeys.add({ id, hash: id, role, label });
+    for (const label of ['front,LEFT', ' ', '\u200b'])
+      await expect(gallery.apiKeys.update('back', { label })).rejects.toThrow(/has the label|not blank/);
+    await expect(gallery.apiKeys.add({ id: 'x', hash: 'x', role: 'reader', label: 'desk' })).rejects.toThrow(
+      /has the label/,
+    );
+    await gallery.apiKeys.revoke('old');
+    await gallery.apiKeys.add({ id: 'new', hash: 'new', role: 'terminal', label: 'Front, left' });
+    stoppedClock()(2030, 0, 1, 14, 24, 1, 500);
+    await fill(gallery, [1]);
+    for (const actor of ['old', 'new', 'back', 'desk', 'cli', 'terminal:lab'])
+      await gallery.identify(image(1, 1), { actor });
+    const actors = async (query) =>
+      (await gallery.audit({ after: 0, outcome: 'Match', ...query })).entries.map(({ actor }) => actor).join();
+    expect(await actors({ doors: true })).toBe('old,new,back,terminal:lab');
+    expect(await actors({ actor: 'front, left' })).toBe('old,new');
+    expect(await actors({ actor: 'back, lab' })).toBe('back,terminal:lab');
+    expect(await actors({ actor: ['Desk', 'cli'], action: 'verify,identify' })).toBe('desk,cli');
+    const upTo = (time) => actors({ actor: 'cli', until: `2030-01-01T${time}` });
+    expect(await Promise.all(['14:24', '14:24:01', '14:23', '14:24:00'].map(upTo))).toEqual(['cli', 'cli', '', '']);
+  });
+
+  test('understands a filter or refuses it', async () => {
+    const gallery = await open(await newPlace());
+    for (const subject of ['Zoë Müller', 'Rene', 'René']) await gallery.create(subject, { details: { Team: 'A' } });
+    await gallery.record({ action: 'Own', outcome: 'fine' });
+    const pseudonyms = async (query) => [
+      ...new Set((await gallery.audit(query)).entries.map(({ pseudonym }) => pseudonym)),
+    ];
+    for (const [subject, pseudonym] of Object.entries({ 'zoe muller': 1, '#2': 2, René: 3 }))
+      expect(await pseudonyms({ subject, pseudonym, details: ['team'] })).toEqual([pseudonym]);
+    expect([await pseudonyms({ action: 'Own' }), await pseudonyms({ outcome: 'no match' })]).toEqual([[null], []]);
+    for (const [query, message] of [
+      [{ outcome: 'matched' }, /no outcome "matched".*no-match/],
+      [{ action: 'verify,enrol' }, /no action "enrol"/],
+      [{ actor: 'cli,side door' }, /label "side door"/],
+      [{ actor: '' }, /label ""/],
+      [{ actor: [] }, /label ""/],
+      [{ actor: `vg_0123456789ab_${'f'.repeat(64)}` }, /"vg_0123456789ab_…"/],
+      [{ actor: 'cli', doors: true }, /not both/],
+      [{ subject: 'rene' }, /"Rene" \(#2\) or "René" \(#3\)/],
+      [{ subject: 'zoe' }, /No subject/],
+      [{ subject: 'Rene', pseudonym: 1 }, /number 2, and not 1/],
+      [{ subject: '#4' }, /ever had/],
+      [{ details: ['taem'] }, /"taem".*Team/],
+      [{ since: '2030-01-02', until: '2030-01-01' }, /ends before/],
+      [{ since: '2030-11-31' }, /expected a date/],
+    ]) {
+      await expect(gallery.audit(query)).rejects.toThrow(message);
+      await expect(gallery.auditPages(query)).rejects.toThrow(message);
+    }
   });
 
   test('is pruned, says so, and never gives an id twice', async () => {

@@ -9,6 +9,7 @@ import { references } from './references.js';
 import { restoring } from './restore.js';
 import { secrecy } from './secrecy.js';
 import { serverState } from './server-state.js';
+import { staff } from './staff.js';
 import { subjects } from './subjects.js';
 
 const SUITES = {
@@ -17,6 +18,7 @@ const SUITES = {
   decisions,
   subjects,
   records,
+  staff,
   audit,
   secrecy,
   maintenance,

@@ -45,6 +45,7 @@ export function restoring(newPlace) {
       revokedKeys: 1,
       restricted: 2,
       unreadable: null,
+      mustEnrol: ['late'],
     });
     expect(readFileSync(backup).equals(bytes)).toBe(true);
     const restored = await open(place);
@@ -77,6 +78,54 @@ export function restoring(newPlace) {
     const restored = await open(place);
     expect([await whose(restored, 10), await whose(restored, 11)]).toEqual([null, 'subject-11']);
     expect(await validKeys(restored)).toEqual(['kept', 'leaked']);
+  });
+
+  test.each([1, 2])('keeps restrictions of those whom a backup lacks, through %d restores of it', async (times) => {
+    const { place, gallery, restore } = await backedUp();
+    await fill(gallery, range(6, 10));
+    await gallery.create('no hand');
+    await gallery.update('subject-13', { groups: ['lab', 'staff'], cards: ['lost', 'kept'] });
+    await gallery.apiKeys.add({ id: 'door', hash: 'door', role: 'terminal', label: 'Lab' });
+    const tuesday = beside(place, 'tuesday.db');
+    await gallery.backup(tuesday);
+    await gallery.update('subject-10', { suspended: true });
+    await gallery.update('subject-11', { until: '2020-01-01' });
+    await gallery.update('subject-12', { starts: '2099-01-01' });
+    await gallery.update('subject-13', { groups: ['staff'], cards: ['kept', 'new'] });
+    await gallery.remove('no hand');
+    await gallery.apiKeys.update('door', { groups: ['lab'] });
+    await gallery.close();
+    const discarding = { keep: undefined, discard: true };
+    expect(await restore(discarding)).toMatchObject({
+      mustEnrol: range(6, 10).map((hand) => `subject-${hand}`),
+      lostKeys: [{ id: 'door', label: 'Lab' }],
+    });
+
+    const between = await open(place);
+    await fill(between, [14, 15]);
+    await between.update('subject-14', { suspended: true });
+    await between.remove('subject-15');
+    await between.close();
+    if (times > 1) await restore(discarding);
+    expect(await restore({ ...discarding, backup: tuesday })).toMatchObject({
+      restricted: 5,
+      erasedSubjects: 2,
+      mustEnrol: [],
+    });
+    const restored = await open(place);
+    const found = await Promise.all(range(6, 10).map((hand) => whose(restored, hand)));
+    expect(found).toEqual([null, null, null, 'subject-13', null, null]);
+    expect(await restored.subject('subject-13')).toMatchObject({ groups: ['staff'], cards: ['kept'] });
+    expect((await restored.apiKeys.list()).at(-1)).toMatchObject({ id: 'door', groups: ['lab'] });
+  });
+
+  test('keeps a subject whose only sample in the backup was replaced since, and names them', async () => {
+    const { place, gallery, restore } = await backedUp();
+    await gallery.enroll('subject-1', image(1, 1));
+    await gallery.removeSample('subject-1', 1);
+    await gallery.close();
+    expect(await restore()).toMatchObject({ erasedSubjects: 0, erasedSamples: 1, mustEnrol: ['subject-1'] });
+    expect((await (await open(place)).list({ unenrolled: true })).subjects).toMatchObject([{ subject: 'subject-1' }]);
   });
 
   test('puts a backup from before a rekey under the present key', async () => {

@@ -1,5 +1,6 @@
 /** The doors of a gallery: whether each is alive, and how well people get through it. */
 import { z } from 'zod';
+import { KEYLESS_DOOR } from '../db/tables/actors.js';
 import type { ApiKeys } from '../db/tables/api-keys.js';
 import { recordRepeated } from '../db/tables/audit.js';
 import { countVisits, type DoorFault, readDoors, storeDoor, type VisitCount } from '../db/tables/doors.js';
@@ -14,9 +15,6 @@ const DAY_MS = 86_400_000;
 
 /** A door with no key cannot be revoked, so it is taken to be retired after this long a silence. */
 const RETIRED_AFTER_MS = 30 * DAY_MS;
-
-/** The actor of a terminal that opens the gallery itself is this and its name. */
-export const KEYLESS_DOOR = 'terminal:';
 
 const word = z.string().regex(/^[\w-]{1,64}$/, 'expected up to 64 letters, digits, "-" and "_"');
 

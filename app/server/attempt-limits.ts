@@ -119,10 +119,13 @@ export class AttemptLimits {
 
   /** Makes one decision within the limits, or throws a `LockedError`. `work` passes `guard` on to the gallery. */
   async decide<Result extends { readonly match: boolean | string | null }>(
-    attempt: Attempt,
+    claim: Attempt,
     work: (guard: Pick<DecisionOptions, 'actor' | 'visit' | 'approve'>) => Promise<Result>,
   ): Promise<Result> {
-    const { action, actor, subject, visit } = attempt;
+    const { action, actor, visit } = claim;
+    // Failures count against the person, whichever of their cards is shown.
+    const subject = claim.subject && (await this.gallery.nameOf(claim.subject));
+    const attempt = { ...claim, subject };
     await this.check({ key: actor });
     const lockedName = subject === undefined ? [] : await this.spent(countersOf({ subject }), attempt);
     if (lockedName.length > 0) {

@@ -1,7 +1,8 @@
 // A door's camera on loan to an admin. Frames pass from the terminal's request to the admin's waiting one, and are kept
 // nowhere, so a loan lives in one server's memory.
 import { randomUUID } from 'node:crypto';
-import { KEYLESS_DOOR, OFFLINE_AFTER_MS } from '../../gallery/doors.js';
+import { KEYLESS_DOOR } from '../../db/tables/actors.js';
+import { OFFLINE_AFTER_MS } from '../../gallery/doors.js';
 import type { Gallery } from '../../gallery/gallery.js';
 import { Problem } from './problems.js';
 

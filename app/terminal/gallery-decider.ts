@@ -25,8 +25,10 @@ export function galleryDecider(gallery: Gallery, actor: string, groups: string[]
       return (await limits.decide(attempt, (guard) => gallery.identify(burst, { ...guard, ...options }))).match;
     }
     const attempt = { action: 'verify', actor, subject: card } as const;
-    const { match } = await limits.decide(attempt, (guard) => gallery.verify(card, burst, { ...guard, ...options }));
-    return match ? card : null;
+    const { match, subject } = await limits.decide(attempt, (guard) =>
+      gallery.verify(card, burst, { ...guard, ...options }),
+    );
+    return match ? subject : null;
   }
 
   return {

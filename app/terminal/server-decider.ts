@@ -8,7 +8,7 @@ import type { Answer, Decider } from './decider.js';
 import { httpRequest, type HttpRequest } from './http.js';
 
 const identification = z.object({ match: z.string().min(1).nullable() });
-const verification = z.object({ match: z.boolean() });
+const verification = z.object({ match: z.boolean(), subject: z.string().optional() });
 const unusable = z.object({ reason: z.string(), advice: z.string() });
 const lock = z.object({ retryAfter: z.number().positive(), locked: z.string().optional() });
 const problem = z.object({ detail: z.string() });
@@ -72,8 +72,8 @@ export class ServerDecider implements Decider {
     }
     if (reply.status === 401) this.isKeyChecked = false;
     if (reply.status !== 200) throw failure(reply);
-    const subject =
-      card === undefined ? parsed(identification, reply).match : parsed(verification, reply).match && card;
+    const verified = card === undefined ? undefined : parsed(verification, reply);
+    const subject = verified ? verified.match && (verified.subject ?? card) : parsed(identification, reply).match;
     return subject ? { is: 'match', subject } : { is: 'no-match' };
   }
 

@@ -191,7 +191,6 @@ const auditEntry = z.object({
   score: z.number().nullable(),
   threshold: threshold.nullable(),
   quality: quality.nullable(),
-  tries: z.int().nullable().describe('How many captures a visit took, where one entry stands for it.'),
   detail: z.string().nullable(),
   count: z
     .int()

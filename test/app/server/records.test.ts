@@ -148,6 +148,28 @@ describe('keys', () => {
   });
 });
 
+it('adds someone with cards and a start date, names them to a door, and counts failures by either card', async () => {
+  const { admin, terminal, gallery } = await start({ subjectFailures: 2 });
+  const record = { name: 'ann', cards: ['A1'], starts: '2099-03-01' };
+  expect((await postJson(admin, '/v1/subjects?timeZone=BST', record)).status).toBe(400);
+  const added = await postJson(admin, '/v1/subjects?timeZone=%2B02:00', record);
+  expect(added).toMatchObject({ status: 201, body: { hands: [], starts: '2099-02-28T22:00:00.000Z' } });
+  expect((await postJson(admin, '/v1/subjects', { ...record, name: 'bob' })).body.reason).toBe('card-taken');
+  expect((await admin.get('/v1/subjects?unenrolled=true')).body.subjects).toMatchObject([{ status: 'not-started' }]);
+  await admin.post('/v1/subjects/ann/samples?cards=A2&starts=2020-01-01', hand(1));
+  const verify = async (card, number) => (await terminal.post(`/v1/subjects/${card}/verify`, hand(number, 1))).body;
+  expect(await verify('A2', 1)).toEqual({ match: true, subject: 'ann' });
+  expect([await verify('A1', 2), await verify('A2', 2)]).toEqual([{ match: false }, { match: false }]);
+  expect(await verify('ann', 1)).toMatchObject({ locked: 'subject' });
+
+  await gallery.record({ action: 'verify', outcome: 'no-match', actor: admin.id });
+  const actors = async (query) =>
+    new Set((await admin.get(`/v1/audit?action=verify&${query}`)).body.entries.map(({ actor }) => actor));
+  expect(await actors('doors=true')).toEqual(new Set([terminal.id]));
+  expect(await actors(`actor=${terminal.id},${admin.id}`)).toEqual(new Set([terminal.id, admin.id]));
+  expect((await admin.get('/v1/audit.csv?actor=a,b')).status).toBe(400);
+});
+
 describe('the audit trail', () => {
   it('says who came in between two local times, to a reader too, and gives details only to an admin', async () => {
     const { admin, terminal, client, url, gallery } = await siteOfTwo();

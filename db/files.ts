@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, linkSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, linkSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 
 export const OWNER_ONLY = 0o600;
+
+const PARTIAL = /\.[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.tmp$/;
 
 export function errorCode(error: unknown): string {
   return String((error as { code?: unknown } | null)?.code ?? '');
@@ -32,5 +34,14 @@ export function writeNewFile(file: string, text: string): boolean {
     throw error;
   } finally {
     rmSync(partial, { force: true });
+  }
+}
+
+/** Deletes what a killed `writeNewFile` has left of this file, or of any whose name goes on from it. */
+export function removePartialFiles(file: string): void {
+  const folder = path.dirname(file);
+  for (const name of readdirSync(folder)) {
+    if (name.startsWith(`${path.basename(file)}.`) && PARTIAL.test(name))
+      rmSync(path.join(folder, name), { force: true });
   }
 }

@@ -1,8 +1,8 @@
-import { renameSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { recordEvents } from '../../db/tables/audit.js';
-import { syncFolderOf, writeNewFile } from '../../db/files.js';
+import { OWNER_ONLY, removePartialFiles, syncFolderOf } from '../../db/files.js';
 import { keyText, oldKeyFile, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from '../../db/crypto/key-file.js';
 import { Keyring } from '../../db/crypto/keyring.js';
 import { type GalleryPlace, keyFileOf, openVault } from '../../db/open-vault.js';
@@ -58,7 +58,10 @@ function promotePendingKey(keyFile: string, state: GalleryState): string | null 
   if (!pending || new Keyring(pending, state.id).id !== state.key_id) return null;
   const old = readKeyFile(keyFile);
   const kept = old && oldKeyFile(keyFile, new Keyring(old, state.id).id);
-  if (old && kept) writeNewFile(kept, keyText(old));
+  // Straight to its name, since a temporary copy would outlast a kill. Until the rename, a rerun writes it again.
+  if (old && kept) writeFileSync(kept, keyText(old), { mode: OWNER_ONLY, flush: true });
+  removePartialFiles(keyFile);
+  syncFolderOf(keyFile);
   renameSync(pendingKeyFile(keyFile), keyFile);
   syncFolderOf(keyFile);
   return kept;

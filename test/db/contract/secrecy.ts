@@ -1,5 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, lstatSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { DamagedGalleryError, GalleryKeyError } from '../../../db/errors.js';
@@ -128,8 +137,11 @@ export function secrecy(newPlace) {
     // As after the commit, before the new key has taken the old one's name.
     await rekeyGallery({ ...place, newKeyFile: `${place.keyFile}.new` });
     expect(await names(await open(place))).toEqual(['subject-1']);
+    // As after a kill while a key was being written.
+    const partial = `${place.keyFile}.new.${crypto.randomUUID()}.tmp`;
+    copyFileSync(place.keyFile, partial);
     await rekeyGallery(place);
-    expect(existsSync(`${place.keyFile}.new`)).toBe(false);
+    expect([`${place.keyFile}.new`, partial].filter((file) => existsSync(file))).toEqual([]);
     expect(await whose(await open(place), 1)).toBe('subject-1');
     await expect(rekeyGallery({ ...place, newKeyFile: place.keyFile })).rejects.toThrow(/has now/);
   });

@@ -7,6 +7,7 @@ import { countVisits, type DoorFault, readDoors, storeDoor, type VisitCount } fr
 import type { Vault } from '../db/vault.js';
 import { checked } from '../src/util/arguments.js';
 import { CAPTURE_ADVICE } from '../src/util/errors.js';
+import { type DoorReport, doorReport } from './door-report.js';
 
 /** A terminal reports every five seconds, so three reports may be lost. */
 export const OFFLINE_AFTER_MS = 20_000;
@@ -15,26 +16,6 @@ const DAY_MS = 86_400_000;
 
 /** A door with no key cannot be revoked, so it is taken to be retired after this long a silence. */
 const RETIRED_AFTER_MS = 30 * DAY_MS;
-
-const word = z.string().regex(/^[\w-]{1,64}$/, 'expected up to 64 letters, digits, "-" and "_"');
-
-/** Far more than a terminal sends, and too little to fill the store. */
-export const REPORT_LIMITS = { faults: 8, detailLength: 500, abandoned: 16 };
-
-export const doorReport = z.strictObject({
-  name: word.describe("The terminal's name, which its events give as `door`."),
-  faults: z
-    .array(z.strictObject({ fault: word, detail: z.string().max(REPORT_LIMITS.detailLength).optional() }))
-    .max(REPORT_LIMITS.faults),
-  verifies: z.boolean().optional().describe('Whether it takes cards.'),
-  abandoned: z
-    .array(z.enum(['no-card', ...Object.keys(CAPTURE_ADVICE)]))
-    .max(REPORT_LIMITS.abandoned)
-    .default([])
-    .describe('The advice that each visit ended with, of those since the last report that reached no decision.'),
-});
-
-export type DoorReport = z.input<typeof doorReport>;
 
 export interface DoorFigures {
   readonly visits: number;

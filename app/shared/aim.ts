@@ -1,5 +1,6 @@
 // What a camera's measures should be, and the one thing to change next, alike on the command line and in the console.
 import type { Measures } from '../../src/image/measures.js';
+import type { Geometry } from '../../verify/geometry.js';
 
 /** What the engine's `guide` says of a frame. */
 export interface Sight {
@@ -93,4 +94,35 @@ export function aimLines(sight: Sight): string[] {
     ({ name, value, target, remedy }) => `${remedy ? '!' : ' '} ${name.padEnd(18)}${value.padStart(7)}  (${target})`,
   );
   return [...lines, `To change next: ${next ?? NOTHING_TO_CHANGE}`];
+}
+
+/** About a second of looks. */
+const SIGHTS_KEPT = 6;
+
+const median = (values: number[]): number => values.sort((a, b) => a - b)[(values.length - 1) >> 1];
+
+/** Follows a live picture. A light may pulse from frame to frame and draw no bands, which one frame cannot show. */
+export class Sights {
+  private levels: number[] = [];
+
+  add({ reason, advice, quality, measures }: Sight): Sight {
+    this.levels = measures ? [...this.levels, measures.skinLevel].slice(-SIGHTS_KEPT) : [];
+    const { levels } = this;
+    if (!measures || levels.length < SIGHTS_KEPT) return { reason, advice, quality, measures };
+    const pulse = median(levels.slice(1).map((level, k) => Math.abs(level - levels[k]) / (level + levels[k]) || 0));
+    return { reason, advice, quality, measures: { ...measures, flicker: Math.max(measures.flicker, pulse) } };
+  }
+}
+
+export function geometryWords(geometry?: Geometry): string {
+  if (!geometry) return 'Hold an enrolled hand still in view, to check for mirroring and stretch.';
+  const { recognised, mirrored, stretch } = geometry;
+  if (!recognised) return 'This hand is not recognised, mirrored or not. Show an enrolled one.';
+  const faults = [
+    mirrored && "The picture is mirrored. Change the camera's flip setting.",
+    stretch !== 1 &&
+      `The picture is stretched, about ${Math.max(stretch, 1 / stretch).toFixed(1)} times too ${stretch > 1 ? 'wide' : 'tall'}. ` +
+        "Choose a frame size with the sensor's own shape.",
+  ];
+  return faults.filter(Boolean).join(' ') || 'The picture is neither mirrored nor stretched.';
 }

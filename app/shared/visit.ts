@@ -1,13 +1,8 @@
 // One visit, one decision. This file says when to look at a frame and when to send a burst. It has no I/O and no
 // clock, so the terminal and the console share it: each finds hands and sends bursts in its own way.
-import { type Frame, FRAMES_KEPT, hasChanged, type Scene, sceneOf } from './frames.js';
+import { type Frame, FRAMES_KEPT, type HandPlace, hasChanged, type Scene, sceneOf } from './frames.js';
 
-/** The back of a hand, in shares of the frame's width (`x`, `radius`) and height (`y`). */
-export interface HandPlace {
-  readonly x: number;
-  readonly y: number;
-  readonly radius: number;
-}
+export type { HandPlace };
 
 /** What the hand finder says of a frame. */
 export interface Sighting {
@@ -27,7 +22,7 @@ export type Step =
 
 /** How long the hand must be steady for each try, and how many frames its burst has. */
 const TRIES = [
-  { steadyMs: 190, leastFrames: 3, mostFrames: 5 },
+  { steadyMs: 120, leastFrames: 3, mostFrames: 5 },
   { steadyMs: 600, leastFrames: 6, mostFrames: FRAMES_KEPT },
 ];
 
@@ -35,7 +30,7 @@ const TRIES = [
 const STEADY_WITHIN = 0.15;
 
 /** A shorter absence may be the finder's slip or a flash of light, and must not earn the same hand another decision. */
-const LEFT_AFTER_MS = 500;
+export const LEFT_AFTER_MS = 500;
 
 /** Finding a hand costs far more than comparing scenes, so looks are spaced by how much is going on. */
 const LOOK_AFTER_MS = { steadying: 0, changed: 100, unusable: 1000, never: Infinity };

@@ -1,6 +1,6 @@
 // Reads names from a card reader that sends one line a card.
 import { spawn } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { validName } from '../../db/names.js';
 import { InputError, messageOf } from '../../src/util/errors.js';
@@ -13,21 +13,31 @@ const LONGEST_LINE = 1024;
 
 const RECONNECT_MS = 1000;
 
-/** Serial readers often wrap a number in the control characters STX and ETX. */
+/** Serial readers often put a number between the control characters STX and ETX, and some send no line end. */
+const STX = '\x02';
+// eslint-disable-next-line no-control-regex
+const CARD_END = /[\r\n\x03]/;
+
+/** What some readers send when a read has failed. */
+const NO_CARD = /^0*$/;
+
+/** A tty would take ETX for Ctrl-C, and echo each card to the reader. It forgets its settings when it is unplugged. */
+const READ_DEVICE = 'exec <"$1" && { [ ! -t 0 ] || stty raw -echo; } && exec cat';
+
 const PADDING = /^[\p{Cc}\s]+|[\p{Cc}\s]+$/gu;
 
 export async function readCards(stream: Readable, onCard: (name: string) => void, warn: Warn): Promise<void> {
   const takeLine = (line: string): void => {
-    const name = line.replace(PADDING, '');
+    const name = line.slice(line.lastIndexOf(STX) + 1).replace(PADDING, '');
     try {
-      if (name) onCard(validName(name));
+      if (!NO_CARD.test(name)) onCard(validName(name));
     } catch (error) {
       warn(`A line from the card reader was ignored. ${messageOf(error)}`);
     }
   };
   let unfinished = '';
   for await (const text of stream.setEncoding('utf8')) {
-    const lines = (unfinished + text).split(/[\r\n]/).map((line) => line.slice(0, LONGEST_LINE));
+    const lines = (unfinished + text).split(CARD_END).map((line) => line.slice(0, LONGEST_LINE));
     unfinished = lines.pop() ?? '';
     lines.forEach(takeLine);
   }
@@ -38,6 +48,12 @@ export async function readCards(stream: Readable, onCard: (name: string) => void
 export function checkCardDevice(device: string): void {
   if (device === '-') return;
   const found = statSync(device, { throwIfNoEntry: false });
+  if (/^\/dev\/(input\/|hidraw)/.test(found ? realpathSync(device) : device)) {
+    throw new InputError(
+      `${device} sends key presses, and not text. A reader that acts as a keyboard needs a program of its own, ` +
+        'which writes each card to a named pipe; or switch the reader to its serial mode.',
+    );
+  }
   if (found ? found.isCharacterDevice() || found.isFIFO() : device.startsWith('/dev/')) return;
   throw new InputError(`${device} is no card reader. Give a serial device, a named pipe, or "-" for standard input.`);
 }
@@ -58,7 +74,10 @@ export async function watchCardReader(
   let lastComplaint = '';
   while (!signal.aborted) {
     // A read from a device cannot be cancelled in this process, and would keep it from exiting.
-    const cat = spawn('cat', ['--', device], { stdio: ['ignore', 'pipe', 'pipe'], env: childEnvironment() });
+    const cat = spawn('/bin/sh', ['-c', READ_DEVICE, 'sh', device], {
+      stdio: ['ignore', 'pipe', 'pipe'],
+      env: childEnvironment(),
+    });
     const stop = (): boolean => cat.kill();
     signal.addEventListener('abort', stop);
     const [said] = await Promise.all([cat.stderr.toArray(), readCards(cat.stdout, onCard, warn)]);

@@ -1,8 +1,8 @@
 // Carries out the steps of each visit: looks at frames, asks for decisions, and turns the answers into events.
+import { randomUUID } from 'node:crypto';
 import type { Guidance, Recogniser } from '../../src/engine/types.js';
-import { messageOf } from '../../src/util/errors.js';
-import type { Frame } from '../shared/frames.js';
-import { type Step, VisitTracker } from '../shared/visit.js';
+import { changeOfHand, type Frame, type HandPlace } from '../shared/frames.js';
+import { LEFT_AFTER_MS, type Step, VisitTracker } from '../shared/visit.js';
 import type { Answer, Decider } from './decider.js';
 import type { Happening } from './events.js';
 import type { Faults } from './faults.js';
@@ -20,6 +20,8 @@ const ADVISE_AFTER_MS = 400;
 
 const NO_CARD = { reason: 'no-card', advice: 'Present your card.' };
 
+export const LENT = 'This door is shut while its camera is lent to the console.';
+
 export interface DoorOptions {
   /** Finds hands on this machine. */
   readonly recogniser: Recogniser;
@@ -29,6 +31,10 @@ export interface DoorOptions {
   readonly timeoutMs: number;
   /** Called after each look, with what to tell the person now. */
   readonly onPrompt?: (words: string) => void;
+  /** Called after each look, with the hand that it found. */
+  readonly onLook?: (hand: HandPlace | null) => void;
+  /** Called when someone has left after advice and before any decision, so that the gallery knows nothing of them. */
+  readonly onAbandoned?: (reason: string) => void;
 }
 
 interface Card {
@@ -36,22 +42,33 @@ interface Card {
   readonly at: number;
 }
 
+/** What is known of the visit in progress. */
+interface Visit {
+  readonly id: string;
+  /** The card that it has been tried with, and whether that or a search matched. */
+  triedCard?: string;
+  hasMatched?: boolean;
+  hasAsked?: boolean;
+  /** It has been reported as having no decision. */
+  wasTurnedAway?: boolean;
+  advised?: string;
+  /** A failed first try. It is reported only if no second try follows, so that a visit has one verdict. */
+  unreported?: Happening;
+  verdictWords?: string;
+}
+
 export class Door {
   private readonly tracker = new VisitTracker();
   private readonly copies = new WeakMap<Frame, Frame>();
   private readonly comparer: HandComparer;
+  private visit: Visit = { id: randomUUID() };
   /** The card that the next burst is verified against. */
   private card?: Card;
   /** A card that has been presented since the last look, and the last line from the reader. */
   private newCard?: Card;
   private lastRead?: Card;
-  /** A failed first try. It is reported only if no second try follows, so that a visit has one verdict. */
-  private unreported?: Happening;
-  /** Whose hand the last decision was of, if it matched. */
-  private matched?: string;
   private trouble?: { readonly reason: string; readonly since: number };
-  private advised?: string;
-  private verdictWords = '';
+  private handSeenAt = -Infinity;
 
   constructor(
     private readonly options: DoorOptions,
@@ -62,9 +79,10 @@ export class Door {
   }
 
   presentCard(name: string): void {
-    const [before, at] = [this.lastRead, performance.now()];
+    const before = this.lastRead;
+    const at = performance.now();
     this.lastRead = { name, at };
-    // Some readers repeat a card for as long as it lies there, which must not earn the same hand more decisions.
+    // Some readers repeat a card for as long as it lies there, and it must not serve the next person too.
     if (before?.name !== name || at - before.at > CARD_REPEAT_MS) this.newCard = this.lastRead;
   }
 
@@ -75,18 +93,23 @@ export class Door {
 
   /** Reports a failed first try, when no second one can be expected. */
   reportFailure(): void {
-    if (this.unreported) this.emit(this.unreported);
-    this.unreported = undefined;
+    if (this.visit.unreported) this.emit(this.visit.unreported);
+    this.visit.unreported = undefined;
   }
 
   /** Deals with the newest of the recent frames. Calls must not overlap. */
   async attend(recent: readonly Frame[]): Promise<void> {
     this.takeUpCard();
     if (!this.tracker.wantsLook(recent[recent.length - 1])) return;
-    const frames = recent.map((frame) => this.copyOf(frame));
-    const frame = frames[frames.length - 1];
+    const all = recent.map((frame) => this.copyOf(frame));
+    const frame = all[all.length - 1];
     const guidance = await this.options.recogniser.guide(frame);
-    const see = (): Step => this.tracker.see(frames, { hand: guidance.hand, usable: guidance.reason === null });
+    const { hand } = guidance;
+    this.options.onLook?.(hand);
+    // These frames came before the camera knew where the hand is.
+    const frames = all.filter((own, k) => !hand || k === 0 || changeOfHand(all[k - 1], own, hand) !== 'none');
+    if (frames.at(-1) !== frame) return;
+    const see = (): Step => this.tracker.see(frames, { hand, usable: guidance.reason === null });
     let step = see();
     if (step.kind === 'compare') {
       const isSame = await this.comparer.isSameHand(step.earlier, step.burst);
@@ -95,8 +118,9 @@ export class Door {
       if (!isSame) this.endVisit();
       step = see();
     }
-    if (step.kind === 'left') this.endVisit();
-    if (step.kind === 'absent') this.advised = undefined;
+    if (hand) this.handSeenAt = frame.at;
+    if (step.kind === 'left' || (step.kind === 'absent' && frame.at - this.handSeenAt >= LEFT_AFTER_MS))
+      this.endVisit();
     this.adviseIfLasting(step, guidance, frame.at);
     if (step.kind === 'decide') await this.decide(step.burst);
     this.options.onPrompt?.(this.promptFor(step, guidance));
@@ -110,16 +134,23 @@ export class Door {
   }
 
   private takeUpCard(): void {
-    if (!this.newCard) return;
-    this.endVisit();
-    // The hand of the person before may still be there, and must not be tried against the next person's card.
-    if (this.matched === undefined || this.matched === this.newCard.name) this.tracker.restart();
-    [this.card, this.newCard] = [this.newCard, undefined];
+    const { newCard, visit } = this;
+    if (!newCard) return;
+    // The hand in view is not tried twice with one card, however slowly the reader repeats it. Nor is it tried with the
+    // next person's once it has matched.
+    if (visit.triedCard !== newCard.name && !visit.hasMatched) {
+      this.reportFailure();
+      this.visit = { id: randomUUID() };
+      this.tracker.restart();
+    }
+    this.card = newCard;
+    this.newCard = undefined;
   }
 
   private async decide(burst: readonly Frame[]): Promise<void> {
     const { decider, needsCard, timeoutMs } = this.options;
-    this.matched = undefined;
+    const { visit, faults } = this;
+    if (faults.has('camera-lent')) return this.report({ is: 'lent' }, burst);
     const takenAt = burst[burst.length - 1].at;
     const card = this.card && takenAt - this.card.at <= CARD_VALID_MS ? this.card.name : undefined;
     if (needsCard && card === undefined) {
@@ -128,21 +159,29 @@ export class Door {
       return this.finish(burst, NO_CARD.advice);
     }
     // The second try is kept for when the server is back.
-    if (this.tracker.isLastTry && this.faults.has('server-unreachable')) return;
+    if (this.tracker.isLastTry && faults.outage) return;
     const timeLeft = takenAt + timeoutMs - performance.now();
     if (timeLeft <= 0) return this.tracker.interrupt();
+    visit.triedCard = card;
+    visit.hasAsked = true;
     let answer: Answer;
     try {
-      answer = await within(timeLeft, (signal) => decider.decide(burst, card, signal));
+      answer = await within(timeLeft, (signal) => decider.decide(burst, { card, visit: visit.id }, signal));
     } catch (error) {
-      this.faults.begin('server-unreachable', messageOf(error));
+      faults.beginOutage(error);
+      this.turnAway(card, faults.outage?.detail);
       return this.fail(burst, 'Take the hand away, and try again.');
     }
-    this.faults.end('server-recovered');
-    this.report(answer, burst, card);
+    faults.end('server-recovered');
+    this.report(faults.has('camera-lent') ? { is: 'lent' } : answer, burst, card);
   }
 
   private report(answer: Answer, burst: readonly Frame[], card?: string): void {
+    const { visit } = this;
+    if (answer.is === 'lent') {
+      this.turnAway(card, LENT);
+      return this.finish(burst, 'Take the hand away, and try again.');
+    }
     if (answer.is === 'locked') {
       this.reportFailure();
       this.faults.lock(answer.what === 'card' ? card : undefined, answer.retryAfter);
@@ -150,17 +189,23 @@ export class Door {
     }
     for (const lock of [undefined, card]) this.faults.unlock(lock);
     if (answer.is === 'match') {
-      this.unreported = undefined;
-      this.matched = answer.subject;
+      visit.unreported = undefined;
+      visit.hasMatched = true;
       this.emit({ event: 'match', subject: answer.subject, card });
       this.finish(burst, 'Welcome.');
     } else if (answer.is === 'unusable') {
       this.advise(answer);
       this.fail(burst, answer.advice);
     } else {
-      this.unreported = { event: 'no-match', card };
+      visit.unreported = { event: 'no-match', card };
       this.fail(burst, 'Not recognised.');
     }
+  }
+
+  private turnAway(card: string | undefined, detail: string | undefined): void {
+    const { visit } = this;
+    if (!visit.wasTurnedAway && !visit.unreported) this.emit({ event: 'no-decision', card, detail });
+    visit.wasTurnedAway = true;
   }
 
   private fail(burst: readonly Frame[], words: string): void {
@@ -174,14 +219,15 @@ export class Door {
     this.tracker.decided(burst);
     this.comparer.prepare(burst);
     this.card = undefined;
-    this.verdictWords = words;
+    this.visit.verdictWords = words;
   }
 
   private endVisit(): void {
-    if (this.unreported) this.card = undefined;
+    const { triedCard, advised, hasAsked } = this.visit;
+    if (this.card?.name === triedCard) this.card = undefined;
+    if (advised && !hasAsked && !this.faults.has('camera-lent')) this.options.onAbandoned?.(advised);
     this.reportFailure();
-    this.advised = undefined;
-    this.verdictWords = '';
+    this.visit = { id: randomUUID() };
   }
 
   private adviseIfLasting({ kind }: Step, { hand, reason, advice }: Guidance, at: number): void {
@@ -191,12 +237,12 @@ export class Door {
   }
 
   private advise({ reason, advice }: { reason: string; advice: string }): void {
-    if (this.advised !== reason) this.emit({ event: 'advice', reason, advice });
-    this.advised = reason;
+    if (this.visit.advised !== reason) this.emit({ event: 'advice', reason, advice });
+    this.visit.advised = reason;
   }
 
   private promptFor({ kind }: Step, { advice }: Guidance): string {
-    if (kind === 'served' || kind === 'leaving') return this.verdictWords;
+    if (kind === 'served' || kind === 'leaving') return this.visit.verdictWords ?? '';
     if (kind === 'adjust' && advice) return advice;
     if (kind !== 'absent' && kind !== 'left') return 'Hold still…';
     return this.options.needsCard ? 'Present your card, then the back of your hand.' : 'Present the back of your hand.';

@@ -4,7 +4,12 @@
 export const RECOVERY_OF = {
   'camera-frozen': 'camera-recovered',
   'camera-lost': 'camera-recovered',
+  'camera-slow': 'camera-recovered',
+  'camera-dark': 'camera-recovered',
+  'camera-lent': 'camera-returned',
   'server-unreachable': 'server-recovered',
+  'key-refused': 'server-recovered',
+  'command-stuck': 'command-recovered',
   locked: 'unlocked',
 } as const;
 
@@ -14,6 +19,7 @@ export const EVENT_NAMES = [
   'ready',
   'match',
   'no-match',
+  'no-decision',
   'advice',
   ...(Object.keys(RECOVERY_OF) as Fault[]),
   ...new Set(Object.values(RECOVERY_OF)),
@@ -30,18 +36,24 @@ export interface Happening {
   readonly advice?: string;
   /** Of a lock: the seconds until it ends. */
   readonly retryAfter?: number;
-  /** Of another fault: its cause. */
+  /** Of another fault, or of a visit with no decision: its cause. */
   readonly detail?: string;
 }
 
 export interface TerminalEvent extends Happening {
   /** In ISO 8601. */
   readonly at: string;
+  /** The terminal's name. */
+  readonly door: string;
+  /** Of a match: when it must no longer open a door. No sender can keep a receiver from reading it late. */
+  readonly expires?: string;
 }
 
 export interface Output {
   /** Returns at once, and never throws: no output may hold up the camera. */
   send(event: TerminalEvent): void;
+  /** Why it can take no more events, if it cannot. */
+  readonly stuck?: string;
   /** Gives what is under way a few seconds to finish. */
   close(): Promise<void>;
 }
@@ -51,3 +63,6 @@ export type Warn = (text: string) => void;
 
 /** A match that cannot be handed over in this time is dropped, since it would open a door with nobody there. */
 export const MATCH_DELIVERY_MS = 2000;
+
+/** The time for delivery, and a second for the receiver's clock to be ahead. */
+export const MATCH_VALID_MS = MATCH_DELIVERY_MS + 1000;

@@ -1,3 +1,6 @@
+import type { DoorFault } from '../../db/tables/doors.js';
+import { messageOf } from '../../src/util/errors.js';
+import { KeyRefusedError } from './decider.js';
 import { type Fault, type Happening, RECOVERY_OF } from './events.js';
 
 type Recovery = (typeof RECOVERY_OF)[Fault];
@@ -5,14 +8,25 @@ type Recovery = (typeof RECOVERY_OF)[Fault];
 /** Reports each fault once, and its recovery once. */
 export class Faults {
   /** Keyed by the recovery, so that one fault of the camera gives way to another. */
-  private readonly current = new Map<Recovery, Fault>();
+  private readonly current = new Map<Recovery, DoorFault>();
   /** By the card that is locked; the terminal's own lock is under `undefined`. */
   private readonly locks = new Map<string | undefined, NodeJS.Timeout>();
 
   constructor(private readonly emit: (happening: Happening) => void) {}
 
   has(fault: Fault): boolean {
-    return this.current.get(RECOVERY_OF[fault]) === fault;
+    return this.current.get(RECOVERY_OF[fault])?.fault === fault;
+  }
+
+  /** Why no decision can be had, if none can. */
+  get outage(): DoorFault | undefined {
+    return this.current.get('server-recovered');
+  }
+
+  /** For the health check, which ends an outage by getting through. */
+  get all(): DoorFault[] {
+    const lock = this.locks.has(undefined) ? [{ fault: 'locked' }] : [];
+    return [...this.current.values(), ...lock].filter((fault) => fault !== this.outage);
   }
 
   /** Whether nobody can be let in. */
@@ -22,8 +36,12 @@ export class Faults {
 
   begin(fault: Exclude<Fault, 'locked'>, detail?: string): void {
     if (this.has(fault)) return;
-    this.current.set(RECOVERY_OF[fault], fault);
+    this.current.set(RECOVERY_OF[fault], { fault, detail });
     this.emit({ event: fault, detail });
+  }
+
+  beginOutage(error: unknown): void {
+    this.begin(error instanceof KeyRefusedError ? 'key-refused' : 'server-unreachable', messageOf(error));
   }
 
   end(recovery: Exclude<Recovery, 'unlocked'>): void {

@@ -5,7 +5,7 @@ import { UnusableCaptureError } from '../../src/util/errors.js';
 import { AttemptLimits, LockedError } from '../server/attempt-limits.js';
 import { DEFAULT_SETTINGS } from '../server/settings.js';
 import type { Frame } from '../shared/frames.js';
-import type { Answer, Decider } from './decider.js';
+import type { Answer, Claim, Decider } from './decider.js';
 
 function answerOf(error: unknown): Answer {
   if (error instanceof UnknownSubjectError) return { is: 'no-match' };
@@ -18,13 +18,13 @@ function answerOf(error: unknown): Answer {
 export function galleryDecider(gallery: Gallery, actor: string, groups: string[]): Decider {
   const limits = new AttemptLimits(gallery, DEFAULT_SETTINGS);
 
-  async function whose(burst: readonly Frame[], card: string | undefined, signal: AbortSignal): Promise<string | null> {
+  async function whose(burst: readonly Frame[], { card, visit }: Claim, signal: AbortSignal): Promise<string | null> {
     const options = { groups, signal };
     if (card === undefined) {
-      const attempt = { action: 'identify', actor } as const;
+      const attempt = { action: 'identify', actor, visit } as const;
       return (await limits.decide(attempt, (guard) => gallery.identify(burst, { ...guard, ...options }))).match;
     }
-    const attempt = { action: 'verify', actor, subject: card } as const;
+    const attempt = { action: 'verify', actor, visit, subject: card } as const;
     const { match, subject } = await limits.decide(attempt, (guard) =>
       gallery.verify(card, burst, { ...guard, ...options }),
     );
@@ -32,11 +32,15 @@ export function galleryDecider(gallery: Gallery, actor: string, groups: string[]
   }
 
   return {
-    decide: (burst, card, signal) =>
-      whose(burst, card, signal).then(
+    decide: (burst, claim, signal) =>
+      whose(burst, claim, signal).then(
         (subject): Answer => (subject === null ? { is: 'no-match' } : { is: 'match', subject }),
         answerOf,
       ),
-    checkHealth: () => gallery.health(),
+    async checkHealth(report) {
+      await gallery.health();
+      await gallery.doors.report(actor, report);
+      return {};
+    },
   };
 }

@@ -1,114 +1,69 @@
 // Decisions from a veingraph server. Only bursts are sent, and only an answer of exactly the right form is a match.
-import { isIPv4 } from 'node:net';
-import sharp from 'sharp';
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { InputError, messageOf } from '../../src/util/errors.js';
+import type { DoorReport } from '../../gallery/door-report.js';
 import type { Frame } from '../shared/frames.js';
-import type { Answer, Decider } from './decider.js';
-import { httpRequest, type HttpRequest } from './http.js';
+import { type Answer, type Claim, type Decider, KeyRefusedError, type Orders } from './decider.js';
+import { failure, formOf, imageOf, parsed, type Reply, type ServerClient } from './server-client.js';
 
 const identification = z.object({ match: z.string().min(1).nullable() });
 const verification = z.object({ match: z.boolean(), subject: z.string().optional() });
 const unusable = z.object({ reason: z.string(), advice: z.string() });
 const lock = z.object({ retryAfter: z.number().positive(), locked: z.string().optional() });
-const problem = z.object({ detail: z.string() });
+const orders = z.object({ loan: z.uuid().nullable() });
+const lent = z.object({ reason: z.literal('lent') });
+const refusal = z.object({ type: z.string().startsWith('urn:veingraph:'), detail: z.string() });
+/** Only an admin key is told the threshold. */
+const forAnAdmin = z.object({ threshold: z.number() });
 
-interface Reply {
-  readonly status: number;
-  readonly body: unknown;
-}
+/** A lent camera's frames are enrolled, so they lose next to nothing. */
+const LENT_QUALITY = 95;
 
-export function serverAddress(given: string): URL {
-  const url = URL.parse(given.endsWith('/') ? given : `${given}/`);
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password || url.search) {
-    throw new InputError("Give the server's address as https://host:port, with no login or query.");
-  }
-  const { hostname } = url;
-  const isLoopback = ['localhost', '[::1]'].includes(hostname) || (isIPv4(hostname) && hostname.startsWith('127.'));
-  if (url.protocol === 'https:' || isLoopback) return url;
-  throw new InputError(
-    `Over ${url.origin}, anyone on the network could read the key and the hands, and forge a match. Use https://.`,
-  );
-}
+const NEEDS_TERMINAL_KEY =
+  'A door needs a terminal key, and never an admin key, with which a thief could enrol anyone. ' +
+  'Make one with "veingraph keys create --role terminal".';
 
-async function formOf(burst: readonly Frame[]): Promise<Pick<HttpRequest, 'body' | 'headers'>> {
-  const form = new FormData();
-  for (const { data, width, height } of burst) {
-    const image = sharp(data, { raw: { width, height, channels: 1 } }).toColourspace('b-w');
-    form.append('image', new Blob([(await image.png({ compressionLevel: 1 }).toBuffer()) as BlobPart]), 'frame.png');
-  }
-  const encoded = new Response(form);
-  return { headers: Object.fromEntries(encoded.headers), body: Buffer.from(await encoded.arrayBuffer()) };
-}
-
-function failure({ status, body }: Reply): Error {
-  return new Error(`The server answered ${status}. ${problem.safeParse(body).data?.detail ?? ''}`.trim());
-}
-
-function parsed<Value>(schema: z.ZodType<Value>, reply: Reply): Value {
-  const { data } = schema.safeParse(reply.body);
-  if (data === undefined) throw failure(reply);
-  return data;
+function refuseKey(reply: Reply): Reply {
+  const detail = [401, 403].includes(reply.status) && refusal.safeParse(reply.body).data?.detail;
+  if (detail) throw new KeyRefusedError(`The server refuses the key. ${detail} ${NEEDS_TERMINAL_KEY}`);
+  if (forAnAdmin.safeParse(reply.body).success) throw new KeyRefusedError(NEEDS_TERMINAL_KEY);
+  return reply;
 }
 
 export class ServerDecider implements Decider {
-  private isKeyChecked = false;
+  private readonly sender = randomUUID();
 
-  constructor(
-    private readonly server: URL,
-    private readonly key: string,
-    private readonly ca?: string,
-  ) {}
+  constructor(private readonly server: ServerClient) {}
 
-  async decide(burst: readonly Frame[], card: string | undefined, signal: AbortSignal): Promise<Answer> {
-    if (!this.isKeyChecked) await this.checkKey(signal);
+  async decide(burst: readonly Frame[], { card, visit }: Claim, signal: AbortSignal): Promise<Answer> {
     // The name goes in the query, because a path cannot carry "." or "..".
-    const path = card === undefined ? 'v1/identify' : `v1/subjects/-/verify?${new URLSearchParams({ subject: card })}`;
-    const reply = await this.request(path, signal, await formOf(burst));
+    const query = new URLSearchParams({ visit, ...(card !== undefined && { subject: card }) });
+    const path = card === undefined ? 'v1/identify' : 'v1/subjects/-/verify';
+    const reply = refuseKey(await this.server.post(`${path}?${query}`, await formOf(burst), signal));
+    if (reply.status === 409 && parsed(lent, reply)) return { is: 'lent' };
     if (reply.status === 422) return { is: 'unusable', ...parsed(unusable, reply) };
     if (reply.status === 429) {
       const { retryAfter, locked } = parsed(lock, reply);
       return { is: 'locked', what: locked === 'subject' ? 'card' : 'terminal', retryAfter };
     }
-    if (reply.status === 401) this.isKeyChecked = false;
     if (reply.status !== 200) throw failure(reply);
     const verified = card === undefined ? undefined : parsed(verification, reply);
     const subject = verified ? verified.match && (verified.subject ?? card) : parsed(identification, reply).match;
     return subject ? { is: 'match', subject } : { is: 'no-match' };
   }
 
-  async checkHealth(signal: AbortSignal): Promise<void> {
-    const reply = await this.request('healthz', signal);
+  async checkHealth(report: DoorReport, signal: AbortSignal): Promise<Orders> {
+    const reply = refuseKey(await this.server.post('v1/health', { body: JSON.stringify(report) }, signal));
+    if (reply.status === 404) throw new Error('The server answered 404. Check its address, and upgrade it first.');
     if (reply.status !== 200) throw failure(reply);
-    if (!this.isKeyChecked) await this.checkKey(signal);
+    const { loan } = parsed(orders, reply);
+    return loan === null ? {} : { lend: (frame, given) => this.lend(loan, frame, given) };
   }
 
-  /** The status is open to admins alone, so a valid terminal key is forbidden it. */
-  private async checkKey(signal: AbortSignal): Promise<void> {
-    const reply = await this.request('v1/status', signal);
-    const remedy = 'Make one with "veingraph keys create --role terminal".';
-    if (reply.status === 401) throw new InputError(`${this.server.origin} does not accept the terminal key. ${remedy}`);
-    if (reply.status === 200) {
-      throw new InputError(
-        `This is an admin key, with which a thief could enrol anyone. Use a terminal key. ${remedy}`,
-      );
-    }
-    if (reply.status !== 403) throw failure(reply);
-    this.isKeyChecked = true;
-  }
-
-  private async request(path: string, signal: AbortSignal, form?: Partial<HttpRequest>): Promise<Reply> {
-    const headers = { ...form?.headers, authorization: `Bearer ${this.key}` };
-    const request = { body: form?.body, headers, ca: this.ca, signal };
-    const { status, text } = await httpRequest(new URL(path, this.server), request).catch((error) => {
-      const hint = /CERT|SIGNATURE/.test(error.code) ? ". To trust the site's own certificate, give it with --ca." : '';
-      throw new Error(`${this.server.origin}: ${messageOf(error) || error.code}${hint}`, { cause: error });
-    });
-    try {
-      return { status, body: JSON.parse(text) };
-    } catch {
-      // A proxy's own page.
-      return { status, body: undefined };
-    }
+  private async lend(loan: string, frame: Frame, signal: AbortSignal): Promise<void> {
+    const body = await imageOf(frame).jpeg({ quality: LENT_QUALITY }).toBuffer();
+    const reply = await this.server.post(`v1/loans/${loan}/frame?sender=${this.sender}`, { body }, signal);
+    // A busy server has dropped only this frame.
+    if (reply.status !== 204 && reply.status !== 503) throw failure(reply);
   }
 }

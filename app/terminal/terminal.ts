@@ -1,45 +1,55 @@
-// The terminal as a whole: a camera, a door's visits, a watch on the server, and the outputs.
-import { InputError, messageOf } from '../../src/util/errors.js';
+// The terminal as a whole: a camera, a door's visits, a health check, and the outputs.
 import type { Frame } from '../shared/frames.js';
-import { Camera, type CameraState } from './camera.js';
 import { watchCardReader } from './card-reader.js';
-import { Door, type DoorOptions } from './door.js';
-import type { Happening, Output, Warn } from './events.js';
+import { KeyRefusedError } from './decider.js';
+import { Door, type DoorOptions, LENT } from './door.js';
+import { type Happening, MATCH_VALID_MS, type Output, type Warn } from './events.js';
 import { Faults } from './faults.js';
-import type { Source } from './ffmpeg.js';
-import { pauseUnless, within } from './time.js';
+import { HealthCheck } from './health-check.js';
+import { Camera, type CameraState } from './video/camera.js';
+import type { Source } from './video/source.js';
 
-/** The pause between checks of the server, and how long one may take. */
-const HEALTH_MS = { whileUp: 5000, whileDown: 1000, timeout: 5000 };
-
-const OUT_OF_SERVICE = 'Out of service.';
-
-export interface TerminalOptions extends Omit<DoorOptions, 'needsCard'> {
+export interface TerminalOptions extends Pick<DoorOptions, 'recogniser' | 'decider' | 'timeoutMs' | 'onPrompt'> {
+  readonly name: string;
   readonly source: Source;
   /** A device, or `-` for standard input. */
   readonly cardReader?: string;
-  readonly outputs: readonly Pick<Output, 'send'>[];
+  readonly outputs: readonly Omit<Output, 'close'>[];
   readonly warn: Warn;
 }
 
 class Terminal {
   private readonly faults = new Faults((happening) => this.emit(happening));
-  private readonly door: Door;
   private readonly ending = new AbortController();
+  private readonly camera: Camera;
+  private readonly health: HealthCheck;
+  private readonly door: Door;
   /** The newest frames, if they have not been attended to. Newer ones replace them while a look is under way. */
   private waiting?: readonly Frame[];
   private wasInterrupted = false;
   private isReady = false;
+  private doorWords = '';
   private wake = (): void => undefined;
 
   constructor(private readonly options: TerminalOptions) {
-    const onPrompt = (words: string): void => options.onPrompt?.(this.faults.isOutOfService ? OUT_OF_SERVICE : words);
-    const doorOptions = { ...options, needsCard: options.cardReader !== undefined, onPrompt };
-    this.door = new Door(doorOptions, this.faults, (happening) => this.emit(happening));
+    const { name, source, decider, cardReader } = options;
+    const needsCard = cardReader !== undefined;
+    this.camera = new Camera(source, {
+      onFrames: (frames) => this.onFrames(frames),
+      onGap: () => this.interrupt(),
+      onState: (state) => this.onCameraState(state),
+    });
+    this.health = new HealthCheck(decider, { name, verifies: needsCard }, this.faults, this.ending.signal);
+    const listeners: Partial<DoorOptions> = {
+      onPrompt: (words) => this.prompt(words),
+      onLook: (hand) => this.camera.watch(hand),
+      onAbandoned: (reason) => this.health.noteAbandoned(reason),
+    };
+    this.door = new Door({ ...options, ...listeners, needsCard }, this.faults, (happening) => this.emit(happening));
   }
 
   async run(stop: AbortSignal): Promise<void> {
-    const { source, cardReader, warn } = this.options;
+    const { cardReader, warn } = this.options;
     const { signal } = this.ending;
     const end = (): void => this.ending.abort();
     stop.addEventListener('abort', end);
@@ -47,74 +57,71 @@ class Terminal {
     if (stop.aborted) return;
 
     // A key that is refused is a mistake to fix now. A server that is down is waited for.
-    const refusal = await this.checkServer();
-    if (refusal instanceof InputError) throw refusal;
-    if (refusal) this.faults.begin('server-unreachable', messageOf(refusal));
-
-    const camera = new Camera(source, {
-      onFrames: (frames) => this.offer(frames),
-      onGap: () => (this.wasInterrupted = true),
-      onState: (state) => this.onCameraState(state),
+    await this.health.check().catch((error: unknown) => {
+      if (error instanceof KeyRefusedError) throw error;
+      this.faults.beginOutage(error);
     });
-    const jobs = [camera.run(signal).finally(end), this.attend().finally(end), this.watchServer()];
-    if (cardReader) jobs.push(watchCardReader(cardReader, (name) => this.door.presentCard(name), warn, signal));
-    await Promise.all(jobs).finally(end);
+    const jobs = [this.camera.run(signal), this.attend(), this.health.run(() => this.checkOutputs())];
+    const cards = cardReader && watchCardReader(cardReader, (name) => this.door.presentCard(name), warn, signal);
+    await Promise.all([...jobs.map((job) => job.finally(end)), cards]).finally(end);
+  }
+
+  /** A fault takes the place of the door's words for as long as it lasts. */
+  private prompt(doorWords: string): void {
+    const { faults, options } = this;
+    this.doorWords = doorWords;
+    options.onPrompt?.(faults.has('camera-lent') ? LENT : faults.isOutOfService ? 'Out of service.' : doorWords);
   }
 
   private emit({ event, ...details }: Happening): void {
-    const stamped = { event, at: new Date().toISOString(), ...details };
-    for (const output of this.options.outputs) output.send(stamped);
-    if (this.faults.isOutOfService) this.options.onPrompt?.(OUT_OF_SERVICE);
+    const { name: door, outputs } = this.options;
+    const at = Date.now();
+    const expires = event === 'match' ? new Date(at + MATCH_VALID_MS).toISOString() : undefined;
+    const stamped = { event, at: new Date(at).toISOString(), door, ...details, expires };
+    for (const output of outputs) output.send(stamped);
+    if (event === 'match') this.checkOutputs();
+    this.prompt(this.doorWords);
   }
 
-  private offer(frames: readonly Frame[] | undefined): void {
+  private checkOutputs(): void {
+    const stuck = this.options.outputs.find((output) => output.stuck)?.stuck;
+    if (stuck) this.faults.begin('command-stuck', stuck);
+    else this.faults.end('command-recovered');
+  }
+
+  private onFrames(frames: readonly Frame[]): void {
+    if (!this.isReady) this.emit({ event: 'ready' });
+    this.isReady = true;
+    this.health.offer(frames[frames.length - 1]);
     this.waiting = frames;
     this.wake();
   }
 
-  private onCameraState(state: CameraState): void {
+  private interrupt(): void {
     this.wasInterrupted = true;
-    this.offer(undefined);
+    this.waiting = undefined;
+  }
+
+  private onCameraState({ is, detail }: CameraState): void {
+    this.interrupt();
     this.door.reportFailure();
-    if (state.is === 'lost') return this.faults.begin('camera-lost', state.detail);
-    if (state.is === 'frozen') return this.faults.begin('camera-frozen');
-    this.faults.end('camera-recovered');
-    if (!this.isReady) this.emit({ event: 'ready' });
-    this.isReady = true;
+    if (is === 'working') this.faults.end('camera-recovered');
+    else this.faults.begin(`camera-${is}`, detail);
   }
 
   private async attend(): Promise<void> {
     while (!this.ending.signal.aborted) {
       const frames = this.waiting;
       if (this.wasInterrupted) this.door.interrupt();
-      [this.waiting, this.wasInterrupted] = [undefined, false];
+      this.waiting = undefined;
+      this.wasInterrupted = false;
       await (frames ? this.door.attend(frames) : new Promise<void>((resolve) => (this.wake = resolve)));
     }
     this.door.reportFailure();
   }
-
-  /** Resolves with the error, if there is one. */
-  private checkServer(): Promise<unknown> {
-    const check = (signal: AbortSignal): Promise<void> => this.options.decider.checkHealth(signal);
-    return within(HEALTH_MS.timeout, check, this.ending.signal).catch((error: unknown) => error);
-  }
-
-  /** So that a fault is known before somebody stands at the door, and a recovery without anybody there. */
-  private async watchServer(): Promise<void> {
-    const { signal } = this.ending;
-    let checkedAt = performance.now();
-    while (await pauseUnless(signal, HEALTH_MS.whileDown)) {
-      if (!this.faults.has('server-unreachable') && performance.now() - checkedAt < HEALTH_MS.whileUp) continue;
-      const error = await this.checkServer();
-      checkedAt = performance.now();
-      if (signal.aborted) return;
-      if (error) this.faults.begin('server-unreachable', messageOf(error));
-      else this.faults.end('server-recovered');
-    }
-  }
 }
 
-/** Runs until `stop` is aborted, or to the end of a file or a pipe. The caller closes the outputs. */
+/** Runs until `stop` is aborted, or to the end of a film or a pipe. The caller closes the outputs. */
 export function runTerminal(options: TerminalOptions, stop: AbortSignal): Promise<void> {
   return new Terminal(options).run(stop);
 }

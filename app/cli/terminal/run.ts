@@ -1,5 +1,6 @@
 // Puts a terminal together from the command's options.
 import { X509Certificate } from 'node:crypto';
+import { KEYLESS_DOOR } from '../../../db/tables/actors.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import type { Recogniser } from '../../../src/engine/types.js';
 import { InputError } from '../../../src/util/errors.js';
@@ -7,10 +8,11 @@ import { readLimited } from '../../../src/util/files.js';
 import { checkCardDevice } from '../../terminal/card-reader.js';
 import type { Decider } from '../../terminal/decider.js';
 import type { Output } from '../../terminal/events.js';
-import { sourceOf } from '../../terminal/ffmpeg.js';
 import { commandOutput } from '../../terminal/outputs/command.js';
-import { serverAddress, ServerDecider } from '../../terminal/server-decider.js';
+import { serverAddress, ServerClient } from '../../terminal/server-client.js';
+import { ServerDecider } from '../../terminal/server-decider.js';
 import { runTerminal } from '../../terminal/terminal.js';
+import { commandSource, type Source, sourceOf } from '../../terminal/video/source.js';
 import { warmUp } from '../../terminal/warm-up.js';
 import { groupsOf, withGallery } from '../gallery/options.js';
 import { stopSignal } from '../service/stop-signal.js';
@@ -40,6 +42,13 @@ function refuseConflicts(flags: TerminalFlags, isTyped: (option: string) => bool
   }
 }
 
+function sourceOfFlags(flags: TerminalFlags, ca: string | undefined): Source {
+  const { source, cameraCommand } = flags;
+  if (source && !cameraCommand) return sourceOf(source, { ...flags, ca });
+  if (cameraCommand && !source) return commandSource(cameraCommand);
+  throw new InputError('Give either --source or --camera-command.');
+}
+
 async function readCertificates(file: string): Promise<string> {
   const pem = (await readLimited(file, LARGEST_FILE)).toString();
   try {
@@ -61,10 +70,14 @@ async function readTerminalKey({ terminalKeyFile: file }: TerminalFlags): Promis
   );
 }
 
-async function withServer(flags: TerminalFlags, server: string, ca: string | undefined, job: Job): Promise<void> {
-  const decider = new ServerDecider(serverAddress(server), await readTerminalKey(flags), ca);
+async function serverOf(flags: TerminalFlags, ca: string | undefined): Promise<ServerClient | undefined> {
+  if (flags.server !== undefined)
+    return new ServerClient(serverAddress(flags.server), await readTerminalKey(flags), ca);
+}
+
+async function withServer(flags: TerminalFlags, server: ServerClient, job: Job): Promise<void> {
   const recogniser = await openRecogniser({ ...ENGINE, model: flags.model || undefined });
-  await job(decider, recogniser).finally(() => recogniser.close());
+  await job(new ServerDecider(server), recogniser).finally(() => recogniser.close());
 }
 
 async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
@@ -74,7 +87,7 @@ async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
     async (gallery) => {
       await gallery.warmUp();
       const groups = await groupsOf(gallery, flags.group);
-      await job(galleryDecider(gallery, `terminal:${flags.name}`, groups), await gallery.recogniser());
+      await job(galleryDecider(gallery, KEYLESS_DOOR + flags.name, groups), await gallery.recogniser());
     },
     ENGINE,
   );
@@ -84,8 +97,8 @@ async function openOutputs(flags: TerminalFlags, ca: string | undefined, screen:
   const { warn } = screen;
   const { onMatch, onEvent, webhook, mqtt, name } = flags;
   const outputs = [];
-  if (onMatch) outputs.push(commandOutput(onMatch, 'match', screen));
-  if (onEvent) outputs.push(commandOutput(onEvent, 'event', screen));
+  if (onMatch) outputs.push(commandOutput(onMatch, 'match', warn));
+  if (onEvent) outputs.push(commandOutput(onEvent, 'event', warn));
   if (webhook !== undefined) {
     const { webhookOutput } = await import('../../terminal/outputs/webhook.js');
     outputs.push(webhookOutput({ url: webhook, secret: process.env.VEINGRAPH_WEBHOOK_SECRET, ca }, warn));
@@ -104,14 +117,23 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
   void stopSignal().then(() => stop.abort());
   refuseConflicts(flags, isTyped);
   const ca = flags.ca === undefined ? undefined : await readCertificates(flags.ca);
-  const source = sourceOf(flags.source, flags);
+  const source = sourceOfFlags(flags, ca);
+  const server = await serverOf(flags, ca);
+  if (flags.aim) return (await import('./aim.js')).aim(flags, source, server, stop.signal);
   if (flags.card !== undefined) checkCardDevice(flags.card);
   const screen = new Screen(flags);
   const { warn, prompt: onPrompt } = screen;
 
   const job: Job = async (decider, recogniser) => {
     const outputs = await openOutputs(flags, ca, screen);
-    const parts = { source, cardReader: flags.card, decider, recogniser, outputs: [...outputs, screen] };
+    const parts = {
+      name: flags.name,
+      source,
+      cardReader: flags.card,
+      decider,
+      recogniser,
+      outputs: [...outputs, screen],
+    };
     try {
       await warmUp(recogniser);
       await runTerminal({ ...parts, timeoutMs: 1000 * flags.timeout, warn, onPrompt }, stop.signal);
@@ -120,5 +142,5 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
       await Promise.all(outputs.map((output) => output.close()));
     }
   };
-  await (flags.server === undefined ? withOwnGallery(flags, job) : withServer(flags, flags.server, ca, job));
+  await (server ? withServer(flags, server, job) : withOwnGallery(flags, job));
 }

@@ -20,12 +20,10 @@ export class Screen implements Pick<Output, 'send'> {
   }
 
   /** To standard error, since standard output is kept for the events. */
-  readonly relay = (line: string): void => {
-    note(line);
+  readonly warn: Warn = (text) => {
+    note(`veingraph: ${text}`);
     this.draw(this.words);
   };
-
-  readonly warn: Warn = (text) => this.relay(`veingraph: ${text}`);
 
   readonly prompt = (words: string): void => {
     if (words !== this.words) this.draw((this.words = words));

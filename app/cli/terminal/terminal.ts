@@ -1,7 +1,9 @@
 import { hostname } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InputError } from '../../../src/util/errors.js';
 import { addGalleryOptions, galleryModelOption, groupOption } from '../gallery/options.js';
 import { addCommand, wholeNumber } from '../options.js';
+import { EXIT, note } from '../output.js';
 import type { TerminalFlags } from './flags.js';
 
 /** Past this, a person has turned away from the door. */
@@ -21,19 +23,33 @@ function frameSize(text: string): string {
   throw new InvalidArgumentError('Give a width and a height, such as 640x480.');
 }
 
+function noteTrouble(trouble: string | undefined): void {
+  if (!trouble) return;
+  note(`veingraph: ${trouble}`);
+  process.exitCode = EXIT.error;
+}
+
 export function addTerminalCommand(program: Command): void {
   const command = addCommand(
     program,
     'terminal',
     'watch a camera, decide once for each visit, and open a door',
     'terminal --source /dev/video0 --server https://gallery.example:8080 --on-match ./open-door',
+    'terminal --source /dev/video0 --aim',
     'terminal --source hands/door.avi --db site.db --json',
   )
     .addOption(
-      new Option('--source <source>', 'a V4L2 device, an MJPEG or RTSP address, a video file, or - for a pipe')
-        .env('VEINGRAPH_SOURCE')
-        .makeOptionMandatory(),
+      new Option('--source <source>', 'a V4L2 device, an MJPEG or RTSP address, a video file, or - for a pipe').env(
+        'VEINGRAPH_SOURCE',
+      ),
     )
+    .addOption(
+      new Option(
+        '--camera-command <command>',
+        'read MJPEG or H.264 from this shell command, and restart it after a fault',
+      ).env('VEINGRAPH_CAMERA_COMMAND'),
+    )
+    .option('--aim', 'decide nothing: measure the picture, and say what to change')
     .option('--size <WxH>', 'the frame size to ask a device for', frameSize, '640x480')
     .option('--input-format <name>', "the format to ask a device for, such as gray or mjpeg (default: ffmpeg's choice)")
     .option('--card <device>', 'verify the name on each line from this card reader, or from - for standard input')
@@ -55,15 +71,25 @@ export function addTerminalCommand(program: Command): void {
     )
     .option('--on-match <command>', 'run this shell command for each match, with VEINGRAPH_SUBJECT set')
     .option('--on-event <command>', 'run this shell command for each event, with VEINGRAPH_EVENT set')
+    .option('--on-stop <command>', 'run this shell command at start and at exit, to put the door in its safe state')
+    .option('--make-safe', 'only run the command of --on-stop, as a service manager should after a crash')
     .option('--webhook <url>', 'post each event, signed with VEINGRAPH_WEBHOOK_SECRET')
     .option('--mqtt <url>', 'publish each event to this broker, with the password in VEINGRAPH_MQTT_PASSWORD')
     .addOption(
-      new Option('--name <name>', "this door's name, in MQTT topics and with --db in the audit trail")
+      new Option('--name <name>', "this door's name, in events, in MQTT topics and with --db in the audit trail")
         .argParser(terminalName)
         .default(hostname().replace(NOT_IN_A_NAME, '-'), 'the host name'),
     )
     .action(async (flags: TerminalFlags) => {
       const isTyped = (option: string): boolean => command.getOptionValueSource(option) === 'cli';
-      await (await import('./run.js')).run(flags, isTyped);
+      const { onStop, name } = flags;
+      // First of all, so that no later mistake leaves the relay as a crash left it.
+      if (onStop && !flags.aim) {
+        const { makeSafe } = await import('../../terminal/outputs/command.js');
+        const trouble = makeSafe(onStop, name);
+        if (trouble) throw new InputError(trouble);
+        if (!flags.makeSafe) process.once('exit', () => noteTrouble(makeSafe(onStop, name)));
+      }
+      if (!flags.makeSafe) await (await import('./run.js')).run(flags, isTyped);
     });
 }

@@ -1,6 +1,6 @@
 // Doors: what a terminal reports, what an admin sees of it, and the loan of its camera.
 import { z } from 'zod';
-import { doorReport } from '../../../gallery/doors.js';
+import { doorReport } from '../../../gallery/door-report.js';
 import { defineRoute, type Route } from '../route.js';
 import * as results from '../schemas/doors.js';
 import type { Service } from '../service.js';

@@ -26,7 +26,9 @@ export function discoveryMessages(name: string, topics: Topics): Record<string, 
       topic: topics.event,
       type: 'matched',
       subtype: 'hand',
-      value_template: '{{ value_json.event }}',
+      // A subscriber that has stalled reads what was sent long ago.
+      value_template:
+        "{{ value_json.event if as_timestamp(value_json.get('expires'), 0) > as_timestamp(now()) else 'expired' }}",
       payload: 'match',
       device,
     },

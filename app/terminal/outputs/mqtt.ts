@@ -1,9 +1,11 @@
 // Publishes events to an MQTT broker. They go at QoS 0 and are not retained, so neither this client nor the broker
 // keeps one for later.
-import { randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
+import { unescape } from 'node:querystring';
 import { connect } from 'mqtt';
 import { InputError, messageOf } from '../../../src/util/errors.js';
-import { MATCH_DELIVERY_MS, type Output, type TerminalEvent, type Warn } from '../events.js';
+import { MATCH_DELIVERY_MS, MATCH_VALID_MS, type Output, type TerminalEvent, type Warn } from '../events.js';
+import { certificateHint } from '../http.js';
 import { within } from '../time.js';
 import { discoveryMessages } from './home-assistant.js';
 import { PendingJobs } from './pending.js';
@@ -13,6 +15,19 @@ const KEEPALIVE_SECONDS = 10;
 const CONNECT_MS = 5000;
 
 const RETAINED = { qos: 1, retain: true } as const;
+
+/** Every broker takes an id of this many letters and digits. */
+const CLIENT_ID_LENGTH = 23;
+
+/** A broker's reasons for a refusal, in MQTT 3.1.1 and in MQTT 5. */
+const REFUSED = { version: [1, 132], login: [4, 5, 134, 135] };
+
+function troubleOf(error: Error & { code?: unknown }): string {
+  if (REFUSED.login.includes(Number(error.code))) return 'refuses the user or the password.';
+  const hint = certificateHint({ ...error, code: String(error.code) });
+  if (hint) return `has a certificate that is not accepted (${error.message})${hint}`;
+  return `cannot be reached (${error.message || error.code}).`;
+}
 
 export interface MqttOptions {
   readonly url: string;
@@ -29,13 +44,20 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
   if (!url?.hostname || (url.protocol !== 'mqtt:' && url.protocol !== 'mqtts:')) {
     throw new InputError("A broker's address starts with mqtts:// or mqtt://.");
   }
+  const login = {
+    username: unescape(url.username) || undefined,
+    password: password || unescape(url.password) || undefined,
+  };
+  if (login.password && !login.username) {
+    throw new InputError("The broker's password needs a user, as in mqtts://user@broker.");
+  }
   const topics = { event: `veingraph/${name}/event`, availability: `veingraph/${name}/availability` };
   const client = connect(`${url.protocol}//${url.host}`, {
-    username: decodeURIComponent(url.username) || undefined,
-    password: password || decodeURIComponent(url.password) || undefined,
+    ...login,
     ca,
-    // The same in every connection, so that the broker drops a dead one before it can deliver its will.
-    clientId: `veingraph${randomBytes(6).toString('hex')}`,
+    protocolVersion: 5,
+    // The same in every run, so that the broker ends a dead connection, and delivers its will, before the next begins.
+    clientId: `veingraph${createHash('sha256').update(name).digest('hex')}`.slice(0, CLIENT_ID_LENGTH),
     keepalive: KEEPALIVE_SECONDS,
     connectTimeout: CONNECT_MS,
     reconnectOnConnackError: true,
@@ -44,13 +66,16 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
   });
 
   let isDown = false;
-  const reportDown = (cause: string): void => {
-    if (!isDown)
-      warn(`The MQTT broker at ${url.host} cannot be reached (${cause}). Events are dropped until it is back.`);
+  const reportDown = (trouble: string): void => {
+    if (!isDown) warn(`The MQTT broker at ${url.host} ${trouble} Events are dropped until it is back.`);
     isDown = true;
   };
-  client.on('error', (error) => reportDown(messageOf(error)));
-  client.on('offline', () => reportDown('the connection ended'));
+  client.on('error', (error: Error & { code?: unknown }) => {
+    // With an earlier version, only the receiver can tell that a match has expired.
+    if (REFUSED.version.includes(Number(error.code))) client.options.protocolVersion = 4;
+    reportDown(troubleOf(error));
+  });
+  client.on('offline', () => reportDown('cannot be reached (the connection ended).'));
   client.on('connect', () => {
     if (isDown) warn(`The MQTT broker at ${url.host} is back.`);
     isDown = false;
@@ -62,8 +87,11 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
   await new Promise((resolve) => client.once('connect', resolve).once('close', () => resolve(undefined)));
 
   // Home Assistant reads the kind of event from `event_type`.
-  const publish = (event: TerminalEvent): unknown =>
-    client.publish(topics.event, JSON.stringify({ ...event, event_type: event.event }), { qos: 0 }, () => undefined);
+  const publish = (event: TerminalEvent): unknown => {
+    const properties = event.expires ? { messageExpiryInterval: MATCH_VALID_MS / 1000 } : undefined;
+    const message = JSON.stringify({ ...event, event_type: event.event });
+    return client.publish(topics.event, message, { qos: 0, properties }, () => undefined);
+  };
 
   /** A stalled broker looks connected, and would read the match from its socket whenever it woke. So it must answer first. */
   async function publishMatch(event: TerminalEvent): Promise<void> {

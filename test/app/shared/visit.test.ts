@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { RecentFrames } from '../../../app/shared/frames.js';
+import { isBlank, RecentFrames } from '../../../app/shared/frames.js';
 import { VisitTracker } from '../../../app/shared/visit.js';
 import { flatFrame } from '../../support/terminal.js';
 
@@ -89,6 +89,34 @@ describe('a frozen camera', () => {
     const frozen = resting(1, 3, { frozen: true });
     expect(play([EMPTY, frozen])).toMatchObject({ hands: [], recent: { isFrozen: true } });
     expect(play([EMPTY, frozen, resting(1, 1)])).toMatchObject({ hands: [1], recent: { isFrozen: false } });
+  });
+
+  /** Plays 20 s at 10 frames a second, of a stream that changes only at key frames, and then only if `changes`. */
+  function statesOf({ hand = null, keyEvery, changes }) {
+    const recent = Object.assign(new RecentFrames(), { hand });
+    const states = Array.from({ length: 200 }, (_, count) => {
+      const noise = changes ? Math.floor(count / keyEvery) : 0;
+      recent.add({ ...flatFrame(40, noise, 100 * count), isKey: count % keyEvery === 0 });
+      return recent.isFrozen;
+    });
+    return states.filter((state, k) => state !== states[k - 1]);
+  }
+
+  it('is told from an empty scene that changes only at key frames, and does not flap with them', () => {
+    const hand = { x: 0.5, y: 0.5, radius: 0.2 };
+    for (const keyEvery of [10, 40, 80]) {
+      expect(statesOf({ keyEvery, changes: true })).toEqual([false]);
+      expect(statesOf({ keyEvery, changes: false })).toEqual([false, true]);
+      expect(statesOf({ keyEvery, changes: true, hand })).toEqual([false, true]);
+    }
+  });
+
+  it('is blank with no noise, under a clock too, and not when the scene is only dark', () => {
+    const black = { data: new Uint8Array(128 * 96), width: 128, height: 96 };
+    const clocked = { ...black, data: black.data.slice().fill(255, 0, 300) };
+    const grey = { ...black, data: black.data.slice().fill(128), isKey: true };
+    const dark = { ...black, data: black.data.map((_, i) => i % 3) };
+    expect([black, clocked, grey, dark].map(isBlank)).toEqual([true, true, true, false]);
   });
 
   it('is not suspected of a scene with no light', () => {

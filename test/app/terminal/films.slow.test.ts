@@ -9,14 +9,14 @@ import { startTerminal } from '../../support/terminal.js';
 const scratch = scratchFolders();
 const start = scratchServers({ lasting: true });
 
-/** Three visitors match once each, an impostor costs at most two attempts, and the camera freezes on the last. */
+/** Three visitors match once each, an impostor leaves one entry, and the camera freezes on the last. */
 async function expectFiveVisits({ expect, onTestFinished }, site, film, subjects) {
   const terminal = startTerminal(['--source', film, '--db', site.db], {}, onTestFinished);
   expect([await terminal.exited, terminal.stderr]).toEqual([0, '']);
   expect(terminal.verdicts()).toEqual([...subjects, null]);
   expect(terminal.events.at(-1).event).toBe('camera-frozen');
   const { entries } = await site.gallery.audit({ action: 'identify' });
-  expect(entries.map(({ outcome }) => outcome).join(' ')).toMatch(/^(no-match ){1,2}match match match$/);
+  expect(entries.map(({ outcome }) => outcome).join(' ')).toMatch(/^no-match match match match$/);
 }
 
 it.concurrent("opens for the visitors in synth's film", async (context) => {

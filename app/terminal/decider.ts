@@ -16,6 +16,8 @@ export interface Claim {
 }
 
 export interface Orders {
+  /** What is wrong with the clock that decisions go by, if anything is. */
+  readonly wrongClock?: string;
   /** While the camera is on loan: sends a frame to its borrower, and rejects once the loan is over. */
   readonly lend?: (frame: Frame, signal: AbortSignal) => Promise<void>;
 }

@@ -9,6 +9,7 @@ export const RECOVERY_OF = {
   'camera-lent': 'camera-returned',
   'server-unreachable': 'server-recovered',
   'key-refused': 'server-recovered',
+  'wrong-clock': 'clock-recovered',
   'command-stuck': 'command-recovered',
   locked: 'unlocked',
 } as const;

@@ -29,15 +29,21 @@ export class Faults {
     return [...this.current.values(), ...lock].filter((fault) => fault !== this.outage);
   }
 
-  /** Whether nobody can be let in. */
+  /** Whether nobody can be let in. A wrong clock shuts out only those with dates. */
   get isOutOfService(): boolean {
-    return this.current.size > 0 || this.locks.has(undefined);
+    return [...this.current.keys()].some((recovery) => recovery !== 'clock-recovered') || this.locks.has(undefined);
   }
 
   begin(fault: Exclude<Fault, 'locked'>, detail?: string): void {
     if (this.has(fault)) return;
     this.current.set(RECOVERY_OF[fault], { fault, detail });
     this.emit({ event: fault, detail });
+  }
+
+  /** Begins the fault if there is a `detail`, and otherwise ends it. */
+  set(fault: Exclude<Fault, 'locked'>, detail: string | undefined): void {
+    if (detail) this.begin(fault, detail);
+    else this.end(RECOVERY_OF[fault]);
   }
 
   beginOutage(error: unknown): void {

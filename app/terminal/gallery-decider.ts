@@ -40,7 +40,7 @@ export function galleryDecider(gallery: Gallery, actor: string, groups: string[]
     async checkHealth(report) {
       await gallery.health();
       await gallery.doors.report(actor, report);
-      return {};
+      return { wrongClock: (await gallery.clockFault())?.message };
     },
   };
 }

@@ -38,7 +38,9 @@ export class HealthCheck {
     const orders = await within(HEALTH_MS.timeout, (signal) => this.decider.checkHealth(report, signal), this.signal);
     this.last = { at: performance.now(), faults: all };
     this.faults.end('server-recovered');
-    this.setLoan(orders.lend);
+    this.lend = orders.lend;
+    this.faults.set('camera-lent', orders.lend && LENT);
+    this.faults.set('wrong-clock', orders.wrongClock);
   }
 
   /** `onTick` may change the faults. */
@@ -62,11 +64,5 @@ export class HealthCheck {
       // The next check tells whether the loan is over.
       .catch(() => (this.lend = this.last = undefined))
       .finally(() => (this.isSending = false));
-  }
-
-  private setLoan(lend: Orders['lend']): void {
-    this.lend = lend;
-    if (lend) this.faults.begin('camera-lent', LENT);
-    else this.faults.end('camera-returned');
   }
 }

@@ -10,7 +10,7 @@ const identification = z.object({ match: z.string().min(1).nullable() });
 const verification = z.object({ match: z.boolean(), subject: z.string().optional() });
 const unusable = z.object({ reason: z.string(), advice: z.string() });
 const lock = z.object({ retryAfter: z.number().positive(), locked: z.string().optional() });
-const orders = z.object({ loan: z.uuid().nullable() });
+const orders = z.object({ loan: z.uuid().nullable(), wrongClock: z.string().optional() });
 const lent = z.object({ reason: z.literal('lent') });
 const refusal = z.object({ type: z.string().startsWith('urn:veingraph:'), detail: z.string() });
 /** Only an admin key is told the threshold. */
@@ -56,8 +56,8 @@ export class ServerDecider implements Decider {
     const reply = refuseKey(await this.server.post('v1/health', { body: JSON.stringify(report) }, signal));
     if (reply.status === 404) throw new Error('The server answered 404. Check its address, and upgrade it first.');
     if (reply.status !== 200) throw failure(reply);
-    const { loan } = parsed(orders, reply);
-    return loan === null ? {} : { lend: (frame, given) => this.lend(loan, frame, given) };
+    const { loan, wrongClock } = parsed(orders, reply);
+    return { wrongClock, lend: loan === null ? undefined : (frame, given) => this.lend(loan, frame, given) };
   }
 
   private async lend(loan: string, frame: Frame, signal: AbortSignal): Promise<void> {

@@ -84,9 +84,7 @@ class Terminal {
   }
 
   private checkOutputs(): void {
-    const stuck = this.options.outputs.find((output) => output.stuck)?.stuck;
-    if (stuck) this.faults.begin('command-stuck', stuck);
-    else this.faults.end('command-recovered');
+    this.faults.set('command-stuck', this.options.outputs.find((output) => output.stuck)?.stuck);
   }
 
   private onFrames(frames: readonly Frame[]): void {

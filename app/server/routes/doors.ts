@@ -33,7 +33,7 @@ export function doorRoutes({ gallery, loans, metrics }: Service): Route[] {
         await checkHealth(gallery);
         metrics.expectDoor(caller);
         await gallery.doors.report(caller.id, body);
-        return { loan: loans.hear(caller.id) };
+        return { loan: loans.hear(caller.id), wrongClock: (await gallery.clockFault())?.message };
       },
     }),
     defineRoute({

@@ -27,7 +27,10 @@ const door = z.object({
 
 export const doorList = z.object({ doors: z.array(door) });
 
-export const orders = z.object({ loan: z.string().nullable().describe('A loan of the camera, to send frames to.') });
+export const orders = z.object({
+  loan: z.string().nullable().describe('A loan of the camera, to send frames to.'),
+  wrongClock: z.string().optional().describe("Only while the server's clock is well behind the audit trail."),
+});
 
 export const loan = z.object({ loan: z.string(), endsAt: time.describe('At the latest.') });
 

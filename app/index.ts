@@ -38,7 +38,6 @@ export {
   type ExtractGraphsOptions,
 } from '../research/evaluation/extract-graphs.js';
 export { type ListedPairs, listPairs } from '../research/evaluation/list-pairs.js';
-export type { BeforeAndAfter } from '../research/training/adaptation/before-and-after.js';
 export { report, type ReportOptions } from '../research/report/report.js';
 export type { Door } from '../gallery/doors.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';

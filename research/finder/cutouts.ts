@@ -1,4 +1,5 @@
 /** Hands cut out for the finder's training scenes. Nothing is labelled by a person. */
+import { fingerprintOf, type SeenImage } from '../../src/engine/provenance.js';
 import { decodeImage } from '../../src/image/decode.js';
 import { blur, close, distanceToZero, fillHoles, otsuThreshold, resize } from '../../src/image/opencv.js';
 import {
@@ -78,9 +79,13 @@ function brightPart(image: Plane): Plane {
   );
 }
 
-/** A fist before a plain dark background: a threshold finds its skin, and the largest inscribed circle its back. */
-export async function realCutout(file: string): Promise<Cutout | undefined> {
+export async function realCutout(file: string): Promise<{ cutout?: Cutout; seen: SeenImage }> {
   const image = await decodeImage(file);
+  return { cutout: fistIn(image), seen: { path: file, fingerprint: fingerprintOf(image) } };
+}
+
+/** A fist before a plain dark background: a threshold finds its skin, and the largest inscribed circle its back. */
+function fistIn(image: Plane): Cutout | undefined {
   const { width, height } = image;
   const skin = brightPart(image);
   const onBorder = (i: number): boolean => i < width || i >= (height - 1) * width || (i + 1) % width < 2;
@@ -105,8 +110,9 @@ export async function realCutout(file: string): Promise<Cutout | undefined> {
 }
 
 export function syntheticCutout(number: number): Cutout {
-  const [hand, random] = [FIRST_FINDER_HAND + number, new Random('cutout', number)];
-  const spread = random.chance(0.15)
+  const hand = FIRST_FINDER_HAND + number;
+  const random = new Random('cutout', number);
+  const spread = random.chance(0.2)
     ? undefined
     : random.chance(0.3)
       ? random.between(0, 0.08)
@@ -114,11 +120,14 @@ export function syntheticCutout(number: number): Cutout {
   const body = makeBody(hand, random, {
     spread,
     thumb: random.between(-0.5, 0.35),
-    fingers: random.between(0.75, 1.15),
+    fingers: random.between(0.7, 1.1),
     creases: random.between(0, 0.12),
   });
-  const [veins, contrast, falloff] = [makeSkin(hand), random.logBetween(0.04, 0.25), random.logBetween(0.08, 0.6)];
-  const [unit, left, top] = [44, -2.3, -2.8];
+  const veins = makeSkin(hand);
+  const contrast = random.logBetween(0.04, 0.25);
+  const falloff = random.logBetween(0.08, 0.6);
+  const unit = 44;
+  const [left, top] = [-2.3, -2.8];
   const drawn = (value: (x: number, y: number) => number): Plane =>
     drawPlane((5.2 * unit) | 0, 6.5 * unit, (x, y) => value(left + x / unit, top + y / unit));
   return cutOut(

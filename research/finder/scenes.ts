@@ -2,8 +2,8 @@
 import { FINDER_CHANNELS, FINDER_MAPS, finderInput } from '../../src/image/finder-input.js';
 import { type Circle, clamp, drawPlane, type Plane, sampleAt } from '../../src/image/plane.js';
 import { Random } from '../../src/util/random.js';
-import { drawHair } from '../synthetic/texture.js';
-import { bounce, type Coverings, tiled } from './backgrounds.js';
+import { bounce, type Coverings, type Field, tiled } from '../synthetic/coverings.js';
+import { strewHair } from '../synthetic/texture.js';
 import { photograph } from './camera.js';
 import { type Cutout, type Layer, MIDDLE_LEVEL } from './cutouts.js';
 import { pasteDecoy } from './decoys.js';
@@ -32,7 +32,7 @@ interface Scene {
 }
 
 /** A background at any turn and scale, as a function of the scene's pixels, between 0 and 1. */
-function backdrop({ backgrounds }: SceneMaterial, random: Random): (x: number, y: number) => number {
+function backdrop({ backgrounds }: SceneMaterial, random: Random): Field {
   const square = tiled(random.pick(backgrounds), random.logBetween(0.5, 1.3), random);
   return (x, y) => square(x - SCENE_MIDDLE, y - SCENE_MIDDLE);
 }
@@ -54,41 +54,28 @@ function readLayer({ width, height, bytes, radius }: Layer, x: number, y: number
   }
 }
 
-/** On skin, and as often on other things, so that thin lines alone are no sign of a hand. */
-function strewHair(
-  { width, height, data }: Plane,
-  radius: number,
-  cover: (pixel: number) => number,
-  random: Random,
-): void {
-  const [hair, lie, combed] = [drawPlane(width, height, () => 0), random.between(0, Math.PI), random.chance(0.6)];
-  for (let left = random.below(400); left > 0; left--)
-    drawHair(
-      hair,
-      random,
-      [random.below(width), random.below(height)],
-      combed ? lie : random.between(0, Math.PI),
-      radius,
-    );
-  for (let i = 0; i < data.length; i++) data[i] *= 1 - 0.7 * hair.data[i] * cover(i);
-}
-
 function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle, dark: boolean, random: Random): void {
   const { width, height, data } = scene.image;
   const layer = cutout.layers.findLast(({ radius }) => radius >= 0.85 * at.radius) ?? cutout.layers[0];
   const turn = random.chance(0.4) ? (random.below(4) * Math.PI) / 2 + random.normal(0.1) : random.between(0, 7);
-  const [cos, sin, mirror] = [Math.cos(turn) / at.radius, Math.sin(turn) / at.radius, random.pick([-1, 1])];
-  const [length, shear, bend] = [Math.exp(random.normal(0.07)), random.normal(0.05), random.normal(0.03)];
-  const [worn, cloth, marks] = [wornThings(random), wornCloth(material, random), skinMarks(material, random)];
+  const [cos, sin] = [Math.cos(turn) / at.radius, Math.sin(turn) / at.radius];
+  const mirror = random.pick([-1, 1]);
+  const length = Math.exp(random.normal(0.1));
+  const shear = random.normal(0.06);
+  const bend = random.normal(0.03);
+  const worn = wornThings(random);
+  const cloth = wornCloth(material, random);
+  const marks = skinMarks(material, random);
   // Images that were turned or padded end in a cut arm.
   const armEnd = random.chance(0.12) ? random.between(1.1, 2.2) : Infinity;
-  const rim = random.chance(dark ? 0.7 : 0.35) ? 1 : random.between(0.05, 1.3);
-  const veins = marks.glove ? 0 : random.chance(0.5) ? 1 : random.between(at.radius > 40 ? 0.6 : 0.2, 1.9);
-  const [shadow, shadowX, shadowY] = [
-    dark || random.chance(0.5) ? 0 : random.next() * 0.6,
-    random.normal(0.2),
-    random.normal(0.2),
-  ];
+  // Below 0, the rim is brighter than the middle, as under a ring of lamps. Veins are then often too faint to show.
+  const isFlat = random.chance(0.3);
+  const rim = isFlat ? random.between(-0.35, 0.2) : random.chance(dark ? 0.6 : 0.35) ? 1 : random.between(0.05, 1.3);
+  const isFaint = at.radius < 0.45 * Math.min(width, height) && random.chance(isFlat ? 0.6 : 0.15);
+  const usualVeins = random.chance(0.5) ? 1 : random.between(at.radius > 40 ? 0.6 : 0.2, 1.9);
+  const veins = marks.glove ? 0 : isFaint ? random.between(0, 0.35) : usualVeins;
+  const shadow = dark || random.chance(0.5) ? 0 : random.next() * 0.6;
+  const [shadowX, shadowY] = [random.normal(0.2), random.normal(0.2)];
   const relief = random.chance(0.35) ? random.next() : 0;
   const [armX, armY] = cutout.arm;
   for (let y = 0, i = 0; y < height; y++) {
@@ -107,7 +94,7 @@ function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle
       if (along < 0 && (row < 0 || row > layer.height)) continue;
       readLayer(layer, layer.x + layer.radius * u, row);
       const skin = channels[2];
-      if (dark) data[i] += channels[0] * (1 - skin);
+      if (dark && !isFlat) data[i] += channels[0] * (1 - skin);
       if (skin > 0) {
         const shading = channels[1] + 0.01;
         const level =
@@ -119,7 +106,8 @@ function paste(scene: Scene, material: SceneMaterial, cutout: Cutout, at: Circle
       scene.skin.data[i] = Math.max(scene.skin.data[i], skin) * (1 - covered);
     }
   }
-  if (at.radius > 30 && random.chance(0.3)) strewHair(scene.image, at.radius, (i) => scene.skin.data[i], random);
+  if (at.radius > 30 && random.chance(0.3))
+    strewHair(scene.image, random.below(400), at.radius, random, (i) => 0.7 * scene.skin.data[i]);
 }
 
 /** Of single hands, the share that the image's border cuts. */
@@ -142,7 +130,8 @@ function placeHands(shares: SceneShares, width: number, height: number, random: 
     return [{ x: width / 2 + random.normal(0.12 * radius), y: height / 2 + random.normal(0.12 * radius), radius }];
   }
   if (random.chance(shares.twoHandShare)) {
-    const [radius, gap] = [half * random.between(0.16, 0.45), random.between(1.4, 2.2)];
+    const radius = half * random.between(0.16, 0.45);
+    const gap = random.between(1.2, 2.2);
     return [-1, 1].map((side) => ({
       x: width / 2 + side * gap * radius,
       y: height / 2 + random.normal(0.4 * radius),
@@ -171,15 +160,29 @@ function fitted({ x, y, radius }: Circle, width: number, height: number): Circle
   return { x: clamp(x, r - 0.5, width - r - 0.5), y: clamp(y, r - 0.5, height - r - 0.5), radius: r };
 }
 
+/** Something bright in the middle of the scene, or as bright as skin and just behind a hand. */
+function addDecoy(image: Plane, hand: Circle | undefined, texture: Field, random: Random): void {
+  const { width, height } = image;
+  const radius = (Math.min(width, height) / 2) * random.logBetween(0.2, 0.85);
+  if (hand === undefined) {
+    const [x, y] = [width, height].map((side) => side * (0.5 + random.normal(0.15)));
+    return pasteDecoy(image, { x, y, radius }, random.logBetween(0.5, 1.6), texture, random);
+  }
+  const side = random.between(0, 2 * Math.PI);
+  const distance = hand.radius + radius * random.between(0.2, 1);
+  const at = { x: hand.x + distance * Math.cos(side), y: hand.y + distance * Math.sin(side), radius };
+  pasteDecoy(image, at, random.logBetween(0.6, 1.25), texture, random);
+}
+
 function drawScene(material: SceneMaterial, shares: SceneShares, width: number, height: number, random: Random): Scene {
   const hands = placeHands(shares, width, height, random);
   const closeUp = hands.length === 0 ? random.chance(0.3) : hands[0].radius > 0.45 * Math.min(width, height);
-  const dark = random.chance(hands.length > 0 ? 0.25 : 0.1);
+  const dark = random.chance(hands.length > 0 ? 0.3 : 0.15);
   const behind = backdrop(material, random);
   const level = dark
     ? random.logBetween(0.01, 0.3)
     : random.logBetween(0.45, 1.7) / (0.1 + behind(width / 2, height / 2));
-  const contrast = random.chance(0.25) ? random.between(0, 0.25) : 1;
+  const contrast = random.chance(0.3) ? random.between(0, 0.25) : 1;
   const plain = behind(width / 2, height / 2) + 0.1;
   const image = drawPlane(width, height, (x, y) => level * (plain + contrast * (behind(x, y) - plain)));
   const scene: Scene = {
@@ -187,15 +190,17 @@ function drawScene(material: SceneMaterial, shares: SceneShares, width: number, 
     skin: drawPlane(width, height, () => 0),
     hands: hands.map((hand) => fitted(hand, width, height)),
   };
-  if (random.chance(0.15)) strewHair(image, random.logBetween(40, 200), () => 1.4, random);
-  if (random.chance(hands.length === 0 ? 0.45 : 0.1)) pasteDecoy(image, backdrop(material, random), random);
+  // As often on other things as on skin, so that thin lines alone are no sign of a hand.
+  if (random.chance(0.15)) strewHair(image, random.below(400), random.logBetween(40, 200), random);
+  if (random.chance(hands.length === 0 ? 0.5 : 0.3)) addDecoy(image, hands[0], backdrop(material, random), random);
   for (const hand of hands.length === 0 && random.chance(0.35) ? [outOfView(width, height, random)] : hands) {
     const synthetic = random.chance(shares.syntheticShare * (closeUp ? 0.5 : 1));
     paste(scene, material, random.pick(synthetic ? material.synthetic : material.real), hand, dark, random);
   }
   const taken = photograph(image, random, closeUp);
   if (random.chance(0.08)) {
-    const [thickness, border] = [random.logBetween(1, 7), random.pick([0, 1, random.next()])];
+    const thickness = random.logBetween(1, 7);
+    const border = random.pick([0, 1, random.next()]);
     for (let i = 0; i < taken.data.length; i++) {
       const [x, y] = [i % width, Math.floor(i / width)];
       if (Math.min(x, y, width - 1 - x, height - 1 - y) >= thickness) continue;
@@ -213,6 +218,8 @@ export interface SceneBatch {
   /** The two maps at half the size, and how much each of their pixels counts. */
   readonly targets: Float32Array;
   readonly weights: Float32Array;
+  /** Of each scene. */
+  readonly hands: readonly (readonly Circle[])[];
 }
 
 /** The sizes that the finder meets: whole images of several shapes, and the square of a second look. */
@@ -232,8 +239,9 @@ export function sceneBatch(
   const [width, height] = SIZES[step % SIZES.length];
   const inputs = new Float32Array(scenes * width * height * FINDER_CHANNELS);
   const [targets, weights] = [0, 1].map(() => new Float32Array((scenes * width * height * FINDER_MAPS) / 4));
+  const drawn = Array.from({ length: scenes }, () => drawScene(material, shares, width, height, random));
   for (let k = 0, at = 0; k < scenes; k++) {
-    const { image, skin, hands } = drawScene(material, shares, width, height, random);
+    const { image, skin, hands } = drawn[k];
     inputs.set(finderInput(image), k * width * height * FINDER_CHANNELS);
     for (let y = 0.5; y < height; y += 2) {
       for (let x = 0.5; x < width; x += 2, at += FINDER_MAPS) {
@@ -250,5 +258,5 @@ export function sceneBatch(
       }
     }
   }
-  return { shape: [scenes, height, width], inputs, targets, weights };
+  return { shape: [scenes, height, width], inputs, targets, weights, hands: drawn.map(({ hands }) => hands) };
 }

@@ -1,7 +1,8 @@
 /** From images of fists and a recipe to a hand finder. */
 import { glob } from 'tinyglobby';
-import { savePart } from '../../src/engine/part-file.js';
 import { loadStoredModel, partOf } from '../../src/engine/model-file.js';
+import { savePart } from '../../src/engine/part-file.js';
+import { provenanceOf, type SeenImage } from '../../src/engine/provenance.js';
 import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS } from '../../src/image/finder-input.js';
 import { tf } from '../../src/network/tf.js';
 import { uNet } from '../../src/network/u-net.js';
@@ -10,33 +11,40 @@ import { InputError } from '../../src/util/errors.js';
 import { Random } from '../../src/util/random.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { fit } from '../training/fit.js';
-import { startTraining, type TrainingState } from '../training/optimiser.js';
+import { holdOut, type Split } from '../training/material.js';
 import type { FinderRecipe } from '../training/recipe.js';
 import type { TrainOptions } from '../training/arguments.js';
 import { inStage, upTo, withWorkers, workerCount } from '../training/workers.js';
 import { Workspace } from '../training/workspace.js';
-import { finderLoss } from './objective.js';
-import type { SceneMaterial } from './scenes.js';
+import { finderLoss, validateFinder } from './objective.js';
+import type { SceneBatch, SceneMaterial } from './scenes.js';
 
-/** Drawings of ink, and as many of fabric. */
-const COVERINGS = 600;
+/** One in so many of the backgrounds and of the synthetic hands is held out, with the people. */
+const HELD_OUT_EVERY = 8;
 
-async function prepare(
-  rows: readonly DatasetRow[],
-  { data }: FinderRecipe,
-  options: TrainOptions,
-): Promise<SceneMaterial> {
+interface Prepared {
+  readonly scenes: SceneMaterial;
+  readonly heldOut: readonly SceneBatch[];
+  readonly seen: readonly SeenImage[];
+}
+
+async function prepare(split: Split, { data, training }: FinderRecipe, options: TrainOptions): Promise<Prepared> {
   const { backgrounds: folder, progress, log } = options;
   const photos =
     folder === undefined
       ? []
       : await glob('**/*.{jpg,jpeg,png,webp}', { cwd: folder, absolute: true, caseSensitiveMatch: false });
   if (folder !== undefined && photos.length === 0) throw new InputError(`${folder} holds no JPEG, PNG or WebP image.`);
-  return withWorkers({}, workerCount(), async (run) => {
-    const cutouts = await inStage('Cutting out hands', progress, rows, (row) => run('realCutout', row.path));
-    rows.forEach((row, k) => cutouts[k] ?? log?.(`Left out ${row.path}: not one bright fist on a dark background`));
-    const real = cutouts.filter((cutout) => cutout !== undefined);
-    if (real.length === 0) throw new InputError('The finder needs images of fists before a plain dark background.');
+  const [fitted, apart] = await withWorkers({}, workerCount(), async (run) => {
+    const people = [];
+    for (const rows of [split.fitted, split.heldOut]) {
+      const read = await inStage('Cutting out hands', progress, rows, (row) => run('realCutout', row.path));
+      for (const { cutout, seen } of read)
+        if (!cutout) log?.(`Left out ${seen.path}: not one bright fist on a dark background`);
+      const real = read.flatMap(({ cutout }) => cutout ?? []);
+      if (real.length === 0) throw new InputError('The finder needs images of fists before a plain dark background.');
+      people.push({ real, seen: read.map(({ seen }) => seen) });
+    }
     const cut = await inStage('Cutting photographs', progress, photos.sort(), (file, k) =>
       run('photographedBackgrounds', file, Math.ceil(data.photographedBackgrounds / photos.length), k),
     );
@@ -46,8 +54,19 @@ async function prepare(
     const synthetic = await inStage('Drawing hands', progress, upTo(data.syntheticHands), (number) =>
       run('syntheticCutout', number),
     );
-    return { ...(await run('drawCoverings', COVERINGS)), real, synthetic, backgrounds: [...cut.flat(), ...drawn] };
+    const coverings = await run('drawCoverings', data.coverings, 'any');
+    return people.map(({ real, seen }, side) => {
+      const own = <T>(all: T[]): T[] => all.filter((_, k) => (k % HELD_OUT_EVERY === 0) === (side === 1));
+      const backgrounds = [...own(cut).flat(), ...own(drawn)];
+      return { scenes: { ...coverings, real, synthetic: own(synthetic), backgrounds }, seen };
+    });
   });
+  const heldOut = await withWorkers({ scenes: apart.scenes }, workerCount(), (run) =>
+    inStage('Drawing held-out scenes', progress, upTo(data.heldOutBatches), (number) =>
+      run('sceneBatch', data, training.scenes, 0, number),
+    ),
+  );
+  return { ...fitted, heldOut };
 }
 
 export async function trainFinder(
@@ -56,33 +75,32 @@ export async function trainFinder(
   options: TrainOptions,
 ): Promise<void> {
   const { out, seed = 1, backgrounds, fromModel, progress, log } = options;
-  const base = fromModel === undefined ? undefined : await partOf(await loadStoredModel(fromModel), 'finder');
+  const model = fromModel === undefined ? undefined : await loadStoredModel(fromModel);
+  const base = model && (await partOf(model, 'finder'));
   const { data, training } = recipe;
   const spec = base?.spec ?? recipe.finder;
   const workspace = new Workspace(
     out,
     JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]),
   );
-  const scenes =
-    (await workspace.load<SceneMaterial>('material')) ??
-    (await workspace.save('material', await prepare(rows, recipe, options)));
-  const state =
-    (await workspace.load<TrainingState>('checkpoint')) ??
-    startTraining(
-      base?.weights ??
-        createWeights(new Random('finder', seed), (parameter) =>
-          uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
-        ),
+  const { scenes, heldOut, seen } = await workspace.once('material', () =>
+    prepare(holdOut(rows, recipe, seed), recipe, options),
+  );
+  const start =
+    base?.weights ??
+    createWeights(new Random('finder', seed), (parameter) =>
+      uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
     );
-  await fit(state, {
+  const weights = await fit(start, {
     training,
     setting: { scenes },
     batch: (run, step) => run('sceneBatch', data, training.scenes, seed, step),
-    loss: (parameter, batch) => finderLoss(parameter, spec, batch),
+    loss: (parameter, batch) => finderLoss(parameter, spec, batch).loss,
+    validate: (current) => validateFinder(spec, current, heldOut),
     workspace,
     progress,
     log,
   });
-  await savePart('finder', out, { spec, weights: state.weights });
+  await savePart('finder', out, { spec, weights, fittedOn: provenanceOf(seen, base?.fittedOn ?? model?.fittedOn) });
   await workspace.remove();
 }

@@ -84,11 +84,17 @@ const wall: Pattern = (random, side) =>
 
 const PATTERNS = [material, material, material, marble, marble, weave, strokes, wall];
 
+const FABRICS = {
+  any: [weave, weave, marble, marble, strokes, material],
+  /** Clouds look like smooth skin, and strokes like veins or hair. A mapper that learns them as cloth refuses real hands. */
+  unlikeSkin: [weave, weave, weave, marble, marble, marble],
+};
+
+export type FabricKind = keyof typeof FABRICS;
+
 /** Ribs, knit or creases, or two of them at once: 1 where the cloth is brightest. */
-export function drawFabric(random: Random, side: number): Plane {
-  const [first, second] = [0, 1].map(() =>
-    random.pick([weave, weave, marble, marble, strokes, material])(random, side),
-  );
+export function drawFabric(random: Random, side: number, kind: FabricKind = 'any'): Plane {
+  const [first, second] = [0, 1].map(() => random.pick(FABRICS[kind])(random, side));
   return random.chance(0.6) ? first : mapPlane(first, (value, i) => value * (0.4 + 0.6 * second.data[i]));
 }
 

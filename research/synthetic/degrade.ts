@@ -2,7 +2,7 @@
 import { blur } from '../../src/image/opencv.js';
 import { type Circle, clamp, drawPlane, mapPlane, type Plane, type Point, sampleAt } from '../../src/image/plane.js';
 import type { Random } from '../../src/util/random.js';
-import { drawHair, grain, smoothNoise } from './texture.js';
+import { grain, smoothNoise, strewHair } from './texture.js';
 
 export interface Degraded {
   readonly image: Plane;
@@ -25,16 +25,13 @@ export function degrade(original: Plane, hand: Circle, severity: number, random:
   const [focused, shading] = [blur(turned, 0.4 + severity * random.between(0, 1.2)), blur(turned, 0.08 * radius).data];
   const detail = 1 - severity * random.between(0.45, 0.8);
 
-  const hair = drawPlane(side, side, () => 0);
-  const lie = random.between(0, Math.PI);
-  for (let left = random.chance(0.3) ? severity * random.below(700) : 0; left > 0; left--) {
-    drawHair(hair, random, [random.below(side), random.below(side)], lie, 1.15 * radius);
-  }
+  const hair = drawPlane(side, side, () => 1);
+  strewHair(hair, random.chance(0.3) ? severity * random.below(700) : 0, 1.15 * radius, random);
   const [light, noise] = [smoothNoise(random, side, side, 1.2 * radius).data, grain(random)];
   const [exposure, black] = [random.between(0.65, 1.1), random.between(0, 0.08)];
   const deviation = 0.003 + severity * random.between(0.008, 0.022);
   const image = mapPlane(focused, (level, i) => {
-    const faint = (shading[i] + detail * (level - shading[i])) * (1 - hair.data[i]);
+    const faint = (shading[i] + detail * (level - shading[i])) * hair.data[i];
     return clamp(black + exposure * faint * (1 + 0.12 * severity * light[i]) + deviation * noise(), 0, 1);
   });
   return { image, toOriginal };

@@ -32,6 +32,21 @@ export function drawHair(shade: Plane, random: Random, [x, y]: Point, lie: numbe
   }
 }
 
+/** Darkens an image, in place, with hairs that mostly lie one way. `cover` says how much they count at each pixel. */
+export function strewHair(
+  { width, height, data }: Plane,
+  count: number,
+  unit: number,
+  random: Random,
+  cover: (pixel: number) => number = () => 1,
+): void {
+  const shade = drawPlane(width, height, () => 0);
+  const lie = random.between(0, Math.PI);
+  for (let left = count; left > 0; left--)
+    drawHair(shade, random, [random.below(width), random.below(height)], lie, unit);
+  for (let i = 0; i < data.length; i++) data[i] *= 1 - shade.data[i] * cover(i);
+}
+
 const GRAIN_SIZE = 2 ** 16;
 let grainTable: Float32Array | undefined;
 

@@ -54,13 +54,13 @@ export function checkArguments(call: keyof typeof OPTIONS, givenRows: unknown, o
   checked(`The options of ${call}`, OPTIONS[call], options);
 }
 
-/** The rows to fit on, and those that the options keep for a test. */
-export function splitRows(
+/** The rows to fit on: all but those of the people whom `evaluate` would test under the same options. */
+export function rowsToFitOn(
   all: readonly DatasetRow[],
   { protocol, trainShare, seed = 1 }: SplitOptions,
-): { rows: readonly DatasetRow[]; testRows: readonly DatasetRow[] } {
-  if (protocol === undefined && trainShare === undefined) return { rows: all, testRows: [] };
-  const { train, test } = splitByPerson(all, { protocol: protocol ?? 'all-pairs', trainShare, seed });
+): readonly DatasetRow[] {
+  if (protocol === undefined && trainShare === undefined) return all;
+  const { train } = splitByPerson(all, { protocol: protocol ?? 'all-pairs', trainShare, seed });
   if (train.length === 0) throw new InputError('Nobody is left to fit on. Give a larger --train-share, such as 0.5.');
-  return { rows: train, testRows: test };
+  return train;
 }

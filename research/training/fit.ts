@@ -1,11 +1,23 @@
 /** The training loop. Threads make the batches while this one takes the steps. */
+import { mean } from 'simple-statistics';
 import type { Tensor } from '../../src/network/tf.js';
-import type { Parameter } from '../../src/network/weights.js';
+import type { Parameter, Weights } from '../../src/network/weights.js';
 import type { Progress } from '../../src/util/progress.js';
-import { descend, type Schedule, type TrainingState } from './optimiser.js';
+import { descend, mapWeights, type Schedule, startTraining, type TrainingState } from './optimiser.js';
 import type { WorkerSetting } from './worker.js';
 import { type Run, withWorkers, workerCount } from './workers.js';
 import type { Workspace } from './workspace.js';
+
+export interface HeldOutFigures {
+  /** The checkpoint where it is least is kept. */
+  readonly loss: number;
+  /** More for the line that each checkpoint prints. */
+  readonly details: string;
+}
+
+interface Checkpoint extends TrainingState {
+  best?: { readonly step: number; readonly loss: number; readonly weights: Weights };
+}
 
 export interface Fitting<Batch> {
   readonly training: Schedule & { readonly checkpointEvery: number };
@@ -13,20 +25,23 @@ export interface Fitting<Batch> {
   /** It must depend on the step alone, so that a resumed run sees the same ones. */
   batch(run: Run, step: number): Promise<Batch>;
   loss(parameter: Parameter, batch: Batch): Tensor;
-  /** More for the line that each checkpoint prints. */
-  figures?(): string;
+  validate(weights: Weights): HeldOutFigures;
   readonly workspace: Workspace;
   readonly progress?: Progress;
   readonly log?: (line: string) => void;
 }
 
-/** Runs from the state's step to the last, in place. */
-export function fit<Batch>(state: TrainingState, fitting: Fitting<Batch>): Promise<void> {
+const described = ({ loss, details }: HeldOutFigures): string => `held out: ${details}; loss ${loss.toFixed(3)}`;
+
+/** Runs from `start`, or from the workspace's checkpoint, to the last step. Returns the best checkpoint's weights. */
+export async function fit<Batch>(start: Weights, fitting: Fitting<Batch>): Promise<Weights> {
   const { training, workspace, progress, log } = fitting;
   const threads = workerCount(1);
-  if (state.step > 0) log?.(`Resuming at step ${state.step}`);
-  return withWorkers(fitting.setting, threads, async (run) => {
-    const [ahead, losses]: [Promise<Batch>[], number[]] = [[], []];
+  const state: Checkpoint = (await workspace.load<Checkpoint>('checkpoint')) ?? startTraining(start);
+  log?.(state.step > 0 ? `Resuming at step ${state.step}` : `At the start, ${described(fitting.validate(start))}`);
+  await withWorkers(fitting.setting, threads, async (run) => {
+    const ahead: Promise<Batch>[] = [];
+    const losses: number[] = [];
     while (state.step < training.steps) {
       while (ahead.length <= 2 * threads && state.step + ahead.length < training.steps) {
         ahead.push(fitting.batch(run, state.step + ahead.length));
@@ -39,9 +54,14 @@ export function fit<Batch>(state: TrainingState, fitting: Fitting<Batch>): Promi
       losses.push(descend(state, training, (parameter) => fitting.loss(parameter, batch as Batch)));
       progress?.('Training', state.step, training.steps);
       if (state.step % training.checkpointEvery !== 0 && state.step < training.steps) continue;
+      const figures = fitting.validate(state.weights);
+      if (figures.loss <= (state.best?.loss ?? Infinity))
+        state.best = { step: state.step, loss: figures.loss, weights: mapWeights(state.weights, (old) => old.slice()) };
       await workspace.save('checkpoint', state);
-      const meanLoss = losses.reduce((sum, value) => sum + value) / losses.splice(0).length;
-      log?.(`Step ${state.step}: loss ${meanLoss.toFixed(3)}${fitting.figures?.() ?? ''}`);
+      log?.(`Step ${state.step}: loss ${mean(losses.splice(0)).toFixed(3)}; ${described(figures)}`);
     }
   });
+  const { step, weights } = state.best ?? state;
+  log?.(`Keeping the weights of step ${step}`);
+  return weights;
 }

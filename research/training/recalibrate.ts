@@ -1,10 +1,10 @@
 import type { DatasetRow } from '../datasets/types.js';
 import { describeModel, loadStoredModel, prepareModelFile, saveModel } from '../../src/engine/model-file.js';
 import { loadPart } from '../../src/engine/part-file.js';
+import { provenanceOf } from '../../src/engine/provenance.js';
 import type { Progress } from '../../src/util/progress.js';
-import { adapt } from './adaptation/adapt.js';
-import type { BeforeAndAfter } from './adaptation/before-and-after.js';
-import { checkArguments, type SplitOptions, splitRows } from './arguments.js';
+import { adapt } from './adapt.js';
+import { checkArguments, rowsToFitOn, type SplitOptions } from './arguments.js';
 
 /** About two minutes on two cores. */
 const MOST_PAIRS = 60_000;
@@ -27,26 +27,28 @@ export interface CalibrateResult {
   readonly pairs: number;
   readonly fittedPeople: number;
   readonly measuredUpTo: number;
-  /** False where there were too few people for that, so that the calibration could only become stricter. */
+  /** False with too few people, or a finder or mapper that has no record of its images. It could then only become stricter. */
   readonly refitted: boolean;
-  /** Null if the original has no calibration, or too few people are left to test on. */
-  readonly comparison: BeforeAndAfter | null;
 }
 
 /** Writes a copy of a model whose scores are fitted to these captures. */
-export async function calibrate(rows: readonly DatasetRow[], options: CalibrateOptions): Promise<CalibrateResult> {
-  checkArguments('calibrate', rows, options);
-  const { out, finder, mapper, progress } = options;
-  const split = splitRows(rows, options);
+export async function calibrate(all: readonly DatasetRow[], options: CalibrateOptions): Promise<CalibrateResult> {
+  checkArguments('calibrate', all, options);
+  const { out, progress } = options;
+  const rows = rowsToFitOn(all, options);
   const original = await loadStoredModel(options.model);
+  const finder = options.finder === undefined ? undefined : await loadPart('finder', options.finder);
+  const mapper = options.mapper === undefined ? undefined : await loadPart('mapper', options.mapper);
   const changed = {
     ...original,
-    finder: finder === undefined ? original.finder : await loadPart('finder', finder),
-    mapper: mapper === undefined ? original.mapper : await loadPart('mapper', mapper),
+    finder: finder ?? original.finder,
+    mapper: mapper ?? original.mapper,
+    fittedOn: provenanceOf([], original.fittedOn, finder?.fittedOn, mapper?.fittedOn),
   };
+  const mayLoosen = [finder, mapper].every((part) => part === undefined || part.fittedOn !== undefined);
   await prepareModelFile(out);
   const plan = { pairs: MOST_PAIRS, degraded: false, syntheticHands: 0, everyone: false };
-  const { model, ...basis } = await adapt({ original, changed, ...split, plan, progress });
+  const { model, ...basis } = await adapt({ original, changed, rows, plan, mayLoosen, progress });
   await saveModel(out, { ...model, recalibrated: true });
   const { id, measuredUpTo } = describeModel(model);
   return { model: out, id, ...basis, measuredUpTo };

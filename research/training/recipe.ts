@@ -20,12 +20,21 @@ const schedule = {
   checkpointEvery: count(1_000_000).min(1),
 };
 
+const uNetData = {
+  /** The share of people kept from the weights, and how many batches of each kind they are measured on. */
+  heldOut: share.gt(0).lt(1),
+  heldOutBatches: count(1000).min(1),
+  /** Drawings of ink, and as many of fabric. */
+  coverings: count(10_000).min(1),
+};
+
 const finderSchema = z.strictObject({
   name: z.string().min(1),
   finder: uNetSpec,
   data: z.strictObject({
-    syntheticHands: count(10_000).min(1),
-    drawnBackgrounds: count(100_000).min(1),
+    ...uNetData,
+    syntheticHands: count(10_000).min(2),
+    drawnBackgrounds: count(100_000).min(2),
     /** Squares cut from the photographs of `--backgrounds`. */
     photographedBackgrounds: count(100_000),
     /** Shares of the hands that are synthetic, and of the scenes that are close-ups, have no hand, or have two. */
@@ -42,7 +51,7 @@ export type FinderRecipe = z.infer<typeof finderSchema>;
 const mapperSchema = z.strictObject({
   name: z.string().min(1),
   mapper: uNetSpec,
-  data: z.strictObject({ heldOut: share.gt(0).lt(1), syntheticHands: count(10_000), syntheticShare: share }),
+  data: z.strictObject({ ...uNetData, syntheticHands: count(10_000), syntheticShare: share }),
   /** `groups` of four captures are drawn a step, and each is used three times. */
   training: z.strictObject({ ...schedule, groups: count(64).min(1) }),
 });

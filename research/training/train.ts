@@ -19,14 +19,13 @@ import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { trainFinder } from '../finder/train.js';
 import { trainMapper } from '../veins/train.js';
-import { adapt } from './adaptation/adapt.js';
-import type { BeforeAndAfter } from './adaptation/before-and-after.js';
-import { checkArguments, splitRows, type TrainOptions } from './arguments.js';
+import { adapt } from './adapt.js';
+import { checkArguments, rowsToFitOn, type TrainOptions } from './arguments.js';
 import { objective } from './objective.js';
 import { LEAST_HANDS } from './calibration/calibrate.js';
 import { fit } from './fit.js';
-import { holdOut, prepare, type Prepared } from './material.js';
-import { freezing, mapWeights, startTraining, type TrainingState } from './optimiser.js';
+import { holdOut, prepare } from './material.js';
+import { freezing, mapWeights } from './optimiser.js';
 import { loadRecipe } from './recipe.js';
 import { validate, type Validation, validationSet } from './validate.js';
 import { withProjection } from './projection.js';
@@ -46,8 +45,6 @@ export interface TrainResult {
   readonly nodeF1?: number;
   /** False where there were too few people for a new calibration, so that an earlier one could only become stricter. */
   readonly refitted?: boolean;
-  /** With `fromModel`, unless that has no calibration or too few people are left to test on. */
-  readonly comparison?: BeforeAndAfter | null;
 }
 
 /** A recipe may reshape the network of the model that it starts from. Each weight that keeps its shape carries over. */
@@ -62,7 +59,7 @@ function inherited(fresh: Model['weights'], old: Model['weights'] = {}): Model['
 
 export async function train(all: readonly DatasetRow[], options: TrainOptions): Promise<TrainResult> {
   checkArguments('train', all, options);
-  const { rows, testRows } = splitRows(all, options);
+  const rows = rowsToFitOn(all, options);
   const { out, seed = 1, progress, log } = options;
   await prepareModelFile(out);
   const base = options.fromModel === undefined ? undefined : await loadStoredModel(options.fromModel);
@@ -103,11 +100,10 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
     out,
     JSON.stringify([plan, base && modelId(base), rows.map((row) => [row.path, identityOf(row)])]),
   );
-  const prepared =
-    (await workspace.load<Prepared>('material')) ??
-    (await workspace.save('material', await prepare(base ?? (await loadStoredModel()), split, recipe, seed, progress)));
+  const prepared = await workspace.once('material', async () =>
+    prepare(base ?? (await loadStoredModel()), split, recipe, seed, progress),
+  );
   for (const reason of prepared.leftOut) log?.(`Left out ${reason}`);
-  const state = (await workspace.load<TrainingState>('checkpoint')) ?? startTraining(start);
 
   const heldOut = validationSet(prepared.heldOut);
   const validateWith = (weights: Model['weights']): Validation => {
@@ -116,7 +112,7 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
     current.dispose();
     return figures;
   };
-  await fit(state, {
+  const best = await fit(start, {
     training: plan.training,
     setting: { material: prepared.material },
     batch: (run, step) => run('batch', plan, step),
@@ -124,9 +120,10 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
       const parameter = freezing(weights, (name) => frozen.some((prefix) => name.startsWith(prefix)));
       return objective(parameter, plan, batch, encodeGraphs(parameter, network, batch.graphs));
     },
-    figures() {
-      const { embeddingEer, nodeF1 } = validateWith(state.weights);
-      return `; held out: embedding EER ${(100 * embeddingEer).toFixed(2)}%, node F1 ${nodeF1.toFixed(3)}`;
+    validate(weights) {
+      const { embeddingEer, nodeF1 } = validateWith(weights);
+      const details = `embedding EER ${(100 * embeddingEer).toFixed(2)}%, node F1 ${nodeF1.toFixed(3)}`;
+      return { loss: embeddingEer + 1 - nodeF1, details };
     },
     workspace,
     progress,
@@ -135,8 +132,8 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
 
   // Fine-tuning keeps the embedding's last matrix, which was fitted on far more hands than a site has.
   const weights = recipe.network
-    ? await withProjection(state.weights, prepared.material, plan, progress)
-    : mapWeights(state.weights, halved);
+    ? await withProjection(best, prepared.material, plan, progress)
+    : mapWeights(best, halved);
   const fittedOn = provenanceOf(prepared.fittedOn, ...(base ? [base.fittedOn] : []));
   const fitted = {
     name: recipe.name,
@@ -149,16 +146,9 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
     calibratedOn: base?.calibratedOn ?? provenanceOf([]),
   };
   const kinds = { ...recipe.calibration, degraded: recipe.data.degradedCopies > 0, everyone: true };
-  const { model, refitted, comparison } = await adapt({
-    original: base,
-    changed: fitted,
-    rows,
-    testRows,
-    plan: kinds,
-    progress,
-  });
+  const { model, refitted } = await adapt({ original: base, changed: fitted, rows, plan: kinds, progress });
   await saveModel(out, model);
   await workspace.remove();
   const { id, measuredUpTo } = describeModel(model);
-  return { model: out, id, backend, steps: state.step, measuredUpTo, ...validateWith(weights), refitted, comparison };
+  return { model: out, id, backend, steps: plan.training.steps, measuredUpTo, ...validateWith(weights), refitted };
 }

@@ -5,8 +5,8 @@ import { type Task, task } from '../../src/util/threads.js';
 import * as backgrounds from '../finder/backgrounds.js';
 import * as cutouts from '../finder/cutouts.js';
 import { type SceneMaterial, sceneBatch as drawScenes, type SceneShares } from '../finder/scenes.js';
-import { mapperBatch as drawMapperBatch, type MapperPlan } from '../veins/batches.js';
-import type { MapperMaterial } from '../veins/material.js';
+import * as coverings from '../synthetic/coverings.js';
+import * as mapping from '../veins/batches.js';
 import { PLAIN_MAPPER } from '../veins/plain-map.js';
 import * as sources from '../veins/sources.js';
 import { type BatchPlan, makeBatch, type Material } from './batches.js';
@@ -20,7 +20,7 @@ export interface WorkerSetting {
   /** Use the plain vein map in place of the model's mapper. */
   readonly plain: boolean;
   readonly scenes: SceneMaterial;
-  readonly mapping: MapperMaterial;
+  readonly mapping: mapping.MapperMaterial;
 }
 
 const setting = Piscina.workerData as WorkerSetting;
@@ -36,7 +36,7 @@ function withEngine<Inputs extends unknown[], Result>(
 
 export const realCutout = task(cutouts.realCutout);
 export const syntheticCutout = task(cutouts.syntheticCutout);
-export const drawCoverings = task(backgrounds.drawCoverings);
+export const drawCoverings = task(coverings.drawCoverings);
 export const drawnBackground = task(backgrounds.drawnBackground);
 export const photographedBackgrounds = task(backgrounds.photographedBackgrounds);
 export const sceneBatch = task((shares: SceneShares, scenes: number, seed: number, step: number) =>
@@ -46,7 +46,12 @@ export const sceneBatch = task((shares: SceneShares, scenes: number, seed: numbe
 export const realSources = withEngine(sources.realSources);
 export const syntheticSources = withEngine(sources.syntheticSources);
 export const alignAll = withEngine(sources.alignAll);
-export const mapperBatch = task((plan: MapperPlan, step: number) => drawMapperBatch(setting.mapping, plan, step));
+export const mapperBatch = task((plan: mapping.MapperPlan, step: number) =>
+  mapping.mapperBatch(setting.mapping, plan, step),
+);
+export const heldOutBatch = task((condition: mapping.Condition, groups: number, number: number) =>
+  mapping.heldOutBatch(setting.mapping, condition, groups, number),
+);
 
 export const realViews = withEngine(views.realViews);
 export const syntheticViews = withEngine(views.syntheticViews);

@@ -33,6 +33,11 @@ export class Workspace {
     return value;
   }
 
+  /** What an earlier run saved under this name, or else what `make` gives, which is then saved. */
+  async once<T>(name: string, make: () => Promise<T>): Promise<T> {
+    return (await this.load<T>(name)) ?? this.save(name, await make());
+  }
+
   remove(): Promise<void> {
     return rm(this.folder, { recursive: true, force: true });
   }

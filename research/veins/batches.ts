@@ -5,10 +5,23 @@ import type { Point } from '../../src/image/plane.js';
 import { agreementOf } from '../../src/match/agreement.js';
 import { applyWarp, inverseOf, similarity, type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
-import type { MapperMaterial } from './material.js';
-import { type Canvas, glove, OBSTACLES } from './obstacles.js';
+import type { Coverings } from '../synthetic/coverings.js';
+import { UNSEEN_PATTERN } from '../synthetic/shadows.js';
+import { type Canvas, glove, type Obstacle, OBSTACLES, shadowOf } from './obstacles.js';
 import { retake, type Retaken } from './retake.js';
 import type { Pairing, Source } from './sources.js';
+
+export interface PairedSources {
+  readonly sources: readonly Source[];
+  /** By source: its pairings with other captures of its hand. */
+  readonly genuine: readonly (readonly Pairing[])[];
+  readonly impostors: readonly Pairing[];
+}
+
+export interface MapperMaterial extends Coverings {
+  readonly real: PairedSources;
+  readonly synthetic?: PairedSources;
+}
 
 export interface MapperPair {
   readonly first: number;
@@ -29,8 +42,17 @@ export interface MapperPlan {
   readonly groups: number;
 }
 
-/** Of groups: close-ups, one obstacle on all four captures, and one glove. Of other captures: an obstacle, a glove, no veins. */
-const SHARES = { closeUp: 0.12, sameObstacle: 0.2, sameGlove: 0.02, obstacle: 0.25, glove: 0.04, veinless: 0.025 };
+/** Of groups: close-ups, one obstacle that the hands share, and one glove. Of other captures: an obstacle, a glove, no veins. */
+const SHARES = { closeUp: 0.12, sameObstacle: 0.34, sameGlove: 0.035, obstacle: 0.2, glove: 0.025, veinless: 0.03 };
+
+/** What may lie on the hands of a group: as in training, nothing, or a shadow of the kind that training leaves out. */
+const CONDITIONS = {
+  usual: { ...SHARES, obstacles: OBSTACLES },
+  bare: { ...SHARES, sameObstacle: 0, sameGlove: 0, obstacle: 0, glove: 0, obstacles: OBSTACLES },
+  unseen: { ...SHARES, sameObstacle: 1, sameGlove: 0, glove: 0, obstacles: [shadowOf([UNSEEN_PATTERN])] },
+} satisfies Record<string, typeof SHARES & { obstacles: Obstacle[] }>;
+
+export type Condition = keyof typeof CONDITIONS;
 
 const CENTRE: Point = [FRAME_CENTRE, FRAME_CENTRE];
 const UNMOVED = similarity(CENTRE, CENTRE, 1, 0);
@@ -46,7 +68,8 @@ function reshaping(random: Random, zoom: number): Warp {
 }
 
 function pose(random: Random): Warp {
-  const [turn, scale] = [random.between(0, 2 * Math.PI), Math.exp(random.normal(0.05))];
+  const turn = random.between(0, 2 * Math.PI);
+  const scale = Math.exp(random.normal(0.05));
   const centre: Point = [FRAME_CENTRE + random.normal(4), FRAME_CENTRE + random.normal(4)];
   return similarity(CENTRE, centre, scale * Math.cos(turn), scale * Math.sin(turn));
 }
@@ -69,30 +92,34 @@ async function drawGroup(
   material: MapperMaterial,
   { seed, syntheticShare }: MapperPlan,
   number: number,
+  condition: Condition = 'usual',
 ): Promise<MapperBatch> {
   const random = new Random('group', seed, number);
-  const synthetic = material.synthetic.impostors.length > 0 && random.chance(syntheticShare);
-  const { sources, genuine, impostors } = synthetic ? material.synthetic : material.real;
+  const { obstacles, ...shares } = CONDITIONS[condition];
+  const { sources, genuine, impostors } = (random.chance(syntheticShare) && material.synthetic) || material.real;
   const [a, b, across] = random.pick(impostors);
   const [[, otherA, withinA], [, otherB, withinB]] = [a, b].map((own) => harderPartner(sources, genuine[own], random));
-  const closeUp = random.chance(SHARES.closeUp);
+  const closeUp = random.chance(shares.closeUp);
   const shape = reshaping(random, closeUp ? random.between(1, 1.7) : 1);
-  const [sameGlove, sameObstacle] = [random.chance(SHARES.sameGlove), random.chance(SHARES.sameObstacle)];
-  const [shared, usualSeverity] = [random.pick(OBSTACLES), random.chance(0.5) ? random.next() : undefined];
+  const sameGlove = random.chance(shares.sameGlove);
+  const shared = random.chance(shares.sameObstacle) ? random.pick(obstacles) : undefined;
+  const usualSeverity = random.chance(0.5) ? random.next() ** 1.5 : undefined;
   const members: { capture: Retaken; toFirst: Warp; bare: boolean }[] = [];
   for (const [k, source] of [a, otherA, b, otherB].entries()) {
     const view = chain(pose(random), shape);
     const toFirst = chain(view, inverseOf([UNMOVED, withinA, across, chain(across, withinB)][k]));
-    const [gloved, veinless] = [sameGlove || random.chance(SHARES.glove), random.chance(SHARES.veinless)];
-    const own = random.chance(SHARES.obstacle) ? random.pick(OBSTACLES) : undefined;
-    const obstacle = gloved ? glove : sameObstacle ? shared : own;
-    const marks = sameGlove || sameObstacle ? new Random('marks', seed, number) : random;
-    const severity = (gloved ? 0.3 : 1) * (usualSeverity ?? (random.chance(0.4) ? 0 : random.between(0, 1.1)));
-    const faintness = random.chance(0.2) ? random.next() : severity;
+    const gloved = sameGlove || random.chance(shares.glove);
+    const veinless = gloved || random.chance(shares.veinless);
+    const own = random.chance(shares.obstacle) ? random.pick(obstacles) : undefined;
+    const obstacle = gloved ? glove : (shared ?? own);
+    // Shared marks line up between two hands and not between a hand's captures, so that they can only do harm.
+    const marks = sameGlove || shared ? new Random('marks', seed, number, k % 2) : random;
+    const severity = (gloved ? 0.5 : 1) * (usualSeverity ?? (random.chance(0.4) ? 0 : random.between(0, 1.1)));
+    const faintness = random.chance(0.25) ? random.between(0, 1.15) : severity;
     const setting = {
       view,
       toObstacles: toFirst,
-      contrast: gloved || veinless ? 0 : 1 - faintness * random.between(0.4, 0.8),
+      contrast: veinless ? 0 : 1 - faintness * random.between(0.4, 0.8),
       severity,
       reach: closeUp ? random.between(76, 92) : HAND_FRAME,
       cover: obstacle && ((canvas: Canvas) => obstacle(canvas, material, marks)),
@@ -121,7 +148,8 @@ function reorient([x, y]: Point, way: number, end: number): Point {
 const WAYS = [[0, 3, 5, 6], [1, 2, 4, 7]]; // prettier-ignore
 
 function reoriented(values: Int8Array, channels: number, way: number): Int8Array {
-  const [side, result] = [Math.sqrt(values.length / channels), new Int8Array(values.length)];
+  const side = Math.sqrt(values.length / channels);
+  const result = new Int8Array(values.length);
   const indexOf = (point: Point): number => {
     const [x, y] = reorient(point, way, side - 1);
     return (y * side + x) * channels;
@@ -151,22 +179,42 @@ function turnedGroup({ captures, pairs }: MapperBatch, random: Random): MapperBa
 /** Drawing a group costs more than learning from it, so each is used again, turned or mirrored, so many steps later. */
 const ECHOES = [0, 40, 130];
 
+function joined(groups: readonly MapperBatch[]): MapperBatch {
+  const captures: Retaken[] = [];
+  const pairs = groups.flatMap((group) => {
+    const start = captures.push(...group.captures) - group.captures.length;
+    return group.pairs.map((pair) => ({ ...pair, first: start + pair.first, second: start + pair.second }));
+  });
+  return { captures, pairs };
+}
+
 const drawn = new Map<number, MapperBatch>();
 
 export async function mapperBatch(material: MapperMaterial, plan: MapperPlan, step: number): Promise<MapperBatch> {
   const random = new Random('mapper batch', plan.seed, step);
-  const [captures, pairs]: [Retaken[], MapperPair[]] = [[], []];
+  const groups: MapperBatch[] = [];
   for (const delay of ECHOES) {
     const first = (step >= delay ? step - delay : Math.floor(step * random.next())) * plan.groups;
     for (let number = first; number < first + plan.groups; number++) {
       const group = drawn.get(number) ?? (await drawGroup(material, plan, number));
       drawn.set(number, group);
-      const turned = turnedGroup(group, random);
-      const start = captures.length;
-      pairs.push(...turned.pairs.map((pair) => ({ ...pair, first: start + pair.first, second: start + pair.second })));
-      captures.push(...turned.captures);
+      groups.push(turnedGroup(group, random));
     }
   }
   for (const number of drawn.keys()) if (number < (step - Math.max(...ECHOES)) * plan.groups) drawn.delete(number);
-  return { captures, pairs };
+  return joined(groups);
+}
+
+/** As large as a batch of training, with no group repeated, and the same whatever the run's seed. */
+export async function heldOutBatch(
+  material: MapperMaterial,
+  condition: Condition,
+  groups: number,
+  number: number,
+): Promise<MapperBatch> {
+  const count = ECHOES.length * groups;
+  const parts: MapperBatch[] = [];
+  for (let k = number * count; parts.length < count; k++)
+    parts.push(await drawGroup(material, { seed: 0, syntheticShare: 0, groups }, k, condition));
+  return joined(parts);
 }

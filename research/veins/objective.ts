@@ -36,8 +36,8 @@ import { TRAINED_OPERATIONS } from '../training/u-net-gradients.js';
 import type { MapperBatch, MapperPair } from './batches.js';
 import { INPUT_UNIT, type Retaken } from './retake.js';
 
-/** Brings what the nearest impostors reach with the untrained map to about 1 above their mean. */
-const AGREEMENT_GAIN = 4;
+/** Brings what the nearest impostors reach to about 1 above their mean. */
+const AGREEMENT_GAIN = 12;
 
 /**
  * Each pair costs weight · softplus(steepness · (lead − goal)) / |steepness|, its lead being its agreement less the
@@ -66,6 +66,7 @@ export interface Judged {
   /** Of the sum of the losses, by the outputs. */
   readonly gradient: Float32Array;
   readonly readings: readonly MapperReading[];
+  readonly agreements: readonly number[];
   /** Of each pair: how far it is above the impostors' mean, in units of how far the nearest impostors are. */
   readonly leads: readonly number[];
 }
@@ -73,7 +74,6 @@ export interface Judged {
 interface Member {
   readonly reading: MapperReading;
   readonly cellSlopes: Float32Array;
-  chanceSlope: number;
 }
 
 const [warped, warpedSlopes] = [0, 1].map(() => new Float32Array(CELL_COUNT * CELL_SIZE));
@@ -118,7 +118,6 @@ function addLikenessSlopes(
 
 interface Compared extends DescriptorAgreement {
   readonly energies: number[];
-  readonly scale: number;
   readonly agreement: number;
 }
 
@@ -126,22 +125,30 @@ interface Compared extends DescriptorAgreement {
 function compare(members: readonly Member[], { first, second, warp }: MapperPair): Compared {
   const [a, b] = [members[first].reading, members[second].reading];
   warpCells(b.cells, warp, warped, a.cells);
-  const [found, scale] = [correlateCells(a.cells, warped, 1), AGREEMENT_GAIN * Math.exp(-a.chance - b.chance)];
-  return { ...found, scale, agreement: scale * fisherZ(found.likeness, found.area) };
+  const found = correlateCells(a.cells, warped, 1);
+  return { ...found, agreement: AGREEMENT_GAIN * fisherZ(found.likeness, found.area) };
 }
 
 /** Adds the slopes of `slope` times a pair's agreement to both members. */
 function addPairSlopes(members: readonly Member[], pair: MapperPair, slope: number): void {
   const [a, b] = [members[pair.first], members[pair.second]];
-  const { likeness, area, energies, scale, agreement } = compare(members, pair);
-  a.chanceSlope -= slope * agreement;
-  b.chanceSlope -= slope * agreement;
+  const { likeness, area, energies } = compare(members, pair);
   if (Math.abs(likeness) < MOST_CORRELATION)
-    addLikenessSlopes(a, b, pair, likeness, energies, (slope * scale * Math.sqrt(area)) / (1 - likeness * likeness));
+    addLikenessSlopes(
+      a,
+      b,
+      pair,
+      likeness,
+      energies,
+      (slope * AGREEMENT_GAIN * Math.sqrt(area)) / (1 - likeness * likeness),
+    );
 }
 
-/** Returns each pair's lead. */
-function judgePairs(members: readonly Member[], pairs: readonly MapperPair[], losses: Losses): number[] {
+function judgePairs(
+  members: readonly Member[],
+  pairs: readonly MapperPair[],
+  losses: Losses,
+): Pick<Judged, 'agreements' | 'leads'> {
   const compared = pairs.map((pair) => compare(members, pair));
   // A covered hand agrees with nothing, and must not lower the mean.
   const areas = compared.map(({ area }, k) => (pairs[k].genuine ? 0 : area));
@@ -156,12 +163,12 @@ function judgePairs(members: readonly Member[], pairs: readonly MapperPair[], lo
     return share * Math.sign(steepness) * sigmoid(past);
   });
   pairs.forEach((pair, k) => addPairSlopes(members, pair, slopes[k] - shares[k] * sum(slopes)));
-  return leads;
+  return { agreements: compared.map(({ agreement }) => agreement), leads };
 }
 
 /** Takes the pairs' slopes back through `readOutputs`, and adds the losses of single cells. */
 function judgeCells(
-  { reading, cellSlopes, chanceSlope }: Member,
+  { reading, cellSlopes }: Member,
   { input, target, labels }: Retaken,
   [outputs, gradient]: Float32Array[],
   share: number,
@@ -185,7 +192,6 @@ function judgeCells(
     const cost = share * (bare < 0.5 ? CELL_COST.hidden : CELL_COST.confidence);
     losses.confidence += cost * (softplus(logit) - bare * logit);
     gradient[from + OUTPUT.confidence] = cost * (sigmoid(logit) - bare);
-    gradient[from + OUTPUT.chance] = (chanceSlope * confidence) / (reading.area * USUAL_CELLS);
     const gate = sigmoid(outputs[from + OUTPUT.gate]);
     for (let k = 0; k < DESCRIPTOR_SIZE; k++) {
       gradient[from + OUTPUT.descriptor + k] = cellSlopes[at + k] * confidence * gate;
@@ -221,15 +227,14 @@ export function judge({ captures, pairs }: MapperBatch, inputs: Float32Array, ou
   const members = captures.map((_, k) => ({
     reading: readOutputs(partOf(outputs, k, OUTPUT_SIZE), partOf(inputs, k, INPUT_SIZE)),
     cellSlopes: new Float32Array(CELL_COUNT * CELL_SIZE),
-    chanceSlope: 0,
   }));
   const [losses, gradient] = [{ veins: 0, confidence: 0, genuine: 0, impostor: 0 }, new Float32Array(outputs.length)];
-  const leads = judgePairs(members, pairs, losses);
+  const ofPairs = judgePairs(members, pairs, losses);
   members.forEach((member, k) => {
     const parts = [outputs, gradient].map((values) => partOf(values, k, OUTPUT_SIZE));
     judgeCells(member, captures[k], parts, 1 / (captures.length * USUAL_CELLS), losses);
   });
-  return { losses, gradient, readings: members.map(({ reading }) => reading), leads };
+  return { losses, gradient, readings: members.map(({ reading }) => reading), ...ofPairs };
 }
 
 /** The loss as a tensor that has a gradient, and what went into it. */

@@ -1,12 +1,12 @@
 /** What may lie on a hand in a training capture. Lengths are frame pixels, and the numbers only spread the looks widely. */
+import { HAND_FRAME, HAND_RADIUS } from '../../src/image/map-grid.js';
 import { type Cause, CAUSES } from '../../src/image/mapper-output.js';
-import { blur } from '../../src/image/opencv.js';
-import { drawPlane, mapPlane, ramp, sampleAt } from '../../src/image/plane.js';
+import { drawPlane, ramp, sampleAt } from '../../src/image/plane.js';
 import type { Random } from '../../src/util/random.js';
-import { type Coverings, tiled } from '../finder/backgrounds.js';
 import { drawStrokes } from '../synthetic/background.js';
-import { INK_SIDE } from '../synthetic/ink.js';
-import { stamp } from '../synthetic/texture.js';
+import { clothOf, type Coverings, inkOf } from '../synthetic/coverings.js';
+import { type PatternKind, softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';
+import { smoothNoise, stamp, strewHair } from '../synthetic/texture.js';
 
 /** A frame in the making. Skin has a level of about 1. */
 export interface Canvas {
@@ -39,27 +39,24 @@ function paintTurned(
     paint(i, cos * (x[i] - x0) + sin * (y[i] - y0), cos * (y[i] - y0) - sin * (x[i] - x0));
 }
 
-const ink: Obstacle = (canvas, { inks }, random) => {
-  const sharp = mapPlane(random.pick(inks), (cover) => cover / 255);
-  const drawing = random.chance(0.3) ? blur(sharp, random.between(0.5, 1.3)) : sharp;
-  const [zoom, depth] = [random.between(0.8, 1.4), random.chance(0.06) ? -0.3 : random.logBetween(0.12, 0.97)];
+const ink: Obstacle = (canvas, coverings, random) => {
+  const drawing = inkOf(coverings, HAND_RADIUS, random);
+  const depth = random.chance(0.06) ? -0.3 : random.logBetween(0.12, 0.97);
   paintTurned(canvas, 18, random, (i, along, across) => {
-    const cover = sampleAt(drawing, INK_SIDE / 2 + zoom * along, INK_SIDE / 2 + zoom * across);
+    const cover = drawing(along, across);
     canvas.levels[i] *= 1 - depth * cover;
     if (cover > 0.25) canvas.hidden[i] = COVERED;
   });
 };
 
-function clothOf({ fabrics }: Coverings, contrast: number, random: Random): (along: number, across: number) => number {
-  const pattern = tiled(random.pick(fabrics), random.logBetween(0.3, 1.1), random);
-  return (along, across) => 1 - contrast * (1 - pattern(along, across));
-}
-
 const plaster: Obstacle = (canvas, coverings, random) => {
-  const [long, short, corner] = [random.between(20, 70), random.between(10, 34), random.next()];
-  const [cloth, level] = [clothOf(coverings, random.logBetween(0.02, 0.4), random), random.logBetween(0.55, 1.4)];
-  const [pad, shadow, found] = [random.pick([1, random.between(0.8, 1.2)]), random.next() * 0.35, random.chance(0.12)];
-  const round = corner * short;
+  const [long, short] = [random.between(20, 70), random.between(10, 34)];
+  const round = random.next() * short;
+  const cloth = clothOf(coverings, HAND_RADIUS, random.logBetween(0.02, 0.4), random);
+  const level = random.logBetween(0.55, 1.4);
+  const pad = random.pick([1, random.between(0.8, 1.2)]);
+  const shadow = random.next() * 0.35;
+  const found = random.chance(0.12);
   paintTurned(canvas, 30, random, (i, along, across) => {
     const [u, v] = [Math.abs(along) - long + round, Math.abs(across) - short + round];
     const depth = round - (u > 0 && v > 0 ? Math.sqrt(u * u + v * v) : Math.max(u, v));
@@ -74,9 +71,13 @@ const plaster: Obstacle = (canvas, coverings, random) => {
 
 /** A cuff, or a bracelet. */
 const sleeve: Obstacle = (canvas, coverings, random) => {
-  const [edge, width] = [random.between(-15, 90), random.chance(0.3) ? random.between(5, 30) : Infinity];
-  const [cloth, level] = [clothOf(coverings, random.logBetween(0.06, 0.7), random), random.logBetween(0.3, 1.5)];
-  const [curve, shadow, found] = [random.normal(0.002), random.next() * 0.5, random.chance(0.55)];
+  const edge = random.between(-15, 90);
+  const width = random.chance(0.3) ? random.between(5, 30) : Infinity;
+  const cloth = clothOf(coverings, HAND_RADIUS, random.logBetween(0.06, 0.7), random);
+  const level = random.logBetween(0.3, 1.5);
+  const curve = random.normal(0.002);
+  const shadow = random.next() * 0.5;
+  const found = random.chance(0.55);
   paintTurned(canvas, 0, random, (i, along, across) => {
     const past = along - edge - curve * across * across;
     const depth = Math.min(past, width - past);
@@ -90,8 +91,11 @@ const sleeve: Obstacle = (canvas, coverings, random) => {
 
 /** The spots of a depth camera's projector, or of sweat. */
 const dots: Obstacle = (canvas, _coverings, random) => {
-  const [spots, sigma] = [drawPlane(256, 256, () => 0), random.between(0.7, 1.8)];
-  const [pitch, scatter, gain] = [random.logBetween(9, 30), random.pick([0, 0.3]), random.logBetween(0.15, 1)];
+  const spots = drawPlane(256, 256, () => 0);
+  const sigma = random.between(0.7, 1.8);
+  const pitch = random.logBetween(9, 30);
+  const scatter = random.pick([0, 0.3]);
+  const gain = random.logBetween(0.15, 1);
   for (let y = 0; y < spots.height; y += pitch)
     for (let x = 0; x < spots.width; x += pitch)
       stamp(spots, [x + random.normal(scatter * pitch), y + random.normal(scatter * pitch)], sigma, 1);
@@ -107,11 +111,9 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
   const marks = drawStrokes(random, 224, 224, random.pick([0, 2 + random.below(14)]), random.logBetween(0.7, 1.6));
   for (let left = random.pick([0, Math.round(random.logBetween(8, 200))]); left > 0; left--)
     stamp(marks, [random.below(224), random.below(224)], random.logBetween(1, 4.5), random.between(0.4, 1));
-  const [depth, bands, pace] = [
-    random.logBetween(0.04, 0.3),
-    random.chance(0.25) ? random.next() * 0.08 : 0,
-    random.logBetween(0.15, 0.8),
-  ];
+  const depth = random.logBetween(0.04, 0.3);
+  const bands = random.chance(0.25) ? random.next() * 0.08 : 0;
+  const pace = random.logBetween(0.15, 0.8);
   paintTurned(canvas, 0, random, (i, along, across) => {
     canvas.levels[i] *= 1 - depth * sampleAt(marks, 112 + along, 112 + across);
     if (bands > 0) canvas.levels[i] *= 1 + bands * Math.sin(pace * along);
@@ -120,11 +122,9 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
 
 /** A sensor's fixed pattern: each pixel and each column has a gain of its own. */
 const fixedPattern: Obstacle = (canvas, _coverings, random) => {
-  const [ofPixels, ofColumns, zoom] = [
-    random.logBetween(0.003, 0.03),
-    random.next() * 0.015,
-    random.between(0.35, 0.7),
-  ];
+  const ofPixels = random.logBetween(0.003, 0.03);
+  const ofColumns = random.next() * 0.015;
+  const zoom = random.between(0.35, 0.7);
   const columns = Array.from({ length: 180 }, () => random.normal(ofColumns));
   const gains = drawPlane(columns.length, columns.length, (x) => columns[x] + random.normal(ofPixels));
   paintTurned(canvas, 0, random, (i, along, across) => {
@@ -132,14 +132,46 @@ const fixedPattern: Obstacle = (canvas, _coverings, random) => {
   });
 };
 
-/** Knit, creases or print over the whole hand, whose veins the caller has left out. */
+/** A shadow of one of these kinds, on all of the hand or up to a line. The skin under it still counts. */
+export const shadowOf =
+  (kinds: readonly PatternKind[]): Obstacle =>
+  (canvas, _coverings, random) => {
+    const light = softPattern(random.pick(kinds), HAND_RADIUS, random);
+    const edge = random.chance(0.15) ? random.normal(30) : -HAND_FRAME;
+    paintTurned(canvas, 0, random, (i, along, across) => {
+      canvas.levels[i] *= 1 - ramp(along, edge - 6, edge + 6) * (1 - light(along, across));
+    });
+  };
+
+/** Knit, creases or a soft print over the whole hand, whose veins the caller has left out. A plain glove is like smooth skin. */
 export const glove: Obstacle = (canvas, coverings, random) => {
-  const printed = random.chance(0.45);
-  if (printed) ink(canvas, coverings, random);
-  const cloth = clothOf(coverings, printed ? random.pick([0, 0, 0.08]) : random.logBetween(0.07, 0.5), random);
+  const cloth = random.chance(0.5)
+    ? softPattern(random.chance(0.5) ? 'loops' : random.pick(TRAINED_PATTERNS), HAND_RADIUS, random)
+    : clothOf(coverings, HAND_RADIUS, random.logBetween(0.12, 0.5), random);
+  if (random.chance(0.3)) ink(canvas, coverings, random);
   paintTurned(canvas, 0, random, (i, along, across) => (canvas.levels[i] *= cloth(along, across)));
   canvas.hidden.fill(COVERED);
 };
+
+/** What skin itself has beside veins, and differently at each visit: hair, wrinkles, creases, and the shading of its relief. */
+export function roughen({ levels }: Canvas, random: Random): void {
+  const skin = { width: HAND_FRAME, height: HAND_FRAME, data: levels };
+  const shade = (shades: Float32Array, depth: number): void => {
+    for (let i = 0; i < levels.length; i++) levels[i] *= 1 - depth * shades[i];
+  };
+  if (random.chance(0.3)) {
+    const darkness = random.logBetween(0.6, 3);
+    strewHair(skin, random.logBetween(50, 1500), random.between(80, 160), random, () => darkness);
+  }
+  if (random.chance(0.2)) {
+    const creases = drawStrokes(random, HAND_FRAME, HAND_FRAME, random.logBetween(3, 25), random.between(0.5, 1.1));
+    shade(creases.data, random.logBetween(0.02, 0.12));
+  }
+  if (random.chance(0.2))
+    shade(smoothNoise(random, HAND_FRAME, HAND_FRAME, random.between(1.5, 3)).data, random.logBetween(0.004, 0.025));
+  if (random.chance(0.25))
+    shade(smoothNoise(random, HAND_FRAME, HAND_FRAME, random.between(18, 40)).data, random.logBetween(0.015, 0.08));
+}
 
 const times = (count: number, obstacle: Obstacle): Obstacle[] => new Array<Obstacle>(count).fill(obstacle);
 
@@ -150,4 +182,5 @@ export const OBSTACLES = [
   dots,
   times(3, dirt),
   fixedPattern,
+  times(12, shadowOf(TRAINED_PATTERNS)),
 ].flat();

@@ -15,9 +15,9 @@ import { clamp, drawPlane, type Plane, ramp, sampleAt } from '../../src/image/pl
 import { findRidges } from '../../src/image/ridges.js';
 import { inRadii, type Warp } from '../../src/match/warp.js';
 import type { Random } from '../../src/util/random.js';
-import { type Coverings, tiled } from '../finder/backgrounds.js';
+import { type Coverings, tiled } from '../synthetic/coverings.js';
 import { photograph } from './camera.js';
-import { type Canvas, hiddenBy } from './obstacles.js';
+import { type Canvas, hiddenBy, roughen } from './obstacles.js';
 import type { Source } from './sources.js';
 
 /** Inputs are kept as bytes, this many to 1. */
@@ -143,6 +143,7 @@ export async function retake(source: Source, setting: Setting, coverings: Coveri
   paintSkin(source, setting.contrast);
   const [depth, target] = [viewed(source.depth), viewed(source.target)];
   if (setting.contrast === 0) target.data.fill(0);
+  roughen(canvas, random);
   if (random.chance(0.3)) paintBackground(depth, coverings, random);
   if (setting.cover) locate(setting.toObstacles, FRAME_CENTRE);
   setting.cover?.(canvas);

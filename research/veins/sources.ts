@@ -1,6 +1,7 @@
 /** Clean hand frames, from which the mapper's training captures are made. All show hands of one side. */
-import { stagesIfUsable } from '../../src/engine/extract.js';
+import { type Stages, stagesIfUsable } from '../../src/engine/extract.js';
 import type { Engine } from '../../src/engine/local.js';
+import { fingerprintOf, type SeenImage } from '../../src/engine/provenance.js';
 import type { Template } from '../../src/engine/types.js';
 import { patternOf } from '../../src/graph/pattern.js';
 import { decodeImage } from '../../src/image/decode.js';
@@ -8,15 +9,15 @@ import { HAND_FRAME, MAP_SIDE, MAP_STEP, toFrame } from '../../src/image/map-gri
 import { blur, distanceToZero } from '../../src/image/opencv.js';
 import { drawPlane, mapPlane, mirrored, type Plane, ramp } from '../../src/image/plane.js';
 import { findRidges, type Ridges } from '../../src/image/ridges.js';
+import { fusePatterns } from '../../src/match/fusion.js';
 import type { Alignment } from '../../src/match/geometric-check.js';
 import { inPlaceWarp } from '../../src/match/placement.js';
-import { type Warp, warpThrough } from '../../src/match/warp.js';
+import { inverseOf, type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
-import { inBytes } from '../finder/backgrounds.js';
+import { inBytes } from '../synthetic/coverings.js';
 import { bodyAt, makeBody } from '../synthetic/body.js';
 import { randomPose, skinLight } from '../synthetic/capture.js';
 import { absorptionAt, makeSkin } from '../synthetic/skin.js';
-import { VERIFIED_CORRELATION } from '../training/views.js';
 import { PLAIN_MAPPER } from './plain-map.js';
 
 export interface Source {
@@ -38,6 +39,7 @@ export interface HandSources {
   readonly sources: Source[];
   readonly templates: Template[];
   readonly genuine: Pairing[];
+  readonly seen: SeenImage[];
 }
 
 /** Wider than a vein, in map pixels. */
@@ -71,22 +73,36 @@ export function alignAll({ matcher }: Engine, first: Template, others: readonly 
   return others.map((other) => matcher.align({ ...first, quality: Infinity, toSensor: [] }, other));
 }
 
+/** Each capture's target is the plain map of all that align with it, fused, which has little of one day's hair and noise. */
 export async function realSources(engine: Engine, files: readonly string[], mirror: boolean): Promise<HandSources> {
-  const hand: HandSources = { sources: [], templates: [], genuine: [] };
+  const seen: SeenImage[] = [];
+  const captures: Stages[] = [];
   for (const file of files) {
     const image = await decodeImage(file);
+    seen.push({ path: file, fingerprint: fingerprintOf(image) });
     const stages = stagesIfUsable(mirror ? mirrored(image) : image, engine);
-    if (stages === undefined) continue;
-    const template = engine.matcher.template(stages.pattern);
-    hand.templates.forEach((earlier, k) => {
-      const aligned = alignAll(engine, earlier, [template])[0];
-      if (aligned && aligned.correlation >= VERIFIED_CORRELATION)
-        hand.genuine.push([k, hand.sources.length, aligned.warp]);
-    });
-    hand.templates.push(template);
-    hand.sources.push(sourceOf(stages.ridges, stages.pattern.veins));
+    if (stages) captures.push(stages);
   }
-  return hand;
+  const templates = captures.map(({ pattern }) => engine.matcher.template(pattern));
+  const genuine = templates.flatMap((template, first) =>
+    templates.flatMap((other, second): Pairing[] => {
+      const link = first < second ? engine.matcher.link(template, other) : undefined;
+      return link
+        ? [
+            [first, second, link.warp],
+            [second, first, inverseOf(link.warp)],
+          ]
+        : [];
+    }),
+  );
+  const plain = captures.map(({ ridges }, k) => ({ ...templates[k], ...PLAIN_MAPPER.map(ridges) }));
+  const sources = captures.map(({ ridges }, own) => {
+    const others = genuine.flatMap(([first, second, warp]) =>
+      first === own ? [{ pattern: plain[second], warp }] : [],
+    );
+    return sourceOf(ridges, fusePatterns(plain[own], others).veins);
+  });
+  return { sources, templates, genuine, seen };
 }
 
 /** The mapper's synthetic hands are numbered from here, clear of all others. */
@@ -111,14 +127,12 @@ const CAPTURES = 2;
 const SHARES = { open: 0.7, sparse: 0.08 };
 
 /** Two captures of a made-up hand, with no noise. The target is the map of its veins alone, without tendons or outline. */
-export function syntheticSources({ matcher }: Engine, number: number): HandSources {
+export function syntheticSources({ matcher, mapper }: Engine, number: number): HandSources {
   const random = new Random('source', number);
   const skin = makeSkin(FIRST_MAPPER_HAND + number, random.chance(SHARES.sparse) ? 1 + random.below(4) : Infinity);
-  const [open, contrast, falloff] = [
-    random.chance(SHARES.open),
-    random.between(0.14, 0.3),
-    random.logBetween(0.1, 0.5),
-  ];
+  const open = random.chance(SHARES.open);
+  const contrast = random.between(0.14, 0.3);
+  const falloff = random.logBetween(0.1, 0.5);
   const captures = Array.from({ length: CAPTURES }, () => {
     const posture = open ? { spread: random.between(0.03, 0.3), creases: random.between(0, 0.12) } : {};
     const body = makeBody(FIRST_MAPPER_HAND + Math.floor(number / FAMILY), random, posture);
@@ -136,13 +150,15 @@ export function syntheticSources({ matcher }: Engine, number: number): HandSourc
       const [x, y] = toHand(point);
       return [FRAMING.width / 2 + FRAMING.unit * x, FRAMING.width / 2 + FRAMING.unit * y];
     });
-    return { source: { ...sourceOf(findRidges({ ...place, image }), maps.veins), spots }, maps };
+    const ridges = findRidges({ ...place, image });
+    return { source: { ...sourceOf(ridges, maps.veins), spots }, ridges };
   });
   const sources = captures.map(({ source }) => source);
   return {
     sources,
-    templates: [matcher.template(patternOf(captures[0].maps, { x: 0, y: 0, scale: 1 }, 0))],
-    genuine: [[0, 1, inPlaceWarp(sources[0].spots, sources[1].spots)]],
+    templates: [matcher.template(patternOf(mapper.map(captures[0].ridges), { x: 0, y: 0, scale: 1 }, 0))],
+    genuine: [0, 1].map((k) => [k, 1 - k, inPlaceWarp(sources[k].spots, sources[1 - k].spots)]),
+    seen: [],
   };
 }
 

@@ -3,7 +3,7 @@ import { patternOf, type VeinPattern } from '../graph/pattern.js';
 import { cropHand, type HandCrop } from '../image/hand-frame.js';
 import { type HandLocation, wholeImage } from '../image/locate.js';
 import type { Plane } from '../image/plane.js';
-import { emptyFault, exposureFault, framingFault, showsBackground, veinFault } from '../image/refusals.js';
+import { emptyFault, exposureFault, framingFault, isCloth, showsBackground, veinFault } from '../image/refusals.js';
 import { findRidges, type Ridges } from '../image/ridges.js';
 import { type RefusalReason, UnusableCaptureError } from '../util/errors.js';
 import type { Finder, Sighting } from './finder.js';
@@ -45,7 +45,7 @@ export function examine(
 ): Examination {
   const badExposure = exposureFault(image);
   if (badExposure !== undefined) return { refusal: badExposure };
-  const found = finder.find(image);
+  const found = finder.find(image, ({ hand, maps }) => isCloth(mapper.map(findRidges(cropHand(image, hand, maps)))));
   if (roi && found.hand && showsBackground(found.maps, image)) return { ...found, refusal: 'not-a-crop' };
   const sighting = roi ? { ...wholeImage(image), rivals: [] } : found;
   const { hand, rivals, maps } = sighting;

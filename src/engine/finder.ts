@@ -1,8 +1,8 @@
 /** The hand finder at work. The wasm back end must be in use. */
 import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS, finderInput } from '../image/finder-input.js';
-import { type Box, type FinderMaps, type HandLocation, handsIn } from '../image/locate.js';
+import { type Box, type FinderMaps, type HandLocation, handsIn, onOneArm, skinAt } from '../image/locate.js';
 import { resize } from '../image/opencv.js';
-import { type Circle, cropPlane, drawPlane, largest, type Plane } from '../image/plane.js';
+import { type Circle, cropPlane, drawPlane, largest, mapPlane, type Plane } from '../image/plane.js';
 import { scoped, type Tensor, tf } from '../network/tf.js';
 import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
@@ -14,7 +14,7 @@ const PIXELS_SEEN = 128 * 96;
 /** A longer strip is squeezed. */
 const MOST_CELLS = 16;
 
-/** A hand under the first radius, or the second if in doubt, in the network's pixels, is looked at again in a square about it. */
+/** A hand under `radius`, or `radiusInDoubt`, in the network's pixels, is looked at again in a square about it. */
 const SECOND_LOOK = { radius: 17, radiusInDoubt: 28, reach: 2.2, pixels: 112 * 112 };
 
 /** Under this confidence, the maps are averaged with those of the image's three mirror images, which err differently. */
@@ -24,15 +24,37 @@ const SURE = 0.9;
 const FAINTEST_LOGIT = -3;
 
 /** In drawn scenes, a disc under this confidence is as often something else as a hand. */
-const LEAST_CONFIDENCE = 0.8;
+export const LEAST_CONFIDENCE = 0.8;
 
 /** A second hand is at least this large beside the best, and not much less sure. Anything else is far off, or a sleeve. */
 const RIVAL = { size: 0.6, doubt: 0.08 };
+
+/** The best disc, and two that may rival it. */
+const MOST_CANDIDATES = 3;
+
+/** A mask is clear if this share of the image reaches this logit, and at most half as much again is skin in doubt. */
+const CLEAR_MASK = { logit: 2, leastShare: 0.04, doubt: 1.5 };
 
 export interface Sighting {
   readonly maps: FinderMaps;
   readonly hand?: HandLocation;
   readonly rivals: readonly HandLocation[];
+}
+
+/** A disc, with the maps that show it best. */
+export interface Candidate {
+  readonly maps: FinderMaps;
+  readonly hand: HandLocation;
+}
+
+function hasClearMask({ skin: { data } }: FinderMaps): boolean {
+  const [sure, likely] = [CLEAR_MASK.logit, 0].map((least) => data.filter((logit) => logit > least).length);
+  return sure >= CLEAR_MASK.leastShare * data.length && likely <= CLEAR_MASK.doubt * sure;
+}
+
+function skinAlone(image: Plane, maps: FinderMaps): Plane {
+  const skin = skinAt(maps, { x: 0, y: 0, scale: 1 }, image.width, image.height);
+  return mapPlane(image, (level, i) => level * skin[i]);
 }
 
 function mayRival({ radius, confidence }: HandLocation, best: HandLocation): boolean {
@@ -52,8 +74,9 @@ function boxAbout({ x, y, radius }: Circle, { width, height }: Plane): Box {
 
 const MIRRORS = [[1], [2], [1, 2]];
 
-function mapsOf(logits: Tensor, box: Box): FinderMaps {
-  const [[, height, width], values] = [logits.shape, logits.dataSync()];
+export function mapsOf(logits: Tensor, box: Box): FinderMaps {
+  const [, height, width] = logits.shape;
+  const values = logits.dataSync();
   const [skin, disc] = [0, 1].map((map) =>
     drawPlane(width, height, (x, y) => values[FINDER_MAPS * (y * width + x) + map]),
   );
@@ -89,16 +112,29 @@ export class Finder {
     });
   }
 
-  find(image: Plane): Sighting {
+  /** Where there are several discs, those that `isCloth` takes for cloth are no hands. */
+  find(image: Plane, isCloth: (candidate: Candidate) => boolean = () => false): Sighting {
     const whole = this.look(image);
-    const [first, ...others] = handsIn(whole, image);
-    if (first === undefined) return { maps: whole, rivals: [] };
-    const seen = [first, ...others.filter((other) => mayRival(other, first)).slice(0, 2)]
+    let seen = this.candidates(image, whole);
+    // A clear mask with no disc: with the background taken away, the outline alone can show that it is a hand's.
+    if (seen.length === 0 && hasClearMask(whole)) {
+      const alone = skinAlone(image, whole);
+      seen = this.candidates(alone, this.look(alone));
+    }
+    if (seen.length === 0) return { maps: whole, rivals: [] };
+    const bare = seen.length > 1 ? seen.filter((candidate) => !isCloth(candidate)) : seen;
+    const [{ maps, hand } = seen[0], ...others] = bare;
+    const isApart = (other: Circle): boolean =>
+      Math.hypot(other.x - hand.x, other.y - hand.y) > hand.radius && !onOneArm(whole, hand, other);
+    return { maps, hand, rivals: others.map((other) => other.hand).filter(isApart) };
+  }
+
+  private candidates(image: Plane, whole: FinderMaps): Candidate[] {
+    return handsIn(whole, image)
+      .filter((hand, _, [best]) => mayRival(hand, best))
+      .slice(0, MOST_CANDIDATES)
       .map((hand) => this.confirm(image, whole, hand))
-      .filter(({ hand }) => hand !== undefined && hand.confidence >= LEAST_CONFIDENCE);
-    const [hand, ...rest] = seen.map((sighting) => sighting.hand as HandLocation);
-    const rivals = rest.filter(({ x, y }) => Math.hypot(x - hand.x, y - hand.y) > hand.radius);
-    return { maps: seen[0]?.maps ?? whole, hand, rivals };
+      .filter((seen): seen is Candidate => seen.hand !== undefined && seen.hand.confidence >= LEAST_CONFIDENCE);
   }
 
   private confirm(image: Plane, whole: FinderMaps, rough: HandLocation): Omit<Sighting, 'rivals'> {

@@ -11,6 +11,7 @@ import { packagePath } from '../util/package.js';
 import { DEFAULT_MODEL } from './default-model.js';
 import { EXTRACTOR_VERSION } from '../graph/pattern.js';
 import { loadPart, type Part, PARTS, type UNetWeights } from './part-file.js';
+import { provenanceSchema } from './provenance.js';
 import { calibrationOfReleased } from './released-models.js';
 import { networkSpec, uNetSpec } from '../network/spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
@@ -23,8 +24,6 @@ const MODEL_FORMAT = 2;
 
 const ID_DIGITS = 16;
 
-const provenance = z.object({ pixels: z.array(z.string()).readonly(), names: z.array(z.string()).readonly() });
-
 const description = z.object({
   format: z.literal([1, MODEL_FORMAT]),
   name: z.string(),
@@ -32,8 +31,8 @@ const description = z.object({
   finder: uNetSpec.optional(),
   mapper: uNetSpec.optional(),
   calibration: z.looseObject({}),
-  fittedOn: provenance,
-  calibratedOn: provenance,
+  fittedOn: provenanceSchema,
+  calibratedOn: provenanceSchema,
   recalibrated: z.boolean().optional(),
 });
 

@@ -6,10 +6,13 @@ import type { Weights } from '../network/weights.js';
 import { InputError, messageOf } from '../util/errors.js';
 import { readLimited } from '../util/files.js';
 import { packagePath } from '../util/package.js';
+import { type Provenance, provenanceSchema } from './provenance.js';
 
 export interface UNetWeights {
   readonly spec: UNetSpec;
   readonly weights: Weights;
+  /** The images that it learned from. Files of release 0.3.0 do not say. */
+  readonly fittedOn?: Provenance;
 }
 
 export const PARTS = ['finder', 'mapper'] as const;
@@ -19,17 +22,25 @@ const TITLES = { finder: 'hand finder', mapper: 'vein mapper' };
 
 const PART_FORMAT = 2;
 
-export async function savePart(part: Part, file: string, { spec, weights }: UNetWeights): Promise<void> {
-  await writeWeightFile(file, { format: PART_FORMAT, [part]: spec }, weights);
+const partDescription = z.object({
+  format: z.literal(PART_FORMAT),
+  finder: uNetSpec.optional(),
+  mapper: uNetSpec.optional(),
+  fittedOn: provenanceSchema.optional(),
+});
+
+export async function savePart(part: Part, file: string, { spec, weights, fittedOn }: UNetWeights): Promise<void> {
+  await writeWeightFile(file, { format: PART_FORMAT, [part]: spec, fittedOn }, weights);
 }
 
 export async function loadPart(part: Part, file = packagePath('models', `${part}.safetensors`)): Promise<UNetWeights> {
   const bytes = await readLimited(file, MAX_WEIGHT_FILE_BYTES);
   try {
     const { description, weights } = parseWeightFile(bytes);
-    const parsed = z.object({ format: z.literal(PART_FORMAT), [part]: uNetSpec }).safeParse(description);
-    if (!parsed.success) throw new Error('it does not describe one');
-    return { spec: parsed.data[part] as UNetSpec, weights };
+    const parsed = partDescription.safeParse(description).data;
+    const spec = parsed?.[part];
+    if (spec === undefined) throw new Error('it does not describe one');
+    return { spec, weights, fittedOn: parsed?.fittedOn };
   } catch (error) {
     throw new InputError(`${file}: cannot read the ${TITLES[part]}: ${messageOf(error)}`, { cause: error });
   }

@@ -1,6 +1,7 @@
 /** Which images a model has seen, as hashes too short to say anything about the images. */
 import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { z } from 'zod';
 import type { ModelInfo } from './types.js';
 import type { Plane } from '../image/plane.js';
 
@@ -17,6 +18,11 @@ export interface SeenImage {
 
 export type Provenance = ModelInfo['trainedOn'];
 
+export const provenanceSchema = z.object({
+  pixels: z.array(z.string()).readonly(),
+  names: z.array(z.string()).readonly(),
+});
+
 export function fingerprintOf({ width, data }: Plane): string {
   return createHash('sha256').update(`${width};`).update(data).digest('hex');
 }
@@ -29,9 +35,9 @@ function nameMark(file: string): string[] {
     : [createHash('sha256').update(stem).digest('hex').slice(0, KEPT_DIGITS)];
 }
 
-export function provenanceOf(images: readonly SeenImage[], ...earlier: Provenance[]): Provenance {
+export function provenanceOf(images: readonly SeenImage[], ...earlier: (Provenance | undefined)[]): Provenance {
   const merged = (marks: string[], key: keyof Provenance): string[] =>
-    [...new Set([...marks, ...earlier.flatMap((record) => record[key])])].sort();
+    [...new Set([...marks, ...earlier.flatMap((record) => record?.[key] ?? [])])].sort();
   return {
     pixels: merged(
       images.map(({ fingerprint }) => fingerprint.slice(0, KEPT_DIGITS)),

@@ -35,7 +35,7 @@ export interface Mapper {
 }
 
 /** Between these shares, coverings distort the scale of the mapper's input, and enough skin is left to set it by. */
-const PARTLY_COVERED = [0.08, 0.5] as const;
+const PARTLY_COVERED = { least: 0.08, most: 0.5 };
 
 /** A covering's edge curves the image about this far, as σ in cells. A pixel is clear of it from this blurred confidence. */
 const CLEAR = { sigma: 1.5, confidence: 0.9, leastShare: 0.15 };
@@ -46,7 +46,7 @@ function clearOfCoverings(
   { cells, hidden }: MapperReading & Pick<MappedVeins, 'hidden'>,
 ): Int32Array | undefined {
   const covered = hidden.covered + hidden.sleeve;
-  if (covered < PARTLY_COVERED[0] || covered > PARTLY_COVERED[1]) return undefined;
+  if (covered < PARTLY_COVERED.least || covered > PARTLY_COVERED.most) return undefined;
   const { data } = enlarge(blur(confidenceOf(cells, 1), CLEAR.sigma), MAP_SIDE, MAP_SIDE);
   const clear = inner.filter((pixel) => data[pixel] > CLEAR.confidence);
   return clear.length > CLEAR.leastShare * inner.length ? clear : undefined;
@@ -60,7 +60,8 @@ export class VeinMapper implements Mapper {
   }
 
   private read(ridges: Ridges): MapperReading & Pick<MappedVeins, 'hidden'> {
-    const [input, spec] = [mapperInput(ridges), { ...this.mapper.spec, maps: MAPPER_OUTPUTS }];
+    const input = mapperInput(ridges);
+    const spec = { ...this.mapper.spec, maps: MAPPER_OUTPUTS };
     const outputs = scoped(() => {
       const images = tf.tensor(input, [1, MAP_SIDE, MAP_SIDE, MAPPER_CHANNELS]);
       return uNet(lookUp(this.tensors), spec, images).dataSync() as Float32Array;

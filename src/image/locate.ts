@@ -126,6 +126,26 @@ export function skinAt(
   return mask;
 }
 
+const isSkinAt = (maps: FinderMaps, x: number, y: number): boolean => skinAt(maps, { x, y, scale: 1 }, 1)[0] === 1;
+
+/** The places between two discs that are tried for skin, and the share of them that a watch may hide. */
+const ARM = { places: 12, hidden: 0.25 };
+
+/** An arm that leaves a hand sideways is still skin this many radii from its centre. */
+const SIDEWAYS_REACH = 2;
+
+/** Whether skin runs from one disc to the other, and no arms leave them sideways, as from two hands that touch. */
+export function onOneArm(maps: FinderMaps, a: Circle, b: Circle): boolean {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  const shares = Array.from({ length: ARM.places }, (_, k) => (k + 0.5) / ARM.places);
+  const gaps = shares.filter((share) => !isSkinAt(maps, a.x + share * dx, a.y + share * dy));
+  const hasOwnArm = ({ x, y, radius }: Circle): boolean => {
+    const reach = (SIDEWAYS_REACH * radius) / Math.hypot(dx, dy);
+    return [-reach, reach].some((side) => isSkinAt(maps, x - side * dy, y + side * dx));
+  };
+  return gaps.length <= ARM.hidden * ARM.places && !(hasOwnArm(a) && hasOwnArm(b));
+}
+
 /** An image that is declared to be all skin. */
 export function wholeImage({ width, height }: Plane): { hand: HandLocation; maps: FinderMaps } {
   const everywhere = { width: 2, height: 2, data: Float32Array.of(1, 1, 1, 1) };

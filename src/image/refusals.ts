@@ -29,7 +29,7 @@ const LEAST_NODES = 20;
 /** With more of the back of the hand hidden, too little is left to tell hands apart. */
 const MOST_HIDDEN = 0.6;
 
-/** Under the first clarity nothing shows. Up to the second, hands with no veins show tendons, and their maps are skewed negatively. */
+/** Under `any` nothing shows. Up to `ifNegative`, hands with no veins show tendons, and their maps are skewed negatively. */
 const LEAST_CLARITY = { any: 0.12, ifNegative: 0.25 };
 
 /** An outline that is softer than this, as when the hand moves by a third of its radius, is blurred. */
@@ -93,6 +93,9 @@ export function mainObstacle({ hidden }: Visibility, share: number): Cause | und
   if (CAUSES.reduce((sum, cause) => sum + hidden[cause], 0) <= share) return undefined;
   return CAUSES.reduce((most, cause) => (hidden[cause] > hidden[most] ? cause : most));
 }
+
+/** Whether what the finder took for a hand is mostly a sleeve or other cloth. */
+export const isCloth = ({ hidden }: Visibility): boolean => hidden.sleeve + hidden.covered > MOST_HIDDEN;
 
 /** An obstacle that hides this share is named as the cause of a poor capture. */
 export const NOTICEABLY_HIDDEN = 0.2;

@@ -36,6 +36,10 @@ function histogramIntersection(signals: Tensor, supports: Tensor): Tensor {
   return tf.sub(tf.mean(u, 1, true), tf.mean(tf.relu(tf.sub(tf.expandDims(u, 1), v)), 2));
 }
 
+/**
+ * With p the mean product and d² the mean squared difference of the two vectors' entries, in this order: p, p²,
+ * 1 / (1 + exp(−4p)), tanh 4p, exp(−d²), exp(−d), −d, 1 / √(1 + d²), −ln(1 + d²), 1 / (1 + d²), and the mean of the minima.
+ */
 export const KERNELS: Record<KernelName, Kernel> = {
   linear: innerProduct,
   polynomial: (u, v) => tf.square(innerProduct(u, v)),

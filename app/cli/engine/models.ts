@@ -6,7 +6,6 @@ import type { CalibrateOptions } from '../../../research/training/recalibrate.js
 import type { TrainOptions } from '../../../research/training/train.js';
 import { addCommand, modelOption, seedOption, wholeNumber } from '../options.js';
 import { note, print, withProgress } from '../output.js';
-import { describeCalibration, describeComparison } from '../reports/adaptation.js';
 import { addDatasetOptions, addProtocolOptions, openDataset } from '../reports/dataset-options.js';
 
 type DatasetFlags = DatasetOptions & { json?: boolean };
@@ -15,6 +14,16 @@ async function goodRows(source: string, flags: DatasetOptions): Promise<readonly
   const { refuseBadRows } = await import('../../../research/datasets/dataset.js');
   return refuseBadRows(await openDataset(source, flags)).rows;
 }
+
+function describeCalibration(measuredUpTo: number, refitted?: boolean): string {
+  const measured = `Scores up to ${measuredUpTo} are measured; higher ones are extrapolated.`;
+  return refitted
+    ? measured
+    : `${measured} Too few people are known to be new to the weights, so the threshold could become stricter, but not looser.`;
+}
+
+const COMPARE =
+  'To see what it gains, run evaluate on other people, with --model once for the old model and once for the new.';
 
 export function addTrainCommand(program: Command): void {
   const command = addCommand(
@@ -44,11 +53,11 @@ export function addTrainCommand(program: Command): void {
     const { out, recipe, fromModel, backgrounds, backend, steps, protocol, trainShare, seed } = flags;
     const options = { out, recipe, fromModel, backgrounds, backend, steps, protocol, trainShare, seed, log: note };
     const result = await withProgress((progress) => train(rows, { ...options, progress }));
-    const { measuredUpTo, refitted = false, comparison = null } = result;
+    const { measuredUpTo, refitted } = result;
     const next =
       measuredUpTo === undefined
         ? ['Put it into a model with calibrate --finder or --mapper.']
-        : [describeCalibration({ measuredUpTo, refitted }), ...(fromModel ? describeComparison(comparison) : [])];
+        : [describeCalibration(measuredUpTo, refitted), ...(fromModel ? [COMPARE] : [])];
     print(flags, result, [`Wrote ${result.model}.`, ...next].join('\n'));
   });
 }
@@ -75,7 +84,7 @@ export function addCalibrateCommand(program: Command): void {
       const result = await withProgress((progress) => calibrate(rows, { ...options, progress }));
       if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
       const wrote = `Wrote ${result.model}, calibrated on ${result.pairs} impostor pairs of ${result.hands} hands.`;
-      print(flags, result, [wrote, describeCalibration(result), ...describeComparison(result.comparison)].join('\n'));
+      print(flags, result, [wrote, describeCalibration(result.measuredUpTo, result.refitted), COMPARE].join('\n'));
     },
   );
 }

@@ -52,8 +52,6 @@ export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'> {
   readonly subjects: readonly string[];
   /** Those of them whom the weights were not fitted on. */
   readonly unseen: readonly string[];
-  /** For each hand, its images and how many of them were usable. */
-  readonly acquired: readonly { readonly subject: string; readonly images: number; readonly usable: number }[];
   readonly seen: readonly SeenImage[];
   readonly impostors: readonly MeasuredPair[];
   readonly genuine: readonly MeasuredPair[];
@@ -108,11 +106,6 @@ export function measureOn(
       hands: used.length,
       subjects: people,
       unseen: people.filter((subject) => !fitted.has(subject)),
-      acquired: admitted.map(({ subject, seen, captures }) => ({
-        subject,
-        images: seen.length,
-        usable: captures.filter(({ kind }) => kind === 'real').length,
-      })),
       fittedPeople: plan.everyone ? 0 : fitted.size,
     };
   });
@@ -129,9 +122,13 @@ export const canRefit = ({ subjects, genuine }: Measured): boolean =>
   subjects.length >= PEOPLE_TO_REFIT && genuine.length > 0;
 
 /** A new calibration if there are people enough; or else the model's own, or the shipped one, made stricter if need be. */
-export async function calibrationFor(model: StoredModel, measured: Measured): Promise<Calibration> {
+export async function calibrationFor(
+  model: StoredModel,
+  measured: Measured,
+  refit = canRefit(measured),
+): Promise<Calibration> {
   const { impostors, genuine } = measured;
-  if (canRefit(measured)) {
+  if (refit) {
     const constants = fitConstants(impostors, genuine);
     const scale = fitKnots(byKind(impostors, crossFittedScores(constants, impostors)));
     return { scoring: SCORING_VERSION, constants, ...scale };
@@ -141,7 +138,11 @@ export async function calibrationFor(model: StoredModel, measured: Measured): Pr
 }
 
 /** The same weights, and so the same model id, with a calibration fitted on what was measured. */
-export async function fitCalibration(model: StoredModel, measured: Measured): Promise<Calibrated> {
+export async function fitCalibration(
+  model: StoredModel,
+  measured: Measured,
+  refit = canRefit(measured),
+): Promise<Calibrated> {
   const { impostors, hands, fittedPeople, seen } = measured;
   const least = LEAST_HANDS[model.calibration ? 'calibrated' : 'uncalibrated'];
   if (hands < least) {
@@ -149,7 +150,7 @@ export async function fitCalibration(model: StoredModel, measured: Measured): Pr
       `Calibration needs usable captures of ${least} hands that the weights were not fitted on, and has ${hands}.`,
     );
   }
-  const calibration = await calibrationFor(model, measured);
-  const calibratedOn = canRefit(measured) ? provenanceOf(seen) : provenanceOf(seen, model.calibratedOn);
+  const calibration = await calibrationFor(model, measured, refit);
+  const calibratedOn = refit ? provenanceOf(seen) : provenanceOf(seen, model.calibratedOn);
   return { model: { ...model, calibration, calibratedOn }, hands, fittedPeople, pairs: impostors.length };
 }

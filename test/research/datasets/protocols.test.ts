@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { pairAcross, pairByProtocol, splitByPerson } from '../../../research/datasets/protocols.js';
-import { splitRows } from '../../../research/training/arguments.js';
+import { rowsToFitOn } from '../../../research/training/arguments.js';
 
 const row = (key, labels) => ({ key, path: `/${key}`, hand: 'left', session: null, condition: null, ...labels });
 const people = (rows) => new Set(rows.map(({ subject }) => subject));
@@ -18,7 +18,7 @@ describe('protocols', () => {
   const options = { protocol: 'bosphorus', seed: 1 };
 
   it("bosphorus gives the paper's 600 images of 50 people to each side, and nobody to both", () => {
-    const [train, { probes }] = [splitRows(bosphorus, options).rows, pairByProtocol(bosphorus, options)];
+    const [train, { probes }] = [rowsToFitOn(bosphorus, options), pairByProtocol(bosphorus, options)];
     expect([train.length, people(train).size, probes.length, people(probes).size]).toEqual([600, 50, 600, 50]);
     expect(people([...train, ...probes]).size).toBe(100);
   });
@@ -40,7 +40,7 @@ describe('protocols', () => {
     expect(pairs).toHaveLength((26 * 25) / 2);
     expect(new Set(pairs.map((pair) => pair.split(' ').sort().join())).size).toBe(pairs.length);
     expect(pairs).toContain('0-ice-1 1-normal-1');
-    expect(() => splitRows(rows, { protocol: 'all-pairs', seed: 1 })).toThrow(/--train-share/);
+    expect(() => rowsToFitOn(rows, { protocol: 'all-pairs', seed: 1 })).toThrow(/--train-share/);
   });
 
   it("cross-session enrols each hand's first session", () => {

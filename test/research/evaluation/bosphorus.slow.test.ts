@@ -4,7 +4,7 @@ import * as bmp from 'bmp-ts';
 import sharp from 'sharp';
 import { beforeAll, expect, it } from 'vitest';
 import { readDataset } from '../../../research/datasets/dataset.js';
-import { splitRows } from '../../../research/training/arguments.js';
+import { rowsToFitOn } from '../../../research/training/arguments.js';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { packagePath } from '../../../src/util/package.js';
 import { veingraph } from '../../support/cli.js';
@@ -67,7 +67,7 @@ it('runs the documented Bosphorus command on a stand-in, on people whom training
   const out = path.join(cwd, 'results');
   expect(readdirSync(out)).toEqual(expect.arrayContaining(['conditions.svg', 'table.csv', 'table.md', 'table.tex']));
   const scores = readFileSync(path.join(out, 'scores.csv'), 'utf8');
-  const { rows: trained } = splitRows((await readDataset(path.join(cwd, 'bosphorus'))).rows, {
+  const trained = rowsToFitOn((await readDataset(path.join(cwd, 'bosphorus'))).rows, {
     protocol: 'bosphorus',
     seed: 1,
   });

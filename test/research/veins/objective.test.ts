@@ -1,11 +1,10 @@
 import { expect, it } from 'vitest';
-import { drawCoverings } from '../../../research/finder/backgrounds.js';
+import { drawCoverings } from '../../../research/synthetic/coverings.js';
 import { mapperBatch } from '../../../research/veins/batches.js';
 import { inputsOf, judge } from '../../../research/veins/objective.js';
 import { alignAll, syntheticSources } from '../../../research/veins/sources.js';
 import { MAPPER_OUTPUTS, OUTPUT } from '../../../src/image/mapper-output.js';
 import { CELL_COUNT } from '../../../src/match/descriptor-agreement.js';
-import { inverseOf } from '../../../src/match/warp.js';
 import { Random } from '../../../src/util/random.js';
 import { engine } from '../../support/engine.js';
 import { sum } from '../../support/network.js';
@@ -13,13 +12,10 @@ import { sum } from '../../support/network.js';
 const hands = [0, 1].map((number) => syntheticSources(engine, number));
 const paired = {
   sources: hands.flatMap(({ sources }) => sources),
-  genuine: hands.flatMap(({ genuine: [[, , warp]] }, k) => [
-    [[2 * k, 2 * k + 1, warp]],
-    [[2 * k + 1, 2 * k, inverseOf(warp)]],
-  ]),
+  genuine: hands.flatMap(({ genuine }, k) => genuine.map(([a, b, warp]) => [[2 * k + a, 2 * k + b, warp]])),
   impostors: [[0, 2, alignAll(engine, hands[0].templates[0], hands[1].templates)[0].warp]],
 };
-const material = { ...drawCoverings(3), real: paired, synthetic: paired };
+const material = { ...drawCoverings(3, 'unlikeSkin'), real: paired, synthetic: paired };
 const batch = await mapperBatch(material, { seed: 1, syntheticShare: 1, groups: 1 }, 200);
 const random = new Random('outputs');
 const inputs = inputsOf(batch);
@@ -37,21 +33,18 @@ it('aligns the turned and mirrored captures of a batch, so that genuine pairs ag
 });
 
 // The pairs' losses take the confidence as given, so that output's gradient is not the whole derivative.
-it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.chance, OUTPUT.causes])(
-  'has the gradient of finite differences for output %i',
-  (output) => {
-    const direction = gradient.map((slope, i) => (i % MAPPER_OUTPUTS === output ? Math.sign(slope) : 0));
-    const lossAt = (step) =>
-      sum(
-        Object.values(
-          judge(
-            batch,
-            inputs,
-            outputs.map((value, i) => value + step * direction[i]),
-          ).losses,
-        ),
-      );
-    const expected = direction.reduce((total, sign, i) => total + sign * gradient[i], 0);
-    expect((lossAt(0.003) - lossAt(-0.003)) / 0.006 / expected).toBeCloseTo(1, 1);
-  },
-);
+it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.causes])('has the gradient of finite differences for output %i', (output) => {
+  const direction = gradient.map((slope, i) => (i % MAPPER_OUTPUTS === output ? Math.sign(slope) : 0));
+  const lossAt = (step) =>
+    sum(
+      Object.values(
+        judge(
+          batch,
+          inputs,
+          outputs.map((value, i) => value + step * direction[i]),
+        ).losses,
+      ),
+    );
+  const expected = direction.reduce((total, sign, i) => total + sign * gradient[i], 0);
+  expect((lossAt(0.003) - lossAt(-0.003)) / 0.006 / expected).toBeCloseTo(1, 1);
+});

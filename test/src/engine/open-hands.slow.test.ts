@@ -23,7 +23,8 @@ describe('synthetic open hands with sleeves, hair and faint veins, with refusals
 
   it('are rejected one time in ten at most', () => expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(3));
 
+  it('have an EER of 2% at most', () => expect(rates.eer()).toBeLessThanOrEqual(0.02));
+
   // The faintest hand is refused as having no veins, and hair outweighs the veins of two others.
-  it.fails('have an EER of 2% at most', () => expect(rates.eer()).toBeLessThanOrEqual(0.02));
   it.fails('are rejected one time in thirty at most', () => expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(1));
 });

@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:f
 import path from 'node:path';
 import sharp from 'sharp';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { loadPart } from '../../../../src/engine/part-file.js';
+import { loadPart, savePart } from '../../../../src/engine/part-file.js';
 import { describeModel, loadModel, saveModel } from '../../../../src/engine/model-file.js';
 import { scoreOf } from '../../../../src/match/calibration.js';
 import { loadRecipe } from '../../../../research/training/recipe.js';
@@ -32,6 +32,8 @@ function expectNoLooser({ calibration: before }, { calibration: after }) {
   expect(after.constants).toEqual(before.constants);
   for (const [raw, score] of before.knots) expect(scoreOf(after, raw)).toBeLessThanOrEqual(score + 1e-9);
 }
+
+const heldOutLosses = (log) => [...log.matchAll(/held out: .*; loss ([\d.]+)/g)].map((found) => Number(found[1]));
 
 let trained;
 
@@ -118,8 +120,7 @@ describe('train', () => {
     expect(tuned.nodeF1).toBeGreaterThan(0.8 * trained.json().nodeF1);
   });
 
-  it('fine-tunes on few people, leaves frozen weights alone, and compares on the people kept apart', async () => {
-    // This seed keeps apart three people whom the first model was not fitted on either.
+  it('fine-tunes on few people, and leaves frozen weights alone', async () => {
     const more = [
       '--from-model',
       'whole.safetensors',
@@ -132,7 +133,7 @@ describe('train', () => {
     ];
     const tuned = (await run(...training('tuned.safetensors', ...more))).json();
     expect(tuned.id).not.toBe(trained.json().id);
-    expect(tuned).toMatchObject({ refitted: false, comparison: { test: 'split' } });
+    expect(tuned).toMatchObject({ refitted: false });
     const [before, after] = await Promise.all(['whole', 'tuned'].map(modelNamed));
     expect(after.weights['stem.hidden']).toEqual(before.weights['stem.hidden']);
     expect(after.weights['nodes.own']).not.toEqual(before.weights['nodes.own']);
@@ -160,10 +161,9 @@ describe('calibrate', () => {
     const [before, after] = await Promise.all(['whole', 'site'].map(modelNamed));
     expect(describeModel(after)).toMatchObject({ id: result.id, trainedOn: before.fittedOn });
     expectNoLooser(before, after);
-    expect(result.comparison).toMatchObject({ test: 'folds', people: 5, after: { images: 20, genuinePairs: 10 } });
   });
 
-  it('tightens a scale that is too loose, and says so of people whom it did not use', async () => {
+  it('tightens a scale that is too loose, without the people who are kept for a test', async () => {
     const shipped = await loadModel();
     const knots = shipped.calibration.knots.map(([raw, score]) => [raw / 3, score]);
     await saveModel(path.join(cwd, 'loose.safetensors'), {
@@ -171,9 +171,9 @@ describe('calibrate', () => {
       calibration: { ...shipped.calibration, knots },
     });
     const flags = ['--model', 'loose.safetensors', '--train-share', '0.5', '--out', 'tight.safetensors'];
-    const { stdout } = await run('calibrate', 'hands/all.csv', ...flags);
-    expect(stdout).toMatch(/On 4 people who were kept apart:\n +before +after\n.*The new model is safer/s);
-    const { calibratedOn } = await modelNamed('tight');
+    await run('calibrate', 'hands/all.csv', ...flags);
+    const { calibration, calibratedOn } = await modelNamed('tight');
+    for (const [raw, score] of knots.slice(-3)) expect(scoreOf(calibration, raw)).toBeLessThan(0.8 * score);
     expect(calibratedOn.pixels).toHaveLength(shipped.calibratedOn.pixels.length + 16);
   });
 
@@ -197,40 +197,47 @@ describe('calibrate', () => {
 });
 
 describe('a hand finder', () => {
-  it('is trained from a recipe, and its loss falls', async () => {
+  it('is trained from a recipe, and its loss on held-out people falls', async () => {
     const shipped = await loadRecipe('finder');
     const finder = { widths: [8, 16, 16, 16] };
-    // Scenes differ more than a few steps gain, so a run that hardly learns gives the untrained loss on the same scenes.
-    async function lastLoss(name, learningRate) {
-      const recipe = {
-        ...shipped,
-        finder,
-        data: { ...shipped.data, syntheticHands: 2, drawnBackgrounds: 8 },
-        training: { ...shipped.training, steps: 16, learningRate, scenes: 2, checkpointEvery: 8 },
-      };
-      writeFileSync(path.join(cwd, `${name}.json`), JSON.stringify(recipe));
-      const { stderr } = await run(...training(`${name}.safetensors`, '--recipe', `${name}.json`));
-      return Number(/Step 16: loss ([\d.]+)/.exec(stderr)[1]);
-    }
-    expect(await lastLoss('finder', 0.01)).toBeLessThan(0.9 * (await lastLoss('untrained', 1e-9)));
+    const recipe = {
+      ...shipped,
+      finder,
+      data: { ...shipped.data, heldOutBatches: 6, coverings: 4, syntheticHands: 2, drawnBackgrounds: 8 },
+      training: { ...shipped.training, steps: 40, learningRate: 0.008, scenes: 2, checkpointEvery: 40 },
+    };
+    writeFileSync(path.join(cwd, 'finder.json'), JSON.stringify(recipe));
+    const { stderr } = await run(...training('finder.safetensors', '--recipe', 'finder.json'));
+    const [start, last] = heldOutLosses(stderr);
+    expect(last).toBeLessThan(0.9 * start);
     expect((await loadPart('finder', path.join(cwd, 'finder.safetensors'))).spec).toEqual(finder);
   });
 });
 
 describe('a vein mapper', () => {
-  it('is trained from a recipe, and its loss falls', async () => {
+  it('is trained from a recipe, and keeps the checkpoint that is best on held-out people', async () => {
     const shipped = await loadRecipe('mapper');
     const recipe = {
       ...shipped,
       mapper: { widths: [8, 8, 8] },
-      data: { ...shipped.data, syntheticHands: 0 },
-      training: { ...shipped.training, steps: 12, learningRate: 0.02, groups: 1, checkpointEvery: 6 },
+      data: { ...shipped.data, heldOutBatches: 2, coverings: 4, syntheticHands: 0 },
+      training: { ...shipped.training, steps: 18, learningRate: 0.01, groups: 1, checkpointEvery: 9 },
     };
     writeFileSync(path.join(cwd, 'mapper.json'), JSON.stringify(recipe));
     const { stderr } = await run(...training('mapper.safetensors', '--recipe', 'mapper.json'));
-    const [first, last] = [...stderr.matchAll(/loss ([\d.]+)/g)].map((found) => Number(found[1]));
-    expect(last).toBeLessThan(first);
+    const [start, ...checkpoints] = heldOutLosses(stderr);
+    expect(Math.min(...checkpoints)).toBeLessThan(start);
+    expect(stderr).toContain(`Keeping the weights of step ${checkpoints[0] < checkpoints[1] ? 9 : 18}`);
     expect((await loadPart('mapper', path.join(cwd, 'mapper.safetensors'))).spec).toEqual(recipe.mapper);
+  });
+
+  it('records the images that it saw, and calibrate leaves their people out', async () => {
+    const { fittedOn } = await loadPart('mapper', path.join(cwd, 'mapper.safetensors'));
+    expect(fittedOn.pixels).toHaveLength(20);
+    await savePart('mapper', path.join(cwd, 'seen.safetensors'), { ...(await loadPart('mapper')), fittedOn });
+    const flags = ['--mapper', 'seen.safetensors', '--out', 'with-mapper.safetensors', '--json'];
+    expect((await run('calibrate', 'hands/all.csv', ...flags)).json()).toMatchObject({ fittedPeople: 5, hands: 6 });
+    expect((await modelNamed('with-mapper')).fittedOn.pixels).toEqual(expect.arrayContaining(fittedOn.pixels));
   });
 });
 

@@ -1,33 +1,26 @@
 /** The mapper's sources, paired as the matcher aligns them: each with its own hand, and with the impostors that come nearest. */
 import type { StoredModel } from '../../src/engine/model-file.js';
-import { inverseOf } from '../../src/match/warp.js';
+import type { SeenImage } from '../../src/engine/provenance.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { Random } from '../../src/util/random.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { cosine } from '../evaluation/scoring/scoring.js';
-import type { Coverings } from '../finder/backgrounds.js';
-import { rowsByHand } from '../training/material.js';
+import { rowsByHand, type Split } from '../training/material.js';
+import type { MapperRecipe } from '../training/recipe.js';
 import { inStage, type Run, upTo, withWorkers, workerCount } from '../training/workers.js';
+import type { Condition, MapperBatch, MapperMaterial, PairedSources } from './batches.js';
 import { familyPairings, type HandSources, type Pairing, type Source } from './sources.js';
+import type { HeldOutBatches } from './validate.js';
 
-export interface PairedSources {
-  readonly sources: readonly Source[];
-  /** By source: its pairings with other captures of its hand. */
-  readonly genuine: readonly (readonly Pairing[])[];
-  readonly impostors: readonly Pairing[];
-}
-
-export interface MapperMaterial extends Coverings {
-  readonly real: PairedSources;
-  readonly synthetic: PairedSources;
+export interface PreparedMapping {
+  readonly material: MapperMaterial;
+  readonly heldOut: HeldOutBatches;
+  readonly seen: readonly SeenImage[];
 }
 
 /** For each source: the impostors that are aligned, as the nearest by embedding and by lot, and how many of the best are kept. */
 const SEARCH = { real: { nearest: 12, drawn: 12, kept: 8 }, synthetic: { nearest: 4, drawn: 1, kept: 2 } };
-
-/** Drawings of ink, and as many of fabric. */
-const COVERINGS = 800;
 
 async function paired(
   run: Run,
@@ -35,14 +28,12 @@ async function paired(
   kind: keyof typeof SEARCH,
   progress?: Progress,
 ): Promise<PairedSources> {
-  const [sources, genuine]: [Source[], Pairing[][]] = [[], []];
+  const sources: Source[] = [];
+  const genuine: Pairing[][] = [];
   const members = hands.flatMap((own, hand) => {
     const first = sources.length;
     for (const source of own.sources) genuine[sources.push(source) - 1] = [];
-    for (const [a, b, warp] of own.genuine) {
-      genuine[first + a].push([first + a, first + b, warp]);
-      genuine[first + b].push([first + b, first + a, inverseOf(warp)]);
-    }
+    for (const [a, b, warp] of own.genuine) genuine[first + a].push([first + a, first + b, warp]);
     return own.templates.map((template, k) => ({ template, hand, source: first + k }));
   });
   const usable = members.filter(({ source }) => genuine[source].length > 0);
@@ -77,30 +68,42 @@ async function paired(
   };
 }
 
-export function prepareMaterial(
+export async function prepareMapping(
   model: StoredModel,
-  rows: readonly DatasetRow[],
-  syntheticHands: number,
+  split: Split,
+  { data, training }: MapperRecipe,
   progress?: Progress,
-): Promise<MapperMaterial> {
-  return withWorkers({ model, plain: true }, workerCount(), async (run) => {
-    const read = await inStage('Reading hands', progress, rowsByHand(rows), (own) =>
-      run(
-        'realSources',
-        own.map(({ path }) => path),
-        own[0].hand === 'right',
-      ),
-    );
-    const real = await paired(run, read, 'real', progress);
-    if (real.impostors.length === 0)
-      throw new InputError('The mapper needs two hands with two matching captures each.');
-    const drawn = await inStage('Drawing hands', progress, upTo(syntheticHands), (number) =>
+): Promise<PreparedMapping> {
+  const { fitted, heldOut, synthetic, coverings } = await withWorkers({ model }, workerCount(), async (run) => {
+    const read = async (rows: readonly DatasetRow[]): Promise<{ real: PairedSources; seen: SeenImage[] }> => {
+      const hands = await inStage('Reading hands', progress, rowsByHand(rows), (own) =>
+        run(
+          'realSources',
+          own.map(({ path }) => path),
+          own[0].hand === 'right',
+        ),
+      );
+      const real = await paired(run, hands, 'real', progress);
+      if (real.impostors.length === 0)
+        throw new InputError('The mapper needs two hands with two matching captures each, and two more to hold out.');
+      return { real, seen: hands.flatMap(({ seen }) => seen) };
+    };
+    const real = { fitted: await read(split.fitted), heldOut: await read(split.heldOut) };
+    const drawn = await inStage('Drawing hands', progress, upTo(data.syntheticHands), (number) =>
       run('syntheticSources', number),
     );
     return {
-      ...(await run('drawCoverings', COVERINGS)),
-      real,
-      synthetic: await paired(run, drawn, 'synthetic', progress),
+      ...real,
+      synthetic: drawn.length > 1 ? await paired(run, drawn, 'synthetic', progress) : undefined,
+      coverings: await run('drawCoverings', data.coverings, 'unlikeSkin'),
     };
   });
+  const batches = await withWorkers({ mapping: { ...coverings, real: heldOut.real } }, workerCount(), async (run) => {
+    const draw = (condition: Condition): Promise<MapperBatch[]> =>
+      inStage('Drawing held-out captures', progress, upTo(data.heldOutBatches), (number) =>
+        run('heldOutBatch', condition, training.groups, number),
+      );
+    return { usual: await draw('usual'), bare: await draw('bare'), unseen: await draw('unseen') };
+  });
+  return { material: { ...coverings, real: fitted.real, synthetic }, heldOut: batches, seen: fitted.seen };
 }

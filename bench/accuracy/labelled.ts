@@ -1,7 +1,7 @@
 /** The figures of the shared sets that have labels. */
 import path from 'node:path';
 import { counted } from '../../research/datasets/summary.js';
-import { failureToAcquire } from '../../research/evaluation/figures/analysis.js';
+import { failureToAcquire } from '../../research/evaluation/failures/refusals.js';
 import { type ExperimentOptions, planExperiment } from '../../research/evaluation/experiment/experiment.js';
 import { searchThroughIndex } from '../../research/evaluation/scoring/index-search.js';
 import { ratesOf } from '../../research/evaluation/statistics/rates.js';

@@ -39,10 +39,13 @@ interface ListedPair {
 
 function findFlags(file: string, rows: readonly Row[], heading: string): number {
   const counts = rows[0].cells.map((_, column) => rows.filter(({ cells }) => isFlag(cells[column])).length);
-  const column = counts.indexOf(Math.max(...counts));
+  // In the list that `evaluate` writes, conditions and seeds may look like flags too.
+  const named = heading.split(/[,;\t|]/).findIndex((name) => /^"?genuine"?$/.test(name.trim()));
+  const isNamed = counts[named] === rows.length;
+  const column = isNamed ? named : counts.indexOf(Math.max(...counts));
   const wrong = rows.find(({ cells }) => !isFlag(cells[column]));
   if (wrong) throw new InputError(`${file}, line ${wrong.line}: there is no flag such as 1 or 0, same or different.`);
-  if (counts.lastIndexOf(rows.length) !== column) {
+  if (!isNamed && counts.lastIndexOf(rows.length) !== column) {
     throw new InputError(`${file}: more than one column could be the flag. Keep the two paths and the flag alone.`);
   }
   if (INVERTED_HEADING.test(heading) && rows.some(({ cells }) => /^(\+?1|t|y)/i.test(cells[column]))) {

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { z } from 'zod';
 import { datasetOptions, shortText } from '../datasets/dataset.js';
 import { PROTOCOLS } from '../datasets/protocols.js';
@@ -10,16 +11,17 @@ import {
   writeReport,
   writeScores,
 } from '../report/output.js';
-import { loadPictures } from '../report/pictures.js';
+import type { Pictures } from '../report/errors.js';
+import { drawFailures, type FilesOf } from '../report/pictures.js';
 import { MAX_FRAMES } from '../../src/engine/limits.js';
 import { loadModel } from '../../src/engine/model-file.js';
 import type { ExtractOptions, Recogniser, RecogniserOptions } from '../../src/engine/types.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { analyse, type Analysis, failureToAcquire, isCalibrated, tellApart } from './figures/analysis.js';
+import { analyse, type Analysis, isCalibrated, tellApart } from './figures/analysis.js';
 import { type Experiment, type ExperimentOptions, planExperiment } from './experiment/experiment.js';
-import { engineOptions, withRecogniser } from './scoring/extraction.js';
+import { engineOptions, pathsOf, withRecogniser } from './scoring/extraction.js';
 import { searchThroughIndex } from './scoring/index-search.js';
 import { MAX_REPEATS, MAX_SYSTEMS, type Method, METHODS, type Metrics } from './metrics.js';
 import { figuresOfSplit, type Split, summariseSplits } from './figures/repeats.js';
@@ -66,9 +68,11 @@ const evaluateOptions = z.strictObject({
 type Settings = z.output<typeof evaluateOptions>;
 
 /** References come first among a set's images, and probes last. */
-function fileIn({ images }: ScoreSet): Parameters<typeof loadPictures>[1] {
-  return ({ key, id }, side) =>
-    images[side === 'probe' ? 'findLast' : 'find']((image) => image.key === key && image.id === id)?.path ?? key;
+function filesIn({ images }: ScoreSet): FilesOf {
+  return ({ key, id }, side) => {
+    const image = images[side === 'probe' ? 'findLast' : 'find']((one) => one.key === key && one.id === (id ?? one.id));
+    return image ? pathsOf(image) : [];
+  };
 }
 
 async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): Promise<Split[]> {
@@ -76,7 +80,7 @@ async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): 
   for (let seed = settings.seed; seed < settings.seed + (settings.repeats ?? 1); seed++) {
     const set = await scorer.score((await planExperiment(settings, seed)).set, method);
     const { byPixels, byName } = countSeen(scorer.recogniser.model, set, await scorer.extract(set)).seenInTraining;
-    const figures = { failureToAcquire: failureToAcquire(set).rate, ...figuresOfSplit(set, isCalibrated({ method })) };
+    const figures = figuresOfSplit(set, isCalibrated({ method }));
     splits.push({ seed, seenInTraining: byPixels + byName, figures });
   }
   return splits;
@@ -160,8 +164,9 @@ export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
     });
   }
   const analyses = tellApart(found, namesByFile);
-  const picturesOf = ({ metrics }: Analysis): ReturnType<typeof loadPictures> =>
-    loadPictures(metrics, fileIn(experiment.set));
-  const pictures = settings.withImages ? await Promise.all(analyses.map(picturesOf)) : undefined;
+  const models = systems.flatMap(({ model, methods }) => methods.map(() => model));
+  const draw = ({ metrics }: Analysis, system: number): Promise<Pictures> =>
+    drawFailures(metrics, system, filesIn(experiment.set), { model: models[system], roi });
+  const pictures = settings.withImages ? await pMap(analyses, draw, { concurrency: 1 }) : undefined;
   return writeReport(analyses, { ...settings, pictures, source: 'evaluate' });
 }

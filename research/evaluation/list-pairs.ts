@@ -1,9 +1,12 @@
 // A protocol's pairs with no scores, so that another method can take the very same test.
 import path from 'node:path';
+import { sum } from 'simple-statistics';
 import { prepareFolder, writePrivate } from '../report/output.js';
 import { InputError } from '../../src/util/errors.js';
 import { type EvaluateOptions, planEvaluation } from './evaluate.js';
+import { planExperiment } from './experiment/experiment.js';
 import type { PairCounts } from './figures/verification.js';
+import { MAX_PAIRS } from './scores/score-set.js';
 import { pairsAsCsv } from './scores/score-writer.js';
 
 export interface ListedPairs extends PairCounts {
@@ -13,15 +16,23 @@ export interface ListedPairs extends PairCounts {
 /** Writes `pairs.csv` into the folder `out`, in the order in which `evaluate` would score them. It reads no image. */
 export async function listPairs(options: EvaluateOptions): Promise<ListedPairs> {
   const { experiment, settings } = await planEvaluation('listPairs', options);
-  const { out, repeats = 1, pairs } = settings;
-  if (repeats > 1) throw new InputError('A list of pairs is of one split. In place of --repeats, give each --seed.');
+  const { out, repeats = 1, pairs, seed: first } = settings;
   const file = path.join(out, 'pairs.csv');
   if (pairs && path.resolve(pairs) === path.resolve(file)) {
     throw new InputError(`${pairs} would be overwritten. Write to another folder.`);
   }
-  const { set } = experiment;
+  const splits = [{ seed: first, set: experiment.set }];
+  let count = experiment.set.length;
+  for (let seed = first + 1; seed < first + repeats; seed++) {
+    const { set } = await planExperiment(settings, seed);
+    splits.push({ seed, set });
+    if ((count += set.length) <= MAX_PAIRS) continue;
+    throw new InputError(`The splits have more pairs than the limit of ${MAX_PAIRS.toLocaleString('en')}.`);
+  }
   await prepareFolder(out);
-  await writePrivate(file, pairsAsCsv(set));
-  const genuine = set.scores.reduce((count, _, pair) => count + Number(set.isGenuine(pair)), 0);
-  return { file, genuine, impostor: set.length - genuine };
+  await writePrivate(file, pairsAsCsv(splits));
+  const genuine = sum(
+    splits.map(({ set }) => set.scores.reduce((own, _, pair) => own + Number(set.isGenuine(pair)), 0)),
+  );
+  return { file, genuine, impostor: count - genuine };
 }

@@ -8,6 +8,7 @@ import type { ProjectedRecall } from './figures/recall.js';
 import type { Repeats } from './figures/repeats.js';
 import type { DiscardPoint } from './failures/discard.js';
 import type { FailingPerson } from './failures/errors.js';
+import type { FailureToAcquire } from './failures/refusals.js';
 import type { SuspectLabel } from './failures/suspect-labels.js';
 import type { NominalPoint, Verification } from './figures/verification.js';
 import type { NamedPair } from './failures/worst-pairs.js';
@@ -57,11 +58,6 @@ export interface Grouping {
   readonly unusedProbes: number;
 }
 
-export interface Refusals {
-  readonly refused: number;
-  readonly total: number;
-}
-
 export interface SystemMetrics extends Verification {
   readonly name: string;
   /** Why the figures may not mean what they seem to. */
@@ -72,16 +68,7 @@ export interface SystemMetrics extends Verification {
   /** Null unless the scores are calibrated. */
   readonly atDefaultThreshold: NominalPoint | null;
   readonly promisedFmr: readonly NominalPoint[];
-  readonly failureToAcquire: {
-    /** The share of probes that were refused. */
-    readonly rate: number;
-    readonly probes: Refusals;
-    /** Failures to enrol. Where images are compared both ways, all count as probes. */
-    readonly references: Refusals;
-    /** Of both kinds. */
-    readonly count: number;
-    readonly refused: readonly { readonly key: string; readonly reason: string }[];
-  };
+  readonly failureToAcquire: FailureToAcquire;
   /** Rows of the score file that were presentation attacks, and are in no figure. */
   readonly attacksLeftOut: number;
   readonly conditions: readonly ConditionFigures[];

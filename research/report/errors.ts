@@ -10,8 +10,14 @@ import { type Content, html, type Markup, table } from './html.js';
 /** metrics.json has the rest. */
 const MAX_LISTED = 20;
 
-/** A data URL of the picture of one side of a pair, if pictures were asked for. */
-export type Pictures = (image: NamedPair['probe']) => string | undefined;
+type Failure = NamedPair | SystemMetrics['failureToAcquire']['refused'][number];
+
+/** Each failure's file in the report's folder, its content, and a smaller copy for the page. */
+export type Pictures = Map<Failure, { readonly file: string; readonly png: Buffer; readonly jpeg: Buffer }>;
+
+const HOW_TO_READ =
+  "A pair's picture has the probe's crop and vein map, the reference's, and the two maps as veingraph aligns them: the " +
+  "probe's in orange, the reference's in blue, and white where they agree. A refused image is shown as far as it got.";
 
 const FINDINGS: Record<SuspectLabel['kind'], string> = {
   'swapped-hands': 'Left and right look swapped',
@@ -19,24 +25,36 @@ const FINDINGS: Record<SuspectLabel['kind'], string> = {
   'two-names': 'One hand seems to have two names',
 };
 
-/** The pairs whose pictures the page shows. */
-export function picturedPairs({ suspectLabels, worstGenuine, worstImpostor }: SystemMetrics): NamedPair[] {
-  return [...suspectLabels.slice(0, MAX_LISTED).map(({ example }) => example), ...worstGenuine, ...worstImpostor];
+/** Those that the page lists, by kind. */
+export function listedFailures(system: SystemMetrics): Record<string, readonly Failure[]> {
+  return {
+    label: system.suspectLabels.slice(0, MAX_LISTED).map(({ example }) => example),
+    genuine: system.worstGenuine,
+    impostor: system.worstImpostor,
+    refused: system.failureToAcquire.refused.slice(0, MAX_LISTED),
+  };
 }
 
-function pairCells({ probe, reference, score }: NamedPair, pictures: Pictures): Content[] {
-  const sides = [probe, reference].map((image) => {
-    const picture = pictures(image);
-    const name = html`<div>${image.id}<br /><code>${image.key}</code></div>`;
-    return html`<div class="capture">${picture && html`<img src="${picture}" alt="${image.key}" />`}${name}</div>`;
-  });
-  return [scoreText(score), ...sides];
+function pictureOf(failure: Failure, pictures: Pictures): Content {
+  const picture = pictures.get(failure);
+  if (!picture) return null;
+  const source = `data:image/jpeg;base64,${picture.jpeg.toString('base64')}`;
+  return html`<img class="failure" src="${source}" alt="" /><small>${picture.file}</small>`;
+}
+
+function pairCells(pair: NamedPair, pictures: Pictures): Content[] {
+  const sides = [pair.probe, pair.reference].map(({ id, key }) => html`<div>${id}<br /><code>${key}</code></div>`);
+  return [
+    scoreText(pair.score),
+    html`<div class="pair">${sides}</div>
+      ${pictureOf(pair, pictures)}`,
+  ];
 }
 
 const pairTable = (pairs: readonly NamedPair[], pictures: Pictures): Markup =>
   table(
     'text',
-    ['Score', 'Probe', 'Reference'],
+    ['Score', html`<div class="pair"><span>Probe</span><span>Reference</span></div>`],
     pairs.map((pair) => pairCells(pair, pictures)),
   );
 
@@ -89,11 +107,14 @@ export function errorsOf(system: SystemMetrics, pictures: Pictures, prefix: stri
     worstImpostor,
     failureToAcquire: { refused },
   } = system;
-  const refusals = refused.slice(0, MAX_LISTED).map(({ key, reason }) => [html`<code>${key}</code>`, reason]);
+  const refusals = refused
+    .slice(0, MAX_LISTED)
+    .map((one) => [html`<code>${one.key}</code>`, [one.reason, pictureOf(one, pictures)]]);
   const part = (title: string, content: Content): Markup =>
     html`<h3>${prefix}${title}</h3>
       ${content}`;
   return html`${[
+    pictures.size > 0 && html`<p>${HOW_TO_READ}</p>`,
     part('Labels that look wrong', suspects(system, pictures)),
     system.failingPeople.length > 0 && part('People who fail most', failingPeople(system)),
     worstGenuine.length > 0 && part('Lowest genuine pairs', pairTable(worstGenuine, pictures)),

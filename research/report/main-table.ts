@@ -1,7 +1,8 @@
 // The report's main table, as figures. The page, the terminal and the CSV, Markdown and LaTeX files all show this one.
 import { distinct } from '../datasets/labels.js';
 import type { Interval } from '../evaluation/statistics/bootstrap.js';
-import type { Metrics, Refusals, SystemMetrics } from '../evaluation/metrics.js';
+import type { Metrics, SystemMetrics } from '../evaluation/metrics.js';
+import type { Refusals } from '../evaluation/failures/refusals.js';
 import { type NominalPoint, REPORTED_FMRS, type Verification } from '../evaluation/figures/verification.js';
 import { area, countText, percent, rangeText, signed, smallNumber } from './format.js';
 
@@ -88,7 +89,8 @@ const atDefault = (rate: keyof NominalPoint['intervals']): Figure => ({
 });
 
 /** Where nothing was refused, FAR and FRR are FMR and FNMR, and each is shown once. */
-function figuresOf(systems: readonly SystemMetrics[]): Figure[] {
+function figuresOf(systems: readonly SystemMetrics[], forPaper: boolean): Figure[] {
+  const inFull = (figures: readonly Figure[]): readonly Figure[] => (forPaper ? [] : figures);
   const conditions = distinct(systems.flatMap((system) => system.conditions.map(({ condition }) => condition)));
   return [
     { key: 'failureToAcquire', heading: 'Failure to acquire', of: (one) => shareOf(one.failureToAcquire.probes) },
@@ -98,9 +100,8 @@ function figuresOf(systems: readonly SystemMetrics[]): Figure[] {
       of: ({ failureToAcquire: { references } }) => (references.refused > 0 ? shareOf(references) : null),
     },
     ...COMPARISON_FIGURES,
-    ...(systems.some(hasRefusals) ? [...REFUSAL_FIGURES, atDefault('fmr'), atDefault('fnmr')] : []),
-    atDefault('far'),
-    atDefault('frr'),
+    ...inFull(systems.some(hasRefusals) ? [...REFUSAL_FIGURES, atDefault('fmr'), atDefault('fnmr')] : []),
+    ...inFull([atDefault('far'), atDefault('frr')]),
     ...conditions.map((name): Figure => ({
       key: `eer ${name}`,
       heading: `EER, ${name}`,
@@ -112,7 +113,7 @@ function figuresOf(systems: readonly SystemMetrics[]): Figure[] {
       heading: 'Rank-1 identification rate',
       of: ({ identification: found }) => found && { value: found.rank1, interval: found.intervals.rank1 },
     },
-    ...PAIR_FIGURES,
+    ...inFull(PAIR_FIGURES),
   ];
 }
 
@@ -124,35 +125,49 @@ export function rowsOf<Of>(columns: readonly Of[], figures: readonly Figure<Of>[
     .filter(({ cells }) => cells.some(Boolean));
 }
 
+const withIntervals = (rows: FigureTable['rows'], method: string): string =>
+  rows.some(({ cells }) => cells.some((cell) => cell?.interval))
+    ? `, with 95% intervals from a ${method} over people`
+    : '';
+
+/** A paper's table has no rows of counts, so its caption gives them. */
+function mainCaption(systems: readonly SystemMetrics[], rows: FigureTable['rows'], forPaper: boolean): string {
+  const sizes = distinct(
+    systems.map(({ pairs }) => `${countText(pairs.genuine)} genuine and ${countText(pairs.impostor)} impostor pairs`),
+  );
+  const start = `Error rates${forPaper ? ` on ${sizes.join(', or ')}` : ''}${withIntervals(rows, 'bootstrap')}.`;
+  if (!systems.some(hasRefusals))
+    return `${start} No capture was refused${forPaper ? '' : ', so FAR and FRR equal FMR and FNMR'}.`;
+  return `${start} EER, AUC, FMR and FNMR are over completed comparisons${forPaper ? '' : '; FAR and FRR count refused captures'}.`;
+}
+
 /** The main table, and where there are any, the differences between systems and the means over splits. */
-export function mainTables(metrics: Metrics): FigureTable[] {
+export function mainTables(metrics: Metrics, { forPaper = false } = {}): FigureTable[] {
   const { systems = [metrics], differences = [] } = metrics;
-  const figures = figuresOf(systems);
+  const figures = figuresOf(systems, forPaper);
+  const mainRows = rowsOf(systems, figures);
+  const differenceRows = rowsOf(
+    differences,
+    figures.map(({ key, heading, format }) => ({
+      key,
+      heading,
+      format: signed(format ? smallNumber : percent),
+      of: (difference) => difference.figures[key],
+    })),
+  );
   const repeated = systems.filter(({ repeats }) => repeats);
   const tables: FigureTable[] = [
     {
       kind: 'main',
-      caption:
-        'Error rates, with 95% intervals from a bootstrap over people. ' +
-        (systems.some(hasRefusals)
-          ? 'EER, AUC, FMR and FNMR are over completed comparisons; FAR and FRR count refused captures.'
-          : 'No capture was refused, so FAR and FRR equal FMR and FNMR.'),
+      caption: mainCaption(systems, mainRows, forPaper),
       columns: systems.map(({ name }) => name),
-      rows: rowsOf(systems, figures),
+      rows: mainRows,
     },
     {
       kind: 'differences',
-      caption: 'Differences, with 95% intervals from a paired bootstrap over people.',
+      caption: `Differences${withIntervals(differenceRows, 'paired bootstrap')}.`,
       columns: differences.map(({ system, against }) => `${system} − ${against}`),
-      rows: rowsOf(
-        differences,
-        figures.map(({ key, heading, format }) => ({
-          key,
-          heading,
-          format: signed(format ? smallNumber : percent),
-          of: (difference) => difference.figures[key],
-        })),
-      ),
+      rows: differenceRows,
     },
     {
       kind: 'repeats',

@@ -17,6 +17,7 @@ import { VERSION } from '../../src/util/package.js';
 import { PLOT_FILE } from './chart.js';
 import { numbered } from './format.js';
 import { drawPage, type PageOptions } from './page.js';
+import { removePictures } from './pictures.js';
 import { tableFiles } from './table-files.js';
 
 const METRICS_FILE = 'metrics.json';
@@ -30,7 +31,7 @@ export interface OutputOptions {
   readonly title?: string;
   /** Seeds the bootstrap, and a protocol's split. 1 by default. */
   readonly seed?: number;
-  /** Put pictures of the worst pairs into the page, which is then biometric data. */
+  /** Draw the worst pairs and the refused images, in files and in the page, which are then biometric data. */
   readonly withImages?: boolean;
   /** Also write the scores in bob's four-column format. */
   readonly bob?: boolean;
@@ -150,6 +151,11 @@ export async function writeReport(
     stale.push(...earlier.filter((name) => !systems.some(({ scoreFile }) => scoreFile.name === name)));
   }
   for (const name of stale) await rm(path.join(out, name));
+  if (present.includes(METRICS_FILE)) await removePictures(out);
+  for (const { file, png } of options.pictures?.flatMap((own) => [...own.values()]) ?? []) {
+    await prepareFolder(path.dirname(path.join(out, file)));
+    await writePrivate(path.join(out, file), [png]);
+  }
   const json = `${JSON.stringify(metrics, null, 2)}\n`;
   for (const [name, text] of [...plots, ...tableFiles(metrics), [PAGE_FILE, page], [METRICS_FILE, json]]) {
     await writePrivate(path.join(out, name), [text]);

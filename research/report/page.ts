@@ -26,9 +26,7 @@ export function drawPage(
   const { title = 'Hand-vein recognition performance', seed, pictures } = options;
   const systems = analyses.map(({ metrics }) => metrics);
   const figures = new Figures();
-  const errors = systems.map((system, at) =>
-    errorsOf(system, pictures?.[at] ?? (() => undefined), prefixOf(systems, system)),
-  );
+  const errors = systems.map((system, at) => errorsOf(system, pictures?.[at] ?? new Map(), prefixOf(systems, system)));
   const page = html`<!doctype html>
     <html lang="en">
       <head>

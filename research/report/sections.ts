@@ -33,7 +33,8 @@ const plots = (...figures: Content[]): Markup => html`<div class="plots">${figur
 export function verification(analyses: readonly Analysis[], all: Metrics, figures: Figures): Markup {
   const systems = analyses.map(({ metrics }) => metrics);
   const hasIntervals = systems.some(({ intervals }) => intervals.eer);
-  const band = hasIntervals ? BAND : '';
+  const hasDetBand = analyses.length === 1 && analyses[0].band.some(({ interval }) => interval);
+  const hasNominalBand = analyses.some(({ nominalPoints }) => nominalPoints.some(({ intervals }) => intervals.fmr));
   return section(
     'Verification (1:1)',
     mainTables(all).map(
@@ -45,11 +46,7 @@ export function verification(analyses: readonly Analysis[], all: Metrics, figure
     (all.differences?.length ?? 0) < systems.length - 1 && html`<p>${NOT_PAIRED}</p>`,
     plots(
       figures.place('roc', rocPlot(analyses), 'Higher is better. The AUC is that of the whole curve on linear axes.'),
-      figures.place(
-        'det',
-        detPlot(analyses),
-        `Normal-deviate axes; lower is better. ${systems.length === 1 ? band : ''}`,
-      ),
+      figures.place('det', detPlot(analyses), `Normal-deviate axes; lower is better. ${hasDetBand ? BAND : ''}`),
       analyses.map((one, at) =>
         figures.place(
           'scores',
@@ -61,7 +58,8 @@ export function verification(analyses: readonly Analysis[], all: Metrics, figure
       figures.place(
         'promised-fmr',
         nominalPlot(analyses),
-        html`A score <i>s</i> has the nominal FMR 10<sup>−<i>s</i>/10</sup>. It holds on and below the diagonal. ${band}`,
+        html`A score <i>s</i> has the nominal FMR 10<sup>−<i>s</i>/10</sup>. It holds on and below the diagonal.
+          ${hasNominalBand && BAND}`,
       ),
     ),
     systems.map(
@@ -104,8 +102,9 @@ function projection(systems: readonly SystemMetrics[]): Content {
     (one) =>
       html`<h3>${prefixOf(systems, one)}Projected recall in a large gallery</h3>
         <p>
-          A projection, not a measurement: the share of compared genuine pairs that would survive each stage of a search
-          among hands that score as these ${countText(one.comparedPairs.impostor)} impostor pairs do.
+          A projection, not a measurement: the share of these ${countText(one.comparedPairs.genuine)} genuine pairs that
+          would survive each stage of a search among hands that score as these ${countText(one.comparedPairs.impostor)}
+          impostor pairs do.
         </p>
         ${recallTable(one)}`,
   );

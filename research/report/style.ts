@@ -28,10 +28,9 @@ tbody th { font-weight: normal; }
 .figures td small { white-space: nowrap; }
 .text tbody th { width: 1%; min-width: 7em; overflow-wrap: normal; }
 .text tbody th:has(code) { width: 45%; overflow-wrap: anywhere; }
-.text td:has(.capture) { width: 47%; }
 .text tr:has(img) > * { vertical-align: top; }
-.capture { display: flex; flex-wrap: wrap; gap: 4px 14px; align-items: center; }
-.capture img { max-width: min(150px, 100%); border-radius: 3px; }
+.pair { display: grid; grid-template-columns: 1fr 1fr; gap: 14px; }
+.failure { display: block; max-width: 100%; margin-top: 6px; border-radius: 3px; }
 .finding p { margin: 0; }
 .finding { margin: 14px 0; padding-left: 16px; border-left: 3px solid var(--warn); }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 400px), 1fr)); gap: 28px 32px; margin-top: 28px; }

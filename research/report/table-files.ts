@@ -106,11 +106,11 @@ function asLatex(table: FigureTable): string {
 
 /** A table that is copied into a paper takes the report's warnings with it. */
 export function tableFiles(metrics: Metrics): [name: string, text: string][] {
-  const tables = mainTables(metrics);
+  const tables = mainTables(metrics, { forPaper: true });
   const warnings = warningsOf(metrics.systems ?? [metrics]).map((warning) => `Warning: ${warning}`);
   const joined = (parts: readonly string[]): string => `${parts.join('\n\n')}\n`;
   return [
-    [TABLE_CSV, asCsv(tables)],
+    [TABLE_CSV, asCsv(mainTables(metrics))],
     ['table.md', joined([...warnings.map(markdownText), ...tables.map(asMarkdown)])],
     ['table.tex', joined([...warnings.map((warning) => `% ${oneLine(warning)}`), ...tables.map(asLatex)])],
   ];

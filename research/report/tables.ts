@@ -64,7 +64,9 @@ export function recallTable({ projectedRecall }: SystemMetrics): Markup {
       `After the index, which keeps ${keeps.index}`,
       `After the ranking, which keeps ${keeps.shortlist}`,
     ],
-    projectedRecall.map(({ hands, index, shortlist }) => [countText(hands), cell(index), cell(shortlist)]),
+    projectedRecall
+      .filter(({ index }) => index !== null)
+      .map(({ hands, index, shortlist }) => [countText(hands), cell(index), cell(shortlist)]),
   );
 }
 

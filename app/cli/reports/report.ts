@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ReportOptions } from '../../../research/report/report.js';
-import { addCommand } from '../options.js';
+import { addCommand, roiOption } from '../options.js';
 import { addOutputOptions, printResults } from './results.js';
 
 type Options = Omit<ReportOptions, 'scores' | 'names'> & { name?: string[]; json?: boolean };
@@ -17,6 +17,7 @@ export function addReport(program: Command): void {
   ]);
   addOutputOptions(command)
     .option('--image-root <folder>', 'for --with-images: the folder that the keys are relative to', '.')
+    .addOption(roiOption())
     .action(async (scores: string[], { name, json, ...options }: Options) => {
       const { report } = await import('../../../research/report/report.js');
       printResults({ json, ...options }, await report({ ...options, scores, names: name }));

@@ -10,7 +10,7 @@ export function addOutputOptions(command: Command): Command {
   return command
     .option('--out <folder>', 'where to write the report', 'veingraph-report')
     .option('--title <text>', "the page's heading")
-    .option('--with-images', 'show the worst pairs in the page, which then holds biometric data')
+    .option('--with-images', 'draw the worst pairs and refused images, in failures/ and in the page: biometric data')
     .option('--bob', "also write the scores in bob's four-column format")
     .addOption(seedOption());
 }

@@ -5,12 +5,13 @@ import { difference } from '../statistics/bootstrap.js';
 import { analyseConditions } from './conditions.js';
 import { type Bin, histogram, type Point, tradeOff } from '../statistics/curves.js';
 import { analyseSearches, type Identification } from './identification.js';
-import type { Difference, Refusals, Run, SystemMetrics } from '../metrics.js';
+import type { Difference, Run, SystemMetrics } from '../metrics.js';
 import { ratesOf } from '../statistics/rates.js';
-import type { ScoredImage, ScoreSet } from '../scores/score-set.js';
+import type { ScoreSet } from '../scores/score-set.js';
 import { planSearches, searchExhaustively } from './searches.js';
 import { errorVersusDiscard } from '../failures/discard.js';
 import { errorThresholdOf, failingPeople } from '../failures/errors.js';
+import { failureToAcquire } from '../failures/refusals.js';
 import { findSuspectLabels } from '../failures/suspect-labels.js';
 import { analyseVerification, trialsOfHeadline, type VerificationAnalysis } from './verification.js';
 import { runWarnings, scoreWarnings } from './warnings.js';
@@ -36,21 +37,6 @@ export type Background = Pick<SystemMetrics, 'name' | 'scoreFile'> &
   >;
 
 export const isCalibrated = (run?: Pick<Run, 'method'> | null): boolean => run?.method === 'full';
-
-export function failureToAcquire(set: ScoreSet): SystemMetrics['failureToAcquire'] {
-  const { images } = set;
-  const isProbe = new Uint8Array(images.length);
-  for (const image of set.probes) isProbe[image] = 1;
-  if (set.references.some((image) => isProbe[image])) isProbe.fill(1);
-  const among = (some: readonly ScoredImage[]): Refusals => ({
-    refused: some.filter(({ refusal }) => refusal).length,
-    total: some.length,
-  });
-  const probes = among(images.filter((_, at) => isProbe[at]));
-  const references = among(images.filter((_, at) => !isProbe[at]));
-  const refused = images.flatMap(({ key, refusal }) => (refusal ? [{ key, reason: refusal }] : []));
-  return { rate: probes.refused / probes.total, probes, references, count: refused.length, refused };
-}
 
 function searchInScores(set: ScoreSet, seed: number): Identification | null {
   const plan = planSearches(set);

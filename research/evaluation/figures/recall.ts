@@ -3,11 +3,12 @@
 import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { Distribution } from '../statistics/distribution.js';
 import type { ScoreSet } from '../scores/score-set.js';
+import { supports } from './verification.js';
 
 const PROJECTED_HANDS = [1000, 10_000, 100_000];
 
-/** Fewer impostor pairs come from too few hands to stand for a gallery. */
-const LEAST_IMPOSTORS = 1000;
+/** Fewer pairs of different hands, as among 45, cannot stand for a gallery, however many images each hand has. */
+const LEAST_HAND_PAIRS = 1000;
 
 /** How many hands the index passes on, and how many of them the cheap ranking does. */
 export interface StageSizes {
@@ -18,7 +19,7 @@ export interface StageSizes {
 export interface ProjectedRecall {
   readonly hands: number;
   readonly keeps: StageSizes;
-  /** The share of compared genuine pairs left after the first stage, and after both. Null with too few impostor pairs. */
+  /** The share of compared genuine pairs left after the first stage, and after both. Null with too few hands. */
   readonly index: number | null;
   readonly shortlist: number | null;
 }
@@ -50,6 +51,11 @@ export function projectRecall(
   const scoresOf = ({ scores }: ScoreSet, pairs: readonly number[]): Distribution =>
     Distribution.taking(Float64Array.from(pairs, (pair) => scores[pair]));
   const byEmbedding = scoresOf(embedding, impostors);
+  const handPairs = new Set<number>();
+  for (const pair of impostors) {
+    const [a, b] = [embedding.handOf[embedding.probes[pair]], embedding.handOf[embedding.references[pair]]];
+    handPairs.add(Math.min(a, b) * embedding.hands + Math.max(a, b));
+  }
 
   return PROJECTED_HANDS.map((hands) => {
     const least = byEmbedding.scores.at(-Math.ceil((impostors.length * keeps.index) / hands)) ?? -Infinity;
@@ -65,9 +71,11 @@ export function projectRecall(
       index += first;
       shortlist += first * survives(byRanking, ranking.scores[pair], keeps.shortlist);
     }
-    // A stage that keeps less than one impostor pair's worth would seem to lose nothing.
+    // A stage that keeps less than a few pairs of hands' worth would seem to lose nothing.
     const share = (sum: number, kept: number): number | null =>
-      genuine.length > 0 && impostors.length >= Math.max(LEAST_IMPOSTORS, hands / kept) ? sum / genuine.length : null;
+      genuine.length > 0 && handPairs.size >= LEAST_HAND_PAIRS && supports(handPairs.size, kept / hands)
+        ? sum / genuine.length
+        : null;
     return { hands, keeps, index: share(index, keeps.index), shortlist: share(shortlist, keeps.shortlist) };
   });
 }

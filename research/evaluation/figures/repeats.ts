@@ -1,14 +1,15 @@
 // One protocol over several random splits of the people.
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { trialsByCondition } from './conditions.js';
+import { failureToAcquire } from '../failures/refusals.js';
 import { ratesOf } from '../statistics/rates.js';
 import type { ScoreSet } from '../scores/score-set.js';
 import { headlineStatistics } from './verification.js';
 
 export interface Split {
   readonly seed: number;
-  /** The tested images that the model was fitted on. */
-  readonly seenInTraining: number;
+  /** The tested images that the model was fitted on. Null for scores from elsewhere. */
+  readonly seenInTraining: number | null;
   readonly figures: Readonly<Record<string, number>>;
 }
 
@@ -22,13 +23,14 @@ export interface Spread {
 /** Lists have one entry for each seed. */
 export interface Repeats {
   readonly seeds: readonly number[];
-  readonly seenInTraining: readonly number[];
+  readonly seenInTraining: readonly (number | null)[];
   readonly figures: Readonly<Record<string, Spread>>;
 }
 
 export function figuresOfSplit(set: ScoreSet, calibrated: boolean): Record<string, number> {
   const rates = ratesOf(set.trials());
   return Object.fromEntries([
+    ['failureToAcquire', failureToAcquire(set).rate],
     ...Object.entries(headlineStatistics(rates, calibrated)).map(([name, statistic]) => [name, statistic(rates)]),
     ...trialsByCondition(set).map(({ condition, trials }) => [`eer ${condition}`, ratesOf(trials).completed().eer()]),
   ]);

@@ -9,7 +9,7 @@ export function runWarnings(run: Run, repeats: Repeats | null): string[] {
   const known = [byPixels > 0 && `${byPixels} by pixels`, byName > 0 && `${byName} by file name`];
   const isLearned = method !== 'maximum-curvature';
   const { samples = 1, frames = 1, shortReferences = 0, unusedProbes = 0 } = grouping ?? {};
-  const spoiled = repeats?.seenInTraining.filter((images) => images > 0).length ?? 0;
+  const spoiled = repeats?.seenInTraining.filter(Boolean).length ?? 0;
   return [
     isLearned &&
       byPixels + byName > 0 &&

@@ -3,7 +3,8 @@ import { unescape } from 'node:querystring';
 import { counted } from '../../datasets/summary.js';
 import { atLine, columnsOf, scanTable, type TableFormat } from '../../datasets/table.js';
 import { InputError } from '../../../src/util/errors.js';
-import { type ScoreSet, ScoreSetBuilder } from './score-set.js';
+import { MAX_REPEATS } from '../metrics.js';
+import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder, type SplitScores } from './score-set.js';
 
 /** Each column's names, best first. Without a key, a reference goes by its id. */
 const COLUMNS = {
@@ -14,8 +15,16 @@ const COLUMNS = {
   score: ['score'],
 };
 
-type Columns = Record<keyof typeof COLUMNS, number> &
-  Partial<Record<'attackType' | 'probeQuality' | 'referenceQuality', number>>;
+const OPTIONAL_COLUMNS = {
+  attackType: 'probe_attack_type',
+  probeQuality: 'probe_quality',
+  referenceQuality: 'bio_ref_quality',
+  probeCondition: 'probe_condition',
+  referenceCondition: 'bio_ref_condition',
+  splitSeed: 'split_seed',
+};
+
+type Columns = Record<keyof typeof COLUMNS, number> & Partial<Record<keyof typeof OPTIONAL_COLUMNS, number>>;
 
 const PLAIN_ROW = 'claimed_id [model_label] real_id test_label score';
 
@@ -37,12 +46,8 @@ function headerColumns(cells: readonly string[]): Columns | null {
     columnsOf(cells, names).find((at) => at >= 0),
   ]);
   if (found.some(([, at]) => at === undefined)) return null;
-  const [attackType, probeQuality, referenceQuality] = columnsOf(cells, [
-    'probe_attack_type',
-    'probe_quality',
-    'bio_ref_quality',
-  ]);
-  return { ...Object.fromEntries(found), attackType, probeQuality, referenceQuality };
+  const optional = Object.entries(OPTIONAL_COLUMNS).map(([column, name]) => [column, columnsOf(cells, [name])[0]]);
+  return Object.fromEntries([...found, ...optional]);
 }
 
 const SCORE_FILE: TableFormat = {
@@ -90,39 +95,73 @@ class ScoreParser {
 const qualityIn = (text: string): number | undefined =>
   NUMBER.test(text) ? Number(text.replace(',', '.')) : undefined;
 
-/** Presentation attacks are neither genuine nor impostor pairs, and are only counted. */
-export async function readScores(file: string): Promise<{ set: ScoreSet; attacksLeftOut: number }> {
-  const builder = new ScoreSetBuilder();
-  const parser = new ScoreParser();
-  const known = new Map<string, number>();
-  let columns: Columns | undefined;
-  let [width, attacksLeftOut, hasHeader] = [0, 0, false];
+export interface ScoreFile {
+  /** The pairs of the split with the lowest seed, which are all of them where the file names no splits. */
+  readonly set: ScoreSet;
+  readonly splits: readonly SplitScores[];
+  /** Presentation attacks are neither genuine nor impostor pairs, and are only counted. */
+  readonly attacksLeftOut: number;
+}
 
-  function imageAt(key = '', id = '', quality = ''): number {
+interface SplitRows {
+  readonly builder: ScoreSetBuilder;
+  readonly known: Map<string, number>;
+}
+
+/** A cell is a slice of the file's text, all of which it would keep in memory. */
+const copied = (cell: string): string => Buffer.from(cell).toString();
+
+/** `conditions` gives an image's where the file has no column of them, and takes in those that it has. */
+export async function readScores(file: string, conditions = new Map<string, string>()): Promise<ScoreFile> {
+  const bySeed = new Map<number, SplitRows>();
+  const parser = new ScoreParser();
+  let columns: Columns | undefined;
+  let hasHeader = false;
+  let width = 0;
+  let pairs = 0;
+  let attacksLeftOut = 0;
+
+  function splitOf(text = '0'): SplitRows {
+    if (!/^\d+(\.0*)?$/.test(text)) throw new InputError(`the split_seed "${text}" is not a whole number`);
+    const split = bySeed.get(Number(text)) ?? { builder: new ScoreSetBuilder(), known: new Map() };
+    if (bySeed.set(Number(text), split).size <= MAX_REPEATS) return split;
+    throw new InputError(`there are more splits than the limit of ${MAX_REPEATS}`);
+  }
+
+  function imageAt({ builder, known }: SplitRows, key = '', id = '', quality = '', stated?: string): number {
     if (id === '') throw new InputError('an id is empty');
     let place = known.get(`${id}\0${key}`);
     if (place === undefined) {
-      // A cell is a slice of the file's text, all of which it would keep in memory.
-      const name = Buffer.from(`${id}\0${key}`).toString();
+      const name = copied(`${id}\0${key}`);
       const [ownId, ownKey] = name.split('\0').map((text) => (hasHeader ? text : unescape(text)));
-      known.set(name, (place = builder.addImage({ key: ownKey, id: ownId, quality: qualityIn(quality) })));
+      const condition = stated === undefined ? conditions.get(`${ownId}\0${ownKey}`) : copied(stated) || undefined;
+      if (condition) conditions.set(`${ownId}\0${ownKey}`, condition);
+      known.set(name, (place = builder.addImage({ key: ownKey, id: ownId, quality: qualityIn(quality), condition })));
     }
     return place;
   }
 
   function addRow(cells: readonly string[], places: Columns): void {
-    const { probeKey, probeId, referenceKey, referenceId, score } = places;
-    const { attackType = -1, probeQuality = -1, referenceQuality = -1 } = places;
-    if (cells.length <= score || (cells.length > width && cells.slice(width).some(Boolean))) {
+    if (cells.length <= places.score || (cells.length > width && cells.slice(width).some(Boolean))) {
       throw new InputError(`the row has ${counted(cells.length, 'cell')}, not ${width}`);
     }
-    if (attackType >= 0 && !NO_ATTACK.test(cells[attackType] ?? '')) return void attacksLeftOut++;
-    const reference = imageAt(cells[referenceKey], cells[referenceId], cells[referenceQuality]);
-    builder.addPair(
-      imageAt(cells[probeKey], cells[probeId], cells[probeQuality]),
-      reference,
-      parser.parse(cells[score]),
+    const cell = (column: keyof Columns): string | undefined => {
+      const at = places[column] ?? -1;
+      return at < 0 ? undefined : (cells[at] ?? '');
+    };
+    if (!NO_ATTACK.test(cell('attackType') ?? '')) return void attacksLeftOut++;
+    if (++pairs > MAX_PAIRS)
+      throw new InputError(`there are more pairs than the limit of ${MAX_PAIRS.toLocaleString('en')}`);
+    const split = splitOf(cell('splitSeed'));
+    const reference = imageAt(
+      split,
+      cell('referenceKey'),
+      cell('referenceId'),
+      cell('referenceQuality'),
+      cell('referenceCondition'),
     );
+    const probe = imageAt(split, cell('probeKey'), cell('probeId'), cell('probeQuality'), cell('probeCondition'));
+    split.builder.addPair(probe, reference, parser.parse(cells[places.score]));
   }
 
   const above = await scanTable(file, SCORE_FILE, (cells, line) => {
@@ -138,11 +177,12 @@ export async function readScores(file: string): Promise<{ set: ScoreSet; attacks
   const lost = hasHeader ? -1 : above.findIndex((line) => !/^\s*(#|claimed|$)/i.test(line));
   if (lost >= 0) throw new InputError(`${file}, line ${lost + 1}: not ${PLAIN_ROW}.`);
   if (parser.doubtful) throw new InputError(`${file}: is ${parser.doubtful} above a thousand? Write a decimal point.`);
-  const set = builder.build();
-  if (set.length === 0)
-    throw new InputError(`${file} holds no scores${attacksLeftOut > 0 ? ' but those of attacks' : ''}.`);
-  markRefusals(set);
-  return { set, attacksLeftOut };
+  if (pairs === 0) throw new InputError(`${file} holds no scores${attacksLeftOut > 0 ? ' but those of attacks' : ''}.`);
+  const splits = [...bySeed]
+    .map(([seed, { builder }]) => ({ seed, set: builder.build() }))
+    .sort((a, b) => a.seed - b.seed);
+  for (const { set } of splits) markRefusals(set);
+  return { set: splits[0].set, splits, attacksLeftOut };
 }
 
 /**

@@ -88,6 +88,12 @@ export class ScoreSet {
   }
 }
 
+/** The pairs of one random split of the people. */
+export interface SplitScores {
+  readonly seed: number;
+  readonly set: ScoreSet;
+}
+
 function grown<Column extends Uint32Array | Float64Array>(column: Column, larger: Column): Column {
   larger.set(column);
   return larger;

@@ -1,5 +1,5 @@
 import { formatRow } from '../../datasets/table.js';
-import type { ScoreSet } from './score-set.js';
+import type { ScoreSet, SplitScores } from './score-set.js';
 
 const PAIR_COLUMNS = 'probe_key,probe_subject_id,bio_ref_key,bio_ref_subject_id';
 
@@ -21,26 +21,41 @@ export function* chunksOf(
 
 const labelCells = ({ images }: ScoreSet): string[] => images.map(({ key, id }) => formatRow([key, id]));
 
+/** The columns of both images' conditions, with a comma before each, or nothing if no image has one. */
+function conditionCells({ images }: ScoreSet): { header: string; cells: string[] } {
+  const hasAny = images.some(({ condition }) => condition);
+  return {
+    header: hasAny ? ',probe_condition,bio_ref_condition' : '',
+    cells: images.map(({ condition }) => (hasAny ? `,${formatRow([condition ?? ''])}` : '')),
+  };
+}
+
 /** The text of `scores.csv`. Scores have every digit, so they read back as the same numbers. */
 export function* scoresAsCsv(set: ScoreSet): Generator<string> {
-  const [cells, qualities] = [labelCells(set), set.images.map(({ quality }) => quality ?? '')];
-  yield `${PAIR_COLUMNS},score,probe_quality,bio_ref_quality\n`;
-  yield* chunksOf(
-    set,
-    (probe, reference, score) =>
-      `${cells[probe]},${cells[reference]},${score},${qualities[probe]},${qualities[reference]}\n`,
-  );
+  const cells = labelCells(set);
+  const qualities = set.images.map(({ quality }) => quality ?? '');
+  const { header, cells: conditions } = conditionCells(set);
+  yield `${PAIR_COLUMNS},score,probe_quality,bio_ref_quality${header}\n`;
+  yield* chunksOf(set, (probe, reference, score) => {
+    const details = `${qualities[probe]},${qualities[reference]}${conditions[probe]}${conditions[reference]}`;
+    return `${cells[probe]},${cells[reference]},${score},${details}\n`;
+  });
 }
 
 /** The text of `pairs.csv`. It is a list of pairs as it is, and a score file once it has a column `score`. */
-export function* pairsAsCsv(set: ScoreSet): Generator<string> {
-  const cells = labelCells(set);
-  yield `${PAIR_COLUMNS},genuine\n`;
-  yield* chunksOf(
-    set,
-    (probe, reference) =>
-      `${cells[probe]},${cells[reference]},${Number(set.handOf[probe] === set.handOf[reference])}\n`,
-  );
+export function* pairsAsCsv(splits: readonly SplitScores[]): Generator<string> {
+  const isRepeated = splits.length > 1;
+  const header = splits.map(({ set }) => conditionCells(set).header).find(Boolean) ?? '';
+  yield `${PAIR_COLUMNS},genuine${header}${isRepeated ? ',split_seed' : ''}\n`;
+  for (const { seed, set } of splits) {
+    const cells = labelCells(set);
+    const conditions = conditionCells(set).cells.map((cell) => cell || (header && ','));
+    const split = isRepeated ? `,${seed}` : '';
+    yield* chunksOf(set, (probe, reference) => {
+      const genuine = Number(set.handOf[probe] === set.handOf[reference]);
+      return `${cells[probe]},${cells[reference]},${genuine}${conditions[probe]}${conditions[reference]}${split}\n`;
+    });
+  }
 }
 
 /** bob splits lines at white space, so that is percent-encoded, and so is what would start a formula or a comment. */

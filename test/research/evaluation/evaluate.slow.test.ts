@@ -202,6 +202,34 @@ describe('evaluate', () => {
     expect((await report({ scores: [path.join(out, 'mine.csv')], out })).pairs).toEqual(counts);
   });
 
+  it("gives a researcher's scores of the listed pairs the conditions and repeats that its own methods get", async () => {
+    const rows = PEOPLE.flatMap((n) => ['normal', '1'].map((kind, k) => `${folder}/${n}-${k + 1}.png,s${n},${kind}\n`));
+    const dataset = path.join(
+      writeTree(scratch(), { 'all.csv': `path,subject,condition\n${rows.join('')}` }),
+      'all.csv',
+    );
+    const options = { dataset, trainShare: 0.4, seed: 0, method: 'embedding' };
+    const { out, metrics } = await run({ ...options, repeats: 2 });
+    const scores = [...lines(out), ...lines((await run({ ...options, seed: 1 })).out).slice(1)].map((row) => row[4]);
+    const { file } = await listPairs({ ...options, repeats: 2, out: scratch() });
+    const listed = readFileSync(file, 'utf8').trim().split('\n');
+    const mine = writeTree(scratch(), {
+      'whole.csv': listed.map((line, at) => `${line},${scores[at]}`).join('\n'),
+      'bare.csv': lines(out)
+        .map((row) => row.slice(0, 5))
+        .join('\n'),
+    });
+    const { systems } = await report({
+      scores: ['whole.csv', 'bare.csv'].map((name) => path.join(mine, name)),
+      seed: 0,
+      out: scratch(),
+    });
+    expect(metrics.conditions).toHaveLength(2);
+    expect(systems.map(({ conditions }) => conditions)).toEqual([metrics.conditions, metrics.conditions]);
+    expect(systems[0].repeats).toEqual({ ...metrics.repeats, seenInTraining: [null, null] });
+    expect((await listPairs({ pairs: file, out: scratch() })).genuine).toBe(6);
+  });
+
   it('names a recalibrated model as such', async () => {
     const model = { ...recogniser.model, recalibrated: true };
     const { out, metrics } = await run({ ...manifests, recogniser: altered({ model }) });

@@ -19,7 +19,7 @@ function project(pairs) {
 describe('projected recall', () => {
   const random = new Random('recall');
   const genuine = Array.from({ length: 1000 }, () => ({ id: 'a', scores: stageScores(random, 2.6) }));
-  const impostors = Array.from({ length: 40_000 }, () => ({ id: 'b', scores: stageScores(random, 0) }));
+  const impostors = Array.from({ length: 40_000 }, (_, k) => ({ id: `b${k}`, scores: stageScores(random, 0) }));
 
   it('is what searches among that many hands give', () => {
     const survived = [0, 0];
@@ -45,5 +45,10 @@ describe('projected recall', () => {
       [true, false],
       [false, false],
     ]);
+  });
+
+  it('claims nothing from many images of few hands', () => {
+    const projected = project([...genuine, ...impostors.map(({ scores }, k) => ({ id: `b${k % 190}`, scores }))]);
+    expect(projected.flatMap(({ index, shortlist }) => [index, shortlist])).toEqual(Array(6).fill(null));
   });
 });

@@ -78,7 +78,17 @@ describe('report', () => {
       ]),
     );
     expect(read('table.md')).toContain('|  | =ours | a\\|b\\_c \\& 5% \\\\input{x} |');
-    expect(read('table.md')).toMatch(/^\| FRR at FAR 1% \| 0% \(0% to [\d.]+%\) \| [\d.]+% \(/m);
+    expect(read('table.md')).toMatch(/^\| FNMR at FMR 1% \| 0% \(0% to [\d.]+%\) \| [\d.]+% \(/m);
+    expect(read('table.csv')).toContain('frrAtFar 0.01');
+    const [printed] = read('table.tex').split('\\end{table*}');
+    expect(printed).toContain('on 48 genuine and 528 impostor pairs, with 95\\% intervals');
+    expect(printed.match(/(?<=^ {4})\w[^&\n]*(?= &)/gm)).toEqual([
+      'Failure to acquire',
+      'EER',
+      'AUC',
+      'FNMR at FMR 1\\%',
+      'Rank-1 identification rate',
+    ]);
     expect(read('table.tex')).toContain('a\\textbar{}b\\_c \\& 5\\% \\textbackslash{}input\\{x\\}');
     expect(read('table.tex')).not.toMatch(/[^\\]%|[^\p{ASCII}]/u);
   });
@@ -129,12 +139,53 @@ describe('report', () => {
     expect(page.querySelector('header p').textContent).toMatch(/a.scores\.csv · .*b.scores\.csv/);
   });
 
-  it('shows pictures from the folder that it is given', async () => {
-    const rows = [['1.png', 'a', '2.png', 'a', 1]];
-    const imageRoot = writeTree(scratch(), { '1.png': await syntheticPng(1, 1), '2.png': await syntheticPng(1, 2) });
-    const { page } = await reportOn({ 'a.csv': rows }, { withImages: true, imageRoot });
-    expect(new Set([...page.querySelectorAll('img[src^="data:image/jpeg"]')].map((image) => image.src)).size).toBe(2);
+  it('promises no interval where there are too few people for one', async () => {
+    const few = (seed) => generatedRows({ people: 4, gap: 2, seed });
+    const { read, page } = await reportOn({ 'a.csv': few(1), 'b.csv': few(2) });
+    expect(read('table.md')).toContain('Differences.');
+    for (const text of [read('table.md'), read('table.tex'), page.querySelector('section').textContent])
+      expect(text).not.toContain('95');
+  });
+
+  it('draws the crops and vein maps of failures, laid over each other, and removes them with the next report', async () => {
+    const images = {
+      '1.png': await syntheticPng(1, 1),
+      '2.png': await syntheticPng(1, 2),
+      'other.png': await syntheticPng(3, 1),
+      'veinless.png': await syntheticPng(1, 3, 'fist', { veins: 0 }),
+      'cut.png': 'no image',
+    };
+    const rows = [
+      ['1.png', 'a', '2.png', 'a', 1],
+      ['other.png', 'b', '2.png + 1.png', 'a', 0],
+      ['veinless.png', 'a', '2.png', 'a', NaN],
+      ['cut.png', 'a', '2.png', 'a', NaN],
+    ];
+    const { page, out } = await reportOn(
+      { 'a.csv': rows },
+      { withImages: true, imageRoot: writeTree(scratch(), images) },
+    );
+    const names = ['genuine-no1.png', 'impostor-no1.png', 'refused-no1.png'];
+    const files = names.map((name) => path.join(out, 'failures', name));
+    expect(readdirSync(path.join(out, 'failures'))).toEqual(names);
+    expect(page.querySelectorAll('img[src^="data:image/jpeg"]')).toHaveLength(3);
+    expect(await Promise.all(files.map(async (file) => (await sharp(file).metadata()).width / 224))).toEqual([5, 5, 3]);
+    for (const file of files) expect(statSync(file).mode & 0o077).toBe(0);
+    async function whiteShare(file) {
+      const rgb = await sharp(file)
+        .extract({ left: 896, top: 0, width: 224, height: 224 })
+        .removeAlpha()
+        .raw()
+        .toBuffer();
+      const total = (pick) => rgb.reduce((sum, red, i) => (i % 3 ? sum : sum + pick(red, rgb[i + 2])), 0);
+      return total(Math.min) / total(Math.max);
+    }
+    expect(await whiteShare(files[0])).toBeGreaterThan(0.6);
+    expect(await whiteShare(files[1])).toBeLessThan(0.4);
+
     await expect(reportOn({ 'a.csv': rows }, { withImages: true })).rejects.toThrow(/--image-root/);
+    await reportOn({ 'a.csv': rows }, { out });
+    expect(readdirSync(path.join(out, 'failures'))).toEqual([]);
   });
 
   it('gives the same figures from the four-column file that it writes, through the command line', async () => {

@@ -5,6 +5,9 @@ import type { ProblemDetails, SubjectDetails } from '../server/schemas/results.j
 /** Session storage belongs to one tab and ends with it. */
 const KEY_SLOT = 'veingraph-key';
 
+/** Longer than the server waits for its store. A dialog cannot be closed until its change is answered. */
+export const CHANGE_TIMEOUT_MS = 35_000;
+
 /** Dispatched on the window when the server no longer accepts the key. */
 export const KEY_REFUSED = 'veingraph-key-refused';
 
@@ -83,10 +86,20 @@ export async function sendJson<T>(
 /** One image, or the frames of a burst. */
 export type Frames = readonly Blob[];
 
-export async function post<T>(path: string, query: Query, frames: Frames, options?: SendOptions): Promise<T> {
+export async function postParts<T>(
+  path: string,
+  query: Query,
+  parts: readonly (readonly [name: string, image: Blob])[],
+  options?: SendOptions,
+): Promise<T> {
   const body = new FormData();
-  for (const frame of frames) body.append('image', frame, 'frame');
+  for (const [name, image] of parts) body.append(name, image, 'frame');
   return (await send('POST', path, query, { ...options, body })).json();
+}
+
+export function post<T>(path: string, query: Query, frames: Frames, options?: SendOptions): Promise<T> {
+  const parts = frames.map((frame) => ['image', frame] as const);
+  return postParts(path, query, parts, options);
 }
 
 /** Goes with `{ subject }` in the query: a path cannot carry the names "." and "..". */

@@ -1,12 +1,13 @@
 // The audit trail's codes, in words.
+import type { Actor } from '../server/schemas/results.js';
 import type { Tone } from './states.js';
-import { capitalised } from './words.js';
+import { capitalised, timeWords } from './words.js';
 
 export const ACTIONS: Record<string, string> = {
   identify: 'Identification',
   verify: 'Verification',
   enroll: 'Enrolment',
-  create: 'Person added',
+  create: 'New record',
   update: 'Change of record',
   rename: 'Change of name',
   remove: 'Erasure',
@@ -73,11 +74,16 @@ export const codeWords = (code: string): string => capitalised(code.replaceAll('
 
 export const reasonWords = (reason: string): string => REASONS.get(reason) ?? codeWords(reason);
 
-/** Details that are no reason, such as the id of a key or the fields of a change, are shown as they are. */
-export function detailWords(action: string, detail: string): string {
-  return ['enroll', 'verify', 'identify'].includes(action) ? reasonWords(detail) : detail;
+const ISO_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
+const KEY_ID = /\b[0-9a-f]{12}\b/g;
+
+export function actorWords(actor: string, actors: readonly Actor[]): string {
+  const { label, revoked } = actors.find((known) => known.actor === actor) ?? {};
+  return `${label ?? (actor === 'cli' ? 'The command line' : actor)}${revoked ? ' (revoked)' : ''}`;
 }
 
-export function actorWords(actor: string, label: string | null = null, isRevoked = false): string {
-  return `${label ?? (actor === 'cli' ? 'The command line' : actor)}${isRevoked ? ' (revoked)' : ''}`;
+/** Details that are no reason, such as the fields of a change, get local times and the labels of keys. */
+export function detailWords(action: string, detail: string, actors: readonly Actor[]): string {
+  if (['enroll', 'verify', 'identify'].includes(action)) return reasonWords(detail);
+  return detail.replace(ISO_TIME, timeWords).replace(KEY_ID, (id) => actorWords(id, actors));
 }

@@ -1,8 +1,8 @@
 // Takes a burst from the live picture: when the visit logic finds the hand steady, or at once on request.
-import type { Guidance } from '../server/schemas/results.js';
-import { type Frame, RecentFrames } from '../shared/frames.js';
+import type { Comparison, Guidance } from '../server/schemas/results.js';
+import { type Frame, hasChanged, RecentFrames, sceneOf } from '../shared/frames.js';
 import { distanceMoved, type HandPlace, type Step, VisitTracker } from '../shared/visit.js';
-import { ApiError, type Frames, post } from './api.js';
+import { ApiError, type Frames, post, postParts } from './api.js';
 import { type CameraFrame, encode, frameOf } from './camera.js';
 import type { LiveView } from './live-view.js';
 
@@ -12,6 +12,8 @@ const FRAME_EVERY_MS = 66;
 const LOOK_EVERY_MS = 200;
 /** Later guidance would be about a hand that has moved on. */
 const GUIDANCE_TIMEOUT_MS = 4000;
+/** Guidance that took longer than this holds only if the scene is still the same. */
+const PROMPT_MS = 500;
 /** A hand that has moved by this share of its radius counts as presented anew. */
 const MOVED_AWAY = 0.5;
 /** Enough frames to drop a poor one and average the noise of the rest. */
@@ -27,11 +29,15 @@ export interface Watch {
   readonly anew: boolean;
   /** What the operator has yet to do before a capture is made, if anything. */
   readonly waitingFor?: () => string | undefined;
+  /** When they did it. Earlier frames may show somebody else. */
+  readonly notBefore?: () => number;
 }
 
 function pause(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => setTimeout(() => (signal.aborted ? reject(signal.reason) : resolve()), ms));
 }
+
+const differ = (a: Frame, b: Frame): boolean => hasChanged(sceneOf(a), sceneOf(b));
 
 const asPngs = (burst: readonly Frame[]): Promise<Frames> =>
   Promise.all(burst.map((frame) => encode(frame as CameraFrame, 'image/png')));
@@ -50,7 +56,8 @@ async function whileFilming(
   signal: AbortSignal,
   choose: (recent: RecentFrames, signal: AbortSignal) => Promise<readonly Frame[]>,
 ): Promise<Frames> {
-  const [recent, done] = [new RecentFrames(), new AbortController()];
+  const recent = new RecentFrames();
+  const done = new AbortController();
   const running = AbortSignal.any([signal, done.signal]);
   const burst = await Promise.race([film(live, recent, running), choose(recent, running)]).finally(() => done.abort());
   const frames = await asPngs(burst);
@@ -74,11 +81,14 @@ async function guidanceOn(frame: Frame, live: LiveView, signal: AbortSignal): Pr
 
 function wordsFor({ kind }: Step, { advice }: Guidance): string {
   if (kind === 'served' || kind === 'leaving') return 'Take the hand away, then present it again.';
-  return kind === 'hold' ? 'Hold still…' : (advice ?? 'The veins are faint. Make a fist, and move closer.');
+  return kind === 'hold' || kind === 'decide'
+    ? 'Hold still…'
+    : (advice ?? 'The veins are faint. Make a fist, and move closer.');
 }
 
 /** Resolves once a usable hand has been held still, and rejects once `signal` is aborted. */
-export function steadyBurst(live: LiveView, { signal, minQuality, anew, waitingFor }: Watch): Promise<Frames> {
+export function steadyBurst(live: LiveView, watch: Watch): Promise<Frames> {
+  const { signal, minQuality, anew, waitingFor, notBefore = () => 0 } = watch;
   return whileFilming(live, signal, async (recent, running) => {
     const tracker = new VisitTracker();
     let lastSeen: Frame | undefined;
@@ -95,7 +105,8 @@ export function steadyBurst(live: LiveView, { signal, minQuality, anew, waitingF
       lastSeen = frame;
       const guidance = await guidanceOn(frame, live, running);
       running.throwIfAborted();
-      if (!guidance) {
+      const newest = recent.frames.at(-1) as Frame;
+      if (!guidance || (newest.at - frame.at > PROMPT_MS && differ(frame, newest))) {
         tracker.interrupt();
         continue;
       }
@@ -103,7 +114,7 @@ export function steadyBurst(live: LiveView, { signal, minQuality, anew, waitingF
       if (earlier === undefined && (earlier = hand)) tracker.decided([frame]);
       const step = tracker.see(frames, { hand, usable: !reason && (quality ?? 0) >= minQuality });
       const obstacle = waitingFor?.();
-      if (step.kind === 'decide' && !obstacle) return step.burst;
+      if (step.kind === 'decide' && !obstacle && step.burst[0].at >= notBefore()) return step.burst;
       if (step.kind === 'compare') {
         tracker.compared(step.burst, Boolean(earlier && hand && distanceMoved(earlier, hand, frame) < MOVED_AWAY));
       } else {
@@ -114,12 +125,49 @@ export function steadyBurst(live: LiveView, { signal, minQuality, anew, waitingF
 }
 
 /** The next few frames, whatever they show. */
-export function immediateBurst(live: LiveView, signal: AbortSignal): Promise<Frames> {
+export function immediateBurst(
+  live: LiveView,
+  { signal, notBefore = () => 0 }: Pick<Watch, 'signal' | 'notBefore'>,
+): Promise<Frames> {
   return whileFilming(live, signal, async (recent, running) => {
-    while (recent.frames.length < REQUESTED_FRAMES) {
+    const fresh = (): Frame[] => recent.frames.filter(({ at }) => at >= notBefore());
+    while (fresh().length < REQUESTED_FRAMES) {
       if (recent.isFrozen) throw new Error(FROZEN);
       await pause(FRAME_EVERY_MS, running);
     }
-    return recent.frames;
+    return fresh();
   });
+}
+
+/** Undefined if the server could not tell. */
+async function isOtherHand(frame: Frame, still: Blob): Promise<boolean | undefined> {
+  try {
+    const probe = await encode(frame as CameraFrame, 'image/png');
+    const parts = [
+      ['probe', probe],
+      ['reference', still],
+    ] as const;
+    return !(await postParts<Comparison>('compare', {}, parts, { timeoutMs: GUIDANCE_TIMEOUT_MS })).match;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return undefined;
+  }
+}
+
+/** Resolves once the camera shows another hand than `still` does, and rejects once `signal` is aborted. */
+export async function anotherHand(live: LiveView, still: Blob, signal: AbortSignal): Promise<void> {
+  let previous: Frame | undefined;
+  let judged: Frame | undefined;
+  for (; ; await pause(LOOK_EVERY_MS, signal)) {
+    const frame = frameOf(live.video);
+    // A hand on its way out is blurred, and might not match its own still.
+    const isSettled = frame && previous && !differ(previous, frame);
+    previous = frame;
+    if (!isSettled || (judged && !differ(judged, frame))) continue;
+    const guidance = await guidanceOn(frame, live, signal);
+    const isOther = guidance && !guidance.reason && (await isOtherHand(frame, still));
+    signal.throwIfAborted();
+    if (isOther) return;
+    if (isOther === false) judged = frame;
+  }
 }

@@ -38,16 +38,36 @@ function drawn(image: CanvasImageSource, width: number, height: number, longest:
   return context;
 }
 
+function thumbnailOf(picture: HTMLCanvasElement | ImageBitmap): Omit<Frame, 'at'> {
+  const thumbnail = drawn(picture, picture.width, picture.height, THUMBNAIL_SIDE);
+  const { width, height } = thumbnail.canvas;
+  const rgba = thumbnail.getImageData(0, 0, width, height).data;
+  const data = new Uint8Array(width * height).map((_, i) => (rgba[4 * i] + rgba[4 * i + 1] + rgba[4 * i + 2]) / 3);
+  return { data, width, height };
+}
+
+async function contrastOf(image: Blob): Promise<number> {
+  const bitmap = await createImageBitmap(image);
+  const { data } = thumbnailOf(bitmap);
+  bitmap.close();
+  const mean = data.reduce((sum, level) => sum + level, 0) / data.length;
+  return data.reduce((sum, level) => sum + Math.abs(level - mean), 0) / data.length;
+}
+
+/** A burst often begins with a black or a white frame, while the camera finds its exposure. */
+export async function clearestOf(frames: readonly Blob[]): Promise<Blob> {
+  if (frames.length === 1) return frames[0];
+  const contrasts: number[] = [];
+  for (const frame of frames) contrasts.push(await contrastOf(frame).catch(() => -1));
+  return frames[contrasts.indexOf(Math.max(...contrasts))];
+}
+
 /** What a video element shows now; nothing before its first picture. */
 export function frameOf(video: HTMLVideoElement): CameraFrame | undefined {
   if (!(video.srcObject as MediaStream).active) throw new Error('The camera has stopped. Check its cable.');
   if (video.readyState < video.HAVE_CURRENT_DATA) return undefined;
   const picture = drawn(video, video.videoWidth, video.videoHeight, LONGEST_SIDE).canvas;
-  const thumbnail = drawn(picture, picture.width, picture.height, THUMBNAIL_SIDE);
-  const { width, height } = thumbnail.canvas;
-  const rgba = thumbnail.getImageData(0, 0, width, height).data;
-  const data = new Uint8Array(width * height).map((_, i) => (rgba[4 * i] + rgba[4 * i + 1] + rgba[4 * i + 2]) / 3);
-  return { data, width, height, at: performance.now(), picture };
+  return { ...thumbnailOf(picture), at: performance.now(), picture };
 }
 
 /** A live camera. The infrared one is seldom the browser's default, so any may be chosen. */

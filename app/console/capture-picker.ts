@@ -1,8 +1,8 @@
 import type { MAX_FRAMES } from '../../src/engine/limits.js';
 import type { DemoCapture } from '../server/schemas/results.js';
 import { type Frames, send } from './api.js';
-import { immediateBurst, steadyBurst } from './auto-capture.js';
-import { Camera } from './camera.js';
+import { anotherHand, immediateBurst, steadyBurst, type Watch } from './auto-capture.js';
+import { Camera, clearestOf } from './camera.js';
 import { button, choices, field, fill, html, muted, once } from './dom.js';
 import { icon } from './icons.js';
 import { LiveView } from './live-view.js';
@@ -11,20 +11,36 @@ import { emptyState, errorNotice } from './states.js';
 
 const MOST_FILES: typeof MAX_FRAMES = 16;
 
+/** After this, the person may have left, and the next name that is typed would be saved with their hand. */
+const STILL_VALID_MS = 30_000;
+const STILL_CHECK_MS = 250;
+
 export interface Capture {
   readonly frames: Frames;
   readonly fromCamera?: boolean;
   readonly demo?: DemoCapture;
 }
 
-export interface PickerOptions {
+export interface PickerOptions extends Pick<Watch, 'waitingFor' | 'notBefore'> {
   /** A new capture is being made: whatever was said of the last one no longer holds. */
   onStart(): void;
   onCapture(capture: Capture): void;
-  /** What the operator has yet to do before the camera captures by itself, if anything. */
-  waitingFor?(): string | undefined;
+  /** The camera was switched off, or failed, before it had captured. */
+  onCameraStopped?(): void;
+  /** The camera's still was dropped, for this reason, and a new capture is being made. */
+  onStillDropped?(reason: string): void;
   /** For enrolment: the camera waits for this quality, and stays on between presentations. */
   readonly enrolAt?: number;
+}
+
+function pictureOf(frames: Frames): HTMLElement {
+  const preview = html('img', { alt: 'The chosen capture' });
+  clearestOf(frames)
+    .then((frame) => Object.assign(preview, { src: URL.createObjectURL(frame) }).decode())
+    .catch(() => preview.replaceWith(emptyState('upload', 'Capture chosen', 'The browser has no preview of it.')))
+    .finally(() => URL.revokeObjectURL(preview.src));
+  const caption = frames.length > 1 && html('p', { class: 'caption' }, `A burst of ${frames.length} frames`);
+  return html('div', { class: 'picture' }, preview, caption);
 }
 
 /**
@@ -43,6 +59,9 @@ export class CapturePicker {
   /** Aborted when the making of a capture ends, or gives way to another. */
   private making = new AbortController();
   private live?: LiveView;
+  private isOpening = false;
+  /** Shows the camera beside an enrolment's still. */
+  private inset?: LiveView;
   private camera?: Camera;
   private cameraId?: string;
 
@@ -64,8 +83,9 @@ export class CapturePicker {
     this.clear();
   }
 
+  /** Whether the camera will capture, or is about to. */
   get isLive(): boolean {
-    return this.live !== undefined;
+    return this.isOpening || this.live !== undefined;
   }
 
   clear(): void {
@@ -76,11 +96,13 @@ export class CapturePicker {
   /** Shows the live picture, and captures by itself once the hand is steady. See `Watch` for `anew`. */
   useCamera({ anew = false } = {}): void {
     const signal = this.start();
-    const { enrolAt: minQuality = 0, waitingFor } = this.options;
+    const { enrolAt: minQuality = 0, waitingFor, notBefore } = this.options;
+    this.isOpening = true;
+    fill(this.zone, emptyState('camera', 'Opening the camera…'));
     this.attempt(signal, async () => {
       const live = new LiveView((this.camera ?? (await this.openCamera(signal))).newVideo());
       this.showLive(live);
-      this.takeBurst(await steadyBurst(live, { signal, anew, minQuality, waitingFor }));
+      this.takeBurst(await steadyBurst(live, { signal, anew, minQuality, waitingFor, notBefore }));
     });
   }
 
@@ -88,12 +110,38 @@ export class CapturePicker {
   private takePicture(live: LiveView): void {
     const signal = this.nextStep();
     live.show('Capturing…');
-    this.attempt(signal, async () => this.takeBurst(await immediateBurst(live, signal)));
+    this.attempt(signal, async () => this.takeBurst(await immediateBurst(live, { ...this.options, signal })));
   }
 
   private takeBurst(frames: Frames): void {
     if (this.options.enrolAt === undefined) this.stopCamera();
-    this.take({ frames, fromCamera: true });
+    const picture = this.take({ frames, fromCamera: true });
+    if (this.camera) this.guardStill(picture, frames[frames.length - 1], this.camera);
+  }
+
+  /** An enrolment's still waits for a name. It goes when it is old, or when another hand comes. */
+  private guardStill(picture: HTMLElement, still: Blob, camera: Camera): void {
+    const { signal } = this.making;
+    const drop = (reason: string): void => {
+      if (signal.aborted) return;
+      if (this.camera) this.useCamera();
+      else this.start();
+      this.options.onStillDropped?.(reason);
+    };
+    // The steady clock stops while a laptop sleeps.
+    const takenAt = Date.now();
+    const timer = setInterval(
+      () => Math.abs(Date.now() - takenAt) > STILL_VALID_MS && drop('It was too old, and its owner may have left.'),
+      STILL_CHECK_MS,
+    );
+    signal.addEventListener('abort', () => clearInterval(timer));
+    const inset = (this.inset = new LiveView(camera.newVideo()));
+    inset.video.className = 'inset';
+    picture.append(inset.video);
+    anotherHand(inset, still, signal).then(
+      () => drop('Another hand has come to the sensor.'),
+      () => this.camera && drop('The camera could not be watched for another hand.'),
+    );
   }
 
   private nextStep(): AbortSignal {
@@ -121,32 +169,23 @@ export class CapturePicker {
 
   private showLive(live: LiveView | undefined): void {
     // An element that is off the page would otherwise stay attached to the camera.
-    if (this.live) this.live.video.srcObject = null;
+    for (const view of [this.live, this.inset]) if (view) view.video.srcObject = null;
     this.live = live;
+    this.inset = undefined;
+    this.isOpening = false;
     if (live) fill(this.zone, live.element);
     this.cameraButton.className = live ? 'primary' : '';
     fill(this.cameraButton, icon('camera'), live ? 'Take picture' : 'Use camera');
   }
 
-  private take(capture: Capture): void {
+  /** Returns the element that shows it. */
+  private take(capture: Capture): HTMLElement {
+    const picture = pictureOf(capture.frames);
     this.showLive(undefined);
-    const preview = html('img', { src: URL.createObjectURL(capture.frames[0]), alt: 'The chosen capture' });
-    preview
-      .decode()
-      .catch(() => preview.replaceWith(emptyState('upload', 'Capture chosen', 'The browser has no preview of it.')))
-      .finally(() => URL.revokeObjectURL(preview.src));
-    const { length } = capture.frames;
-    fill(
-      this.zone,
-      html(
-        'div',
-        { class: 'picture' },
-        preview,
-        length > 1 && html('p', { class: 'caption' }, `A burst of ${length} frames`),
-      ),
-    );
+    fill(this.zone, picture);
     this.shown = capture;
     this.options.onCapture(capture);
+    return picture;
   }
 
   /** Several files are the frames of one burst. */
@@ -192,7 +231,7 @@ export class CapturePicker {
       this.stopCamera();
       this.useCamera();
     });
-    const switchOff = (): void => (this.shown ? this.stopCamera() : this.clear());
+    const switchOff = (): void => (this.shown ? this.stopCamera() : this.giveUp());
     const off = button({ class: 'quiet', onclick: switchOff }, 'Switch off');
     const mode = muted(`${width}×${height}, ${Math.round(frameRate)} fps`);
     fill(
@@ -207,6 +246,7 @@ export class CapturePicker {
   private stopCamera(): void {
     this.camera?.close();
     this.camera = undefined;
+    this.inset?.video.remove();
     this.cameraChoice.hidden = true;
     fill(this.cameraChoice);
   }
@@ -223,7 +263,7 @@ export class CapturePicker {
       });
     };
     const buttons = demo.map((hand) => button({ onclick: once(() => fetchCapture(hand)) }, hand.label));
-    const list = html('div', { class: 'row' }, ...buttons);
+    const list = html('div', { class: 'row chips' }, ...buttons);
     return html('div', { class: 'stack tight demo-hands' }, html('h3', {}, 'Or try a synthetic hand'), list);
   }
 
@@ -232,8 +272,13 @@ export class CapturePicker {
     step().catch((error) => signal.aborted || this.complain(error));
   }
 
-  private complain(error: unknown): void {
+  private giveUp(): void {
     this.clear();
+    this.options.onCameraStopped?.();
+  }
+
+  private complain(error: unknown): void {
+    this.giveUp();
     fill(this.trouble, errorNotice(error));
     this.trouble.hidden = false;
   }

@@ -5,8 +5,6 @@ const CONFIRMED = 'confirmed';
 
 /** Resolves, once the dialog is closed, with whether that was with `CONFIRMED`. Escape cancels. */
 function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Promise<boolean> {
-  // A button that reads from the server first can be pressed again before its dialog is up.
-  if (document.querySelector('dialog[open]')) return Promise.resolve(false);
   const heading = html('h2', { id: `dialog-${document.querySelectorAll('dialog').length}` }, ...title);
   const dialog = html('dialog', { class: 'card', 'aria-labelledby': heading.id });
   dialog.append(html('div', { class: 'stack' }, heading, ...build(dialog)));
@@ -23,6 +21,9 @@ function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Pr
 
 /** Resolves with whether the `action` button was pressed. */
 export function ask(title: Child[], content: Child, action?: string): Promise<boolean> {
+  // Only a form that is being sent may ask a question above itself.
+  const top = [...document.querySelectorAll('dialog[open]')].at(-1);
+  if (top && !top.querySelector('button.primary:disabled')) return Promise.resolve(false);
   return open(title, (dialog) => [
     content,
     html(
@@ -34,13 +35,15 @@ export function ask(title: Child[], content: Child, action?: string): Promise<bo
   ]);
 }
 
-/** A form that stays open, with the error, for as long as `submit` fails. Resolves with whether it succeeded. */
+/** A form that stays open for as long as `submit` fails, with the error, or gives false. Resolves with whether it succeeded. */
 export function askWithForm(
   title: Child[],
   fields: Child[],
   action: string,
   submit: () => Promise<unknown>,
 ): Promise<boolean> {
+  // A button that reads from the server first can be pressed again before its dialog is up.
+  if (document.querySelector('dialog[open]')) return Promise.resolve(false);
   return open(title, (dialog) => {
     const trouble = html('div', { role: 'alert', tabindex: -1, hidden: true });
     const send = html('button', { class: 'primary' }, action);
@@ -50,8 +53,9 @@ export function askWithForm(
     const onSubmit = async (): Promise<void> => {
       send.disabled = cancel.disabled = true;
       try {
-        await submit();
-        dialog.close(CONFIRMED);
+        if ((await submit()) !== false) return dialog.close(CONFIRMED);
+        send.disabled = cancel.disabled = false;
+        send.focus();
       } catch (error) {
         fill(trouble, errorNotice(error));
         trouble.hidden = send.disabled = cancel.disabled = false;

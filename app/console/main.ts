@@ -1,6 +1,7 @@
 // Signs the operator in, then shows the page that the address names.
 import type { Status } from '../server/schemas/results.js';
 import { ApiError, get, KEY_REFUSED, session } from './api.js';
+import { clockNotice } from './clock-notice.js';
 import { button, type Child, field, fill, form, html, nameOf } from './dom.js';
 import { icon } from './icons.js';
 import { auditPage, auditTrail } from './pages/audit.js';
@@ -111,7 +112,7 @@ function showPage(): void {
   const header = html('header', {}, heading, html('p', {}, page.purpose));
   const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, ...links), who);
   const content = status ? page.render({ status, left: visit.signal, announce }) : auditTrail({ isAdmin: false });
-  const main = html('main', {}, header, announcements, content);
+  const main = html('main', {}, header, status && clockNotice(), announcements, content);
   fill(document.body, html('div', { class: 'shell' }, sidebar, main));
   heading.focus({ preventScroll: true });
 }

@@ -25,7 +25,7 @@ export function workbench(controls: Child[], outlet: Outlet): HTMLElement {
   const capture = html('section', { class: 'card stack', 'aria-label': 'Capture' }, ...controls);
   outlet.onLoaded = () => {
     if (outcome.offsetTop === capture.offsetTop) return;
-    if (capture.querySelector('video')) capture.scrollIntoView({ block: 'start' });
+    if (capture.querySelector('video:not(.inset)')) capture.scrollIntoView({ block: 'start' });
     else if (outcome.getBoundingClientRect().top > innerHeight / 2) outcome.scrollIntoView({ block: 'nearest' });
   };
   return html('div', { class: 'columns' }, capture, outcome);

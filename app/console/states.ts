@@ -44,10 +44,12 @@ const TROUBLE: Record<string, [title: string, remedy?: string]> = {
 
 /** The API begins the refusal of a value with its path in the request. An operator needs the field's label instead. */
 const FIELD_LABELS: [path: RegExp, label: string][] = [
-  [/^The changes: details\.(.+?): /, 'The detail "$1": '],
-  [/^The changes: details: /, 'Details: '],
+  [/^The (?:changes|record): details\.(.+?): /, 'The detail "$1": '],
+  [/^The (changes|record): cards(\.\d+)?: /, 'Cards: '],
+  [/^(An API key|A key's changes): label: /, 'The label: '],
+  [/^The (changes|record): details: /, 'Details: '],
   [/^The groups: \d+: /, 'A new group: '],
-  [/^(before|The time to prune before|since|until): /, 'The date: '],
+  [/^(before|The time to prune before|since|starts|until): /, 'The date: '],
 ];
 
 const withLabels = (message: string): string =>
@@ -66,7 +68,7 @@ export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement 
 
 /** Shows the outcome of the latest task only: a slow answer never appears beside a later capture. */
 export class Outlet {
-  readonly element = html('div', { class: 'stack', 'aria-live': 'polite' });
+  readonly element = html('div', { class: 'stack', 'aria-live': 'polite', tabindex: -1 });
   onLoaded?: () => void;
   private turn = 0;
 
@@ -81,7 +83,13 @@ export class Outlet {
   show(...content: Child[]): void {
     this.turn++;
     this.element.removeAttribute('aria-busy');
+    this.takeFocusFrom(this.element);
     fill(this.element, ...content);
+  }
+
+  /** Call before a control is removed or disabled, which would send the focus back to the top of the page. */
+  takeFocusFrom(control: Element): void {
+    if (control.contains(document.activeElement)) this.element.focus({ preventScroll: true });
   }
 
   /** Shows an outcome, and brings it into view. */
@@ -110,13 +118,23 @@ export class MessageLine {
 
   constructor(private readonly refresh: () => Promise<void>) {}
 
-  /** A `change` that was cancelled resolves with nothing to say. */
+  clear(): void {
+    this.element.hidden = true;
+  }
+
+  /** A `change` that was cancelled resolves with nothing to say. Even so, it may have stored something before that. */
   async after(change: () => Promise<Child>): Promise<void> {
+    const opener = document.activeElement?.ariaLabel;
     const outcome = await change().catch((error) => errorNotice(error));
-    if (!outcome) return;
-    fill(this.element, outcome);
-    this.element.hidden = false;
-    this.element.focus();
+    if (!outcome && document.querySelector('dialog[open]')) return;
+    if (outcome) {
+      fill(this.element, outcome);
+      this.element.hidden = false;
+      this.element.focus();
+    }
     await this.refresh();
+    // The button that opened the dialog has been made anew with its row.
+    if (opener && document.activeElement?.matches('body, [aria-live]'))
+      [...document.querySelectorAll('button')].find(({ ariaLabel }) => ariaLabel === opener)?.focus();
   }
 }

@@ -14,10 +14,10 @@ export const capitalised = (text: string): string => text.charAt(0).toUpperCase(
 export const oneIn = (rate: number): string =>
   `1 in ${(1 / rate).toLocaleString('en-GB', { maximumSignificantDigits: 2 })}`;
 
-export function timeOf(iso: string): HTMLElement {
-  const text = new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
-  return html('time', { datetime: iso }, text);
-}
+export const timeWords = (iso: string): string =>
+  new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
+
+export const timeOf = (iso: string): HTMLElement => html('time', { datetime: iso }, timeWords(iso));
 
 export const dateWords = (iso: string): string => new Date(iso).toLocaleDateString('en-GB', { dateStyle: 'medium' });
 

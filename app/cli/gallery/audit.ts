@@ -25,7 +25,7 @@ function auditLine(entry: AuditEntry): string {
     sampleId !== null && `sample ${sampleId}`,
     score !== null && `score ${score}`,
     entry.quality !== null && `quality ${entry.quality}`,
-    detail,
+    detail?.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (iso) => localTime(iso)),
     count > 1 && `${count} times`,
     actor && `by ${actor}${actorLabel ? ` (${actorLabel})` : ''}${entry.actorRevoked ? ', since revoked' : ''}`,
   ];

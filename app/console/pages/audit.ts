@@ -1,4 +1,4 @@
-import type { AuditEntry, AuditPage, KeyList, Pruning } from '../../server/schemas/results.js';
+import type { Actor, ActorList, AuditEntry, AuditPage, Pruning } from '../../server/schemas/results.js';
 import { get, type Query, send, sendJson } from '../api.js';
 import { AuditFilters } from '../audit-filters.js';
 import { ACTIONS, actorWords, codeWords, detailWords, OUTCOME_TONES } from '../audit-words.js';
@@ -6,14 +6,14 @@ import { askWithForm } from '../dialog.js';
 import { button, type Child, field, html, muted, nameOf, once, table } from '../dom.js';
 import type { Page } from '../page.js';
 import { Pager } from '../pager.js';
-import { badge, emptyState, MessageLine, notice } from '../states.js';
+import { badge, emptyState, MessageLine, notice, Outlet } from '../states.js';
 import { count, handWords, TIME_ZONE, timeOf } from '../words.js';
 
 const PAGE_SIZE = 15;
-const HEADINGS = ['Time', 'Event', 'Outcome', 'Subject', 'Score', 'Asked by'];
+const HEADINGS = ['Time', 'Event', 'Outcome', 'Subject', 'Score', 'Quality', 'Asked by'];
 
-function row(entry: AuditEntry): Child[] {
-  const { action, outcome, subject, pseudonym, hand, score, actor, actorLabel, actorRevoked } = entry;
+function row(entry: AuditEntry, actors: readonly Actor[]): Child[] {
+  const { action, outcome, subject, pseudonym, hand, score, quality, actor } = entry;
   const who = subject ? nameOf(subject) : pseudonym !== null && muted(`Erased (#${pseudonym})`);
   return [
     timeOf(entry.at),
@@ -22,12 +22,13 @@ function row(entry: AuditEntry): Child[] {
       'div',
       { class: 'row' },
       badge(OUTCOME_TONES[outcome], codeWords(outcome)),
-      entry.detail && muted(nameOf(detailWords(action, entry.detail))),
+      entry.detail && muted(nameOf(detailWords(action, entry.detail, actors))),
       entry.count > 1 && muted(`(${entry.count} times)`),
     ),
     who && html('div', {}, who, hand && html('div', {}, muted(handWords(hand)))),
     score !== null && html('span', { class: 'score' }, String(score)),
-    actor && html('span', { class: 'muted actor', title: actor }, nameOf(actorWords(actor, actorLabel, actorRevoked))),
+    quality !== null && html('span', { class: 'quality' }, String(quality)),
+    actor && html('span', { class: 'muted actor', title: actor }, nameOf(actorWords(actor, actors))),
   ];
 }
 
@@ -48,18 +49,23 @@ async function prune(): Promise<Child> {
   return done && notice('good', [`Deleted ${count(done.removed, 'event')}`], ['Backups made earlier still hold them.']);
 }
 
-/** A reader's key can read the trail and export it, and nothing else. */
-export function auditTrail({ isAdmin }: { isAdmin: boolean }): HTMLElement {
-  const filters: AuditFilters = new AuditFilters(isAdmin, () => void pager.restart());
+const readActors = async (): Promise<Actor[]> => (await get<ActorList>('audit/actors')).actors;
+
+async function trailParts(isAdmin: boolean): Promise<Child[]> {
+  const filters: AuditFilters = new AuditFilters(await readActors(), isAdmin, () => {
+    message.clear();
+    void pager.restart();
+  });
   const pager = new Pager(
     async (before) => {
       const query = filters.query;
-      const [{ entries, next }, { keys }] = await Promise.all([
+      const [{ entries, next }, actors] = await Promise.all([
         get<AuditPage>('audit', { ...query, before, limit: PAGE_SIZE }),
-        isAdmin ? get<KeyList>('keys') : { keys: [] },
+        readActors(),
       ]);
-      filters.learn(query, entries, keys);
-      return entries.length > 0 ? { content: table('Audit trail', HEADINGS, entries.map(row)), next } : null;
+      filters.learn(query, entries);
+      const rows = entries.map((entry) => row(entry, actors));
+      return entries.length > 0 ? { content: table('Audit trail', HEADINGS, rows), next } : null;
     },
     () => emptyState('audit', 'No events', 'Nothing of this kind has happened in that time.'),
   );
@@ -67,7 +73,7 @@ export function auditTrail({ isAdmin }: { isAdmin: boolean }): HTMLElement {
   void pager.restart();
   const details = html('input', { class: 'filter', placeholder: 'Details to add', 'aria-label': 'Details to export' });
   details.title = 'Details to export as columns, such as: department, number';
-  const exportCsv = (): Promise<Child> => download({ ...filters.query, details: details.value.trim() });
+  const exportCsv = async (): Promise<Child> => download({ ...filters.query, details: details.value.trim() });
   const tools = html(
     'div',
     { class: 'row' },
@@ -76,7 +82,16 @@ export function auditTrail({ isAdmin }: { isAdmin: boolean }): HTMLElement {
     isAdmin && details,
     isAdmin && button({ class: 'quiet erase', onclick: once(() => message.after(prune)) }, 'Delete old events…'),
   );
-  return html('section', { class: 'card stack events' }, filters.element, tools, message.element, pager.element);
+  return [filters.element, tools, message.element, pager.element];
+}
+
+/** A reader's key can read the trail and export it, and nothing else. */
+export function auditTrail({ isAdmin }: { isAdmin: boolean }): HTMLElement {
+  const outlet = new Outlet();
+  // The list announces itself, and the filters need not be read out with it.
+  outlet.element.ariaLive = 'off';
+  void outlet.load('Loading…', () => trailParts(isAdmin));
+  return html('section', { class: 'card events' }, outlet.element);
 }
 
 export const auditPage: Page = {

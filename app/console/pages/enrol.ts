@@ -1,4 +1,4 @@
-import type { Enrolment, HandView } from '../../server/schemas/results.js';
+import type { Enrolment, HandView, SubjectSummary } from '../../server/schemas/results.js';
 import { ApiError, findSubject, post, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { button, type Child, choices, field, form, html, nameOf, once } from '../dom.js';
@@ -6,6 +6,7 @@ import { confirmNewHand, confirmOverride, savedNotice, veins } from '../enrol-vi
 import { NameInput } from '../name-input.js';
 import { type Page, type PageContext, workbench } from '../page.js';
 import { emptyState, errorNotice, notice, Outlet } from '../states.js';
+import { WaitingList } from '../waiting-list.js';
 
 const SIDES = { '': 'Not stated', left: 'Left', right: 'Right' };
 /** The conflicts that `force` does not lift. */
@@ -37,6 +38,14 @@ interface Offer {
   readonly view: HandView;
 }
 
+/** Whom another page has sent here. The address does not carry the name, which the browser's history would keep. */
+let sent: SubjectSummary | undefined;
+
+export function enrolNext(person: SubjectSummary): void {
+  sent = person;
+  location.hash = '#/enrol';
+}
+
 const isSame = (a: Claim, b?: Claim): boolean => a.subject === b?.subject && a.hand === b.hand;
 
 const waiting = (): HTMLElement =>
@@ -53,7 +62,12 @@ class EnrolmentDesk {
   private readonly side = html('select', {}, ...choices(Object.entries(SIDES)));
   private readonly saveButton = html('button', { class: 'primary', disabled: true }, 'Save sample');
   private readonly picker: CapturePicker;
+  private readonly waitingList = new WaitingList((person) => this.pick(person));
+  /** Whose record the operator has chosen, instead of typing a name. */
+  private picked?: SubjectSummary;
   private offered?: Offer;
+  /** Why the last still went unsaved. It is shown beside the next. */
+  private dropped?: HTMLElement;
   /** The hand whose further presentations are being taken. */
   private series?: Series;
   /** The series ends at its second refusal in a row, since another person may be at the sensor. */
@@ -64,16 +78,32 @@ class EnrolmentDesk {
       enrolAt: context.status.minQuality,
       onStart: () => {
         this.offer(undefined);
+        this.dropped = undefined;
         this.outlet.show(waiting());
       },
       onCapture: (capture) => this.inspect(capture),
+      onStillDropped: (reason) => {
+        this.series = undefined;
+        this.dropped = notice('warn', ['The last capture was dropped'], [`${reason} Check the name before you save.`]);
+        this.outlet.show(this.dropped);
+      },
     });
+    this.name.element.addEventListener('input', () => this.waitingList.show(this.name.value));
     const details = form(
       () => this.save(),
       html('div', { class: 'field-and-button' }, field('Subject', this.name.element), field('Hand', this.side)),
       this.saveButton,
     );
-    this.element = workbench([this.picker.element, details], this.outlet);
+    this.element = workbench([this.picker.element, details, this.waitingList.element], this.outlet);
+    void this.waitingList.show();
+    if (sent) this.pick(sent);
+    sent = undefined;
+  }
+
+  private pick(person: SubjectSummary): void {
+    this.picked = person;
+    this.name.element.value = person.subject;
+    this.side.focus();
   }
 
   private get claim(): Claim {
@@ -87,6 +117,7 @@ class EnrolmentDesk {
 
   private offer(offer: Offer | undefined): void {
     this.offered = offer;
+    if (!offer) this.outlet.takeFocusFrom(this.saveButton);
     this.saveButton.disabled = !offer;
   }
 
@@ -111,7 +142,7 @@ class EnrolmentDesk {
       const verdict = view.advice
         ? notice('warn', ['Usable, but it could be better'], [view.advice])
         : notice('good', ['A good capture'], ['Nothing is stored until you save it.']);
-      return [verdict, ...veins(view)];
+      return [this.dropped, verdict, ...veins(view)];
     });
   }
 
@@ -131,7 +162,8 @@ class EnrolmentDesk {
     this.offer(undefined);
     this.outlet.busy('Saving…');
     // With the version, a name that was erased or given to somebody else meanwhile is refused.
-    const { version = claim.subject === this.series?.subject ? this.series.version : undefined, ...flags } = consent;
+    const known = [this.series, this.picked].find((record) => record?.subject === claim.subject);
+    const { version = known?.version, ...flags } = consent;
     try {
       const { frames } = offer.capture;
       const enrolment = await post<Enrolment>(`${SUBJECT}/samples`, { ...claim, ...flags }, frames, { version });
@@ -183,6 +215,7 @@ class EnrolmentDesk {
     this.wasRefused = false;
     if (capture.fromCamera && !enrolment.wellEnrolled) {
       this.claim = this.series = series;
+      void this.waitingList.show(series.subject);
       this.picker.useCamera({ anew: true });
       this.outlet.reveal(...saved(button({ onclick: () => this.finish(...saved()) }, 'Stop here')));
     } else {
@@ -200,7 +233,8 @@ class EnrolmentDesk {
   /** A name left in the form would be saved with the next person's hand. */
   private forgetClaim(): void {
     this.claim = { subject: '', hand: '' };
-    this.series = undefined;
+    this.series = this.picked = undefined;
+    void this.waitingList.show();
   }
 
   private continueWith(series: Series): void {

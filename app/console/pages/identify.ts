@@ -1,11 +1,12 @@
 import type { Identification, Status } from '../../server/schemas/results.js';
 import { scoreText } from '../../shared/display.js';
+import { codeWords } from '../audit-words.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { askDecision, barred, grounds } from '../decision-view.js';
 import { type Child, nameOf, table } from '../dom.js';
 import { type Page, workbench } from '../page.js';
 import { badge, emptyState, notice, Outlet } from '../states.js';
-import { capitalised, handWords, oneIn, sideWords } from '../words.js';
+import { handWords, oneIn, sideWords } from '../words.js';
 
 const CANDIDATES = 3;
 
@@ -35,7 +36,7 @@ function candidateTable({ candidates, threshold }: Identification): HTMLElement 
     score < threshold
       ? badge(undefined, 'Too low')
       : status
-        ? badge('bad', capitalised(status))
+        ? badge('bad', codeWords(status))
         : badge('good', 'Passes'),
   ]);
   return table('Nearest candidates', ['Nearest candidates', 'Hand', 'Score', 'Result'], rows);

@@ -1,6 +1,6 @@
 import type { IssuedKey, KeyList } from '../../server/schemas/results.js';
 import { oneLine } from '../../shared/display.js';
-import { get, send, sendJson } from '../api.js';
+import { CHANGE_TIMEOUT_MS, get, send, sendJson } from '../api.js';
 import { ask, askWithForm } from '../dialog.js';
 import { button, type Child, choices, field, html, muted, nameOf, once, table, unseen } from '../dom.js';
 import { GroupInput, knownGroups } from '../group-input.js';
@@ -69,6 +69,11 @@ async function currentKey(id: string): Promise<Key> {
   return (await get<KeyList>('keys')).keys.find((key) => key.id === id) as Key;
 }
 
+function confirmOpening(key: Key): Promise<boolean> {
+  const warning = 'With no group, everyone who is enrolled matches at this door. To let nobody in, revoke its key.';
+  return ask(['Open ', nameOf(titleOf(key)), ' to everyone?'], html('p', {}, warning), 'Open to everyone');
+}
+
 async function edit({ id }: Key): Promise<Child> {
   const [key, known] = await Promise.all([currentKey(id), knownGroups()]);
   const label = html('input', { value: key.label ?? '', required: key.label !== null, autocomplete: 'off' });
@@ -80,15 +85,25 @@ async function edit({ id }: Key): Promise<Child> {
     'Save',
     async () => {
       const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change };
+      if (changes.groups?.length === 0 && !(await confirmOpening(key))) return false;
       // The whole list is sent, which would put back a group that another desk has removed.
       if (changes.groups && String((await currentKey(id)).groups) !== String(key.groups))
         throw new Error(CHANGED_MEANWHILE);
-      if (changes.label !== undefined || changes.groups) saved = await sendJson('PATCH', `keys/${id}`, {}, changes);
+      if (changes.label !== undefined || changes.groups)
+        saved = await sendJson('PATCH', `keys/${id}`, {}, changes, { timeoutMs: CHANGE_TIMEOUT_MS });
     },
   );
   if (!saved) return null;
-  const words = ['It holds at its door now.', ...emptyGroupWords(saved)];
-  return notice(saved.emptyGroups.length > 0 ? 'warn' : 'good', ['Saved the key ', nameOf(titleOf(saved))], words);
+  const isOpened = key.groups.length > 0 && saved.groups.length === 0;
+  const words = [
+    isOpened ? 'Everyone who is enrolled matches at its door now.' : 'It holds at its door now.',
+    ...emptyGroupWords(saved),
+  ];
+  return notice(
+    isOpened || saved.emptyGroups.length > 0 ? 'warn' : 'good',
+    ['Saved the key ', nameOf(titleOf(saved))],
+    words,
+  );
 }
 
 async function revoke(key: Key, isOwn: boolean): Promise<Child> {

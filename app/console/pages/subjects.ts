@@ -6,24 +6,39 @@ import { button, type Child, choices, fill, html, muted, nameOf, once, table, un
 import { knownGroups } from '../group-input.js';
 import type { Page } from '../page.js';
 import { Pager } from '../pager.js';
-import { editRecord, rename } from '../record-dialogs.js';
+import { addPerson, editRecord, rename } from '../record-dialogs.js';
 import { badge, CHANGED_MEANWHILE, emptyState, MessageLine, notice, Outlet } from '../states.js';
 import { count, dateWords, qualityWords, sideWords, timeOf } from '../words.js';
+import { enrolNext } from './enrol.js';
 
 const PAGE_SIZE = 12;
 /** A search waits for a pause in the typing. */
 const TYPING_PAUSE_MS = 250;
 
-function access({ status, until, groups, lockedUntil }: SubjectSummary): HTMLElement {
+const VIEWS = { '': 'Everyone', unenrolled: 'Still to be enrolled', struggling: 'Struggling' };
+
+function access({ status, starts, until, groups, cards, lockedUntil }: SubjectSummary): HTMLElement {
   return html(
     'div',
     { class: 'row' },
     status === 'suspended' && badge('bad', 'Suspended'),
     status === 'expired' && badge('bad', 'Expired'),
+    status === 'not-started' && badge('warn', 'Not started'),
     lockedUntil && badge('warn', 'Locked'),
     ...groups.map((group) => badge(undefined, nameOf(group))),
+    starts && muted(`from ${dateWords(starts)}`),
     until && muted(`until ${dateWords(until)}`),
+    ...cards.map((card) => muted('card ', nameOf(card))),
   );
+}
+
+function handsOf({ hands, struggle }: SubjectSummary): Child {
+  if (hands.length === 0) return badge('warn', 'No hand yet');
+  const enrolled = hands.map(({ hand, samples }) => `${sideWords(hand)} (${samples})`).join(', ');
+  const hard =
+    struggle &&
+    `Of ${struggle.matches} matches, ${struggle.nearThreshold} only just passed and ${struggle.secondTries} took a second try`;
+  return html('div', {}, enrolled, hard && html('div', {}, muted(hard)));
 }
 
 function nameAndDetails({ subject, details }: SubjectSummary): HTMLElement {
@@ -50,12 +65,14 @@ class SubjectList {
     autocomplete: 'off',
   });
   private readonly group = html('select', { class: 'filter', 'aria-label': 'Group', hidden: true });
+  private readonly view = html('select', { class: 'filter', 'aria-label': 'Show' }, ...choices(Object.entries(VIEWS)));
+  private readonly waiting = button({ class: 'quiet', hidden: true, onclick: () => this.showView('unenrolled') });
   private readonly totals = muted();
   private readonly message = new MessageLine(() => this.pager.refresh());
   private readonly pager: Pager = new Pager(
     (after) => this.loadPage(after),
     () =>
-      this.search.value.trim() || this.group.value
+      this.search.value.trim() || this.group.value || this.view.value
         ? emptyState('subjects', 'Nobody found', 'No subject fits that search.')
         : emptyState('subjects', 'Nobody is enrolled yet', html('a', { href: '#/enrol' }, 'Enrol the first person')),
   );
@@ -67,24 +84,50 @@ class SubjectList {
       timer = window.setTimeout(() => this.pager.restart(), TYPING_PAUSE_MS);
     });
     this.group.addEventListener('change', () => this.pager.restart());
-    const tools = html('div', { class: 'row tools' }, this.search, this.group, this.totals);
-    this.element = html('section', { class: 'card stack records' }, tools, this.message.element, this.pager.element);
+    this.view.addEventListener('change', () => this.pager.restart());
+    const add = button(
+      { onclick: once(() => this.message.after(async () => addPerson(await knownGroups()))) },
+      'Add a person',
+    );
+    const tools = html('div', { class: 'row tools' }, this.search, this.view, this.group, add);
+    const counts = html('div', { class: 'row' }, this.totals, this.waiting);
+    this.element = html(
+      'section',
+      { class: 'card stack records' },
+      tools,
+      counts,
+      this.message.element,
+      this.pager.element,
+    );
+    void this.pager.restart();
+  }
+
+  private showView(view: keyof typeof VIEWS): void {
+    this.view.value = view;
     void this.pager.restart();
   }
 
   private async loadPage(after?: number): Promise<{ content: Child; next: number | null } | null> {
-    const [{ subjects, next }, status, groups] = await Promise.all([
-      get<SubjectPage>('subjects', { search: this.search.value, group: this.group.value, after, limit: PAGE_SIZE }),
+    const filter = {
+      search: this.search.value,
+      group: this.group.value,
+      ...(this.view.value && { [this.view.value]: true }),
+    };
+    const [{ subjects, next }, unenrolled, status, groups] = await Promise.all([
+      get<SubjectPage>('subjects', { ...filter, after, limit: PAGE_SIZE }),
+      get<SubjectPage>('subjects', { unenrolled: true }),
       get<Status>('status'),
       knownGroups(),
     ]);
     this.totals.textContent = `${count(status.subjects, 'subject')}, ${count(status.samples, 'sample')}`;
+    this.waiting.textContent = `${unenrolled.subjects.length}${unenrolled.next ? '+' : ''} still to be enrolled`;
+    this.waiting.hidden = unenrolled.subjects.length === 0;
     const names = [...new Set([...groups, this.group.value])].filter(Boolean);
     fill(this.group, ...choices([['', 'All groups'], ...names.map((name) => [name, name] as const)], this.group.value));
     this.group.hidden = names.length === 0;
     const rows = subjects.map((summary) => [
       nameAndDetails(summary),
-      summary.hands.map(({ hand, samples }) => `${sideWords(hand)} (${samples})`).join(', '),
+      handsOf(summary),
       access(summary),
       this.actions(summary, groups),
     ]);
@@ -96,27 +139,30 @@ class SubjectList {
     const { subject } = shown;
     const action = (text: string, label: string, run: () => unknown, style = 'quiet'): HTMLElement =>
       button({ class: style, 'aria-label': `${label} ${oneLine(subject)}`, onclick: once(run) }, text);
-    const change = (dialog: (record: SubjectDetails) => Promise<boolean>, title: string) => () =>
-      this.message.after(async () => {
-        const isSaved = await dialog(await currentRecord(shown));
-        return isSaved && notice('good', [title, nameOf(subject)], ['It holds at every door now.']);
-      });
-    const edit = change((record) => editRecord(record, groups), 'Saved the record of ');
+    const change = (dialog: (record: SubjectDetails) => Promise<Child>) => () =>
+      this.message.after(async () => dialog(await currentRecord(shown)));
     return html(
       'div',
       { class: 'row end' },
-      action('Edit', 'Edit', edit),
-      action('Rename', 'Rename', change(rename, 'Renamed ')),
-      action('Samples', 'Samples of', () => this.showSamples(shown)),
-      action('Erase', 'Erase', () => this.erase(shown), 'quiet erase'),
+      (shown.hands.length === 0 || shown.struggle) && action('Enrol', 'Enrol', () => enrolNext(shown)),
+      action(
+        'Edit',
+        'Edit',
+        change((record) => editRecord(record, groups)),
+      ),
+      action('Rename', 'Rename', change(rename)),
+      shown.hands.length > 0 &&
+        action('Samples', 'Samples of', () => this.message.after(() => this.showSamples(shown))),
+      action('Erase', 'Erase', () => this.message.after(() => this.erase(shown)), 'quiet erase'),
     );
   }
 
-  private showSamples(shown: SubjectSummary): void {
+  private async showSamples(shown: SubjectSummary): Promise<Child> {
     const outlet = new Outlet();
-    const closeAnd = (action: () => unknown) => (): void => {
+    let chosen: (() => Promise<Child>) | undefined;
+    const closeAnd = (action: typeof chosen) => (): void => {
+      chosen = action;
       outlet.element.closest('dialog')?.close();
-      action();
     };
     void outlet.load('Loading…', async () => {
       const record = await currentRecord(shown);
@@ -128,29 +174,29 @@ class SubjectList {
       });
       return [table('Samples', ['Enrolled', 'Hand', 'Quality', unseen('Actions')], rows)];
     });
-    void ask(['Samples of ', nameOf(shown.subject)], outlet.element);
+    await ask(['Samples of ', nameOf(shown.subject)], outlet.element);
+    return chosen?.();
   }
 
-  private async erase({ subject, version }: SubjectSummary, sample?: { id: number; last: boolean }): Promise<void> {
+  private async erase({ subject, version }: SubjectSummary, sample?: { id: number; last: boolean }): Promise<Child> {
     const what = (whole: boolean): Child[] => [!whole && 'a sample of ', nameOf(subject)];
     const whole = !sample || sample.last;
     const loss = whole
-      ? 'Their name and all their samples are erased.'
+      ? 'Their name, their cards and all their samples are erased.'
       : 'With their last sample, their name goes too.';
-    if (!(await ask(['Erase ', ...what(whole), '?'], html('p', {}, `${loss} This cannot be undone.`), 'Erase'))) return;
-    await this.message.after(async () => {
-      await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject }, { version });
-      // Another desk may have added or erased samples since they were listed.
-      const gone = !sample || (await findSubject(subject)) === null;
-      const last = sample && gone && 'That was their last sample, so they are no longer enrolled. ';
-      return notice('good', ['Erased ', ...what(gone)], [last, 'Backups made earlier still hold the data.']);
-    });
+    if (!(await ask(['Erase ', ...what(whole), '?'], html('p', {}, `${loss} This cannot be undone.`), 'Erase')))
+      return null;
+    await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject }, { version });
+    // Another desk may have added or erased samples since they were listed.
+    const gone = !sample || (await findSubject(subject)) === null;
+    const last = sample && gone && 'That was their last sample, so they are no longer enrolled. ';
+    return notice('good', ['Erased ', ...what(gone)], [last, 'Backups made earlier still hold the data.']);
   }
 }
 
 export const subjectsPage: Page = {
   name: 'subjects',
   title: 'Subjects',
-  purpose: 'Everyone who is enrolled, in the order of their enrolment.',
+  purpose: 'Everyone on record, in the order in which they were added.',
   render: () => new SubjectList().element,
 };

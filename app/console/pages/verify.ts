@@ -49,10 +49,13 @@ class VerificationDesk {
         if (this.isNameNew) this.confirm();
       },
       waitingFor: () => (this.isConfirmed ? undefined : 'Give the name, and press Verify.'),
+      notBefore: () => this.confirmedAt,
       onCapture: (capture) => this.take(capture),
+      onCameraStopped: () => this.outlet.show(waiting()),
     });
     this.name.element.addEventListener('input', () => {
-      [this.isNameNew, this.confirmedAt] = [true, -Infinity];
+      this.isNameNew = true;
+      this.confirmedAt = -Infinity;
       // A verdict must not stay beside a name that it is not about.
       this.outlet.show(waiting());
       const { shown } = this.picker;
@@ -68,7 +71,8 @@ class VerificationDesk {
   }
 
   private confirm(): void {
-    [this.isNameNew, this.confirmedAt] = [false, performance.now()];
+    this.isNameNew = false;
+    this.confirmedAt = performance.now();
   }
 
   private onVerify(): void {
@@ -78,7 +82,10 @@ class VerificationDesk {
     if (shown && !this.used.has(shown)) return this.decide(shown);
     if (shown?.fromCamera) return this.picker.useCamera();
     if (!isLive) this.picker.clear();
-    this.outlet.show(emptyState('verify', isLive ? 'Waiting for the hand' : 'Now give a capture', 'Both are needed.'));
+    const prompt = emptyState('verify', isLive ? 'Waiting for the hand' : 'Now give a capture', 'Both are needed.');
+    this.outlet.show(prompt);
+    const lapsed = emptyState('verify', 'No hand came', 'Check the name, and press Verify again.');
+    setTimeout(() => prompt.isConnected && this.outlet.show(lapsed), CLAIM_VALID_MS);
   }
 
   private take(capture: Capture): void {

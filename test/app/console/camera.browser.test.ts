@@ -8,6 +8,7 @@ import {
   choose,
   consoleOf,
   directedCamera,
+  holdBack,
   press,
   sees,
   shoot,
@@ -136,7 +137,73 @@ describe('verification judges the hand that is at the sensor now', () => {
   });
 });
 
+it('outlasts a camera that is slow to open, and with slow guidance judges no hand that has gone', async () => {
+  const { page, show, outcomes } = await desk('Verify');
+  await page.evaluate(() => {
+    const { getUserMedia } = navigator.mediaDevices;
+    const opened = new Promise((resolve) => (window.openCamera = resolve));
+    navigator.mediaDevices.getUserMedia = () => opened.then(getUserMedia);
+  });
+  await press(page, 'Use camera');
+  await subjectField(page).fill('subject-1');
+  await press(page, 'Verify');
+  await page.getByText('Waiting for the hand').waitFor();
+  await page.evaluate(() => window.openCamera());
+  await press(page, 'Switch off');
+  await page.getByText('No decision yet').waitFor();
+
+  // The owner leaves while guidance on their steady hand is under way: after the press, and then before it.
+  for (const isPressedFirst of [true, false]) {
+    await show(hand(1, 1));
+    await press(page, 'Use camera');
+    await subjectField(page).fill('');
+    await subjectField(page).fill('subject-1');
+    await page.locator('.ring.ready').waitFor();
+    await page.waitForResponse('**/v1/guide*');
+    let answer = await (await holdBack(page, '**/v1/guide*')).arrived;
+    if (isPressedFirst) {
+      await press(page, 'Verify');
+      await page.waitForTimeout(700);
+      const { arrived } = await holdBack(page, '**/v1/guide*');
+      await answer();
+      answer = await arrived;
+    }
+    await show(hand(2));
+    if (!isPressedFirst) await press(page, 'Verify');
+    await page.waitForTimeout(isPressedFirst ? 1000 : 0);
+    await answer();
+    await sees(page, 'No match');
+  }
+  expect(await outcomes('verify')).toEqual(['no-match', 'no-match']);
+});
+
 describe('an enrolment', () => {
+  it('keeps a still while its own hand comes and goes, and drops it for another hand or when it is old', async () => {
+    const { site, page, show } = await desk('Enrol');
+    await show(hand(5));
+    await switchOn(page);
+    await sees(page, 'A good capture');
+    await Promise.all([page.waitForResponse('**/v1/guide*'), show()]);
+    const [compared] = await Promise.all([page.waitForResponse('**/v1/compare*'), show(hand(5, 1))]);
+    expect((await compared.json()).match).toBe(true);
+    expect(await page.getByText('was dropped').count()).toBe(0);
+    await show(hand(6));
+    await page.getByText('Another hand has come').waitFor();
+    await sees(page, 'A good capture');
+    await shoot(page, 'camera-enrol-dropped');
+
+    await show();
+    await page.evaluate(() => {
+      const { now } = Date;
+      Date.now = () => now() + 60_000;
+    });
+    await page.getByText('It was too old').waitFor();
+    await subjectField(page).fill('subject-7');
+    await page.keyboard.press('Enter');
+    expect(await page.getByRole('button', { name: 'Save sample' }).isDisabled()).toBe(true);
+    expect((await site.gallery.stats()).subjects).toBe(1);
+  });
+
   /** Saves the first sample of hand 5, which then stays in view. */
   async function series(options?) {
     const given = await desk('Enrol', options);

@@ -83,9 +83,17 @@ it('takes several files for one burst on Enrol, Identify and Verify', async () =
   const page = await signedIn(site);
   await visit(page, 'Enrol');
   await drop(page, darkImage(), hand(1));
+  const brightestInPreview = (image) => {
+    const context = new OffscreenCanvas(20, 20).getContext('2d');
+    context.drawImage(image, 0, 0, 20, 20);
+    return Math.max(...context.getImageData(0, 0, 20, 20).data.filter((_, i) => i % 4 === 0));
+  };
+  await eventually(() => page.getByAltText('The chosen capture').evaluate(brightestInPreview)).toBeGreaterThan(50);
   await subjectField(page).fill('subject-1');
   await press(page, 'Save sample');
   await sees(page, 'Enrolled subject-1');
+  await page.keyboard.press('Tab');
+  expect(await page.locator(':focus').textContent()).toBe('Add another sample');
   for (const title of ['Identify', 'Verify']) {
     await visit(page, title);
     if (title === 'Verify') await subjectField(page).fill('subject-1');
@@ -135,6 +143,8 @@ it('searches, pages and erases by keyboard, on a narrow screen', async () => {
     await visit(page, title);
     await page.locator('[aria-busy]').waitFor({ state: 'detached' });
     expect(await page.evaluate(() => document.documentElement.scrollWidth), title).toBe(360);
+    const heights = await page.getByRole('button').evaluateAll((all) => all.map(({ offsetHeight }) => offsetHeight));
+    expect(Math.min(...heights), title).toBeGreaterThanOrEqual(44);
   }
 
   await hit('Next');
@@ -142,6 +152,7 @@ it('searches, pages and erases by keyboard, on a narrow screen', async () => {
   await hit('Erase subject-12');
   await page.keyboard.press('Escape');
   expect((await site.gallery.stats()).subjects).toBe(13);
+  await eventually(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Erase subject-12');
   await hit('Erase subject-12');
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');

@@ -83,8 +83,9 @@ class EnrolmentDesk {
       },
       onCapture: (capture) => this.inspect(capture),
       onStillDropped: (reason) => {
-        this.series = undefined;
-        this.dropped = notice('warn', ['The last capture was dropped'], [`${reason} Check the name before you save.`]);
+        // The name was meant for that hand, and the next may be anybody's.
+        this.forgetClaim();
+        this.dropped = notice('warn', ['The last capture was dropped'], [`${reason} Give the name again.`]);
         this.outlet.show(this.dropped);
       },
     });

@@ -26,9 +26,8 @@ function access({ status, starts, until, groups, cards, lockedUntil }: SubjectSu
     status === 'not-started' && badge('warn', 'Not started'),
     lockedUntil && badge('warn', 'Locked'),
     ...groups.map((group) => badge(undefined, nameOf(group))),
-    starts && muted(`from ${dateWords(starts)}`),
-    until && muted(`until ${dateWords(until)}`),
-    ...cards.map((card) => muted('card ', nameOf(card))),
+    (starts ?? until) && muted(starts && `from ${dateWords(starts)} `, until && `until ${dateWords(until)}`),
+    cards.length > 0 && muted(nameOf(`(${cards.length > 1 ? 'cards' : 'card'} ${cards.join(', ')})`)),
   );
 }
 
@@ -144,15 +143,15 @@ class SubjectList {
     return html(
       'div',
       { class: 'row end' },
-      (shown.hands.length === 0 || shown.struggle) && action('Enrol', 'Enrol', () => enrolNext(shown)),
       action(
         'Edit',
         'Edit',
         change((record) => editRecord(record, groups)),
       ),
       action('Rename', 'Rename', change(rename)),
-      shown.hands.length > 0 &&
-        action('Samples', 'Samples of', () => this.message.after(() => this.showSamples(shown))),
+      shown.hands.length === 0 || shown.struggle
+        ? action('Enrol', 'Enrol', () => enrolNext(shown))
+        : action('Samples', 'Samples of', () => this.message.after(() => this.showSamples(shown))),
       action('Erase', 'Erase', () => this.message.after(() => this.erase(shown)), 'quiet erase'),
     );
   }

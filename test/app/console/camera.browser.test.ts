@@ -187,8 +187,10 @@ describe('an enrolment', () => {
     const [compared] = await Promise.all([page.waitForResponse('**/v1/compare*'), show(hand(5, 1))]);
     expect((await compared.json()).match).toBe(true);
     expect(await page.getByText('was dropped').count()).toBe(0);
+    await subjectField(page).fill('subject-5');
     await show(hand(6));
     await page.getByText('Another hand has come').waitFor();
+    expect(await subjectField(page).inputValue()).toBe('');
     await sees(page, 'A good capture');
     await shoot(page, 'camera-enrol-dropped');
 

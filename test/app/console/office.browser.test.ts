@@ -149,7 +149,7 @@ it("understands or refuses a reader's filters, and shows local times and labels"
   await page.getByLabel('Person').fill('zoe');
   await page.getByLabel('Asked by').selectOption('Doors only');
   await eventually(actors).toEqual(['yard', 'Front', 'Lab']);
-  await page.getByLabel('Front').uncheck();
+  await page.getByRole('checkbox', { name: 'Front' }).uncheck();
   await page.reload();
   await eventually(actors).toEqual(['yard', 'Lab']);
   await shoot(page, 'audit-doors');

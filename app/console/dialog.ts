@@ -51,7 +51,7 @@ export function askWithForm(
     // A request under way cannot be called back, so its answer must be seen.
     dialog.addEventListener('cancel', (event) => send.disabled && event.preventDefault());
     const onSubmit = async (): Promise<void> => {
-      send.disabled = cancel.disabled = true;
+      trouble.hidden = send.disabled = cancel.disabled = true;
       try {
         if ((await submit()) !== false) return dialog.close(CONFIRMED);
         send.disabled = cancel.disabled = false;

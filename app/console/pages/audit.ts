@@ -39,6 +39,8 @@ async function download(query: Query): Promise<Child> {
   return notice('good', ['Exported audit.csv'], ['It holds names, and is not encrypted.']);
 }
 
+const notExported = (error: Error): Child => notice('bad', ['Nothing was exported'], [error.message]);
+
 async function prune(): Promise<Child> {
   const day = html('input', { type: 'date', required: true, max: '9999-12-31' });
   const warning = html('p', {}, 'This cannot be undone. The audit trail records that it was done, and by whom.');
@@ -78,7 +80,7 @@ async function trailParts(isAdmin: boolean): Promise<Child[]> {
     'div',
     { class: 'row' },
     button({ onclick: () => pager.restart() }, 'Refresh'),
-    button({ onclick: once(() => message.after(exportCsv)) }, 'Export as CSV'),
+    button({ onclick: once(() => message.after(() => exportCsv().catch(notExported))) }, 'Export as CSV'),
     isAdmin && details,
     isAdmin && button({ class: 'quiet erase', onclick: once(() => message.after(prune)) }, 'Delete old events…'),
   );

@@ -2,11 +2,12 @@ import type { Hand } from '../db/names.js';
 import { byHand, type EnrolledSample, enrolledSample, templateRows } from '../db/tables/samples.js';
 import { findSubject, recordsOf, type SubjectRecord } from '../db/tables/subjects.js';
 import type { Capture } from '../src/engine/types.js';
-import type { DecisionContext } from '../verify/hand-score.js';
+import { type DecisionContext, SAME_HAND } from '../verify/hand-score.js';
 import { Search } from '../verify/search.js';
+import { standingInSearch } from '../verify/standing.js';
 import { passes, thresholdOf } from '../verify/verdict.js';
 import { referencesOfSubject, scoreAgainst } from '../verify/verify.js';
-import { DuplicateHandError } from './errors.js';
+import { DuplicateHandError, type EnrolmentConflictError, sharedPatternError } from './errors.js';
 import { presentationsIn } from './fusion.js';
 import type { OwnHand } from './place.js';
 
@@ -22,7 +23,7 @@ export class CaptureChecks {
   record: SubjectRecord | undefined;
   private own: EnrolledSample[] = [];
   /** By the id of the hand's first reference, which changes whenever the hand does. */
-  private readonly ownScores = new Map<number, number>();
+  private readonly ownScores = new Map<number, Pick<OwnHand, 'score' | 'sharedPattern'>>();
   private readonly search: Search;
 
   constructor(
@@ -49,10 +50,10 @@ export class CaptureChecks {
     const hands = [];
     for (const own of byHand(references).values()) {
       const [{ referenceId, hand }] = own;
-      const score =
-        this.ownScores.get(referenceId) ?? (await scoreAgainst(this.context, this.capture.template, own)).score;
-      this.ownScores.set(referenceId, score);
-      hands.push({ hand, score, samples: this.own.filter((sample) => sample.hand === hand).length });
+      const { score, sharedPattern } =
+        this.ownScores.get(referenceId) ?? (await scoreAgainst(this.context, this.capture.template, own, SAME_HAND));
+      this.ownScores.set(referenceId, { score, sharedPattern });
+      hands.push({ hand, score, sharedPattern, samples: this.own.filter((sample) => sample.hand === hand).length });
     }
     return hands;
   }
@@ -63,11 +64,13 @@ export class CaptureChecks {
     return presentationsIn(references.filter((reference) => reference.hand === hand));
   }
 
-  /** The error to throw if the hand is another subject's, active or not. */
-  async duplicate(): Promise<DuplicateHandError | undefined> {
+  /** The error to throw if the hand is another subject's, active or not, or resembles many. The cohort only chooses between the two. */
+  async duplicate(): Promise<EnrolmentConflictError | undefined> {
     const except = this.record?.pseudonym;
     const { hands, policy } = await this.search.run(except);
     const rivals = hands.filter(({ score, pseudonym }) => passes(score, thresholdOf(policy)) && pseudonym !== except);
+    if ((await standingInSearch(this.search, { hands: rivals, policy }, except)).sharedPattern)
+      return sharedPatternError();
     const records = await recordsOf(
       this.context.vault,
       rivals.map(({ pseudonym }) => pseudonym),

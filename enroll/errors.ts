@@ -1,8 +1,9 @@
 import { type Hand, handWords } from '../db/names.js';
-import { InputError } from '../src/util/errors.js';
+import { CAPTURE_ADVICE, InputError } from '../src/util/errors.js';
 
 export const CONFLICT_REASONS = [
   'duplicate',
+  'shared-pattern',
   'wrong-hand',
   'disagrees',
   'second-hand',
@@ -40,6 +41,10 @@ export class DuplicateHandError extends EnrolmentConflictError {
     super(reason, `This hand is already enrolled as the ${handWords(owner.hand)} of "${owner.subject}".`);
   }
 }
+
+/** The capture agrees with enrolled hands through something that many of them share. */
+export const sharedPatternError = (): EnrolmentConflictError =>
+  new EnrolmentConflictError('shared-pattern', CAPTURE_ADVICE['shared-pattern']);
 
 /** A new name that a reader would take for an enrolled one. */
 export class SimilarNameError extends EnrolmentConflictError {

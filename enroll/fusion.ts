@@ -3,7 +3,6 @@ import type { NewReference } from '../db/tables/references.js';
 import { byHand, type EnrolledSample } from '../db/tables/samples.js';
 import { MAX_FRAMES } from '../src/engine/limits.js';
 import type { Recogniser, Template } from '../src/engine/types.js';
-import { repeatedPoses } from '../src/match/placement.js';
 import { SAME_HAND } from '../verify/hand-score.js';
 
 export interface Fused<Sample> {
@@ -48,7 +47,7 @@ export async function referencesOf<Sample extends { template: Template }>(
 
 /** The most separate presentations that one of these references stands for. Samples of one pose count as one. */
 export function presentationsIn(references: readonly NewReference[]): number {
-  return Math.max(1, ...references.map(({ samples, template }) => samples - repeatedPoses(template)));
+  return Math.max(1, ...references.map(({ samples, template }) => samples - (template.repeatedPoses ?? 0)));
 }
 
 /** The references of every hand among these samples, which must be all that those hands have. */

@@ -1,6 +1,6 @@
 import type { Hand } from '../db/names.js';
 import { SAME_HAND } from '../verify/hand-score.js';
-import { DisagreeingSampleError, DuplicateHandError, EnrolmentConflictError } from './errors.js';
+import { DisagreeingSampleError, DuplicateHandError, EnrolmentConflictError, sharedPatternError } from './errors.js';
 
 /** Every further sample is compared with all of its hand's, so their number needs a bound. */
 export const MAX_SAMPLES_PER_HAND = 50;
@@ -10,6 +10,8 @@ export interface OwnHand {
   readonly hand: Hand | null;
   readonly samples: number;
   readonly score: number;
+  /** The cohort took the score under the threshold. */
+  readonly sharedPattern?: boolean;
 }
 
 export interface Destination {
@@ -43,6 +45,7 @@ export function place(
   if (own.length === 0) return to(stated);
   if (matched && force) return to(stated, claimed);
   if (matched) throw new DuplicateHandError('wrong-hand', { subject, hand: matched.hand }, matched.score);
+  if (!force && own.some(({ sharedPattern }) => sharedPattern)) throw sharedPatternError();
 
   // No comparison can tell a subject's other hand from a hand of another person of that name, so someone must say.
   const hasRoom = own.length < 2;

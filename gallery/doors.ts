@@ -55,7 +55,7 @@ function medianOf(counts: readonly VisitCount[], field: 'score' | 'quality'): nu
 
 /** Other details of a visit, such as a suspension, say nothing of the door. */
 const isAdvice = ({ outcome, detail }: VisitCount): boolean =>
-  outcome === 'unusable' || detail === 'shared-pattern' || Object.hasOwn(CAPTURE_ADVICE, detail ?? '');
+  outcome === 'unusable' || Object.hasOwn(CAPTURE_ADVICE, detail ?? '');
 
 function figuresOf(counts: readonly VisitCount[]): DoorFigures {
   const visits = total(counts);

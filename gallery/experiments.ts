@@ -9,7 +9,7 @@ import type { Capture, Template } from '../src/engine/types.js';
 import { searchAndDecide, type SearchResult } from '../verify/identify.js';
 import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../verify/limits.js';
 import { requireModel } from '../verify/probe.js';
-import type { KnownScore } from '../verify/search.js';
+import type { KnownScores } from '../verify/search.js';
 import { nearest, ranked, scopeOf, wideList } from '../verify/stages.js';
 import { contextOf, type Gallery } from './gallery.js';
 
@@ -23,7 +23,7 @@ export interface TrialOptions {
   readonly top?: number;
   /** A subject to search without. */
   readonly except?: string;
-  readonly knownScore?: KnownScore;
+  readonly knownScores?: KnownScores;
 }
 
 /** Keeps a transaction to some tens of megabytes. */

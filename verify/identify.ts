@@ -4,9 +4,10 @@ import type { Presented, Template } from '../src/engine/types.js';
 import type { DecisionContext } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { DEFAULT_TOP } from './limits.js';
-import { type DecisionOptions, type DenialReason, explain, type Explanation, readProbe } from './probe.js';
+import { type DecisionOptions, explain, type Explanation, readProbe, type Reasoned, reasoned } from './probe.js';
 import { recordDecision } from './record-decision.js';
 import { type ScoredHand, Search, type SearchOptions } from './search.js';
+import { standingInSearch } from './standing.js';
 import { type Denial, denialOf, thresholdOf, type Verdict, verdictOf } from './verdict.js';
 
 export interface IdentifyOptions extends DecisionOptions {
@@ -25,12 +26,11 @@ export interface Candidate {
   readonly status?: Denial;
 }
 
-export interface SearchResult {
+export interface SearchResult extends Reasoned {
   /** The one subject who passed the threshold; null if none did, or several, or there is a `reason`. */
   readonly match: string | null;
   /** Several subjects passed, whether they may match or not. */
   readonly ambiguous: boolean;
-  readonly reason?: DenialReason;
   /** Best first, each hand once, whether it passed or not. */
   readonly candidates: Candidate[];
   readonly threshold: number;
@@ -50,8 +50,11 @@ export async function searchAndDecide(
   { top = DEFAULT_TOP, ...options }: SearchOptions & Pick<IdentifyOptions, 'top'>,
 ): Promise<{ result: SearchResult; verdict: Verdict<ScoredHand>; best?: ScoredHand & { subject: string } }> {
   const search = new Search(context, probe, options);
-  const { hands, policy } = await search.run();
-  const listed = [...hands, ...(await search.furtherHands(top))].sort((a, b) => b.score - a.score);
+  const found = await search.run();
+  const { policy } = found;
+  const { lower, sharedPattern } = await standingInSearch(search, found, options.except);
+  const hands = found.hands.map(lower);
+  const listed = [...hands, ...(await search.furtherHands(top)).map(lower)].sort((a, b) => b.score - a.score);
   const records = await context.vault.decrypting(context.model, () =>
     accessRecordsOf(
       context.vault,
@@ -71,7 +74,7 @@ export async function searchAndDecide(
     result: {
       match: outcome === 'match' ? (nameOf(passed) as string) : null,
       ambiguous: outcome === 'ambiguous',
-      ...(reason && { reason }),
+      ...reasoned(sharedPattern ? 'shared-pattern' : reason),
       candidates: candidates.slice(0, top),
       threshold,
     },
@@ -97,7 +100,8 @@ export async function identify(
   }
 
   const { result, verdict, best } = await searchAndDecide(context, probe, { top, fpir, fmr, groups });
-  const { outcome, passed, reason, threshold } = verdict;
+  const { outcome, passed, threshold } = verdict;
+  const { reason } = result;
   const { pseudonym, hand, sampleId } = passed ?? {};
   const event = { action: 'identify', outcome, pseudonym, hand, sampleId, score: best?.score, detail: reason };
   await recordDecision(vault, { ...event, quality: probe.quality, threshold }, options);

@@ -1,6 +1,6 @@
 import { type AuditEvent, recordRepeated } from '../db/tables/audit.js';
 import type { Comparison, Extraction, ExtractOptions, Presented, Template } from '../src/engine/types.js';
-import { InputError, UnusableCaptureError } from '../src/util/errors.js';
+import { CAPTURE_ADVICE, InputError, UnusableCaptureError } from '../src/util/errors.js';
 import type { Compared, DecisionContext } from './hand-score.js';
 import { isPresentation, type Probe } from './inputs.js';
 import type { Denial, Policy } from './verdict.js';
@@ -36,7 +36,17 @@ export interface DecisionOptions extends ExtractOptions, Pick<Policy, 'fmr' | 'g
 }
 
 /** Why there is no match, where a low score is not the cause. */
-export type DenialReason = Denial | 'different-hands';
+export type DenialReason = Denial | 'different-hands' | 'shared-pattern';
+
+export interface Reasoned {
+  readonly reason?: DenialReason;
+  /** With `shared-pattern`: what to change at the sensor. */
+  readonly advice?: string;
+}
+
+export function reasoned(reason: DenialReason | undefined): Reasoned {
+  return reason ? { reason, ...(reason === 'shared-pattern' && { advice: CAPTURE_ADVICE[reason] }) } : {};
+}
 
 export function requireModel({ model }: DecisionContext, template: Template): Template {
   if (template.modelId === model.id) return template;

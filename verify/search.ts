@@ -3,21 +3,23 @@ import { referenceOf, referenceRowsById } from '../db/tables/references.js';
 import { byHand, handKey, type Owner } from '../db/tables/samples.js';
 import type { GalleryState } from '../db/vault.js';
 import type { Template } from '../src/engine/types.js';
+import type { Cohort, Rival } from './cohort.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
 import { CONFIRMED_BEYOND, CONVINCING_MARGIN, INDEX_REFERENCES, NEAR_THRESHOLD, SHORTLIST_HANDS } from './limits.js';
 import { ranked, scopeOf, type SearchScope, storedAfter, wideList } from './stages.js';
 import { type Policy, thresholdOf } from './verdict.js';
 
-/** The probe's score against a stored sample, if the caller has it already, as an evaluation does. */
-export type KnownScore = (sampleId: number) => number | undefined;
+/** The probe's scores against stored samples, by their ids, if the caller has any, as an evaluation does. A search adds its own. */
+export type KnownScores = Map<number, number>;
 
 export interface SearchOptions extends Omit<Policy, 'searched'> {
   /** The pseudonym of a subject to leave out. */
   readonly except?: number;
-  readonly knownScore?: KnownScore;
+  readonly knownScores?: KnownScores;
 }
 
 interface ScoredReference extends Owner {
+  readonly referenceId: number;
   readonly ofHand: number;
   readonly score: number;
   /** Absent where the score was known. */
@@ -60,14 +62,17 @@ function handsOf(references: readonly ScoredReference[]): ScoredHand[] {
 }
 
 /** Each `run` looks only at what was enrolled since the last, so enrolment can search without holding the lock. */
-export class Search {
+export class Search implements Cohort {
+  hands = 0;
   private scored: ScoredReference[] = [];
+  /** Those that were compared afterwards, for a cohort or a list of candidates. */
+  private further: ScoredReference[] = [];
   /** The rest of the ranking, which the decision did not need. */
   private uncompared: number[] = [];
   private seenUpTo: number | undefined;
 
   constructor(
-    private readonly context: DecisionContext,
+    readonly context: DecisionContext,
     private readonly probe: Template,
     private readonly options: SearchOptions,
   ) {}
@@ -81,6 +86,7 @@ export class Search {
       for (let complete = false; ;) {
         const state = await vault.state(model);
         const scope = await scopeOf(this.context, state, except);
+        this.hands = scope.hands;
         const policy = { fmr, fpir, groups, searched: scope.hands };
         if (complete || state.last_reference === this.seenUpTo) return { hands: handsOf(this.scored), policy };
         complete = await this.round(state, scope, thresholdOf(policy));
@@ -89,18 +95,40 @@ export class Search {
     });
   }
 
-  /** The hands that bring those of `run` up to `total`. They are for a list of candidates, and decide nothing. */
-  furtherHands(total: number): Promise<ScoredHand[]> {
+  /** The first two stages alone: a pattern's cohort, in which nothing is compared until it is asked for. */
+  static async cohortOf(context: DecisionContext, template: Template, except: number): Promise<Search> {
+    const { vault, model } = context;
+    const search = new Search(context, template, {});
+    await vault.decrypting(model, async () => {
+      const scope = await scopeOf(context, await vault.state(model), except);
+      search.uncompared = await ranked(context, template, await wideList(context, template, scope));
+      search.hands = scope.hands;
+    });
+    return search;
+  }
+
+  async rivals(count: number, leftOut: readonly number[]): Promise<Rival[]> {
+    const others = (): Rival[] =>
+      [...this.scored, ...this.further].filter(({ pseudonym }) => !leftOut.includes(pseudonym));
+    await this.compareFurther(() => count - others().length);
+    return others()
+      .sort((a, b) => b.score - a.score)
+      .slice(0, count);
+  }
+
+  /** The hands that bring those of `run` up to `total`, or more. They are for a list of candidates, and decide nothing. */
+  async furtherHands(total: number): Promise<ScoredHand[]> {
+    const found = byHand(this.scored);
+    const others = (): ScoredReference[] => this.further.filter((reference) => !found.has(handKey(reference)));
+    await this.compareFurther(() => total - found.size - byHand(others()).size);
+    return handsOf(others());
+  }
+
+  private compareFurther(lacking: () => number): Promise<void> {
     const { vault, model } = this.context;
     return vault.decrypting(model, async () => {
-      const found = byHand(this.scored);
-      const further: ScoredReference[] = [];
-      const lacking = (): number => total - found.size - byHand(further).size;
-      while (lacking() > 0 && this.uncompared.length > 0) {
-        const scored = await this.score(this.uncompared.splice(0, lacking()));
-        further.push(...scored.filter((reference) => !found.has(handKey(reference))));
-      }
-      return handsOf(further);
+      while (lacking() > 0 && this.uncompared.length > 0)
+        this.further.push(...(await this.score(this.uncompared.splice(0, lacking()))));
     });
   }
 
@@ -117,6 +145,7 @@ export class Search {
     // A hand's references are replaced together, so what was scored of it before is out of date.
     const renewed = new Set(scored.map(handKey));
     this.scored = [...this.scored.filter((reference) => !renewed.has(handKey(reference))), ...scored];
+    this.further = this.further.filter((reference) => !afresh && !renewed.has(handKey(reference)));
     this.uncompared = afresh ? waiting : [...this.uncompared, ...waiting];
     return scored.length + waiting.length === listed.length;
   }
@@ -126,7 +155,7 @@ export class Search {
     const { vault, recogniser, model } = this.context;
     const rows = await referenceRowsById(vault.store, model.id, ids);
     const known = rows.map(({ samples, sampleId }) =>
-      samples === 1 ? this.options.knownScore?.(sampleId) : undefined,
+      samples === 1 ? this.options.knownScores?.get(sampleId) : undefined,
     );
     const unknown = rows.filter((_, index) => known[index] === undefined);
     const comparisons = await compareWith(
@@ -135,9 +164,11 @@ export class Search {
       unknown.map((row) => referenceOf(vault, model.id, row)),
     );
     return rows.map((row, index) => {
-      const { sampleId, pseudonym, hand, ofHand } = row;
+      const { referenceId, sampleId, samples, pseudonym, hand, ofHand } = row;
       const compared = comparisons[unknown.indexOf(row)];
-      return { sampleId, pseudonym, hand, ofHand, compared, score: known[index] ?? compared.comparison.score };
+      const score = known[index] ?? compared.comparison.score;
+      if (samples === 1) this.options.knownScores?.set(sampleId, score);
+      return { referenceId, sampleId, pseudonym, hand, ofHand, compared, score };
     });
   }
 }

@@ -8,19 +8,19 @@ import type { Presented, Template } from '../src/engine/types.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { VERIFIED_REFERENCES } from './limits.js';
-import { type DecisionOptions, type DenialReason, explain, type Explanation, readProbe } from './probe.js';
+import { type DecisionOptions, explain, type Explanation, readProbe, type Reasoned, reasoned } from './probe.js';
 import { recordDecision } from './record-decision.js';
 import { bestFirst } from './stages.js';
-import { verdictOf } from './verdict.js';
+import { standingOfClaim } from './standing.js';
+import { thresholdOf, verdictOf } from './verdict.js';
 
 export interface VerifyOptions extends DecisionOptions {
   /** Leave the subject's other hand out. */
   readonly hand?: Hand | null;
 }
 
-export interface Verification extends Presented {
+export interface Verification extends Presented, Reasoned {
   readonly match: boolean;
-  readonly reason?: DenialReason;
   readonly score: number;
   readonly fmr: number;
   readonly threshold: number;
@@ -39,12 +39,14 @@ export async function referencesOfSubject({ vault, model }: DecisionContext, pse
   );
 }
 
-/** The score of a probe against some references of one subject, and the comparison that agreed best. */
+/** The score of a probe against some references of one subject, after the cohort if it passes, and the comparison that agreed best. */
 export async function scoreAgainst(
-  { recogniser }: DecisionContext,
+  context: DecisionContext,
   probe: Template,
   references: readonly Reference[],
-): Promise<{ score: number; fmr: number; best: Compared }> {
+  threshold: number,
+): Promise<{ score: number; fmr: number; best: Compared; sharedPattern: boolean }> {
+  const { recogniser } = context;
   const sketched = (reference: Reference): Reference & { sketch: Uint8Array } => ({
     ...reference,
     sketch: sketchOf(reference.template),
@@ -55,7 +57,10 @@ export async function scoreAgainst(
       : references;
   const compared = await compareWith(recogniser, probe, likeliest);
   const scores = compared.map(({ comparison }) => comparison.score);
-  return { ...jointScore(scores, references.length), best: compared[scores.indexOf(Math.max(...scores))] };
+  const joint = jointScore(scores, references.length);
+  const best = compared[scores.indexOf(Math.max(...scores))];
+  const { lower, sharedPattern } = await standingOfClaim(context, probe, { ...best.reference, ...joint }, threshold);
+  return { ...lower(joint), best, sharedPattern };
 }
 
 /** 1:1: is this a hand of the subject who has that card, or else that name? */
@@ -83,20 +88,20 @@ export async function verify(
     throw new UnknownSubjectError(subject, record && handWords(side));
   }
 
-  const { score, fmr, best } = probe
-    ? await scoreAgainst(context, probe, references)
-    : { score: 0, fmr: 1, best: null };
+  const policy = { fmr: options.fmr, groups: options.groups };
+  const { score, fmr, best, sharedPattern } = probe
+    ? await scoreAgainst(context, probe, references, thresholdOf(policy))
+    : { score: 0, fmr: 1, best: null, sharedPattern: false };
   const { pseudonym } = record;
   const records = await vault.decrypting(model, () => accessRecordsOf(vault, [pseudonym]));
-  const policy = { fmr: options.fmr, groups: options.groups };
   const verdict = verdictOf(probe ? [{ pseudonym, score }] : [], records, policy);
   const { outcome, threshold } = verdict;
-  const reason = probe ? verdict.reason : 'different-hands';
+  const reason = probe ? (sharedPattern ? 'shared-pattern' : verdict.reason) : 'different-hands';
   const { hand = null, sampleId } = best?.reference ?? {};
   await recordDecision(vault, { ...attempt, outcome, hand, sampleId, score, threshold, detail: reason }, options);
   return {
     match: outcome === 'match',
-    ...(reason && { reason }),
+    ...reasoned(reason),
     score,
     fmr,
     threshold,

@@ -50,6 +50,7 @@ const REASONS = new Map(
     'no-veins': 'No veins were visible',
     'low-quality': 'Not clear enough to enrol',
     'different-hands': 'The frames showed different hands',
+    'shared-pattern': 'The capture resembled many hands',
     suspended: 'The subject is suspended',
     expired: "The subject's access has ended",
     'not-started': "The subject's access has not begun",

@@ -24,10 +24,12 @@ export function askDecision<Result>(path: string, query: Query, { frames, fromCa
 }
 
 /** The verdict on a capture that may not match, whatever its score. */
-export function barred(reason: string, subject?: string): HTMLElement {
+export function barred(reason: string, advice?: string, subject?: string): HTMLElement {
   const title =
-    subject === undefined || reason === 'different-hands' ? ['No match'] : ['No access for ', nameOf(subject)];
-  return notice('bad', title, [`${reasonWords(reason)}.`]);
+    subject === undefined || reason === 'different-hands' || advice
+      ? ['No match']
+      : ['No access for ', nameOf(subject)];
+  return notice('bad', title, [advice ?? `${reasonWords(reason)}.`]);
 }
 
 /** What a verification and an identification both show under their verdict. */

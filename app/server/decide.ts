@@ -27,12 +27,13 @@ interface Decision extends Partial<Presented> {
   readonly match: boolean | string | null;
   readonly reason?: string;
   readonly subject?: string;
+  readonly advice?: string;
 }
 
 /** All that a terminal learns. Anything more would tell who is enrolled, or help to improve a forgery. */
-type TerminalAnswer<Match> = Pick<Decision, 'frames' | 'subject'> & {
+type TerminalAnswer<Match> = Pick<Decision, 'frames' | 'subject' | 'advice'> & {
   readonly match: Match;
-  readonly reason?: 'different-hands';
+  readonly reason?: 'different-hands' | 'shared-pattern';
 };
 
 function restrict({ settings }: Service, caller: Caller, input: DecisionInput): void {
@@ -47,7 +48,7 @@ function restrict({ settings }: Service, caller: Caller, input: DecisionInput): 
 }
 
 function terminalAnswer<Match extends Decision['match']>(
-  { match, frames, reason, subject }: Decision & { match: Match },
+  { match, frames, reason, advice, subject }: Decision & { match: Match },
   claimed?: string,
 ): TerminalAnswer<Match> {
   // An unknown name gives no count of frames. If other refusals had one, it would show who is enrolled.
@@ -55,7 +56,8 @@ function terminalAnswer<Match extends Decision['match']>(
     match,
     subject: match && subject !== claimed ? subject : undefined,
     frames: match && frames?.given !== 1 ? frames : undefined,
-    reason: reason === 'different-hands' ? reason : undefined,
+    reason: reason === 'different-hands' || reason === 'shared-pattern' ? reason : undefined,
+    advice,
   };
 }
 

@@ -4,9 +4,12 @@ import type { Frame } from '../shared/frames.js';
 
 export type Answer =
   | { readonly is: 'match'; readonly subject: string }
-  | { readonly is: 'no-match' | 'lent' }
+  | { readonly is: 'no-match' | 'lent'; readonly sharedPattern?: boolean }
   | { readonly is: 'unusable'; readonly reason: string; readonly advice: string }
   | { readonly is: 'locked'; readonly what: 'terminal' | 'card'; readonly retryAfter: number };
+
+export const answerFor = (subject: string | null | false, reason?: string): Answer =>
+  subject ? { is: 'match', subject } : { is: 'no-match', ...(reason === 'shared-pattern' && { sharedPattern: true }) };
 
 export interface Claim {
   /** With no card, the hand is searched for. */

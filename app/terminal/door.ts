@@ -1,6 +1,7 @@
 // Carries out the steps of each visit: looks at frames, asks for decisions, and turns the answers into events.
 import { randomUUID } from 'node:crypto';
 import type { Guidance, Recogniser } from '../../src/engine/types.js';
+import { CAPTURE_ADVICE } from '../../src/util/errors.js';
 import { changeOfHand, type Frame, type HandPlace } from '../shared/frames.js';
 import { LEFT_AFTER_MS, type Step, VisitTracker } from '../shared/visit.js';
 import type { Answer, Decider } from './decider.js';
@@ -21,6 +22,8 @@ const ADVISE_AFTER_MS = 400;
 const NO_CARD = { reason: 'no-card', advice: 'Present your card.' };
 
 export const LENT = 'This door is shut while its camera is lent to the console.';
+
+const SHARED_PATTERN = { reason: 'shared-pattern', advice: CAPTURE_ADVICE['shared-pattern'] };
 
 export interface DoorOptions {
   /** Finds hands on this machine. */
@@ -198,7 +201,8 @@ export class Door {
       this.fail(burst, answer.advice);
     } else {
       visit.unreported = { event: 'no-match', card };
-      this.fail(burst, 'Not recognised.');
+      if (answer.sharedPattern) this.advise(SHARED_PATTERN);
+      this.fail(burst, answer.sharedPattern ? SHARED_PATTERN.advice : 'Not recognised.');
     }
   }
 

@@ -5,7 +5,7 @@ import { UnusableCaptureError } from '../../src/util/errors.js';
 import { AttemptLimits, LockedError } from '../server/attempt-limits.js';
 import { DEFAULT_SETTINGS } from '../server/settings.js';
 import type { Frame } from '../shared/frames.js';
-import type { Answer, Claim, Decider } from './decider.js';
+import { type Answer, answerFor, type Claim, type Decider } from './decider.js';
 
 function answerOf(error: unknown): Answer {
   if (error instanceof UnknownSubjectError) return { is: 'no-match' };
@@ -18,25 +18,20 @@ function answerOf(error: unknown): Answer {
 export function galleryDecider(gallery: Gallery, actor: string, groups: string[]): Decider {
   const limits = new AttemptLimits(gallery, DEFAULT_SETTINGS);
 
-  async function whose(burst: readonly Frame[], { card, visit }: Claim, signal: AbortSignal): Promise<string | null> {
+  async function answerTo(burst: readonly Frame[], { card, visit }: Claim, signal: AbortSignal): Promise<Answer> {
     const options = { groups, signal };
     if (card === undefined) {
       const attempt = { action: 'identify', actor, visit } as const;
-      return (await limits.decide(attempt, (guard) => gallery.identify(burst, { ...guard, ...options }))).match;
+      const found = await limits.decide(attempt, (guard) => gallery.identify(burst, { ...guard, ...options }));
+      return answerFor(found.match, found.reason);
     }
     const attempt = { action: 'verify', actor, visit, subject: card } as const;
-    const { match, subject } = await limits.decide(attempt, (guard) =>
-      gallery.verify(card, burst, { ...guard, ...options }),
-    );
-    return match ? subject : null;
+    const found = await limits.decide(attempt, (guard) => gallery.verify(card, burst, { ...guard, ...options }));
+    return answerFor(found.match && found.subject, found.reason);
   }
 
   return {
-    decide: (burst, claim, signal) =>
-      whose(burst, claim, signal).then(
-        (subject): Answer => (subject === null ? { is: 'no-match' } : { is: 'match', subject }),
-        answerOf,
-      ),
+    decide: (burst, claim, signal) => answerTo(burst, claim, signal).catch(answerOf),
     async checkHealth(report) {
       await gallery.health();
       await gallery.doors.report(actor, report);

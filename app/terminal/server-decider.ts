@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { DoorReport } from '../../gallery/door-report.js';
 import type { Frame } from '../shared/frames.js';
-import { type Answer, type Claim, type Decider, KeyRefusedError, type Orders } from './decider.js';
+import { type Answer, answerFor, type Claim, type Decider, KeyRefusedError, type Orders } from './decider.js';
 import { failure, formOf, imageOf, parsed, type Reply, type ServerClient } from './server-client.js';
 
-const identification = z.object({ match: z.string().min(1).nullable() });
+const identification = z.object({ match: z.string().min(1).nullable(), reason: z.string().optional() });
 const verification = z.object({ match: z.boolean(), subject: z.string().optional() });
 const unusable = z.object({ reason: z.string(), advice: z.string() });
 const lock = z.object({ retryAfter: z.number().positive(), locked: z.string().optional() });
@@ -47,9 +47,12 @@ export class ServerDecider implements Decider {
       return { is: 'locked', what: locked === 'subject' ? 'card' : 'terminal', retryAfter };
     }
     if (reply.status !== 200) throw failure(reply);
-    const verified = card === undefined ? undefined : parsed(verification, reply);
-    const subject = verified ? verified.match && (verified.subject ?? card) : parsed(identification, reply).match;
-    return subject ? { is: 'match', subject } : { is: 'no-match' };
+    if (card === undefined) {
+      const { match, reason } = parsed(identification, reply);
+      return answerFor(match, reason);
+    }
+    const { match, subject = card } = parsed(verification, reply);
+    return answerFor(match && subject);
   }
 
   async checkHealth(report: DoorReport, signal: AbortSignal): Promise<Orders> {

@@ -108,13 +108,14 @@ async function analyseModel(
   let projectedRecall;
   const analyses: Analysis[] = [];
   for (const [at, method] of methods.entries()) {
-    const set = await scorer.score(experiment.set, method);
+    const alone = await scorer.scoreAlone(experiment.set, method);
+    const set = method === 'full' ? await scorer.withCohorts(alone) : alone;
     const background = {
       name: systemName(recogniser.model, method),
       scoreFile: await writeScores(settings, set, first + at),
       run: { ...run, method },
       identification:
-        method === 'full' ? await searchThroughIndex(set, extractions, recogniser, { seed, progress }) : undefined,
+        method === 'full' ? await searchThroughIndex(alone, extractions, recogniser, { seed, progress }) : undefined,
       projectedRecall:
         method === 'full' || method === 'shortlist' ? (projectedRecall ??= await scorer.projectRecall(set, seed)) : [],
       repeats: repeats > 1 ? summariseSplits(await scoreSplits(scorer, method, settings)) : null,

@@ -4,7 +4,7 @@ import { modelId, type StoredModel } from '../../src/engine/model-file.js';
 import type { Progress } from '../../src/util/progress.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { type Calibrated, type CalibrationPlan, canRefit, fitCalibration, measureOn } from './calibration/calibrate.js';
-import { scoresUnder } from './calibration/constants.js';
+import { scoresUnder } from './calibration/level.js';
 
 /** High enough to speak for the tail, and low enough to be steady among five people. */
 const DRIFT_QUANTILE = 0.9;
@@ -32,7 +32,7 @@ async function withDrift({ original, changed, rows, progress }: Adaptation): Pro
     const { impostors } = await measureOn(model, rows, DRIFT_PLAN, progress);
     const singles = impostors.filter(({ kind }) => kind === 'real');
     if (singles.length === 0) return changed;
-    levels.push(quantile(scoresUnder(calibration.constants, singles), DRIFT_QUANTILE));
+    levels.push(quantile(scoresUnder(calibration.level, singles), DRIFT_QUANTILE));
   }
   const [was, is] = levels;
   const drift = was > 0 ? Math.max(1, is / was) : 1;

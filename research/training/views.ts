@@ -7,13 +7,13 @@ import { decodeImage } from '../../src/image/decode.js';
 import { FRAME_CENTRE, HAND_RADIUS, onSensor } from '../../src/image/map-grid.js';
 import type { Plane, Point } from '../../src/image/plane.js';
 import { checkGeometry } from '../../src/match/geometric-check.js';
-import { patchScores, plainPatches } from '../../src/match/patch-scores.js';
 import { applyWarp, type Warp, warpThrough } from '../../src/match/warp.js';
 import { fingerprintOf, type SeenImage } from '../../src/engine/provenance.js';
 import { Random } from '../../src/util/random.js';
 import { renderCapture } from '../synthetic/capture.js';
 import { degrade } from '../synthetic/degrade.js';
 import type { HandStyle } from '../synthetic/styles.js';
+import { patchScores, plainPatches } from './patch-scores.js';
 
 export interface View {
   readonly veins: Int8Array;
@@ -39,8 +39,8 @@ interface RealCapture extends Stages {
 
 function register(pattern: VeinPattern, anchor: VeinPattern): Warp | undefined {
   const [own, other] = [pattern, anchor].map(({ veins, graph }) => plainPatches(veins, graph));
-  const aligned = checkGeometry({ ...pattern, toSensor: [] }, { ...anchor, toSensor: [] }, patchScores(own, other));
-  return aligned && aligned.correlation >= VERIFIED_CORRELATION ? aligned.warp : undefined;
+  const aligned = checkGeometry(pattern, anchor, patchScores(own, other));
+  return aligned && aligned.likeness >= VERIFIED_CORRELATION ? aligned.warp : undefined;
 }
 
 function degradedViews(

@@ -2,8 +2,8 @@
 import { FRAME_CENTRE, HAND_FRAME, HAND_RADIUS } from '../../src/image/map-grid.js';
 import { MAPPER_CHANNELS } from '../../src/image/mapper-input.js';
 import type { Point } from '../../src/image/plane.js';
-import { agreementOf } from '../../src/match/agreement.js';
-import { applyWarp, inverseOf, similarity, type Warp, warpThrough } from '../../src/match/warp.js';
+import { warpVeins } from '../../src/match/fusion.js';
+import { composed, inverseOf, similarity, UNMOVED, type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
 import type { Coverings } from '../synthetic/coverings.js';
 import { UNSEEN_PATTERN } from '../synthetic/shadows.js';
@@ -55,10 +55,6 @@ const CONDITIONS = {
 export type Condition = keyof typeof CONDITIONS;
 
 const CENTRE: Point = [FRAME_CENTRE, FRAME_CENTRE];
-const UNMOVED = similarity(CENTRE, CENTRE, 1, 0);
-
-const chain = (...warps: Warp[]): Warp =>
-  warpThrough((start) => warps.reduce<Point>((point, warp) => applyWarp(warp, ...point), start));
 
 /** A stretch and a bend that make other hands of these. */
 function reshaping(random: Random, zoom: number): Warp {
@@ -76,10 +72,10 @@ function pose(random: Random): Warp {
 
 /** Of two by lot, the one that agrees less: mostly of another day, when hair and creases no longer help. */
 function harderPartner(sources: readonly Source[], pairings: readonly Pairing[], random: Random): Pairing {
-  const correlationOf = ([first, second, warp]: Pairing): number =>
-    agreementOf(sources[first].target.data, sources[second].target.data, warp).correlation;
+  const agreementOf = ([first, second, warp]: Pairing): number =>
+    warpVeins(sources[second].target.data, warp).reduce((sum, value, i) => sum + value * sources[first].target.data[i]);
   const [one, other] = [random.pick(pairings), random.pick(pairings)];
-  return correlationOf(one) <= correlationOf(other) ? one : other;
+  return agreementOf(one) <= agreementOf(other) ? one : other;
 }
 
 /** In frame pixels, for each term of a warp: the matcher never aligns two captures exactly. */
@@ -106,8 +102,8 @@ async function drawGroup(
   const usualSeverity = random.chance(0.5) ? random.next() ** 1.5 : undefined;
   const members: { capture: Retaken; toFirst: Warp; bare: boolean }[] = [];
   for (const [k, source] of [a, otherA, b, otherB].entries()) {
-    const view = chain(pose(random), shape);
-    const toFirst = chain(view, inverseOf([UNMOVED, withinA, across, chain(across, withinB)][k]));
+    const view = composed(pose(random), shape);
+    const toFirst = composed(view, inverseOf([UNMOVED, withinA, across, composed(across, withinB)][k]));
     const gloved = sameGlove || random.chance(shares.glove);
     const veinless = gloved || random.chance(shares.veinless);
     const own = random.chance(shares.obstacle) ? random.pick(obstacles) : undefined;
@@ -132,7 +128,7 @@ async function drawGroup(
   }
   const pairs = PAIRS.flatMap(([first, second], k) => {
     if (k < 2 && !(members[first].bare && members[second].bare)) return [];
-    const exact = chain(members[first].toFirst, inverseOf(members[second].toFirst));
+    const exact = composed(members[first].toFirst, inverseOf(members[second].toFirst));
     return [{ first, second, warp: exact.map((term) => term + random.normal(MISALIGNMENT)), genuine: k < 2 }];
   });
   return { captures: members.map(({ capture }) => capture), pairs };
@@ -172,7 +168,10 @@ function turnedGroup({ captures, pairs }: MapperBatch, random: Random): MapperBa
       target: reoriented(target, 1, ways[k]),
       labels: reoriented(labels, 2, ways[k]),
     })),
-    pairs: pairs.map((pair) => ({ ...pair, warp: chain(warps[pair.first], pair.warp, inverseOf(warps[pair.second])) })),
+    pairs: pairs.map((pair) => ({
+      ...pair,
+      warp: composed(warps[pair.first], pair.warp, inverseOf(warps[pair.second])),
+    })),
   };
 }
 

@@ -4,7 +4,8 @@ import { CELL_SIDE, MAP_SIDE } from '../../src/image/map-grid.js';
 import { resize, wideBlur } from '../../src/image/opencv.js';
 import { mapPlane } from '../../src/image/plane.js';
 import type { Ridges } from '../../src/image/ridges.js';
-import { CELL_SIZE, DESCRIPTOR_SIZE, MAP_UNIT, mapAsPlane, storedMaps } from '../../src/image/vein-map.js';
+import { storedMaps } from '../../src/image/stored-maps.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
 
 /** A neighbourhood, as σ in map pixels. A mean of zero in every one keeps the hand's shape from correlating. */
 const LOCAL_SIGMA = 5;
@@ -56,7 +57,7 @@ export const PLAIN_MAPPER: Mapper = {
       cells[cell * CELL_SIZE + DESCRIPTOR_SIZE] = weight[cell];
     });
     const hidden = { covered: 0, sleeve: 0, overexposed: 0, 'partly-out-of-view': 0 };
-    return { ...storedMaps(veins.data, cells, 0), clarity: 1, hidden, quality: 100 };
+    return { ...storedMaps(veins.data, cells), clarity: 1, hidden, quality: 100 };
   },
   dispose: () => undefined,
 };

@@ -1,6 +1,7 @@
 /** The mapper's sources, paired as the matcher aligns them: each with its own hand, and with the impostors that come nearest. */
 import type { StoredModel } from '../../src/engine/model-file.js';
 import type { SeenImage } from '../../src/engine/provenance.js';
+import { agreementOf } from '../../src/match/raw-score.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { Random } from '../../src/util/random.js';
@@ -57,7 +58,7 @@ async function paired(
         tried.map((other) => other.template),
       );
       const found = aligned.flatMap((result, k) => (result ? [{ ...result, other: tried[k].source }] : []));
-      const best = found.sort((a, b) => b.correlation - a.correlation).slice(0, kept);
+      const best = found.sort((a, b) => agreementOf(b) - agreementOf(a)).slice(0, kept);
       return best.map(({ other, warp }): Pairing => [source, other, warp]);
     },
   );

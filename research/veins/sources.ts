@@ -11,8 +11,7 @@ import { drawPlane, mapPlane, mirrored, type Plane, ramp } from '../../src/image
 import { findRidges, type Ridges } from '../../src/image/ridges.js';
 import { fusePatterns } from '../../src/match/fusion.js';
 import type { Alignment } from '../../src/match/geometric-check.js';
-import { inPlaceWarp } from '../../src/match/placement.js';
-import { inverseOf, type Warp, warpThrough } from '../../src/match/warp.js';
+import { composed, inverseOf, type Warp, warpThrough } from '../../src/match/warp.js';
 import { Random } from '../../src/util/random.js';
 import { inBytes } from '../synthetic/coverings.js';
 import { bodyAt, makeBody } from '../synthetic/body.js';
@@ -68,9 +67,9 @@ function sourceOf({ frame, image, depth, level }: Ridges, veins: Int8Array): Sou
   };
 }
 
-/** For each of the others: the warp from the first to it, and how well their vein maps then correlate. */
+/** For each of the others: the warp from the first to it, and how well their descriptors then correlate. */
 export function alignAll({ matcher }: Engine, first: Template, others: readonly Template[]): (Alignment | undefined)[] {
-  return others.map((other) => matcher.align({ ...first, quality: Infinity, toSensor: [] }, other));
+  return others.map((other) => matcher.align(first, other));
 }
 
 /** Each capture's target is the plain map of all that align with it, fused, which has little of one day's hair and noise. */
@@ -86,7 +85,7 @@ export async function realSources(engine: Engine, files: readonly string[], mirr
   const templates = captures.map(({ pattern }) => engine.matcher.template(pattern));
   const genuine = templates.flatMap((template, first) =>
     templates.flatMap((other, second): Pairing[] => {
-      const link = first < second ? engine.matcher.link(template, other) : undefined;
+      const link = first < second ? engine.matcher.link(template, other, (own) => own) : undefined;
       return link
         ? [
             [first, second, link.warp],
@@ -157,7 +156,7 @@ export function syntheticSources({ matcher, mapper }: Engine, number: number): H
   return {
     sources,
     templates: [matcher.template(patternOf(mapper.map(captures[0].ridges), { x: 0, y: 0, scale: 1 }, 0))],
-    genuine: [0, 1].map((k) => [k, 1 - k, inPlaceWarp(sources[k].spots, sources[1 - k].spots)]),
+    genuine: [0, 1].map((k) => [k, 1 - k, composed(sources[k].spots, inverseOf(sources[1 - k].spots))]),
     seen: [],
   };
 }
@@ -171,6 +170,6 @@ export function familyPairings(sources: readonly Source[]): Pairing[] {
     const [familyStart, handStart] = [FAMILY * CAPTURES, CAPTURES].map((size) => second - (second % size));
     return sources
       .slice(familyStart, handStart)
-      .map((other, k): Pairing => [familyStart + k, second, inPlaceWarp(other.spots as Warp, spots as Warp)]);
+      .map((other, k): Pairing => [familyStart + k, second, composed(other.spots as Warp, inverseOf(spots as Warp))]);
   });
 }

@@ -31,11 +31,7 @@ export type Examination = Stages | (Partial<Omit<Stages, 'refusal'>> & { readonl
 export function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' | 'mapped' | 'pattern'> {
   const ridges = findRidges(crop);
   const mapped = mapper.map(ridges);
-  return {
-    ridges,
-    mapped,
-    pattern: { ...patternOf(mapped, crop.placement, mapped.quality), hadBands: ridges.hadBands },
-  };
+  return { ridges, mapped, pattern: patternOf(mapped, crop.placement, mapped.quality) };
 }
 
 export function examine(

@@ -33,6 +33,7 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
 
   return {
     model: describeModel(model),
+    scale: { knots: model.calibration.knots },
     threads: 1,
     async extract(presentation, options) {
       const frames = framesOf(presentation);

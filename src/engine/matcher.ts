@@ -5,13 +5,13 @@ import type { NodeScores } from '../match/assignment.js';
 import { scoreOf } from '../match/calibration.js';
 import { fisherZ } from '../match/descriptor-agreement.js';
 import { fusePatterns } from '../match/fusion.js';
-import { type Alignment, checkGeometry } from '../match/geometric-check.js';
-import { rawScore } from '../match/raw-score.js';
+import { alignDensely, type Alignment, checkGeometry } from '../match/geometric-check.js';
+import { inPlaceWarp } from '../match/placement.js';
+import { type Measures, rawScore } from '../match/raw-score.js';
 import { fmrOfScore } from '../match/score.js';
-import { type Placed, sensorWarp } from '../match/placement.js';
 import { rigidAgreement, unpackSketch } from '../match/sketch.js';
 import { traitsOf } from '../match/traits.js';
-import { inverseOf, rotationOf } from '../match/warp.js';
+import { rotationOf, UNMOVED, type Warp } from '../match/warp.js';
 import { Network } from '../network/network.js';
 import { InputError, messageOf } from '../util/errors.js';
 import { calibrated, modelId, type StoredModel } from './model-file.js';
@@ -24,6 +24,11 @@ const DUMMY_HANDICAP = 4;
 /** Captures said to show one hand are fused from this score, which one impostor pair in 1,000 reaches. */
 const FUSION_SCORE = 30;
 
+/** From this score, no warp that the nodes propose would do better. */
+const SURELY_ALIGNED = 100;
+
+type Traits = Template['traits'];
+
 function handicapDummies(scores: NodeScores): NodeScores {
   const { rows, columns, logs } = scores;
   for (let row = 0; row < rows; row++) logs[row * (columns + 1) + columns] -= DUMMY_HANDICAP;
@@ -32,7 +37,7 @@ function handicapDummies(scores: NodeScores): NodeScores {
 }
 
 /** The clearer capture's nodes lead the alignment. The order is total, so a score is the same either way round. */
-function leads(a: Template, b: Template): boolean {
+export function leads(a: Template, b: Template): boolean {
   return (a.quality - b.quality || a.embedding[0] - b.embedding[0]) >= 0;
 }
 
@@ -51,19 +56,10 @@ export class Matcher {
     }
   }
 
-  template(pattern: VeinPattern & Partial<Placed>): Template {
-    const {
-      veins,
-      descriptors,
-      chance,
-      graph,
-      placement,
-      quality,
-      hadBands = false,
-      toSensor = [sensorWarp(placement)],
-    } = pattern;
+  template(pattern: VeinPattern): Template {
+    const { veins, descriptors, coarse, graph, placement, quality, repeatedPoses = 0 } = pattern;
     return {
-      ...{ veins, descriptors, chance, graph, placement, quality, hadBands, toSensor },
+      ...{ veins, descriptors, coarse, graph, placement, quality, repeatedPoses },
       modelId: this.id,
       traits: traitsOf(pattern),
       ...this.network.encode(veinInput(pattern.veins, pattern.graph)),
@@ -81,17 +77,17 @@ export class Matcher {
       .map((nearest, k) => rigidAgreement(probe.graph, unpacked[k], nearest));
   }
 
-  /** The warp and the pairs run from the leading template to the other. */
-  align(first: Template, second: Template): Alignment | undefined {
-    this.checkOwn(first, second);
-    const [a, b] = leads(first, second) ? [first, second] : [second, first];
-    return checkGeometry(a, b, handicapDummies(this.network.nodeScores(a, b)));
+  /** The warp and the pairs run from the first template to the second. */
+  align(a: Template, b: Template, guesses?: readonly Warp[]): Alignment | undefined {
+    return checkGeometry(a, b, handicapDummies(this.network.nodeScores(a, b)), guesses);
   }
 
   compare(probe: Template, reference: Template): Comparison {
-    const aligned = this.align(probe, reference);
+    this.checkOwn(probe, reference);
+    const forwards = leads(probe, reference);
+    const aligned = forwards ? this.align(probe, reference) : this.align(reference, probe);
     if (aligned === undefined) return { score: 0, fmr: 1, evidence: 0, pairs: [], rotation: 0 };
-    const [{ score, evidence }, forwards] = [this.score(aligned, probe, reference), leads(probe, reference)];
+    const { score, evidence } = this.score(aligned, probe.traits, reference.traits);
     return {
       score,
       fmr: fmrOfScore(score),
@@ -101,18 +97,23 @@ export class Matcher {
     };
   }
 
-  /** Lays one capture on another that is said to show the same hand, if they match well enough for that to be so. */
-  link(a: Template, b: Template): Link | undefined {
-    const aligned = this.align(a, b);
-    if (aligned === undefined || this.score(aligned, a, b).score < FUSION_SCORE) return undefined;
-    const { warp, likeness, area } = aligned;
-    return { warp: leads(a, b) ? warp : inverseOf(warp), agreement: fisherZ(likeness, area) };
+  /**
+   * Lays one capture on another that is said to show the same hand, if they agree well enough for that to be so. Such
+   * captures mostly align from where they lie, and then `templateOf` is not called.
+   */
+  link<Capture extends VeinPattern>(a: Capture, b: Capture, templateOf: (of: Capture) => Template): Link | undefined {
+    const guesses = [UNMOVED, inPlaceWarp(a.placement, b.placement)];
+    const scoreAt = (measures: Measures): number => this.score(measures, traitsOf(a), traitsOf(b)).score;
+    const near = { ...alignDensely(a, b, guesses), support: 0 };
+    const aligned = scoreAt(near) >= SURELY_ALIGNED ? near : this.align(templateOf(a), templateOf(b), [near.warp]);
+    if (aligned === undefined || scoreAt(aligned) < FUSION_SCORE) return undefined;
+    return { warp: aligned.warp, agreement: fisherZ(aligned.likeness, aligned.area) };
   }
 
   /** Those that do not match the anchor are left out. */
   fuse(templates: readonly Template[]): Template {
     this.checkOwn(...templates);
-    const { anchor, registered } = chooseAnchor(templates, (a, b) => this.link(a, b));
+    const { anchor, registered } = chooseAnchor(templates, (a, b) => this.link(a, b, (template) => template));
     return registered.length === 0 ? anchor : this.template(fusePatterns(anchor, registered));
   }
 
@@ -120,9 +121,9 @@ export class Matcher {
     this.network.dispose();
   }
 
-  private score(aligned: Alignment, a: Template, b: Template): Pick<Comparison, 'score' | 'evidence'> {
+  private score(measures: Measures, a: Traits, b: Traits): Pick<Comparison, 'score' | 'evidence'> {
     const { calibration } = calibrated(this.model, this.model.name);
-    const evidence = rawScore(calibration.constants, aligned, a.traits, b.traits);
+    const evidence = rawScore(calibration.level, measures, a, b);
     return { evidence, score: scoreOf(calibration, evidence) };
   }
 

@@ -8,6 +8,7 @@ async function pooledRecogniser(model: Model, workers: number): Promise<Recognis
   const { run, close } = startThreads<typeof import('./worker.js')>('src/engine/worker', workers, model);
   return {
     model: describeModel(model),
+    scale: { knots: model.calibration.knots },
     threads: workers,
     extract: (presentation, options) => run('extract', presentation, options),
     capture: (presentation, options) => run('capture', presentation, options),

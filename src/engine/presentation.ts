@@ -1,16 +1,13 @@
 /** One presentation of a hand: its frames are read, the spoiled ones dropped, and the rest checked against each other. */
 import { existsSync } from 'node:fs';
+import type { VeinPattern } from '../graph/pattern.js';
 import { decodeImage } from '../image/decode.js';
 import type { HandCrop } from '../image/hand-frame.js';
 import { checkImageSize, planeOfLevels } from '../image/levels.js';
 import type { Plane } from '../image/plane.js';
 import { areaOf } from '../image/vein-map.js';
 import { chooseAnchor, type Link } from '../match/anchor.js';
-import { fisherZ } from '../match/descriptor-agreement.js';
 import { fusePatterns } from '../match/fusion.js';
-import { bestAlignment } from '../match/geometric-check.js';
-import { inPlaceWarp, type Placed, sensorWarp } from '../match/placement.js';
-import { similarity } from '../match/warp.js';
 import { InputError, messageOf, type RefusalReason, UnusableCaptureError } from '../util/errors.js';
 import { examine, type Extractor } from './extract.js';
 import type { Matcher } from './matcher.js';
@@ -47,7 +44,7 @@ const NEAREST_FIRST: readonly RefusalReason[] = [
 const distanceFromUse = (error: Error): number =>
   error instanceof UnusableCaptureError ? NEAREST_FIRST.indexOf(error.reason) : NEAREST_FIRST.length;
 
-interface Frame extends Placed {
+interface Frame extends VeinPattern {
   readonly crop: HandCrop;
   readonly fingerprint: string;
 }
@@ -69,33 +66,17 @@ async function usableFrames(
     if (seen.has(fingerprint)) continue;
     seen.add(fingerprint);
     const { refusal, crop, pattern } = examine(image, await ready(), options);
-    if (refusal === undefined)
-      usable.push({ ...pattern, toSensor: [sensorWarp(pattern.placement)], crop, fingerprint });
+    if (refusal === undefined) usable.push({ ...pattern, crop, fingerprint });
     else faults.push(new UnusableCaptureError(refusal, typeof source === 'string' ? source : undefined));
   }
   if (usable.length > 0) return usable;
   throw faults.sort((a, b) => distanceFromUse(a) - distanceFromUse(b))[0];
 }
 
-/** Frames of one presentation lie much alike, and mostly align from where they are. Of 150,000 impostor pairs in calibration, none reached 0.5. */
-const SURELY_SAME = { likeness: 0.6, area: 0.5 };
-
-const UNMOVED = similarity([0, 0], [0, 0], 1, 0);
-
 /** Only a frame that shows this much can contradict another. Any poorer one may fail to match its own hand. */
 const TELLING = { quality: 10, area: 0.55 };
 
-const isTelling = (frame: Placed): boolean => frame.quality >= TELLING.quality && areaOf(frame) >= TELLING.area;
-
-/** A frame whose veins correlate this well with the anchor's, on the same pixels, does not contradict it. */
-const SAME_IN_PLACE = 0.6;
-
-/** The matcher refuses some such frames: one cut short and taken at the wrist, or a faint one under a sensor's marks. */
-function agreesInPlace(anchor: Placed, frame: Placed): boolean {
-  const inPlace = inPlaceWarp(frame.toSensor[0], anchor.toSensor[0]);
-  const found = bestAlignment({ ...frame, toSensor: [] }, anchor, [inPlace]);
-  return found !== undefined && found.correlation >= SAME_IN_PLACE * found.overlap;
-}
+const isTelling = (frame: VeinPattern): boolean => frame.quality >= TELLING.quality && areaOf(frame) >= TELLING.area;
 
 export interface FusedFrames {
   /** All that were fused, and how many they were. */
@@ -112,20 +93,14 @@ export async function readPresentation(
 ): Promise<FusedFrames> {
   const usable = await usableFrames(sources, ready, options);
   const { matcher } = await ready();
-  const templates = new Map<Placed, Template>();
-  const templateOf = (frame: Placed): Template =>
+  const templates = new Map<VeinPattern, Template>();
+  const templateOf = (frame: VeinPattern): Template =>
     templates.get(frame) ?? (templates.set(frame, matcher.template(frame)).get(frame) as Template);
-  function link(a: Placed, b: Placed): Link | undefined {
-    const near = bestAlignment(a, b, [UNMOVED, inPlaceWarp(a.toSensor[0], b.toSensor[0])]);
-    if (near && near.likeness >= SURELY_SAME.likeness && near.area >= SURELY_SAME.area)
-      return { warp: near.warp, agreement: fisherZ(near.likeness, near.area) };
-    return matcher.link(templateOf(a), templateOf(b));
-  }
+  const link = (a: VeinPattern, b: VeinPattern): Link | undefined => matcher.link(a, b, templateOf);
   const { anchor, registered, strays } = chooseAnchor(usable, link);
   const fused = registered.length === 0 ? anchor : fusePatterns(anchor, registered);
   // A poor frame may match only the clearer whole.
-  const contradicts = (stray: Placed): boolean =>
-    isTelling(stray) && !agreesInPlace(anchor, stray) && (fused === anchor || !link(fused, stray));
+  const contradicts = (stray: VeinPattern): boolean => isTelling(stray) && (fused === anchor || !link(fused, stray));
   if (isTelling(fused) && strays.some(contradicts)) throw new UnusableCaptureError('different-hands');
   const { crop, fingerprint } = anchor;
   return {

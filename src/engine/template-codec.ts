@@ -9,26 +9,23 @@ import type { Template } from './types.js';
 /** Five times a shipped model's template. */
 const MAX_TEMPLATE_BYTES = 2 ** 18;
 
-/** Version 0.2.0 stored no descriptors and no chance. Its galleries are checked, exported and rekeyed before a reindex. */
-const PARTS = { least: 8, most: 9 };
-
-const numbers = z.array(z.number());
+/** Earlier versions stored fewer parts and labels. Their galleries are checked, exported and rekeyed before a reindex. */
+const PARTS = { least: 8, most: 10 };
 
 const header = z.object({
   modelId: z.string(),
   quality: z.number(),
-  chance: z.number().default(0),
-  hadBands: z.boolean().optional(),
+  repeatedPoses: z.int().optional(),
   placement: z.object({ x: z.number(), y: z.number(), scale: z.number() }),
-  traits: numbers,
-  toSensor: z.array(numbers),
+  traits: z.array(z.number()),
   lengths: z.array(z.int()).min(PARTS.least).max(PARTS.most),
 });
 
 export function encodeTemplate(template: Template): Uint8Array {
   try {
-    const { embedding, graph, features, pooled, veins, descriptors, ...labels } = template;
-    const parts = [embedding, graph.x, graph.y, graph.tangent, pooled, graph.edges, features, veins, descriptors];
+    const { embedding, graph, features, pooled, veins, descriptors, coarse, ...labels } = template;
+    const { x, y, tangent, edges } = graph;
+    const parts = [embedding, x, y, tangent, pooled, edges, features, veins, descriptors, coarse];
     const lengths = parts.map((part) => part.byteLength);
     return deflateRawSync(pack(header.parse({ ...labels, lengths }), ...parts), { level: 1 });
   } catch (cause) {
@@ -43,9 +40,9 @@ export function decodeTemplate(bytes: Uint8Array): Template {
     let end = 0;
     const parts = lengths.map((length) => bytesOf(stored.body, end, (end += length)));
     const [embedding, x, y, tangent, pooled] = parts.slice(0, 5).map((part) => new Float32Array(part));
-    const [features, veins, descriptors = new Int8Array()] = parts.slice(6).map((part) => new Int8Array(part));
+    const [features, veins, descriptors, coarse] = [6, 7, 8, 9].map((at) => new Int8Array(parts[at] ?? []));
     const graph = { x, y, tangent, edges: new Uint8Array(parts[5]) };
-    return { ...labels, embedding, graph, features, pooled, veins, descriptors };
+    return { ...labels, embedding, graph, features, pooled, veins, descriptors, coarse };
   } catch (cause) {
     throw new InputError('These bytes are not a template of this version of veingraph.', { cause });
   }

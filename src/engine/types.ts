@@ -1,6 +1,7 @@
+import type { VeinPattern } from '../graph/pattern.js';
 import type { Measures } from '../image/measures.js';
 import type { Circle } from '../image/plane.js';
-import type { Placed } from '../match/placement.js';
+import type { Scale } from '../match/calibration.js';
 import type { RefusalReason } from '../util/errors.js';
 
 /** Grey levels as a camera gives them, row after row. */
@@ -51,7 +52,7 @@ export interface ModelInfo {
 }
 
 /** All that matching needs of one capture. Plain data, so it crosses threads as it is. */
-export interface Template extends Placed {
+export interface Template extends VeinPattern {
   readonly modelId: string;
   /** What tells how well the pattern agrees with impostors' by chance. */
   readonly traits: readonly number[];
@@ -98,6 +99,8 @@ export interface Comparison {
  */
 export interface Recogniser {
   readonly model: ModelInfo;
+  /** Of its scores. */
+  readonly scale: Scale;
   /** How many calls run at once. */
   readonly threads: number;
   /** Of a burst, unreadable and unusable frames are dropped and the rest are fused. The fingerprint is the anchor's. */
@@ -113,7 +116,7 @@ export interface Recogniser {
   fuse(templates: readonly Template[]): Promise<Template>;
   /** The cheap stage of a search: one uncalibrated score per sketch (see `sketchOf`), higher if more alike. */
   rank(probe: Template, sketches: readonly Uint8Array[]): Promise<number[]>;
-  /** One comparison a reference, in order. Templates of another model are an error. */
+  /** One comparison a reference, in order, with no cohort. Templates of another model are an error. */
   compare(probe: Template, references: readonly Template[]): Promise<Comparison[]>;
   close(): Promise<void>;
 }

@@ -13,7 +13,8 @@ import {
 import { blur, enlarge } from '../image/opencv.js';
 import { qualityOf } from '../image/quality.js';
 import type { Ridges } from '../image/ridges.js';
-import { confidenceOf, storedMaps, type VeinMaps } from '../image/vein-map.js';
+import { prepareDescriptors, storedMaps } from '../image/stored-maps.js';
+import { confidenceOf, type VeinMaps } from '../image/vein-map.js';
 import { scoped, type Tensor, tf } from '../network/tf.js';
 import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
@@ -74,14 +75,15 @@ export class VeinMapper implements Mapper {
     const first = this.read(ridges);
     const clear = clearOfCoverings(ridges, first);
     const reading = clear ? this.read({ ...ridges, inner: clear }) : first;
-    const { veins, cells, chance, clarity } = reading;
+    const { veins, cells, clarity } = reading;
     const confidence = enlarge(confidenceOf(cells, 1), MAP_SIDE, MAP_SIDE).data;
     for (let i = 0; i < veins.length; i++) veins[i] *= confidence[i];
     flattenDescriptors(cells);
+    prepareDescriptors(cells, ridges.weight);
     const slopes = this.mapper.weights[QUALITY_SLOPES].values;
     const expected = qualityTraits(reading).reduce((sum, trait, k) => sum + slopes[k] * trait, 0);
     return {
-      ...storedMaps(veins, cells, chance),
+      ...storedMaps(veins, cells),
       quality: qualityOf(Math.exp(expected)),
       clarity,
       hidden: reading.hidden,

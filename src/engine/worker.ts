@@ -9,7 +9,7 @@ const opening = localRecogniser(Piscina.workerData as Model);
 // A model that does not open fails each call with its reason, and not the thread.
 opening.catch(() => undefined);
 
-type Inputs<Name extends Exclude<keyof Recogniser, 'model' | 'threads'>> = Parameters<Recogniser[Name]>;
+type Inputs<Name extends Exclude<keyof Recogniser, 'model' | 'scale' | 'threads'>> = Parameters<Recogniser[Name]>;
 
 export const extract = task(async (...inputs: Inputs<'extract'>) => (await opening).extract(...inputs));
 export const capture = task(async (...inputs: Inputs<'capture'>) => (await opening).capture(...inputs));

@@ -4,7 +4,7 @@ import { buildGraph } from './build.js';
 import type { VeinGraph } from './vein-graph.js';
 
 /** Raise it with any change, to the shipped finder or vein mapper too, that alters the pattern of an image: galleries then reindex. */
-export const EXTRACTOR_VERSION = 3;
+export const EXTRACTOR_VERSION = 4;
 
 /** A hand's veins, before the graph network has seen them. */
 export interface VeinPattern extends VeinMaps {
@@ -12,14 +12,14 @@ export interface VeinPattern extends VeinMaps {
   readonly placement: Placement;
   /** From 0 (barely usable) to 100. */
   readonly quality: number;
-  /** The capture had bands or stripes, which may have left lines in the map. */
-  readonly hadBands?: boolean;
+  /** Of a fused pattern: how many of its captures lay as an earlier one did. */
+  readonly repeatedPoses?: number;
 }
 
 export function patternOf(
-  { veins, descriptors, chance }: VeinMaps,
+  { veins, descriptors, coarse }: VeinMaps,
   placement: Placement,
   quality: number,
 ): VeinPattern {
-  return { veins, descriptors, chance, graph: buildGraph(veins), placement, quality };
+  return { veins, descriptors, coarse, graph: buildGraph(veins), placement, quality };
 }

@@ -1,6 +1,6 @@
 /** Straight bands across the whole hand, as a flickering lamp and a rolling shutter make, or a sensor's columns. */
 import type { Hessian } from './line-filter.js';
-import { MAP_SIDE, MAP_STEP } from './map-grid.js';
+import { MAP_SIDE } from './map-grid.js';
 import { mapPlane, type Plane } from './plane.js';
 
 /** A band shows alike in each of this many stretches of its line; a vein seldom runs so straight. */
@@ -110,25 +110,4 @@ export function withoutBands(logs: Plane, pixels: Pixels, { angle }: Bands): Pla
     profile[k + 1] = profile[k] + middle.reduce((sum, step) => sum + step / middle.length, 0);
   });
   return mapPlane(logs, (level, i) => level - profile[lines[i]]);
-}
-
-/** The training sensor's own faint columns hold up to 0.6 of the finest detail, and those that outweigh veins over 0.8. */
-const FINE_STRIPES = 0.7;
-
-/** Whether rows or columns have gains of their own. Such stripes are too fine to be taken out, but add up to false lines. */
-export function hasFineStripes({ width, data }: Plane, pixels: Pixels): boolean {
-  return [1, width].some((step) => {
-    const [sums, counts] = [new Float32Array(MAP_SIDE), new Float32Array(MAP_SIDE)];
-    let energy = 0;
-    for (const pixel of pixels) {
-      const [x, y] = [pixel % MAP_SIDE, (pixel / MAP_SIDE) | 0];
-      const [at, line] = [MAP_STEP * (y * width + x), step === 1 ? x : y];
-      // The fourth difference, which veins are too broad to reach.
-      const detail = data[at - 2 * step] + data[at + 2 * step] - 4 * (data[at - step] + data[at + step]) + 6 * data[at];
-      sums[line] += detail;
-      counts[line]++;
-      energy += detail * detail;
-    }
-    return sums.reduce((shared, sum, line) => shared + (sum * sum) / (counts[line] || 1), 0) > FINE_STRIPES * energy;
-  });
 }

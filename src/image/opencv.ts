@@ -41,11 +41,15 @@ const removeNewHandlers = watchErrorHandlers();
 const { cv } = createRequire(import.meta.url)('opencv-wasm') as { cv: OpenCv };
 removeNewHandlers();
 
+/** As in OpenCV's `CV_MAKETYPE`. A plane with several numbers a pixel can be blurred and resized. */
+const CHANNEL_TYPE_STEP = 8;
+
 function withMats<T>(plane: Plane, work: (source: Mat, target: Mat, own: Own) => T): T {
   const owned: Owned[] = [];
   const own: Own = (thing) => (owned.push(thing), thing);
   try {
-    const source = own(new cv.Mat(plane.height, plane.width, cv.CV_32F));
+    const channels = plane.data.length / (plane.width * plane.height);
+    const source = own(new cv.Mat(plane.height, plane.width, cv.CV_32F + CHANNEL_TYPE_STEP * (channels - 1)));
     source.data32F.set(plane.data);
     return work(source, own(new cv.Mat()), own);
   } catch (error) {

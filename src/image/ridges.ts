@@ -1,5 +1,5 @@
 /** Dark lines in the hand frame, by the Hessian of the log image. */
-import { findBands, hasFineStripes, withoutBands } from './bands.js';
+import { findBands, withoutBands } from './bands.js';
 import { framePixels, type HandCrop } from './hand-frame.js';
 import { type Hessian, lineCurvature } from './line-filter.js';
 import { MAP_SIDE } from './map-grid.js';
@@ -31,9 +31,7 @@ export interface Ridges extends SkinDepth {
   readonly level: number;
   readonly hessian: Hessian;
   readonly curvature: Plane;
-  /** Bands were taken out, or fine stripes were seen. */
-  readonly hadBands: boolean;
-  /** Too much of them is left. */
+  /** Too much of the bands is left. */
   readonly banded: boolean;
 }
 
@@ -52,7 +50,6 @@ export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
   for (let i = 0; i < logs.data.length; i++) logs.data[i] = Math.log(Math.max(image.data[i], 0) + offset);
   let hessian = hessianOf(logs);
   let bands = findBands(hessian, skin.inner);
-  const hadBands = bands !== undefined || hasFineStripes(frame, skin.core);
   for (let round = 0; bands !== undefined && round < BAND_DIRECTIONS; round++) {
     logs = withoutBands(logs, skin.inner, bands);
     hessian = hessianOf(logs);
@@ -66,7 +63,6 @@ export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
     level,
     hessian,
     curvature: lineCurvature(hessian, skin.weight),
-    hadBands,
     banded: (bands?.share ?? 0) > MOST_LEFT,
   };
 }

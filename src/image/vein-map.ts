@@ -1,6 +1,6 @@
 /** The maps that comparisons work on, and how they are stored. */
 import { CELL_SIDE, HAND_RADIUS, CELL_STEP, MAP_SIDE } from './map-grid.js';
-import { clamp, type Plane } from './plane.js';
+import type { Plane } from './plane.js';
 
 /** A stored vein map holds whole numbers; this many of them make one standard deviation. */
 export const MAP_UNIT = 24;
@@ -12,41 +12,20 @@ export const MAP_UNIT = 24;
 export const DESCRIPTOR_SIZE = 6;
 export const CELL_SIZE = DESCRIPTOR_SIZE + 1;
 
-/** As stored: full confidence, and the usual length of a descriptor. */
+/** Full confidence, as it is stored. */
 export const FULL_CONFIDENCE = 127;
-const DESCRIPTOR_UNIT = 40;
 
-/** The cells of bare skin that a whole hand usually shows: its disc, and a little more. */
-export const USUAL_CELLS = 1.25 * Math.PI * (HAND_RADIUS / CELL_STEP) ** 2;
+/** The bare skin that a whole hand usually shows, in frame pixels and in cells: its disc, and a little more. */
+export const USUAL_AREA = 1.25 * Math.PI * HAND_RADIUS ** 2;
+export const USUAL_CELLS = USUAL_AREA / CELL_STEP ** 2;
 
 /** Both maps are multiplied by the confidence, so that they are 0 wherever there is no bare, well exposed skin. */
 export interface VeinMaps {
   readonly veins: Int8Array;
   /** `CELL_SIZE` numbers a cell, row after row. */
   readonly descriptors: Int8Array;
-  /** The mapper's estimate of how well impostors will agree with these descriptors, as a logarithm. */
-  readonly chance: number;
-}
-
-function inBytes(values: Float32Array, gain: number): Int8Array {
-  const bytes = new Int8Array(values.length);
-  for (let i = 0; i < bytes.length; i++) if (values[i] !== 0) bytes[i] = Math.round(clamp(gain * values[i], -127, 127));
-  return bytes;
-}
-
-/** Scales both maps to their units, over what is confident. In `cells`, full confidence is 1. */
-export function storedMaps(veins: Float32Array, cells: Float32Array, chance: number): VeinMaps {
-  let [area, veinSquares, cellSquares] = [0, 0, 0];
-  for (let i = 0; i < veins.length; i++) veinSquares += veins[i] * veins[i];
-  for (let at = 0; at < cells.length; at += CELL_SIZE) {
-    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cellSquares += cells[k] * cells[k];
-    area += cells[at + DESCRIPTOR_SIZE] ** 2;
-  }
-  const descriptors = inBytes(cells, DESCRIPTOR_UNIT * Math.sqrt(area / cellSquares));
-  for (let at = DESCRIPTOR_SIZE; at < cells.length; at += CELL_SIZE)
-    descriptors[at] = Math.round(FULL_CONFIDENCE * cells[at]);
-  const pixelsPerCell = (MAP_SIDE / CELL_SIDE) ** 2;
-  return { veins: inBytes(veins, MAP_UNIT * Math.sqrt((pixelsPerCell * area) / veinSquares)), descriptors, chance };
+  /** The same, blurred, on a grid of half the side. */
+  readonly coarse: Int8Array;
 }
 
 /** The confidence of each cell, from 0 to 1. */

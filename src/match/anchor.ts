@@ -1,6 +1,6 @@
 /** Which of one hand's captures the others are laid on. */
+import type { VeinPattern } from '../graph/pattern.js';
 import type { Registered } from './fusion.js';
-import type { Placed } from './placement.js';
 import { inverseOf, type Warp } from './warp.js';
 
 /** Two captures that show one hand: the warp from the first to the second, and how well they agree. */
@@ -20,11 +20,11 @@ export interface Anchored<Capture> {
 }
 
 /** The anchor is the capture that the others agree with most. A spoiled one can look good, but agrees with few. */
-export function chooseAnchor<Capture extends Placed>(
+export function chooseAnchor<Capture extends VeinPattern>(
   captures: readonly Capture[],
   link: (a: Capture, b: Capture) => Link | undefined,
 ): Anchored<Capture> {
-  const ranked = captures.toSorted((a, b) => b.quality - a.quality || a.chance - b.chance);
+  const ranked = captures.toSorted((a, b) => b.quality - a.quality || a.placement.x - b.placement.x);
   const links: (Link | undefined)[][] = [];
   for (const [row, candidate] of ranked.slice(0, CANDIDATES).entries()) {
     links[row] = ranked.map((other, column) => {

@@ -1,10 +1,10 @@
 /** From a raw score to a score: −10·log10 of the share of impostor pairs that reach it. */
 import { z } from 'zod';
-import { scoreConstants, SCORING_VERSION } from './raw-score.js';
+import { levelModel, SCORING_VERSION } from './raw-score.js';
 
 export const calibrationSchema = z.object({
   scoring: z.literal(SCORING_VERSION),
-  constants: scoreConstants,
+  level: levelModel,
   /** [raw score, score], both rising. Scores lie on the straight lines between them, and on the last one beyond. */
   knots: z
     .array(z.tuple([z.number(), z.number()]))
@@ -15,9 +15,17 @@ export const calibrationSchema = z.object({
 
 export type Calibration = z.infer<typeof calibrationSchema>;
 
-export function scoreOf({ knots }: Pick<Calibration, 'knots'>, raw: number): number {
+/** What turns a raw score into a score, and back. */
+export type Scale = Pick<Calibration, 'knots'>;
+
+function alongKnots({ knots }: Scale, value: number, from: 0 | 1): number {
   let k = 1;
-  while (k < knots.length - 1 && knots[k][0] < raw) k++;
-  const [[fromRaw, fromScore], [toRaw, toScore]] = [knots[k - 1], knots[k]];
-  return Math.max(0, fromScore + ((raw - fromRaw) * (toScore - fromScore)) / (toRaw - fromRaw));
+  while (k < knots.length - 1 && knots[k][from] < value) k++;
+  const [low, high] = knots.slice(k - 1);
+  const to = 1 - from;
+  return Math.max(0, low[to] + ((value - low[from]) * (high[to] - low[to])) / (high[from] - low[from]));
 }
+
+export const scoreOf = (scale: Scale, raw: number): number => alongKnots(scale, raw, 0);
+
+export const rawScoreAt = (scale: Scale, score: number): number => alongKnots(scale, score, 1);

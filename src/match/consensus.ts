@@ -33,7 +33,7 @@ const SLIDE_WEIGHT = 0.15;
 /** A warp with less than this share of the best one's support is not worth trying. */
 const LEAST_RIVALRY = 0.3;
 
-const NEARLY_RIGID = { stretch: 6, bend: 30 };
+const NEARLY_RIGID = { stretch: 6, bend: 30, inertia: 0.05 };
 
 export function weightedPair(a: VeinGraph, b: VeinGraph, pair: NodePair, weight: number): WeightedPair {
   const turn = b.tangent[pair[1]] - a.tangent[pair[0]];

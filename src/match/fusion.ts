@@ -1,15 +1,16 @@
 /** Several captures of one hand as one pattern, which shows all that any of them shows, with less noise. */
-import { patternOf } from '../graph/pattern.js';
-import { MAP_SIDE } from '../image/map-grid.js';
+import { patternOf, type VeinPattern } from '../graph/pattern.js';
+import { MAP_SIDE, toFrame, toMap } from '../image/map-grid.js';
 import { enlarge } from '../image/opencv.js';
-import { CELL_SIZE, confidenceOf, DESCRIPTOR_SIZE, FULL_CONFIDENCE, storedMaps } from '../image/vein-map.js';
-import { warpMap } from './agreement.js';
+import { drawPlane } from '../image/plane.js';
+import { storedMaps } from '../image/stored-maps.js';
+import { CELL_SIZE, confidenceOf, DESCRIPTOR_SIZE, FULL_CONFIDENCE, veinAt } from '../image/vein-map.js';
 import { CELL_COUNT, warpCells } from './descriptor-agreement.js';
-import type { Placed } from './placement.js';
-import { applyWarp, type Warp, warpThrough } from './warp.js';
+import { repeatedPoses } from './placement.js';
+import { applyWarp, UNMOVED, type Warp } from './warp.js';
 
 export interface Registered {
-  readonly pattern: Placed;
+  readonly pattern: VeinPattern;
   /** From the anchor's frame to this pattern's. */
   readonly warp: Warp;
 }
@@ -17,15 +18,22 @@ export interface Registered {
 /** Keeps a capture of quality 0 from counting for nothing where no other shows the skin. */
 const QUALITY_OFFSET = 5;
 
+/** Lays a vein map on another grid, as if the hand had lain so. */
+export function warpVeins(veins: Int8Array, warp: Warp): Float32Array {
+  return drawPlane(MAP_SIDE, MAP_SIDE, (column, row) => {
+    const landed = applyWarp(warp, toFrame(column), toFrame(row));
+    return veinAt(veins, toMap(landed[0]), toMap(landed[1]));
+  }).data;
+}
+
 function laid({ pattern, warp }: Registered): { veins: Float32Array; cells: Float32Array } {
-  const [veins, cells] = [new Float32Array(MAP_SIDE * MAP_SIDE), new Float32Array(CELL_COUNT * CELL_SIZE)];
-  warpMap(undefined, pattern.veins, warp, veins);
+  const cells = new Float32Array(CELL_COUNT * CELL_SIZE);
   warpCells(pattern.descriptors, warp, cells);
-  return { veins, cells };
+  return { veins: warpVeins(pattern.veins, warp), cells };
 }
 
 /** At each place, the mean of the captures by their quality and their confidence there, in the anchor's frame. */
-export function fusePatterns(anchor: Placed, others: readonly Registered[]): Placed {
+export function fusePatterns(anchor: VeinPattern, others: readonly Registered[]): VeinPattern {
   const patterns = [anchor, ...others.map(({ pattern }) => pattern)];
   const layers = [
     { veins: new Float32Array(anchor.veins), cells: new Float32Array(anchor.descriptors) },
@@ -33,14 +41,13 @@ export function fusePatterns(anchor: Placed, others: readonly Registered[]): Pla
   ];
   const [veins, cells] = [layers[0].veins, layers[0].cells].map(({ length }) => new Float32Array(length));
   const most = confidenceOf(cells);
-  let [chance, total] = [0, 0];
+  let total = 0;
   layers.forEach((layer, k) => {
     const weight = patterns[k].quality + QUALITY_OFFSET;
     for (let i = 0; i < veins.length; i++) veins[i] += weight * layer.veins[i];
     for (let i = 0; i < cells.length; i++) cells[i] += weight * layer.cells[i];
     for (let cell = 0; cell < CELL_COUNT; cell++)
       most.data[cell] = Math.max(most.data[cell], layer.cells[cell * CELL_SIZE + DESCRIPTOR_SIZE] / FULL_CONFIDENCE);
-    chance += weight * patterns[k].chance;
     total += weight;
   });
   // Dividing by the summed confidence gives the mean, and the greatest confidence then fades it as in a single capture.
@@ -52,12 +59,9 @@ export function fusePatterns(anchor: Placed, others: readonly Registered[]): Pla
   }
   const fine = enlarge(gains, MAP_SIDE, MAP_SIDE).data;
   for (let i = 0; i < veins.length; i++) veins[i] *= fine[i];
-  const onSensor = others.flatMap(({ pattern, warp }) =>
-    pattern.toSensor.map((onward) => warpThrough((point) => applyWarp(onward, ...applyWarp(warp, ...point)))),
-  );
+  const poses = [{ pattern: anchor, warp: UNMOVED }, ...others].map(({ pattern, warp }) => ({ ...pattern, warp }));
   return {
-    ...patternOf(storedMaps(veins, cells, chance / total), anchor.placement, anchor.quality),
-    hadBands: patterns.some(({ hadBands }) => hadBands),
-    toSensor: [...anchor.toSensor, ...onSensor],
+    ...patternOf(storedMaps(veins, cells), anchor.placement, anchor.quality),
+    repeatedPoses: repeatedPoses(poses),
   };
 }

@@ -1,13 +1,11 @@
-/** From node scores to measurements: assign the nodes, find the warps that they agree on, and compare the veins. */
-import { CELL_SIZE, FULL_CONFIDENCE } from '../image/vein-map.js';
-import { agreementOf } from './agreement.js';
+/** From node scores to measurements: the assigned nodes propose warps, and the descriptors refine and score them. */
+import type { VeinPattern } from '../graph/pattern.js';
+import type { VeinMaps } from '../image/vein-map.js';
 import { matchNodes, type NodePair, type NodeScores } from './assignment.js';
-import { consensusWarps, inliersOf, weightedPair, type WeightedPair } from './consensus.js';
-import { CELL_COUNT, correlateCells, warpCells } from './descriptor-agreement.js';
+import { consensusWarps, inliersOf, weightedPair } from './consensus.js';
+import { type Aligned, refineWarp } from './dense-alignment.js';
+import { fisherZ } from './descriptor-agreement.js';
 import type { Measures } from './raw-score.js';
-import { refinedWarps } from './refine.js';
-import type { Placed } from './placement.js';
-import { ownShare } from './sensor-marks.js';
 import type { Warp } from './warp.js';
 
 export interface Alignment extends Measures {
@@ -20,38 +18,42 @@ export interface Alignment extends Measures {
 /** In a poor capture the true warp is not always the best supported one. */
 const WARPS_TRIED = 3;
 
-/** The second pattern's descriptors on the first one's grid. Reused, because a comparison must not cost allocations. */
-const warped = new Float32Array(CELL_COUNT * CELL_SIZE);
+/** Steps on the coarse copies for every warp, and then for the best; and steps on the descriptors themselves. */
+const STEPS = { trial: 2, coarse: 2, fine: 4 };
 
-/** Refines the rough warps and measures the one that fits best. If the sensor's marks may be why, the next is tried too. */
-export function bestAlignment(
-  a: Placed,
-  b: Placed,
-  rough: readonly Warp[],
-  assigned: readonly WeightedPair[] = [],
-): Alignment | undefined {
-  let best: Alignment | undefined;
-  for (const warp of refinedWarps(a.graph, b.veins, rough)) {
-    const agreement = agreementOf(a.veins, b.veins, warp);
-    const [{ correlation, overlap, crosswise }, kept] = [agreement, ownShare(a, b, warp, agreement)];
-    if (best === undefined || kept * correlation > best.correlation) {
-      const inliers = inliersOf(assigned, warp);
-      const support = kept * kept * inliers.reduce((sum, { weight }) => sum + weight, 0);
-      const pairs = inliers.map(({ pair }) => pair);
-      warpCells(b.descriptors, warp, warped, a.descriptors);
-      const { likeness, area } = correlateCells(a.descriptors, warped, FULL_CONFIDENCE);
-      const own = { correlation: kept * correlation, crosswise: kept * crosswise, likeness: kept * likeness };
-      best = { ...own, overlap, area, support, warp, pairs };
-    }
-    if (kept === 1) break;
-  }
-  return best;
+/** Over nine impostors in ten agree less than this on the coarse copies, and no pair that went on to match. */
+const LEAST_PROMISE = 0.35;
+
+/** Of their correlation on the coarse copies, such pairs keep about this share on the descriptors themselves. */
+const COARSE_SHARE = 0.67;
+
+const promiseOf = ({ likeness, area }: Aligned): number => fisherZ(likeness, area);
+
+/** Refines the rough warps, of which there is at least one, and measures the one that fits best. */
+export function alignDensely(a: VeinMaps, b: VeinMaps, rough: readonly Warp[]): Aligned {
+  const [best] = rough
+    .map((warp) => refineWarp(a.coarse, b.coarse, warp, STEPS.trial))
+    .sort((p, q) => promiseOf(q) - promiseOf(p));
+  const coarse = refineWarp(a.coarse, b.coarse, best.warp, STEPS.coarse);
+  return promiseOf(coarse) < LEAST_PROMISE
+    ? { ...coarse, likeness: COARSE_SHARE * coarse.likeness }
+    : refineWarp(a.descriptors, b.descriptors, coarse.warp, STEPS.fine);
 }
 
-/** Undefined if the nodes agree on no warp. */
-export function checkGeometry(a: Placed, b: Placed, scores: NodeScores): Alignment | undefined {
+/** `guesses` are tried beside the warps that the nodes agree on. Undefined if there is no warp to try. */
+export function checkGeometry(
+  a: VeinPattern,
+  b: VeinPattern,
+  scores: NodeScores,
+  guesses: readonly Warp[] = [],
+): Alignment | undefined {
   const assigned = matchNodes(scores).map((pair) =>
     weightedPair(a.graph, b.graph, pair, Math.exp(scores.logs[pair[0] * (scores.columns + 1) + pair[1]])),
   );
-  return bestAlignment(a, b, consensusWarps(b.graph, assigned, WARPS_TRIED), assigned);
+  const rough = [...consensusWarps(b.graph, assigned, WARPS_TRIED), ...guesses];
+  if (rough.length === 0) return undefined;
+  const aligned = alignDensely(a, b, rough);
+  const inliers = inliersOf(assigned, aligned.warp);
+  const support = inliers.reduce((sum, { weight }) => sum + weight, 0);
+  return { ...aligned, support, pairs: inliers.map(({ pair }) => pair) };
 }

@@ -4,50 +4,48 @@ import { type DescriptorAgreement, fisherZ } from './descriptor-agreement.js';
 import { TRAIT_COUNT } from './traits.js';
 
 /** Raise it with any change that alters the raw score of two images: older calibrations are then refused. */
-export const SCORING_VERSION = 3;
+export const SCORING_VERSION = 4;
 
-export const scoreConstants = z.object({
-  /** The weights of the vein maps' agreement, of their crosswise agreement, and of the matched nodes' confidence. */
-  veins: z.number(),
-  crosswise: z.number(),
-  support: z.number(),
-  /** A linear model of a pattern's share in the logarithm of what its best impostors reach. */
-  chance: z.object({ intercept: z.number(), slopes: z.array(z.number()).length(TRAIT_COUNT), least: z.number() }),
+/** A linear model of the logarithm of a pattern's level: how well its better impostors usually agree with it. */
+export const levelModel = z.object({
+  intercept: z.number(),
+  slopes: z.array(z.number()).length(TRAIT_COUNT),
+  least: z.number(),
 });
 
-export type ScoreConstants = z.infer<typeof scoreConstants>;
+export type LevelModel = z.infer<typeof levelModel>;
 
-/** What the geometric check measures, after the sensor's own marks are taken off. */
+/** What the geometric check measures. */
 export interface Measures extends DescriptorAgreement {
-  readonly correlation: number;
-  readonly overlap: number;
-  readonly crosswise: number;
+  /** The matcher's confidence, summed over the node pairs that the warp bears out. */
   readonly support: number;
 }
 
-/** (descriptors + w₁·veins + w₂·crosswise) · (1 + w₃·support), the first two being Fisher's z of their correlations. */
-export function agreementScore(weights: Omit<ScoreConstants, 'chance'>, measures: Measures): number {
-  const { likeness, area, correlation, overlap, crosswise, support } = measures;
-  const ofVeins = weights.veins * fisherZ(correlation / overlap, overlap) + weights.crosswise * crosswise;
-  return Math.max(0, fisherZ(likeness, area) + ofVeins) * (1 + weights.support * support);
-}
+/**
+ * The nearest impostors have a support of about 3, and weak genuine pairs about 10. With more weight, impostors' scores
+ * would fall off more slowly than the exponential tail that is fitted.
+ */
+const SUPPORT_WEIGHT = 0.05;
 
-/** A warp lays two broad veins on almost any other two. Calibration has few such hands, so the last trait has this slope too. */
-const SPARSENESS_SLOPE = 1.3;
+/** Fisher's z of the descriptors' correlation · √area · (1 + weight · support). */
+export function agreementOf({ likeness, area, support }: Measures): number {
+  return Math.max(0, fisherZ(likeness, area)) * (1 + SUPPORT_WEIGHT * support);
+}
 
 /** No pattern is taken to be rarer than the rarest that the model was fitted on. */
-export function chanceLevel({ intercept, slopes, least }: ScoreConstants['chance'], traits: readonly number[]): number {
-  const fitted = traits.reduce((sum, trait, k) => sum + slopes[k] * trait, intercept);
-  return Math.max(least, fitted) + SPARSENESS_SLOPE * traits[TRAIT_COUNT - 1];
+export function logLevel({ intercept, slopes, least }: LevelModel, traits: readonly number[]): number {
+  return Math.max(
+    least,
+    traits.reduce((sum, trait, k) => sum + slopes[k] * trait, intercept),
+  );
 }
 
-/** The agreement, in units of what one impostor pair in fifty reaches with patterns like these two. */
+/** The agreement over the geometric mean of the two patterns' levels. */
 export function rawScore(
-  constants: ScoreConstants,
+  level: LevelModel,
   measures: Measures,
   traits: readonly number[],
   otherTraits: readonly number[],
 ): number {
-  const { chance } = constants;
-  return agreementScore(constants, measures) / Math.exp(chanceLevel(chance, traits) + chanceLevel(chance, otherTraits));
+  return agreementOf(measures) / Math.exp((logLevel(level, traits) + logLevel(level, otherTraits)) / 2);
 }

@@ -5,7 +5,15 @@ import type { Point } from '../image/plane.js';
 /** Coefficients of (1, u, v, u², uv, v²) for x and then for y, in pixels; u and v are in radii from the centre. */
 export type Warp = readonly number[];
 
-const TERMS = 6;
+/** The powers of u and v in a term. */
+interface Term {
+  readonly u: number;
+  readonly v: number;
+}
+
+const POWERS = [[0, 0], [1, 0], [0, 1], [2, 0], [1, 1], [0, 2]].map(([u, v]): Term => ({ u, v })); // prettier-ignore
+
+const TERMS = POWERS.length;
 const UNKNOWNS = 2 * TERMS;
 
 export const inRadii = (coordinate: number): number => (coordinate - FRAME_CENTRE) / HAND_RADIUS;
@@ -24,6 +32,8 @@ export function similarity(from: Point, to: Point, real: number, imaginary: numb
   const [a, b, u, v] = [real * HAND_RADIUS, imaginary * HAND_RADIUS, inRadii(from[0]), inRadii(from[1])];
   return [to[0] - a * u + b * v, a, -b, 0, 0, 0, to[1] - b * u - a * v, b, a, 0, 0, 0];
 }
+
+export const UNMOVED = similarity([0, 0], [0, 0], 1, 0);
 
 export const rotationOf = (w: Warp): number => Math.atan2(w[7] - w[2], w[1] + w[8]);
 export const scaleOf = (w: Warp): number => Math.hypot(w[7] - w[2], w[1] + w[8]) / (2 * HAND_RADIUS);
@@ -44,14 +54,13 @@ function solve(matrix: number[], values: number[]): Warp {
   return values;
 }
 
-/** How many constraints' worth of pull hold a fit to a similarity: against stretch and shear, and against bending. */
+/** What holds a fit to a similarity, against stretch and shear and against bending, in the units of its constraints. */
 export interface Stiffness {
   readonly stretch: number;
   readonly bend: number;
+  /** Keeps directions that no constraint fixes, as along parallel veins, where the last warp had them. */
+  readonly inertia: number;
 }
-
-/** Keeps directions that no constraint fixes, as along parallel veins, where the last warp had them. */
-const INERTIA = 0.05;
 
 const basis = new Float64Array(UNKNOWNS);
 
@@ -60,10 +69,10 @@ export class WarpFit {
   private readonly matrix = new Array<number>(UNKNOWNS * UNKNOWNS).fill(0);
   private readonly values: number[];
 
-  constructor(previous: Warp, { stretch, bend }: Stiffness) {
+  constructor(previous: Warp, { stretch, bend, inertia }: Stiffness) {
     const { matrix } = this;
-    this.values = previous.map((coefficient) => INERTIA * coefficient);
-    for (let k = 0; k < UNKNOWNS; k++) matrix[k * UNKNOWNS + k] = INERTIA + (k % TERMS > 2 ? bend : 0);
+    this.values = previous.map((coefficient) => inertia * coefficient);
+    for (let k = 0; k < UNKNOWNS; k++) matrix[k * UNKNOWNS + k] = inertia + (k % TERMS > 2 ? bend : 0);
     // A similarity has w1 = w8 and w2 = −w7.
     for (const k of [1, 2, 7, 8]) matrix[k * UNKNOWNS + k] += stretch;
     matrix[1 * UNKNOWNS + 8] -= stretch;
@@ -91,6 +100,26 @@ export class WarpFit {
     }
   }
 
+  /**
+   * Adds a gain that is quadratic about a warp. It has a slope for each axis, 0 or 1, and term, and a curvature for each
+   * sum of two axes and two terms.
+   */
+  addQuadratic(
+    about: Warp,
+    slope: (axis: number, term: Term) => number,
+    curvature: (axes: number, first: Term, second: Term) => number,
+  ): void {
+    for (let row = 0; row < UNKNOWNS; row++) {
+      const axis = Number(row >= TERMS);
+      this.values[row] += slope(axis, POWERS[row % TERMS]);
+      for (let k = 0; k < UNKNOWNS; k++) {
+        const entry = curvature(axis + Number(k >= TERMS), POWERS[row % TERMS], POWERS[k % TERMS]);
+        this.matrix[row * UNKNOWNS + k] += entry;
+        this.values[row] += entry * about[k];
+      }
+    }
+  }
+
   solve(): Warp {
     return solve(this.matrix, this.values);
   }
@@ -98,16 +127,13 @@ export class WarpFit {
 
 const GRID = [-1, -0.5, 0, 0.5, 1].map((radii) => FRAME_CENTRE + radii * HAND_RADIUS);
 
-/** Outweighs the inertia of a fit by far. */
-const BINDING = 1000;
-
 const GRID_POINTS = GRID.flatMap((x) => GRID.map((y): Point => [x, y]));
 
 function warpBetween(pairs: readonly (readonly [from: Point, to: Point])[]): Warp {
-  const fit = new WarpFit(new Array(UNKNOWNS).fill(0), { stretch: 0, bend: 0 });
+  const fit = new WarpFit(new Array(UNKNOWNS).fill(0), { stretch: 0, bend: 0, inertia: 0 });
   for (const [from, to] of pairs) {
-    fit.add(...from, ...to, 1, 0, BINDING);
-    fit.add(...from, ...to, 0, 1, BINDING);
+    fit.add(...from, ...to, 1, 0, 1);
+    fit.add(...from, ...to, 0, 1, 1);
   }
   return fit.solve();
 }
@@ -115,6 +141,11 @@ function warpBetween(pairs: readonly (readonly [from: Point, to: Point])[]): War
 /** The warp that comes nearest to any smooth map of the frame. */
 export function warpThrough(map: (point: Point) => Point): Warp {
   return warpBetween(GRID_POINTS.map((point) => [point, map(point)]));
+}
+
+/** One warp after another. */
+export function composed(...warps: Warp[]): Warp {
+  return warpThrough((start) => warps.reduce<Point>((point, warp) => applyWarp(warp, ...point), start));
 }
 
 export function inverseOf(warp: Warp): Warp {

@@ -17,6 +17,8 @@ export const CAPTURE_ADVICE = {
   blurred: 'The image is blurred. Hold the hand still, and check the focus.',
   flicker: 'Bands from a flickering light hide the veins. Use a steady light, or shade the sensor from the lamp.',
   'different-hands': 'The frames show different hands. Present one hand, and keep it in view.',
+  'shared-pattern':
+    'The capture resembles many hands. Keep shadows off the hand, clean the glass, and take off any glove or stamp.',
   'low-quality': 'The capture is not clear enough to enrol. Make a fist, hold it still and move it closer.',
   'too-noisy': 'Noise hides any veins. Check that a hand is in view, add light and lower the gain.',
   'no-veins': 'No veins are visible. Take off any glove, use near-infrared light, check the focus and warm the hand.',

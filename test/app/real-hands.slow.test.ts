@@ -85,6 +85,21 @@ describe.skipIf(!hasRealData)('on real hands', () => {
     expect(matches.slice(40)).toEqual(Array(20).fill(null));
   });
 
+  it("matches every test person's burst against references of three and of four samples", async () => {
+    const [references, probes] = await Promise.all(
+      ['references', 'probes'].map(async (name) => (await readDataset(dataPath(`dorsal/test-${name}.csv`))).rows),
+    );
+    const leftOf = (rows, person) => rows.filter(({ subject, hand }) => subject === person && hand === 'left');
+    const lowest = [...new Set(probes.map(({ subject }) => subject))].map(async (person) => {
+      const samples = await Promise.all(leftOf(references, person).map(({ path }) => engine.extract(path)));
+      const fused = [3, 4].map((count) => engine.fuse(samples.slice(0, count).map(({ template }) => template)));
+      const burst = await engine.extract(leftOf(probes, person).map(({ path }) => path));
+      return Math.min(...(await full(burst.template, await Promise.all(fused))));
+    });
+    expect(lowest).toHaveLength(38);
+    expect(Math.min(...(await Promise.all(lowest)))).toBeGreaterThanOrEqual(50);
+  });
+
   it('matches one capture in every format', async () => {
     const files = readdirSync(dataPath('formats'));
     expect(files).toHaveLength(12);

@@ -1,12 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { compareImages, openRecogniser, readDataset } from '../../app/index.js';
+import { planExperiment } from '../../research/evaluation/experiment/experiment.js';
+import { ScoreSet } from '../../research/evaluation/scores/score-set.js';
+import { Scorer } from '../../research/evaluation/scoring/scoring.js';
+import { ratesOf } from '../../research/evaluation/statistics/rates.js';
 import { dataPath, hasRealData } from '../support/data.js';
 
 const THRESHOLD = 50;
-
-/** Where each capture has lost another part to clipping, too little is left in common. */
-const KNOWN_FAILURES = ['glare'];
 
 describe.skipIf(!hasRealData)('real hands in scenes', () => {
   let engine;
@@ -27,27 +28,21 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     return (await Promise.all(read)).flat();
   }
 
-  /** Of each pair that matches, whether it is genuine. */
-  async function matchesIn(scene) {
-    const [references, probes] = await Promise.all(
-      ['references', 'probes'].map((name) => usable(`scenes/${scene}/${name}.csv`)),
+  async function ratesIn(scene) {
+    const [references, probes] = ['references', 'probes'].map((name) => dataPath(`scenes/${scene}/${name}.csv`));
+    const scorer = new Scorer(engine, { remembers: true });
+    const alone = await scorer.scoreAlone((await planExperiment({ references, probes }, 1)).set, 'full');
+    // The cohort only lowers, so the pairs that fail already need none.
+    const passing = new ScoreSet(
+      alone.images,
+      alone.probes,
+      alone.references,
+      alone.scores.map((score) => (score < THRESHOLD ? 0 : score)),
     );
-    const matched = [];
-    for (const probe of probes) {
-      const comparisons = await engine.compare(
-        probe.template,
-        references.map(({ template }) => template),
-      );
-      matched.push(
-        ...references
-          .filter((_, k) => comparisons[k].score >= THRESHOLD)
-          .map(({ subject }) => subject === probe.subject),
-      );
-    }
-    return matched;
+    return { alone: ratesOf(alone.trials()), after: ratesOf((await scorer.withCohorts(passing)).trials()) };
   }
 
-  describe.each([
+  it.each([
     ['border', 39],
     ['light', 39],
     ['textured', 37],
@@ -60,15 +55,31 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     ['new-ink', 34],
     ['glare', 39],
     ['sleeves', 39],
-  ])('%s', (scene, least) => {
-    let matched;
-    beforeAll(async () => (matched = await matchesIn(scene)));
+    ['rolled', 38],
+  ])(
+    '%s has no false match even with no cohort, and with one at least %i of 40 genuine pairs match',
+    async (scene, least) => {
+      const { alone, after } = await ratesIn(scene);
+      expect(alone.falseMatches(THRESHOLD)).toBe(0);
+      expect(40 - after.falseNonMatches(THRESHOLD)).toBeGreaterThanOrEqual(least);
+    },
+  );
 
-    it('has no false match', () => expect(matched).not.toContain(false));
+  it.each([
+    ['blind', 15],
+    ['mesh', 10],
+    ['knitted-gloves', 0],
+  ])('%s has no false match after the cohort, and at least %i of 40 genuine pairs match', async (scene, least) => {
+    const { after } = await ratesIn(scene);
+    expect(after.falseMatches(THRESHOLD)).toBe(0);
+    expect(40 - after.falseNonMatches(THRESHOLD)).toBeGreaterThanOrEqual(least);
+  });
 
-    (KNOWN_FAILURES.includes(scene) ? it.fails : it)(`matches at least ${least} of 40 genuine pairs`, () =>
-      expect(matched.length).toBeGreaterThanOrEqual(least),
-    );
+  it('matches the settling and the sharp frame of a burst against a reference of three samples', async () => {
+    const samples = [1, 2, 3].map((k) => engine.extract(dataPath(`dorsal/images/person_002_db1_L${k}.png`)));
+    const enrolled = await engine.fuse((await Promise.all(samples)).map(({ template }) => template));
+    const burst = await engine.extract(['4-settling', '5-sharp'].map((name) => dataPath(`bursts/p002/${name}.jpg`)));
+    expect((await engine.compare(burst.template, [enrolled]))[0].score).toBeGreaterThan(76);
   });
 
   it('refuses every glove', async () => {

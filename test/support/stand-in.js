@@ -9,17 +9,20 @@ export const IMPOSTOR = 20;
 
 /**
  * `score` caps what this capture scores against its own hand; it also scores against the hand `alsoLike`. Its
- * embedding lies near that of the hand `near`.
+ * embedding lies near that of the hand `near`. Two captures of any hands score the lesser of their `pattern`s.
  */
-export const image = (hand, shot = 0, { score = GENUINE, alsoLike = -1, quality = 80.5, near = hand } = {}) =>
-  Buffer.from(JSON.stringify({ marker: 'stand-in pixels', hand, shot, score, alsoLike, quality, near }));
+export const image = (
+  hand,
+  shot = 0,
+  { score = GENUINE, alsoLike = -1, quality = 80.5, near = hand, pattern = 0 } = {},
+) => Buffer.from(JSON.stringify({ marker: 'stand-in pixels', hand, shot, score, alsoLike, quality, near, pattern }));
 
 const noise = (length, key) => createHash('shake256', { outputLength: length }).update(key).digest();
 
-function agreement([hand, score, alsoLike], [otherHand, otherScore]) {
+function agreement([hand, score, alsoLike, pattern], [otherHand, otherScore, , otherPattern]) {
   return hand === otherHand || alsoLike === otherHand
     ? Math.min(score, otherScore)
-    : IMPOSTOR - ((hand + otherHand) % 7);
+    : Math.max(IMPOSTOR - ((hand + otherHand) % 7), Math.min(pattern, otherPattern));
 }
 
 function unit(direction) {
@@ -28,28 +31,27 @@ function unit(direction) {
 }
 
 /** The numbers that are compared, as a template's graph and as its features, with which a sketch ends. */
-function identity(hand, score, alsoLike) {
-  const x = Float32Array.of(hand, score, alsoLike);
+function identity(hand, score, alsoLike, pattern = 0) {
+  const x = Float32Array.of(hand, score, alsoLike, pattern);
   return { graph: { x, y: x, tangent: x, edges: Uint8Array.of(0, 1) }, features: new Int8Array(x.slice().buffer) };
 }
 
 /** `bulk` is the size of a sample and of a template, as the real ones have about 12,000 bytes. */
 export function standIn({ id = 'a1', embeddingSize = 32, bulk = 64 } = {}) {
   const restore = async (sample) => {
-    const { hand, shot, score, alsoLike, quality, near } = JSON.parse(
+    const { hand, shot, score, alsoLike, quality, near, pattern } = JSON.parse(
       Buffer.from(sample.subarray(0, -bulk)).toString(),
     );
     const [base, jitter] = [noise(embeddingSize, `${id} ${near}`), noise(embeddingSize, `${id} ${hand} ${shot}`)];
     return {
       modelId: id,
       quality,
-      chance: 0,
       descriptors: new Int8Array(0),
       traits: [],
-      toSensor: [],
+      coarse: new Int8Array(0),
       placement: { x: 0, y: 0, scale: 1 },
       embedding: unit(Float32Array.from(base, (value, i) => value - 127.5 + 0.2 * (jitter[i] - 127.5))),
-      ...identity(hand, score, alsoLike),
+      ...identity(hand, score, alsoLike, pattern),
       pooled: new Float32Array(1),
       veins: Int8Array.from(noise(bulk, `veins ${hand} ${shot}`)),
     };
@@ -72,6 +74,8 @@ export function standIn({ id = 'a1', embeddingSize = 32, bulk = 64 } = {}) {
       trainedOn,
       calibratedOn: trainedOn,
     },
+    // As with the shipped model, the level of usual impostors is a raw score of 1, and the threshold about twice that.
+    scale: { knots: [[0, 0], [1, IMPOSTOR], [2, 50]] }, // prettier-ignore
     threads: 2,
     capture,
     extract: capture,

@@ -29,6 +29,7 @@ interface DecisionFlags extends GalleryFlags {
 
 const DENIALS: Record<DenialReason, string> = {
   'different-hands': 'the frames show different hands',
+  'shared-pattern': 'the capture resembles many hands; look for shadows, dirt on the glass, or gloves',
   suspended: 'the subject is suspended',
   expired: "the subject's end date has passed",
   'not-started': "the subject's start date has not come",

@@ -28,7 +28,7 @@ interface EnrollFlags extends GalleryFlags, RowFlags {
   readonly minQuality: number;
 }
 
-const FORCEABLE = ['duplicate', 'disagrees', 'similar-name', 'conflicting-details'];
+const FORCEABLE = ['duplicate', 'shared-pattern', 'disagrees', 'similar-name', 'conflicting-details'];
 
 /** Whether the hands that were enrolled have enough samples. */
 function advice(stored: readonly Enrolment[]): string[] {

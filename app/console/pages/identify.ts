@@ -10,8 +10,8 @@ import { handWords, oneIn, sideWords } from '../words.js';
 
 const CANDIDATES = 3;
 
-function verdict({ match, ambiguous, candidates, reason }: Identification, { fpir }: Status): HTMLElement {
-  if (reason) return barred(reason, candidates.at(0)?.subject);
+function verdict({ match, ambiguous, candidates, reason, advice }: Identification, { fpir }: Status): HTMLElement {
+  if (reason) return barred(reason, advice, candidates.at(0)?.subject);
   if (match !== null) {
     const certainty = `The threshold is set so that at most ${oneIn(fpir)} searches for someone who is not enrolled finds a match.`;
     return notice(

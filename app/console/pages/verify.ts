@@ -15,13 +15,13 @@ const waiting = (): HTMLElement => emptyState('verify', 'No decision yet', 'Give
 
 async function verify(name: string, capture: Capture, { fmr }: Status): Promise<Child[]> {
   const result = await askDecision<Verification>(`${SUBJECT}/verify`, { subject: name }, capture);
-  const { match, subject, hand, score, reason, lockedUntil } = result;
+  const { match, subject, hand, score, reason, advice, lockedUntil } = result;
   const certainty = `The threshold is set so that at most ${oneIn(fmr)} other hands passes.`;
   const verdict = match
     ? notice('good', ['This is ', nameOf(subject)], [`Their enrolled ${handWords(hand)} matches. ${certainty}`])
     : notice('bad', ['No match'], ['This is not a hand that ', nameOf(subject), ' has enrolled.']);
   return [
-    reason ? barred(reason, subject) : verdict,
+    reason ? barred(reason, advice, subject) : verdict,
     lockedUntil &&
       notice('warn', [nameOf(subject), ' is now locked'], ['Until ', timeOf(lockedUntil), `. ${LIFT_A_LOCK}`]),
     ...grounds(result, score, [nameOf(subject), `, enrolled ${handWords(hand)}`]),

@@ -77,8 +77,9 @@ const explanation = z.object({
 
 const denial = z.enum([...standing.exclude(['active']).options, 'wrong-clock', 'not-in-group']);
 
+const remedy = z.string().optional().describe('With the reason shared-pattern: what to change at the sensor.');
 const reason = z
-  .enum(['different-hands', ...denial.options])
+  .enum(['different-hands', 'shared-pattern', ...denial.options])
   .optional()
   .describe('Why there is no match, where a low score is not the cause.');
 
@@ -90,6 +91,7 @@ export const verification = comparison.extend({
   quality,
   frames,
   reason,
+  advice: remedy,
   lockedUntil: time.optional().describe('Only if this failure has locked the name.'),
   explanation: explanation.optional(),
 });
@@ -104,6 +106,7 @@ export const identification = z.object({
   quality,
   frames,
   reason,
+  advice: remedy,
   explanation: explanation.optional(),
 });
 
@@ -119,7 +122,11 @@ export const verificationForTerminal = verification
   .describe('What a terminal key gets.');
 export const identificationForTerminal = identification
   .pick({ match: true })
-  .extend({ frames: framesForTerminal, reason: z.literal('different-hands').optional() })
+  .extend({
+    frames: framesForTerminal,
+    reason: z.enum(['different-hands', 'shared-pattern']).optional(),
+    advice: remedy,
+  })
   .describe('What a terminal key gets.');
 
 export const enrolment = z.object({

@@ -54,6 +54,15 @@ export class ScoreSet {
     return this.handOf[this.probes[pair]] === this.handOf[this.references[pair]];
   }
 
+  /** The pairs in their order, in runs of one probe and at most this size. */
+  *batches(size: number): Generator<number[]> {
+    for (let pair = 0; pair < this.length;) {
+      const batch = [pair++];
+      while (batch.length < size && this.probes[pair] === this.probes[batch[0]]) batch.push(pair++);
+      yield batch;
+    }
+  }
+
   trials(include: (pair: number) => boolean = () => true): Trials {
     const { scores, probes, references, personOf } = this;
     return (visit) => {

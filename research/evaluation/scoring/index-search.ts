@@ -30,8 +30,8 @@ const NOTHING: Found = { candidates: [], match: null, anyPassed: false };
 
 /** The gallery gets numbers for names, and no pictures. */
 class Searcher {
-  private readonly imageOfSample = new Map<number, number>();
-  private readonly imagesOfHand = new Map<string, number[]>();
+  private readonly sampleOfImage = new Map<number, number>();
+  private readonly imageOfHand = new Map<string, number>();
   private readonly enrolledHands: Set<number>;
 
   constructor(
@@ -57,9 +57,8 @@ class Searcher {
       entries.map(({ item }) => item),
     );
     for (const [at, { image, item }] of entries.entries()) {
-      this.imageOfSample.set(sampleIds[at], image);
-      const hand = `${item.subject}/${item.hand}`;
-      this.imagesOfHand.set(hand, [...(this.imagesOfHand.get(hand) ?? []), image]);
+      this.sampleOfImage.set(image, sampleIds[at]);
+      this.imageOfHand.set(`${item.subject}/${item.hand}`, image);
     }
   }
 
@@ -85,31 +84,29 @@ class Searcher {
     };
   }
 
-  /** The probe's scores by reference image. The matcher need not be symmetric, so the other way round does not count. */
+  /** The probe's scores by sample. The matcher need not be symmetric, so the other way round does not count. */
   private scoresKnownOf(probe: number): Map<number, number> {
     const { set, plan } = this;
     const pairs = [...plan.pairsOf(probe)].filter(
       (pair) => set.probes[pair] === probe && !Number.isNaN(set.scores[pair]),
     );
-    return new Map(pairs.map((pair) => [set.references[pair], set.scores[pair]]));
+    return new Map(pairs.map((pair) => [this.sampleOfImage.get(set.references[pair]) ?? -1, set.scores[pair]]));
   }
 
   /** Adds to `known` what it learns, for the probe's next search. */
   private async identify(probe: number, known: Map<number, number>, options: TrialOptions = {}): Promise<Found> {
     const template = this.extractions[probe]?.template;
     if (!template) return NOTHING;
-    const knownScore = (sampleId: number): number | undefined => known.get(this.imageOfSample.get(sampleId) ?? -1);
-    const found = await trialSearch(this.gallery, template, { ...options, knownScore });
-    const candidates = found.candidates.map(({ subject, hand, score }) => {
-      const [image, ...others] = this.imagesOfHand.get(`${subject}/${hand}`) as number[];
-      if (others.length === 0) known.set(image, score);
-      return { image, score };
-    });
+    const found = await trialSearch(this.gallery, template, { ...options, knownScores: known });
+    const candidates = found.candidates.map(({ subject, hand, score }) => ({
+      image: this.imageOfHand.get(`${subject}/${hand}`) as number,
+      score,
+    }));
     return { candidates, match: found.match, anyPassed: found.ambiguous || found.match !== null };
   }
 }
 
-/** `set` has the full matcher's scores, or NaN where one is not known. Null where its pairs make no 1:N experiment. */
+/** `set` has the full matcher's scores before the cohort, or NaN where one is not known. Null where its pairs make no 1:N experiment. */
 export async function searchThroughIndex(
   set: ScoreSet,
   extractions: Extractions,

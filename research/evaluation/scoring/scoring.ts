@@ -6,6 +6,7 @@ import type { Progress } from '../../../src/util/progress.js';
 import { startThreads, type Threads } from '../../../src/util/threads.js';
 import type { BaselinePattern } from '../baseline/pattern.js';
 import type * as BaselineTasks from '../baseline/worker.js';
+import { type Compare, withCohorts } from './cohorts.js';
 import { concurrencyOf, type Extracted, type Extractions, Extractor } from './extraction.js';
 import type { Method } from '../metrics.js';
 import { type ProjectedRecall, projectRecall } from '../figures/recall.js';
@@ -22,14 +23,6 @@ export function cosine(a: Float32Array, b: Float32Array): number {
   let sum = 0;
   for (let at = 0; at < a.length; at++) sum += a[at] * b[at];
   return sum;
-}
-
-function* batchesOf({ probes, length }: ScoreSet, size: number): Generator<number[]> {
-  for (let pair = 0; pair < length;) {
-    const batch = [pair++];
-    while (batch.length < size && probes[pair] === probes[batch[0]]) batch.push(pair++);
-    yield batch;
-  }
 }
 
 export interface ScorerOptions {
@@ -63,26 +56,30 @@ export class Scorer {
     return found;
   }
 
-  /** The same pairs with their scores. A pair with a refused image has NaN. */
+  /** The same pairs with their scores, which for the full matcher are after the cohort. A pair with a refused image has NaN. */
   async score(set: ScoreSet, method: Method): Promise<ScoreSet> {
+    const alone = await this.scoreAlone(set, method);
+    return method === 'full' ? this.withCohorts(alone) : alone;
+  }
+
+  async withCohorts(set: ScoreSet): Promise<ScoreSet> {
+    const { recogniser, recall: compare } = this;
+    return withCohorts(set, await this.extract(set), { recogniser, compare, progress: this.options.progress });
+  }
+
+  /** With no cohort. */
+  async scoreAlone(set: ScoreSet, method: Method): Promise<ScoreSet> {
     const extractions = await this.extract(set);
     const scores = new Float64Array(set.length).fill(NaN);
     const referenceOf = (pair: number): Extracted => extractions[set.references[pair]] as Extracted;
     const scoreBatch = async (probe: Extracted, pairs: readonly number[]): Promise<void> => {
-      const known = this.options.remembers ? this.scoresKnownOf(probe, method) : undefined;
-      for (const pair of pairs) scores[pair] = known?.[referenceOf(pair).serial] ?? NaN;
-      const missing = pairs.filter((pair) => Number.isNaN(scores[pair]));
-      if (missing.length === 0) return;
-      const found = await this.compare(probe, missing.map(referenceOf), method);
-      for (const [at, pair] of missing.entries()) {
-        scores[pair] = found[at];
-        if (known) known[referenceOf(pair).serial] = found[at];
-      }
+      const found = await this.recall(probe, pairs.map(referenceOf), method);
+      for (const [at, pair] of pairs.entries()) scores[pair] = found[at];
     };
 
     let done = 0;
     await pMap(
-      batchesOf(set, BATCH_PAIRS[method]),
+      set.batches(BATCH_PAIRS[method]),
       async (batch) => {
         const probe = extractions[set.probes[batch[0]]];
         if (probe) await scoreBatch(probe, batch.filter(referenceOf));
@@ -112,6 +109,15 @@ export class Scorer {
   async close(): Promise<void> {
     await this.baseline?.close();
   }
+
+  /** Compares only what is not remembered. */
+  private readonly recall: Compare = async (probe, references, method) => {
+    const known = this.options.remembers ? this.scoresKnownOf(probe, method) : [];
+    const missing = references.filter(({ serial }) => Number.isNaN(known[serial] ?? NaN));
+    const found = missing.length > 0 ? await this.compare(probe, missing, method) : [];
+    for (const [at, { serial }] of missing.entries()) known[serial] = found[at];
+    return references.map(({ serial }) => known[serial]);
+  };
 
   private scoresKnownOf({ serial }: Extracted, method: Method): Float64Array {
     const rows = (this.remembered[method] ??= []);

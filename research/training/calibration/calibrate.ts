@@ -9,18 +9,18 @@ import type { DatasetRow } from '../../datasets/types.js';
 import { rowsByHand } from '../material.js';
 import { inStage, upTo, withWorkers, workerCount } from '../workers.js';
 import { SYNTHETIC_KINDS } from './captures.js';
-import { crossFittedScores, fitConstants, scoresUnder } from './constants.js';
+import { fitLevel, scoresAsUnseen, scoresUnder } from './level.js';
 import { type MeasuredPair, measurePairs, type Member } from './pairs.js';
 import { fitKnots, type ImpostorPair, LEAST_PAIRS, tightenKnots } from './tail.js';
 
 /** Fewer hands say too little about how alike two impostors can be. A model that is calibrated already needs fewer. */
 export const LEAST_HANDS = { uncalibrated: 10, calibrated: 4 };
 
-/** With fewer people the raw score keeps its constants, and the scale can only become stricter. */
+/** With fewer people the raw score keeps its model of the level, and the scale can only become stricter. */
 export const PEOPLE_TO_REFIT = 40;
 
-/** Of the number of real impostor pairs, those of each other kind, and the genuine pairs of each kind. */
-const PAIR_SHARES = { real: 1, degraded: 0.6, fused: 0.5, synthetic: 0.1, genuine: 0.04 };
+/** Of the number of real impostor pairs, those of each other kind. */
+const PAIR_SHARES = { real: 1, degraded: 0.6, fused: 0.5, synthetic: 0.1 };
 
 /** The synthetic hands are calibrated as one kind. */
 const groupOf = (kind: Member['kind']): keyof typeof PAIR_SHARES =>
@@ -54,7 +54,6 @@ export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'> {
   readonly unseen: readonly string[];
   readonly seen: readonly SeenImage[];
   readonly impostors: readonly MeasuredPair[];
-  readonly genuine: readonly MeasuredPair[];
 }
 
 export function measureOn(
@@ -89,19 +88,11 @@ export function measureOn(
       for (const capture of drawn.flat())
         members.push({ ...capture, person: members.length, hand: members.length, side: 'right', fitted: false });
     }
-    const [impostors, genuine]: MeasuredPair[][][] = [[], []];
-    for (const kind of new Set(members.map((member) => member.kind))) {
-      const share = PAIR_SHARES[groupOf(kind)];
-      impostors.push(
-        await measurePairs(run, members, { kind, relation: 'impostor', most: share * plan.pairs }, progress),
-      );
-      genuine.push(
-        await measurePairs(run, members, { kind, relation: 'genuine', most: PAIR_SHARES.genuine * plan.pairs }),
-      );
-    }
+    const impostors: MeasuredPair[][] = [];
+    for (const kind of new Set(members.map((member) => member.kind)))
+      impostors.push(await measurePairs(run, members, kind, PAIR_SHARES[groupOf(kind)] * plan.pairs, progress));
     return {
       impostors: impostors.flat(),
-      genuine: genuine.flat(),
       seen: used.flatMap(({ seen }) => seen),
       hands: used.length,
       subjects: people,
@@ -118,8 +109,7 @@ function byKind(impostors: readonly MeasuredPair[], scores: readonly number[]): 
     .filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
 }
 
-export const canRefit = ({ subjects, genuine }: Measured): boolean =>
-  subjects.length >= PEOPLE_TO_REFIT && genuine.length > 0;
+export const canRefit = ({ subjects }: Measured): boolean => subjects.length >= PEOPLE_TO_REFIT;
 
 /** A new calibration if there are people enough; or else the model's own, or the shipped one, made stricter if need be. */
 export async function calibrationFor(
@@ -127,14 +117,13 @@ export async function calibrationFor(
   measured: Measured,
   refit = canRefit(measured),
 ): Promise<Calibration> {
-  const { impostors, genuine } = measured;
+  const { impostors } = measured;
   if (refit) {
-    const constants = fitConstants(impostors, genuine);
-    const scale = fitKnots(byKind(impostors, crossFittedScores(constants, impostors)));
-    return { scoring: SCORING_VERSION, constants, ...scale };
+    const level = fitLevel(impostors);
+    return { scoring: SCORING_VERSION, level, ...fitKnots(byKind(impostors, scoresAsUnseen(level, impostors))) };
   }
   const prior = model.calibration ?? (await loadModel()).calibration;
-  return { ...prior, ...tightenKnots(prior, byKind(impostors, scoresUnder(prior.constants, impostors))) };
+  return { ...prior, ...tightenKnots(prior, byKind(impostors, scoresUnder(prior.level, impostors))) };
 }
 
 /** The same weights, and so the same model id, with a calibration fitted on what was measured. */

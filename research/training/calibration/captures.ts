@@ -1,6 +1,7 @@
 /** The templates to calibrate on, made in worker threads. */
 import { type Stages, stagesIfUsable, veinsOf } from '../../../src/engine/extract.js';
 import type { Engine } from '../../../src/engine/local.js';
+import { leads } from '../../../src/engine/matcher.js';
 import { fingerprintOf, type SeenImage } from '../../../src/engine/provenance.js';
 import type { Template } from '../../../src/engine/types.js';
 import type { VeinPattern } from '../../../src/graph/pattern.js';
@@ -33,8 +34,6 @@ type SyntheticKind = (typeof SYNTHETIC_KINDS)[number];
 
 export interface HandCapture {
   readonly kind: 'real' | 'degraded' | 'fused' | SyntheticKind;
-  /** Captures that share a source image are no genuine pair. */
-  readonly sources: readonly number[];
   readonly template: Template;
   /** A right hand's mirror image passes for a left hand. */
   readonly mirrored?: Template;
@@ -48,7 +47,7 @@ function mirroredCrop({ image, left, skin, ...place }: HandCrop): HandCrop {
 function fused(engine: Engine, captures: readonly Template[]): VeinPattern | undefined {
   const [anchor, ...others] = captures.toSorted((a, b) => b.quality - a.quality);
   const registered = alignAll(engine, anchor, others).flatMap((aligned, k) =>
-    aligned && aligned.correlation >= VERIFIED_CORRELATION ? [{ pattern: others[k], warp: aligned.warp }] : [],
+    aligned && aligned.likeness >= VERIFIED_CORRELATION ? [{ pattern: others[k], warp: aligned.warp }] : [],
   );
   return registered.length > 0 ? fusePatterns(anchor, registered) : undefined;
 }
@@ -60,33 +59,29 @@ export async function realCaptures(
   degraded: boolean,
 ): Promise<{ captures: HandCapture[]; seen: SeenImage[] }> {
   const [captures, seen]: [HandCapture[], SeenImage[]] = [[], []];
-  function add(kind: HandCapture['kind'], sources: number[], pattern?: VeinPattern, mirror?: VeinPattern): void {
+  function add(kind: HandCapture['kind'], pattern?: VeinPattern, mirror?: VeinPattern): void {
     if (pattern === undefined) return;
-    const turned = mirror && { ...engine.matcher.template(mirror), toSensor: [] };
-    captures.push({ kind, sources, template: engine.matcher.template(pattern), mirrored: turned });
+    const turned = mirror && engine.matcher.template(mirror);
+    captures.push({ kind, template: engine.matcher.template(pattern), mirrored: turned });
   }
-  function addImage(kind: HandCapture['kind'], source: number, image: Plane): Stages | undefined {
+  function addImage(kind: HandCapture['kind'], image: Plane): Stages | undefined {
     const stages = stagesIfUsable(image, engine);
-    if (stages) add(kind, [source], stages.pattern, veinsOf(mirroredCrop(stages.crop), engine.mapper).pattern);
+    if (stages) add(kind, stages.pattern, veinsOf(mirroredCrop(stages.crop), engine.mapper).pattern);
     return stages;
   }
   for (const [source, path] of files.entries()) {
     const image = await decodeImage(path);
     seen.push({ path, fingerprint: fingerprintOf(image) });
-    const stages = addImage('real', source, image);
+    const stages = addImage('real', image);
     if (!degraded || stages === undefined) continue;
     const random = new Random('calibration', seen[source].fingerprint);
-    addImage('degraded', source, degrade(image, stages.hand, random.between(...SEVERITY), random).image);
+    addImage('degraded', degrade(image, stages.hand, random.between(...SEVERITY), random).image);
   }
   const real = captures.filter(({ kind }) => kind === 'real');
   for (let first = 0; first + 1 < real.length; first += FUSED_CAPTURES) {
     const group = real.slice(first, first + FUSED_CAPTURES);
     const sides = [group.map(({ template }) => template), group.map((capture) => capture.mirrored as Template)];
-    add(
-      'fused',
-      group.flatMap(({ sources }) => sources),
-      ...sides.map((templates) => fused(engine, templates)),
-    );
+    add('fused', ...sides.map((templates) => fused(engine, templates)));
   }
   return { captures, seen };
 }
@@ -95,19 +90,13 @@ export async function realCaptures(
 export function syntheticCaptures(engine: Engine, number: number, kind: SyntheticKind): HandCapture[] {
   const [style, altered] = kind === 'sparse' ? (['fist', { veinCount: 1 + (number % SPARSE_VEINS) }] as const) : [kind];
   const found = stagesIfUsable(renderCapture(FIRST_CALIBRATION_HAND + 2 * number, 0, style, altered).image, engine);
-  return found ? [{ kind, sources: [0], template: engine.matcher.template(found.pattern) }] : [];
+  return found ? [{ kind, template: engine.matcher.template(found.pattern) }] : [];
 }
 
 export function measure({ matcher }: Engine, probe: Template, others: readonly Template[]): Measures[] {
   return others.map((other) => {
-    const {
-      likeness = 0,
-      area = 0,
-      correlation = 0,
-      overlap = 1,
-      crosswise = 0,
-      support = 0,
-    } = matcher.align(probe, other) ?? {};
-    return { likeness, area, correlation, overlap, crosswise, support };
+    const aligned = leads(probe, other) ? matcher.align(probe, other) : matcher.align(other, probe);
+    const { likeness = 0, area = 0, support = 0 } = aligned ?? {};
+    return { likeness, area, support };
   });
 }

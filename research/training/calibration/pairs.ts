@@ -32,28 +32,24 @@ const meets = (probe: Member, other: Member, earlier: boolean): boolean =>
 /** Impostors come nearest with a hand of the same side, so one of the other side is mirrored. Unknown sides go both ways. */
 function facing(probe: Member, other: Member, random: Random): Template {
   const opposite = probe.side && other.side ? probe.side !== other.side : random.chance(0.5);
-  return (probe.hand !== other.hand && opposite && other.mirrored) || other.template;
+  return (opposite && other.mirrored) || other.template;
 }
 
-const TESTS = {
-  impostor: (a: Member, b: Member): boolean => a.person !== b.person,
-  genuine: (a: Member, b: Member): boolean =>
-    a.hand === b.hand && !a.sources.some((source) => b.sources.includes(source)),
-};
-
-/** About `most` pairs, spread evenly over the probes of one kind. */
+/** About `most` impostor pairs, spread evenly over the probes of one kind. */
 export async function measurePairs(
   run: Run,
   members: readonly Member[],
-  { kind, relation, most }: { kind: Member['kind']; relation: keyof typeof TESTS; most: number },
+  kind: Member['kind'],
+  most: number,
   progress?: Progress,
 ): Promise<MeasuredPair[]> {
   const partnersOf = (k: number): Member[] =>
-    members.filter((other, j) => meets(members[k], other, j < k) && TESTS[relation](members[k], other));
+    members.filter((other, j) => meets(members[k], other, j < k) && members[k].person !== other.person);
   const probes = [...members.keys()].filter((k) => members[k].kind === kind);
   const share = most / probes.reduce((sum, k) => sum + partnersOf(k).length, 0);
-  const measured = await inStage(`Comparing ${kind} ${relation} pairs`, progress, probes, async (k) => {
-    const [probe, random] = [members[k], new Random(relation, kind, k)];
+  const measured = await inStage(`Comparing ${kind} impostors`, progress, probes, async (k) => {
+    const probe = members[k];
+    const random = new Random('impostor', kind, k);
     const others = partnersOf(k).filter(() => random.chance(share));
     const templates = others.map((other) => facing(probe, other, random));
     return (await run('measure', probe.template, templates)).map((measures, i): MeasuredPair => ({

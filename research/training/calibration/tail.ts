@@ -1,7 +1,7 @@
 /** From impostors' raw scores to the scale of the score. */
 import { mean, quantile } from 'simple-statistics';
 import { clamp } from '../../../src/image/plane.js';
-import { type Calibration, scoreOf } from '../../../src/match/calibration.js';
+import { type Calibration, rawScoreAt } from '../../../src/match/calibration.js';
 import { fmrOfScore, scoreOfFmr } from '../../../src/match/score.js';
 import { InputError } from '../../../src/util/errors.js';
 import { Random } from '../../../src/util/random.js';
@@ -49,10 +49,6 @@ interface Curve {
 const handsOf = ({ hands }: ImpostorPair): string => hands.toSorted().join();
 
 const countHandPairs = (pairs: readonly ImpostorPair[]): number => new Set(pairs.map(handsOf)).size;
-
-/** The inverse of `scoreOf`. */
-const rawAt = ({ knots }: Scale, score: number): number =>
-  scoreOf({ knots: knots.map(([raw, knot]) => [knot, raw]) }, score);
 
 /** How many of the highest pairs come from this many different pairs of hands; −1 if there are no more than that. */
 function pairsOfHighest(ranked: readonly ImpostorPair[], handPairs: number): number {
@@ -128,7 +124,7 @@ function curveWithPrior(pairs: readonly ImpostorPair[], prior: Scale): Curve {
   const raws = rawsOf(
     ranked,
     counted,
-    (from, to) => own * slope * (to - from) + (1 - own) * (rawAt(prior, to) - rawAt(prior, from)),
+    (from, to) => own * slope * (to - from) + (1 - own) * (rawScoreAt(prior, to) - rawScoreAt(prior, from)),
   );
   const byRule = pairsOfHighest(ranked, LEAST_COUNT);
   return { raws, measuredUpTo: byRule < 0 ? 0 : scoreOfFmr(byRule / pairs.length) };
@@ -151,6 +147,6 @@ export function fitKnots(groups: readonly (readonly ImpostorPair[])[]): Scale {
 
 /** For few people, who can show that a scale is too loose but never that it is too strict. No raw score gains. */
 export function tightenKnots(prior: Scale, groups: readonly (readonly ImpostorPair[])[]): Scale {
-  const floor = { raws: KNOT_SCORES.map((score) => rawAt(prior, score)), measuredUpTo: prior.measuredUpTo };
+  const floor = { raws: KNOT_SCORES.map((score) => rawScoreAt(prior, score)), measuredUpTo: prior.measuredUpTo };
   return strictest([floor, ...groups.map((pairs) => curveWithPrior(pairs, prior))]);
 }

@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { REFUSAL_DELAY_MS } from '../../../app/server/decide.js';
 import { darkImage, formOf, hand, scratchServers } from '../../support/service.js';
 
@@ -125,6 +125,17 @@ describe('for a terminal key', () => {
     const strict = await start({ db: site.db, fmr: 1e-7 });
     expect((await strict.terminal.post(`${VERIFY}?fmr=1e-5`, hand(1, 1))).status).toBe(403);
     expect((await strict.admin.post(VERIFY, hand(1, 1))).body.threshold).toBeCloseTo(70);
+  });
+
+  it('learns of a pattern that many hands share, but no name or score, and not who is enrolled', async () => {
+    const own = await start();
+    for (const number of [1, 2, 3, 5]) await own.enrol(`subject-${number}`, number);
+    const alike = { score: 60, fmr: 1e-6, evidence: 3, pairs: [], rotation: 0 };
+    vi.spyOn(own.recogniser, 'compare').mockImplementation(async (_, references) => references.map(() => alike));
+    const shared = { reason: 'shared-pattern', advice: expect.stringContaining('shadows') };
+    expect((await own.terminal.post('/v1/identify', hand(4))).body).toEqual({ match: null, ...shared });
+    expect((await own.terminal.post(VERIFY, hand(4))).text).toBe('{"match":false}');
+    expect((await own.admin.post(VERIFY, hand(4))).body).toMatchObject({ match: false, ...shared });
   });
 
   it('names nobody when two subjects match', async () => {

@@ -82,6 +82,13 @@ it('reports only the match when the second try succeeds', async () => {
   expect(events).toEqual(['match ann']);
 });
 
+it('advises once on a pattern that many hands share, and reports one failure', async () => {
+  const { events, show } = doorWith({ answer: () => ({ is: 'no-match', sharedPattern: true }) });
+  await show('ann', 5);
+  await show('nobody', 1);
+  expect(events).toEqual(['advice shared-pattern', 'no-match']);
+});
+
 it('advises once on lasting trouble, and not on a hand that is on its way in', async () => {
   const { events, show } = doorWith();
   for (const [hand, seconds] of [

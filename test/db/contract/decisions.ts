@@ -101,7 +101,7 @@ export function decisions(newPlace) {
     // The ranking is the order of enrolment.
     const rank = async (_, sketches) => sketches.map((_, index) => -index);
     const gallery = await open(await newPlace(), { recogniser: { ...recogniser, rank } });
-    const scores = [GENUINE, ...Array(2 * SHORTLIST_HANDS).fill(45), 70];
+    const scores = [GENUINE, ...Array(2 * SHORTLIST_HANDS).fill(45), GENUINE];
     const captures = await Promise.all(scores.map((score, shot) => recogniser.capture(image(1, shot, { score }))));
     await addUnchecked(
       gallery,
@@ -153,8 +153,8 @@ export function decisions(newPlace) {
     const { template } = await standIn().extract(image(1, 1));
     const without = await trialSearch(gallery, template, { except: 'subject-1' });
     expect(without).toMatchObject({ match: null, threshold: expect.closeTo(10 * Math.log10(199 / 1e-3), 6) });
-    const knownScore = (sampleId) => (sampleId === second ? 77 : undefined);
-    const { candidates } = await trialSearch(gallery, template, { knownScore });
+    const knownScores = new Map([[second, 77]]);
+    const { candidates } = await trialSearch(gallery, template, { knownScores });
     expect(candidates.map(({ score }) => score).slice(0, 2)).toEqual([77, IMPOSTOR]);
     // Neither these nor a program's own event can pass for a match in the audit trail.
     await expect(gallery.identify(image(1, 1), { except: 'subject-1' })).rejects.toThrow(/no option "except"/);

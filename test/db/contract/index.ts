@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { audit } from './audit.js';
+import { cohort } from './cohort.js';
 import { decisions } from './decisions.js';
 import { doors } from './doors.js';
 import { enrolment } from './enrolment.js';
@@ -16,6 +17,7 @@ const SUITES = {
   enrolment,
   references,
   decisions,
+  cohort,
   subjects,
   records,
   staff,

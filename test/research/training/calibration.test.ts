@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { crossFittedScores, fitChance, scoresUnder } from '../../../research/training/calibration/constants.js';
+import { fitLevel, scoresAsUnseen, scoresUnder } from '../../../research/training/calibration/level.js';
 import { fitKnots, tightenKnots } from '../../../research/training/calibration/tail.js';
 import { calibrationSchema, scoreOf } from '../../../src/match/calibration.js';
 import { TRAIT_COUNT } from '../../../src/match/traits.js';
@@ -90,43 +90,28 @@ describe('the scale from few people', () => {
   });
 });
 
-describe('the chance level', () => {
+describe("a pattern's level", () => {
   const random = new Random('traits');
-  const traits = upTo(80).map(() =>
-    upTo(TRAIT_COUNT)
-      .map(() => random.normal())
-      .with(-1, 0),
-  );
-  const weights = { veins: 1, crosswise: 0, support: 0 };
+  const traits = upTo(80).map(() => upTo(TRAIT_COUNT).map(() => random.normal()));
   const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {
     const [a, b] = people.map((person) => traits[person]);
-    const correlation = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));
-    return {
-      people,
-      traits: [a, b],
-      likeness: 0,
-      area: 1,
-      correlation,
-      overlap: 1,
-      crosswise: 0,
-      support: 0,
-      fitted: 0,
-    };
+    const likeness = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));
+    return { people, traits: [a, b], likeness, area: 1, support: 0, fitted: 0 };
   });
-  const constants = { ...weights, chance: fitChance(weights, pairs) };
+  const level = fitLevel(pairs);
   const shareAbove = (scores) => scores.filter((raw) => raw > 1).length / scores.length;
 
   it('lets patterns that match impostors easily get no further than others', () => {
     for (const sign of [-1, 1]) {
       const some = pairs.filter(({ traits: [a, b] }) => sign * (a[0] + b[0]) > 0.5);
-      expect(Math.abs(shareAbove(scoresUnder(constants, some)) - 0.02)).toBeLessThan(0.01);
+      expect(Math.abs(shareAbove(scoresUnder(level, some)) - 0.05)).toBeLessThan(0.01);
     }
   });
 
   it('gives no more to a pattern unlike any that it was fitted on', () => {
     const [odd, odder] = [-5, -50].map((value) => traits[0].with(0, value));
     const [first, second] = scoresUnder(
-      constants,
+      level,
       [odd, odder].map((own) => ({ ...pairs[0], traits: [own, own] })),
     );
     expect(second).toBe(first);
@@ -135,9 +120,9 @@ describe('the chance level', () => {
   it("takes back the network's advantage on the people that it was fitted on", () => {
     const flattered = pairs.map((pair) => {
       const fitted = pair.people.filter((person) => person % 3 > 0).length;
-      return { ...pair, fitted, correlation: Math.tanh(Math.atanh(pair.correlation) * 0.9 ** fitted) };
+      return { ...pair, fitted, likeness: Math.tanh(Math.atanh(pair.likeness) * 0.9 ** fitted) };
     });
-    const scores = crossFittedScores(constants, flattered);
+    const scores = scoresAsUnseen(level, flattered);
     const [unseen, seen] = [0, 2].map((fitted) => shareAbove(scores.filter((_, k) => flattered[k].fitted === fitted)));
     expect(unseen).toBeGreaterThan(0.04);
     expect(seen).toBeGreaterThan(0.7 * unseen);

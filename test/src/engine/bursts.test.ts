@@ -4,7 +4,6 @@ import { openRecogniser } from '../../../src/engine/open.js';
 import { drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
 import { resize } from '../../../src/image/opencv.js';
 import { areaOf } from '../../../src/image/vein-map.js';
-import { repeatedPoses } from '../../../src/match/placement.js';
 import { InputError } from '../../../src/util/errors.js';
 import { Random } from '../../../src/util/random.js';
 import { rawFrame } from '../../support/engine.js';
@@ -88,7 +87,7 @@ it('fuses samples of one hand in any order, and leaves out another hand', async 
     [frame(1, 1), frame(1, 2), frame(3, 0, 0.04)].map(async (image) => (await engine.extract(image)).template),
   );
   const fused = await engine.fuse([a, b]);
-  expect(fused.toSensor).toHaveLength(2);
+  for (const one of [a, b]) expect(fused.descriptors).not.toEqual(one.descriptors);
   expect(await engine.fuse([other, b, a])).toEqual(fused);
 });
 
@@ -111,6 +110,6 @@ it('fuses all the skin that any sample shows', async () => {
 it('tells frames of one pose from separate presentations', async () => {
   const fused = async (frames) =>
     engine.fuse(await Promise.all(frames.map(async (image) => (await engine.extract(image)).template)));
-  expect(repeatedPoses(await fused(upTo(3).map(() => frame(1, 1, 0.01))))).toBe(2);
-  expect(repeatedPoses(await fused(upTo(3).map((capture) => frame(1, capture))))).toBe(0);
+  expect((await fused(upTo(3).map(() => frame(1, 1, 0.01)))).repeatedPoses).toBe(2);
+  expect((await fused(upTo(3).map((capture) => frame(1, capture)))).repeatedPoses).toBe(0);
 });

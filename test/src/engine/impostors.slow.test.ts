@@ -6,15 +6,13 @@ import { smoothNoise, stamp } from '../../../research/synthetic/texture.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
 import { Random } from '../../../src/util/random.js';
-import { rawFrame, scoreOf, templateOf } from '../../support/engine.js';
+import { highestAfterCohort, rawFrame, scoreOf, templateOf } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';
 
 /** Reached by one impostor pair in 10,000; each test scores some dozens. */
 const UNREMARKABLE = 40;
 const THRESHOLD = 50;
 const HANDS = upTo(8);
-
-const failsIf = (isKnownFailure) => (isKnownFailure ? it.fails : it);
 
 const highestAmong = (templates) =>
   Math.max(...templates.flatMap((a, k) => templates.slice(0, k).map((b) => scoreOf(a, b))));
@@ -52,8 +50,7 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
 
     it('impostors', () => expect(highestScore(HANDS.map((veinsOf) => draw(veinsOf, 0)))).toBeLessThan(UNREMARKABLE));
 
-    // On this hand, hair outweighs the faintest veins.
-    failsIf(style === 'open')('genuine hands', () => {
+    it('genuine hands', () => {
       expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThanOrEqual(6);
     });
   });
@@ -84,7 +81,7 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
   ];
   const under = ({ data }, image) => mapPlane(image, (level, i) => level * (1 - data[i]));
 
-  describe.each(FLAWS)("a sensor's %s, stronger than faint veins,", (name, flaw) => {
+  describe.each(FLAWS)("a sensor's %s, stronger than faint veins,", (_name, flaw) => {
     const noisy = (image) => rawFrame(mapPlane(under(flaw, image), (level) => level + random.normal(0.01)));
     const burst = (image) =>
       engine.extract(upTo(3).map(() => noisy(image))).then(
@@ -97,24 +94,25 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
       bursts = await Promise.all(faintGuided.slice(0, 4).map(burst));
     });
 
-    it('for impostors, with or without a hand guide, and in every frame of a burst', () => {
-      for (const templates of [...singles, bursts]) expect(highestAmong(templates)).toBeLessThan(UNREMARKABLE);
+    it('for impostors, with or without a hand guide, and in every frame of a burst', async () => {
+      expect(highestAmong(singles[0])).toBeLessThan(UNREMARKABLE);
+      // In a guide the marks lie on the same skin of every hand, and it takes the cohort to tell.
+      for (const templates of [singles[1], bursts])
+        expect(await highestAfterCohort(templates)).toBeLessThan(UNREMARKABLE);
     });
 
-    failsIf(name === 'uneven light')('for genuine hands in a guide', () => {
+    it('for genuine hands in a guide', () => {
       expect(matches(clearGuided.map((pair) => pair.map((image) => under(flaw, image))))).toBeGreaterThanOrEqual(6);
     });
 
-    // Where a faint hand has not moved, its agreement cannot be told from that of the marks.
-    failsIf(['pixel gain', 'smudges', 'dust', 'uneven light'].includes(name))('for every genuine burst', async () => {
+    it('for every genuine burst', async () => {
       const genuine = await Promise.all(
         clearGuided.slice(0, 4).map(async (pair) => scoreOf(...(await Promise.all(pair.map(burst))))),
       );
       expect(Math.min(...genuine)).toBeGreaterThanOrEqual(THRESHOLD);
     });
 
-    // Blotches of light on a faint hand are taken for a glove.
-    failsIf(name === 'uneven light')('and most faint hands stay usable', () => {
+    it('and most faint hands stay usable', () => {
       for (const templates of [...singles, bursts]) expectMostUsable(templates);
     });
   });

@@ -48,7 +48,7 @@ describe('model files', () => {
     await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
   });
 
-  it.each([undefined, 1, 2, 4])('decide nothing with a calibration for scoring version %s', async (scoring) => {
+  it.each([undefined, 1, 2, 3, 5])('decide nothing with a calibration for scoring version %s', async (scoring) => {
     const file = await withCalibration(shipped, { scoring });
     await expect(openRecogniser({ model: file })).rejects.toThrow('veingraph calibrate');
     expect((await loadStoredModel(file)).weights).toEqual((await loadModel()).weights);
@@ -63,7 +63,7 @@ describe('model files', () => {
   });
 });
 
-const RELEASED = ['2feba05', '0b3fc90'].flatMap((commit) => ['gcan', 'kgcn'].map((name) => [commit, name]));
+const RELEASED = ['2feba05', '0b3fc90', '52ce834'].flatMap((commit) => ['gcan', 'kgcn'].map((name) => [commit, name]));
 
 describe.skipIf(!fromRelease(RELEASED[0])).each(RELEASED)(
   'the file that %s released as %s, from git',

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { onSensor } from '../../../src/image/map-grid.js';
-import { checkGeometry } from '../../../src/match/geometric-check.js';
-import { patchScores, plainPatches } from '../../../src/match/patch-scores.js';
+import { alignDensely, checkGeometry } from '../../../src/match/geometric-check.js';
+import { patchScores, plainPatches } from '../../../research/training/patch-scores.js';
 import { applyWarp, rotationOf, scaleOf, similarity, warpThrough } from '../../../src/match/warp.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
 import { examined } from '../../support/engine.js';
@@ -24,7 +24,7 @@ describe('warps', () => {
 describe('the geometric check, with untrained patches', () => {
   const capture = (hand, number) => {
     const { image, toHand } = renderCapture(hand, number, 'fist');
-    const pattern = { ...examined(image).pattern, toSensor: [] };
+    const { pattern } = examined(image);
     return { pattern, spot: (point) => toHand(onSensor(pattern.placement, point)) };
   };
   const check = ({ pattern: a }, { pattern: b }) =>
@@ -32,12 +32,21 @@ describe('the geometric check, with untrained patches', () => {
 
   it.each([1, 2, 4])('finds the known correspondences of synthetic hand %i', (hand) => {
     const [a, b] = [capture(hand, 0), capture(hand, 1)];
-    const { warp, pairs, correlation } = check(a, b);
+    const { warp, pairs, likeness } = check(a, b);
     const node = ({ pattern: { graph } }, k) => [graph.x[k], graph.y[k]];
     // In half widths of the hand: a vein is about 0.08 wide, and nodes lie 0.14 apart.
     expect(distance(a.spot([112, 112]), b.spot(applyWarp(warp, 112, 112)))).toBeLessThan(0.03);
     expect(pairs.length).toBeGreaterThan(15);
     for (const [i, j] of pairs) expect(distance(a.spot(node(a, i)), b.spot(node(b, j)))).toBeLessThan(0.2);
-    expect(correlation).toBeGreaterThan(2 * (check(a, capture(hand + 10, 0))?.correlation ?? 0));
+    expect(likeness).toBeGreaterThan(2 * (check(a, capture(hand + 10, 0))?.likeness ?? 0));
+  });
+
+  it.each([0, 1, 2, 3, 4, 5])('finds the same warp again from one that is a vein off, in direction %i', (direction) => {
+    const [a, b] = [capture(1, 0), capture(1, 1)];
+    const { warp } = check(a, b);
+    const rough = warp.with(0, warp[0] + 5 * Math.cos(direction)).with(6, warp[6] + 5 * Math.sin(direction));
+    const refined = alignDensely(a.pattern, b.pattern, [rough]).warp;
+    for (const at of [70, 112, 150])
+      expect(distance(applyWarp(refined, at, at), applyWarp(warp, at, at))).toBeLessThan(1);
   });
 });

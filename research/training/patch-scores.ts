@@ -1,7 +1,7 @@
 /** Node scores with no training: the correlation of plain patches. They register captures before a model exists. */
-import { PATCH_SIZE, samplePatch } from '../graph/patches.js';
-import type { VeinGraph } from '../graph/vein-graph.js';
-import type { NodeScores } from './assignment.js';
+import { PATCH_SIZE, samplePatch } from '../../src/graph/patches.js';
+import type { VeinGraph } from '../../src/graph/vein-graph.js';
+import type { NodeScores } from '../../src/match/assignment.js';
 
 /** Patches that correlate less than this go to the dummy. */
 const LEAST_CORRELATION = 0.2;

@@ -1,0 +1,67 @@
+/** From the mapper's outputs to the maps that are stored and compared. */
+import { CELL_SIDE, MAP_SIDE } from './map-grid.js';
+import { blur, resize, wideBlur } from './opencv.js';
+import { clamp, type Plane } from './plane.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, FULL_CONFIDENCE, MAP_UNIT, type VeinMaps } from './vein-map.js';
+
+/** The mapper's confidence fades on skin that is only hairy, noisy or smooth, so it is raised by this factor. */
+const CONFIDENCE_GAIN = 2.5;
+
+/** Descriptors are divided by no smaller confidence, which would magnify what hides the skin. */
+const LEAST_CONFIDENCE = 0.15;
+
+/** In cells. What varies more slowly than this is the shape and the lighting that all hands share. */
+const LOCAL_MEAN_SIGMA = 4;
+
+/** Keeps a mean over no skin at all finite. */
+const LEAST_SKIN = 1e-6;
+
+/** In cells: enough for a warp that is a vein's width off to find its way. */
+const COARSE_SIGMA = 1.2;
+
+/** The usual length of a stored descriptor. */
+const DESCRIPTOR_UNIT = 40;
+
+const onCells = (data: Float32Array): Plane => ({ width: CELL_SIDE, height: CELL_SIDE, data });
+
+/** Hardens the confidence, up to the finder's `weight`, and subtracts each channel's local mean, in place. */
+export function prepareDescriptors(cells: Float32Array, weight: Plane): void {
+  const limits = resize(weight, CELL_SIDE, CELL_SIDE).data;
+  for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
+    const soft = cells[at + DESCRIPTOR_SIZE];
+    const hard = Math.min(limits[cell], CONFIDENCE_GAIN * soft);
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cells[k] *= hard / Math.max(soft, LEAST_CONFIDENCE);
+    cells[at + DESCRIPTOR_SIZE] = hard;
+  }
+  const sums = wideBlur(onCells(cells), LOCAL_MEAN_SIGMA, 2).data;
+  for (let at = 0; at < cells.length; at += CELL_SIZE) {
+    const share = cells[at + DESCRIPTOR_SIZE] / (sums[at + DESCRIPTOR_SIZE] + LEAST_SKIN);
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cells[k] -= share * sums[k];
+  }
+}
+
+function inBytes(values: Float32Array, gain = 1): Int8Array {
+  const bytes = new Int8Array(values.length);
+  for (let i = 0; i < bytes.length; i++) if (values[i] !== 0) bytes[i] = Math.round(clamp(gain * values[i], -127, 127));
+  return bytes;
+}
+
+/** Scales both maps to their units, over what is confident. In `cells`, full confidence is 1. */
+export function storedMaps(veins: Float32Array, cells: Float32Array): VeinMaps {
+  let [area, veinSquares, cellSquares] = [0, 0, 0];
+  for (let i = 0; i < veins.length; i++) veinSquares += veins[i] * veins[i];
+  for (let at = 0; at < cells.length; at += CELL_SIZE) {
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cellSquares += cells[k] * cells[k];
+    area += cells[at + DESCRIPTOR_SIZE] ** 2;
+  }
+  const descriptors = inBytes(cells, DESCRIPTOR_UNIT * Math.sqrt(area / cellSquares));
+  for (let at = DESCRIPTOR_SIZE; at < cells.length; at += CELL_SIZE)
+    descriptors[at] = Math.round(FULL_CONFIDENCE * cells[at]);
+  const pixelsPerCell = (MAP_SIDE / CELL_SIDE) ** 2;
+  const blurred = blur(onCells(new Float32Array(descriptors)), COARSE_SIGMA);
+  return {
+    veins: inBytes(veins, MAP_UNIT * Math.sqrt((pixelsPerCell * area) / veinSquares)),
+    descriptors,
+    coarse: inBytes(resize(blurred, CELL_SIDE / 2, CELL_SIDE / 2).data),
+  };
+}

@@ -86,7 +86,7 @@ export class Search implements Cohort {
       for (let complete = false; ;) {
         const state = await vault.state(model);
         const scope = await scopeOf(this.context, state, except);
-        this.hands = scope.hands;
+        this.hands = state.hands;
         const policy = { fmr, fpir, groups, searched: scope.hands };
         if (complete || state.last_reference === this.seenUpTo) return { hands: handsOf(this.scored), policy };
         complete = await this.round(state, scope, thresholdOf(policy));
@@ -100,9 +100,10 @@ export class Search implements Cohort {
     const { vault, model } = context;
     const search = new Search(context, template, {});
     await vault.decrypting(model, async () => {
-      const scope = await scopeOf(context, await vault.state(model), except);
+      const state = await vault.state(model);
+      const scope = await scopeOf(context, state, except);
       search.uncompared = await ranked(context, template, await wideList(context, template, scope));
-      search.hands = scope.hands;
+      search.hands = state.hands;
     });
     return search;
   }

@@ -37,7 +37,7 @@ export async function withCohorts(
     const ranking = await bestFirst(image, listed, 'shortlist');
     const known = new Map<number, Promise<Rival>>();
     return {
-      hands: others.length,
+      hands: enrolled.length,
       async rivals(count, leftOut) {
         const nearest = ranking.filter((other) => !leftOut.includes(set.personOf[other])).slice(0, count);
         const missing = nearest.filter((other) => !known.has(other));

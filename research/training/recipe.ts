@@ -52,7 +52,7 @@ const mapperSchema = z.strictObject({
   name: z.string().min(1),
   mapper: uNetSpec,
   data: z.strictObject({ ...uNetData, syntheticHands: count(10_000), syntheticShare: share }),
-  /** `groups` of four captures are drawn a step, and each is used three times. */
+  /** `groups` of four captures are drawn a step, and each is used six times. */
   training: z.strictObject({ ...schedule, groups: count(64).min(1) }),
 });
 

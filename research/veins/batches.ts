@@ -28,6 +28,8 @@ export interface MapperPair {
   readonly second: number;
   readonly warp: Warp;
   readonly genuine: boolean;
+  /** Impostors with the same obstacle or glove. */
+  readonly sharesMarks: boolean;
 }
 
 export interface MapperBatch {
@@ -79,7 +81,7 @@ function harderPartner(sources: readonly Source[], pairings: readonly Pairing[],
 }
 
 /** In frame pixels, for each term of a warp: the matcher never aligns two captures exactly. */
-const MISALIGNMENT = 0.6;
+const MISALIGNMENT = 0.4;
 
 /** Of a group's four captures. The first two pairs are genuine. */
 const PAIRS = [[0, 1], [2, 3], [0, 2], [1, 3], [0, 3], [1, 2]]; // prettier-ignore
@@ -129,7 +131,8 @@ async function drawGroup(
   const pairs = PAIRS.flatMap(([first, second], k) => {
     if (k < 2 && !(members[first].bare && members[second].bare)) return [];
     const exact = composed(members[first].toFirst, inverseOf(members[second].toFirst));
-    return [{ first, second, warp: exact.map((term) => term + random.normal(MISALIGNMENT)), genuine: k < 2 }];
+    const warp = exact.map((term) => term + random.normal(MISALIGNMENT));
+    return [{ first, second, warp, genuine: k < 2, sharesMarks: k >= 2 && (sameGlove || shared !== undefined) }];
   });
   return { captures: members.map(({ capture }) => capture), pairs };
 }
@@ -176,7 +179,7 @@ function turnedGroup({ captures, pairs }: MapperBatch, random: Random): MapperBa
 }
 
 /** Drawing a group costs more than learning from it, so each is used again, turned or mirrored, so many steps later. */
-const ECHOES = [0, 40, 130];
+const ECHOES = [0, 20, 50, 90, 150, 230];
 
 function joined(groups: readonly MapperBatch[]): MapperBatch {
   const captures: Retaken[] = [];

@@ -8,13 +8,13 @@ import { CELL_SIZE, DESCRIPTOR_SIZE, FULL_CONFIDENCE, MAP_UNIT, type VeinMaps } 
 const CONFIDENCE_GAIN = 2.5;
 
 /** Descriptors are divided by no smaller confidence, which would magnify what hides the skin. */
-const LEAST_CONFIDENCE = 0.15;
+export const LEAST_CONFIDENCE = 0.15;
 
 /** In cells. What varies more slowly than this is the shape and the lighting that all hands share. */
 const LOCAL_MEAN_SIGMA = 4;
 
 /** Keeps a mean over no skin at all finite. */
-const LEAST_SKIN = 1e-6;
+export const LEAST_SKIN = 1e-6;
 
 /** In cells: enough for a warp that is a vein's width off to find its way. */
 const COARSE_SIGMA = 1.2;
@@ -23,6 +23,8 @@ const COARSE_SIGMA = 1.2;
 const DESCRIPTOR_UNIT = 40;
 
 const onCells = (data: Float32Array): Plane => ({ width: CELL_SIDE, height: CELL_SIDE, data });
+
+export const localSums = (cells: Float32Array): Float32Array => wideBlur(onCells(cells), LOCAL_MEAN_SIGMA, 2).data;
 
 /** Hardens the confidence, up to the finder's `weight`, and subtracts each channel's local mean, in place. */
 export function prepareDescriptors(cells: Float32Array, weight: Plane): void {
@@ -33,7 +35,7 @@ export function prepareDescriptors(cells: Float32Array, weight: Plane): void {
     for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cells[k] *= hard / Math.max(soft, LEAST_CONFIDENCE);
     cells[at + DESCRIPTOR_SIZE] = hard;
   }
-  const sums = wideBlur(onCells(cells), LOCAL_MEAN_SIGMA, 2).data;
+  const sums = localSums(cells);
   for (let at = 0; at < cells.length; at += CELL_SIZE) {
     const share = cells[at + DESCRIPTOR_SIZE] / (sums[at + DESCRIPTOR_SIZE] + LEAST_SKIN);
     for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cells[k] -= share * sums[k];

@@ -22,7 +22,8 @@ const inputs = inputsOf(batch);
 const outputs = Float32Array.from({ length: batch.captures.length * CELL_COUNT * MAPPER_OUTPUTS }, (_, i) =>
   i % MAPPER_OUTPUTS === OUTPUT.confidence ? 3 : random.between(-0.05, 0.05),
 );
-const { gradient, leads } = judge(batch, inputs, outputs);
+const unmoved = (pairs) => pairs;
+const { gradient, leads } = judge(batch, inputs, outputs, unmoved);
 
 it('aligns the turned and mirrored captures of a batch, so that genuine pairs agree more than impostors', () => {
   const meanOf = (genuine) => {
@@ -30,6 +31,13 @@ it('aligns the turned and mirrored captures of a batch, so that genuine pairs ag
     return sum(own) / own.length;
   };
   expect(meanOf(true)).toBeGreaterThan(meanOf(false) + 1);
+});
+
+it('lets impostors bend to agree more, as the score does', () => {
+  const [fixed, bent] = [unmoved, undefined].map((align) =>
+    sum(judge(batch, inputs, outputs, align).agreements.filter((_, k) => !batch.pairs[k].genuine)),
+  );
+  expect(bent).toBeGreaterThan(1.1 * fixed);
 });
 
 // The pairs' losses take the confidence as given, so that output's gradient is not the whole derivative.
@@ -42,6 +50,7 @@ it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.causes])('has the gradient of finite di
           batch,
           inputs,
           outputs.map((value, i) => value + step * direction[i]),
+          unmoved,
         ).losses,
       ),
     );

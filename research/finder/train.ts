@@ -1,21 +1,14 @@
 /** From images of fists and a recipe to a hand finder. */
 import { glob } from 'tinyglobby';
-import { loadStoredModel, partOf } from '../../src/engine/model-file.js';
-import { savePart } from '../../src/engine/part-file.js';
-import { provenanceOf, type SeenImage } from '../../src/engine/provenance.js';
-import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS } from '../../src/image/finder-input.js';
-import { tf } from '../../src/network/tf.js';
-import { uNet } from '../../src/network/u-net.js';
-import { createWeights } from '../../src/network/weights.js';
+import type { SeenImage } from '../../src/engine/provenance.js';
+import { FINDER_CHANNELS, FINDER_MAPS } from '../../src/image/finder-input.js';
 import { InputError } from '../../src/util/errors.js';
-import { Random } from '../../src/util/random.js';
 import type { DatasetRow } from '../datasets/types.js';
-import { fit } from '../training/fit.js';
-import { holdOut, type Split } from '../training/material.js';
+import type { Split } from '../training/material.js';
 import type { FinderRecipe } from '../training/recipe.js';
 import type { TrainOptions } from '../training/arguments.js';
 import { inStage, upTo, withWorkers, workerCount } from '../training/workers.js';
-import { Workspace } from '../training/workspace.js';
+import { trainPart } from '../training/train-part.js';
 import { finderLoss, validateFinder } from './objective.js';
 import type { SceneBatch, SceneMaterial } from './scenes.js';
 
@@ -69,38 +62,17 @@ async function prepare(split: Split, { data, training }: FinderRecipe, options: 
   return { ...fitted, heldOut };
 }
 
-export async function trainFinder(
-  rows: readonly DatasetRow[],
-  recipe: FinderRecipe,
-  options: TrainOptions,
-): Promise<void> {
-  const { out, seed = 1, backgrounds, fromModel, progress, log } = options;
-  const model = fromModel === undefined ? undefined : await loadStoredModel(fromModel);
-  const base = model && (await partOf(model, 'finder'));
-  const { data, training } = recipe;
-  const spec = base?.spec ?? recipe.finder;
-  const workspace = new Workspace(
-    out,
-    JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]),
-  );
-  const { scenes, heldOut, seen } = await workspace.once('material', () =>
-    prepare(holdOut(rows, recipe, seed), recipe, options),
-  );
-  const start =
-    base?.weights ??
-    createWeights(new Random('finder', seed), (parameter) =>
-      uNet(parameter, { ...spec, maps: FINDER_MAPS }, tf.zeros([1, FINDER_GRID, FINDER_GRID, FINDER_CHANNELS])),
-    );
-  const weights = await fit(start, {
-    training,
-    setting: { scenes },
-    batch: (run, step) => run('sceneBatch', data, training.scenes, seed, step),
-    loss: (parameter, batch) => finderLoss(parameter, spec, batch).loss,
-    validate: (current) => validateFinder(spec, current, heldOut),
-    workspace,
-    progress,
-    log,
+export function trainFinder(rows: readonly DatasetRow[], recipe: FinderRecipe, options: TrainOptions): Promise<void> {
+  return trainPart(rows, options, {
+    part: 'finder',
+    recipe,
+    fresh: { ...recipe.finder, channels: FINDER_CHANNELS, maps: FINDER_MAPS },
+    prepare: (split) => prepare(split, recipe, options),
+    fitting: ({ scenes, heldOut }, spec) => ({
+      setting: { scenes },
+      batch: (run, step) => run('sceneBatch', recipe.data, recipe.training.scenes, options.seed ?? 1, step),
+      loss: (parameter, batch: SceneBatch) => finderLoss(parameter, spec, batch).loss,
+      validate: (weights) => validateFinder(spec, weights, heldOut),
+    }),
   });
-  await savePart('finder', out, { spec, weights, fittedOn: provenanceOf(seen, base?.fittedOn ?? model?.fittedOn) });
-  await workspace.remove();
 }

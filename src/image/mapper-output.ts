@@ -5,8 +5,8 @@ import { quantilesAt } from './plane.js';
 import { CENTRE_DISTANCE } from './skin-depth.js';
 import { CELL_SIZE, DESCRIPTOR_SIZE, USUAL_CELLS } from './vein-map.js';
 
-/** Where each output of a cell starts. The first four are added to the ridges at the cell's four pixels. */
-export const OUTPUT = { veins: 0, descriptor: 4, gate: 10, confidence: 11, chance: 12, causes: 13 } as const;
+/** Where each output of a cell starts. The first four are added to the ridges at the cell's four pixels; 12 is unused. */
+export const OUTPUT = { veins: 0, descriptor: 4, gate: 10, confidence: 11, causes: 13 } as const;
 export const MAPPER_OUTPUTS = 16;
 
 /** Why a cell may not show skin. The last cause has no output of its own: its logit is 0. */
@@ -28,7 +28,6 @@ export interface MapperReading {
   readonly veins: Float32Array;
   /** As `VeinMaps.descriptors`, with full confidence at 1. */
   readonly cells: Float32Array;
-  readonly chance: number;
   /** How much bare skin shows: 1 for a usual hand. */
   readonly area: number;
   /** The map is an estimate that shrinks to 0 in doubt, so its mean square is the share of the pattern that shows. */
@@ -36,11 +35,17 @@ export interface MapperReading {
 }
 
 export function readOutputs(outputs: Float32Array, input: Float32Array): MapperReading {
-  const [veins, cells] = [new Float32Array(MAP_SIDE * MAP_SIDE), new Float32Array(CELL_SIDE * CELL_SIDE * CELL_SIZE)];
-  let [area, chance, squares] = [1e-3, 0, 0];
+  const veins = new Float32Array(MAP_SIDE * MAP_SIDE);
+  const cells = new Float32Array(CELL_SIDE * CELL_SIDE * CELL_SIZE);
+  let area = 1e-3;
+  let squares = 0;
   for (let cell = 0; cell < CELL_SIDE * CELL_SIDE; cell++) {
-    const [from, to, first] = [cell * MAPPER_OUTPUTS, cell * CELL_SIZE, firstPixelOf(cell)];
-    let [limit, mean, square] = [0, 0, 0];
+    const from = cell * MAPPER_OUTPUTS;
+    const to = cell * CELL_SIZE;
+    const first = firstPixelOf(cell);
+    let limit = 0;
+    let mean = 0;
+    let square = 0;
     for (let k = 0; k < CELL_PIXELS.length; k++) {
       const pixel = first + CELL_PIXELS[k];
       const weight = input[(pixel + 1) * MAPPER_CHANNELS - 1];
@@ -57,10 +62,9 @@ export function readOutputs(outputs: Float32Array, input: Float32Array): MapperR
     cells[to] += gain * mean;
     cells[to + DESCRIPTOR_SIZE] = confidence;
     area += confidence;
-    chance += confidence * outputs[from + OUTPUT.chance];
     squares += confidence * square;
   }
-  return { veins, cells, chance: chance / area, area: area / USUAL_CELLS, clarity: squares / area };
+  return { veins, cells, area: area / USUAL_CELLS, clarity: squares / area };
 }
 
 /** The probability of each cause at a cell. */

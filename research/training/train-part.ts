@@ -1,0 +1,50 @@
+/** What training the hand finder and the vein mapper have in common. */
+import { loadStoredModel, partOf, type StoredModel } from '../../src/engine/model-file.js';
+import { type Part, savePart } from '../../src/engine/part-file.js';
+import { provenanceOf, type SeenImage } from '../../src/engine/provenance.js';
+import { FINDER_GRID } from '../../src/image/finder-input.js';
+import type { UNetSpec } from '../../src/network/spec.js';
+import { tf } from '../../src/network/tf.js';
+import { uNet } from '../../src/network/u-net.js';
+import { createWeights, type Weights } from '../../src/network/weights.js';
+import { Random } from '../../src/util/random.js';
+import type { DatasetRow } from '../datasets/types.js';
+import type { TrainOptions } from './arguments.js';
+import { fit, type Fitting } from './fit.js';
+import { holdOut, type Split } from './material.js';
+import type { FinderRecipe, MapperRecipe } from './recipe.js';
+import { Workspace } from './workspace.js';
+
+export interface PartTraining<Prepared, Batch> {
+  readonly part: Part;
+  readonly recipe: FinderRecipe | MapperRecipe;
+  /** The shape of a network that is trained afresh, with its inputs and outputs at each pixel. */
+  readonly fresh: UNetSpec & { readonly channels: number; readonly maps: number };
+  prepare(split: Split, model: StoredModel): Promise<Prepared>;
+  fitting(prepared: Prepared, spec: UNetSpec): Pick<Fitting<Batch>, 'setting' | 'batch' | 'loss' | 'validate'>;
+  /** Weights that are fitted in closed form afterwards. */
+  finish?(prepared: Prepared, spec: UNetSpec, weights: Weights): Weights;
+}
+
+export async function trainPart<Prepared extends { readonly seen: readonly SeenImage[] }, Batch>(
+  rows: readonly DatasetRow[],
+  { out, seed = 1, backgrounds, fromModel, progress, log }: TrainOptions,
+  { part, recipe, fresh, prepare, fitting, finish }: PartTraining<Prepared, Batch>,
+): Promise<void> {
+  const model = await loadStoredModel(fromModel);
+  const base = fromModel === undefined ? undefined : await partOf(model, part);
+  const spec = base?.spec ?? { widths: fresh.widths };
+  const run = JSON.stringify([recipe, seed, backgrounds, fromModel, rows.map((row) => row.path)]);
+  const workspace = new Workspace(out, run);
+  const prepared = await workspace.once('material', () => prepare(holdOut(rows, recipe, seed), model));
+  const start =
+    base?.weights ??
+    createWeights(new Random(part, seed), (parameter) =>
+      uNet(parameter, fresh, tf.zeros([1, FINDER_GRID, FINDER_GRID, fresh.channels])),
+    );
+  const best = await fit(start, { ...fitting(prepared, spec), training: recipe.training, workspace, progress, log });
+  // A model's record covers the parts that it holds.
+  const fittedOn = provenanceOf(prepared.seen, base && (base.fittedOn ?? model.fittedOn));
+  await savePart(part, out, { spec, weights: { ...best, ...finish?.(prepared, spec, best) }, fittedOn });
+  await workspace.remove();
+}

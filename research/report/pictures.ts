@@ -76,7 +76,7 @@ async function overlay({ matcher }: Engine, probe?: Template, reference?: Templa
   if (!probe || !reference) return [];
   const probeLeads = probe.quality >= reference.quality;
   const [first, second] = probeLeads ? [probe, reference] : [reference, probe];
-  const found = matcher.align({ ...first, quality: Infinity }, second)?.warp;
+  const found = matcher.align(first, second)?.warp;
   const orange = veinsIn(probe.veins).data;
   const blue = veinsIn(reference.veins, probeLeads ? found : found && inverseOf(found)).data;
   const pixels = Uint8Array.from(

@@ -47,6 +47,10 @@ export class Findings {
     }
   }
 
+  get allMet(): boolean {
+    return this.targetRows().every(({ met }) => met === 'yes');
+  }
+
   private targetRows(): Row[] {
     return [...this.figures].flatMap(([set, figures]) =>
       Object.entries(TARGETS[set] ?? {}).map(([figure, wanted]) => {

@@ -14,8 +14,9 @@ import { plainText } from '../../research/report/main-table.js';
 import { prepareFolder, writePrivate } from '../../research/report/output.js';
 import { fmrOfScore } from '../../src/match/score.js';
 import { SAME_HAND, searchThreshold } from '../../verify/hand-score.js';
+import { measureFewPatterned } from './few-patterned.js';
 import type { Recorder, Row } from './findings.js';
-import { LABELLED, PROTOCOLS } from './sets.js';
+import { LABELLED, PATTERNED_SCENES, PROTOCOLS } from './sets.js';
 
 const SEED = 1;
 
@@ -157,6 +158,9 @@ export async function measureLabelled(scorer: Scorer, name: string, record: Reco
   const pairs = await pairsOf();
   const set = await scored(pairs);
   recordDecisions('One image against one', set, record);
+  const alone = await scorer.scoreAlone(pairs.sample(limits.impostors, SEED), 'full');
+  recordDecisions('With no cohort', alone, under('no cohort', record));
+  if (PATTERNED_SCENES.includes(name)) await measureFewPatterned(scorer, name, record);
   if (!(name in PROTOCOLS)) return;
 
   await keep(set, 'veingraph');

@@ -2,6 +2,9 @@
 import type { ExperimentOptions } from '../../research/evaluation/experiment/experiment.js';
 import { sharedPath } from '../baseline.js';
 
+/** Scenes in which one pattern lies on every hand. */
+export const PATTERNED_SCENES = ['blind', 'mesh', 'knitted-gloves'];
+
 export const SCENES = [
   'border',
   'light',
@@ -16,6 +19,9 @@ export const SCENES = [
   'glare',
   'sleeves',
   'gloves',
+  'rolled',
+  'red-light',
+  ...PATTERNED_SCENES,
 ];
 
 const across = (references: string, probes: string): ExperimentOptions => ({

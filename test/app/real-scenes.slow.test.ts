@@ -2,7 +2,6 @@ import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { compareImages, openRecogniser, readDataset } from '../../app/index.js';
 import { planExperiment } from '../../research/evaluation/experiment/experiment.js';
-import { ScoreSet } from '../../research/evaluation/scores/score-set.js';
 import { Scorer } from '../../research/evaluation/scoring/scoring.js';
 import { ratesOf } from '../../research/evaluation/statistics/rates.js';
 import { dataPath, hasRealData } from '../support/data.js';
@@ -32,14 +31,7 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     const [references, probes] = ['references', 'probes'].map((name) => dataPath(`scenes/${scene}/${name}.csv`));
     const scorer = new Scorer(engine, { remembers: true });
     const alone = await scorer.scoreAlone((await planExperiment({ references, probes }, 1)).set, 'full');
-    // The cohort only lowers, so the pairs that fail already need none.
-    const passing = new ScoreSet(
-      alone.images,
-      alone.probes,
-      alone.references,
-      alone.scores.map((score) => (score < THRESHOLD ? 0 : score)),
-    );
-    return { alone: ratesOf(alone.trials()), after: ratesOf((await scorer.withCohorts(passing)).trials()) };
+    return { alone: ratesOf(alone.trials()), after: ratesOf((await scorer.withCohorts(alone, THRESHOLD)).trials()) };
   }
 
   it.each([

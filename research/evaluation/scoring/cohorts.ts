@@ -19,7 +19,12 @@ function enrolledImages(set: ScoreSet, extractions: Extractions): number[] {
 export async function withCohorts(
   set: ScoreSet,
   extractions: Extractions,
-  { recogniser, compare, progress }: { recogniser: Recogniser; compare: Compare; progress?: Progress },
+  {
+    recogniser,
+    compare,
+    least,
+    progress,
+  }: { recogniser: Recogniser; compare: Compare; least: number; progress?: Progress },
 ): Promise<ScoreSet> {
   const enrolled = enrolledImages(set, extractions);
   const scoresOf = (image: number, others: readonly number[], method: Method): Promise<number[]> => {
@@ -57,7 +62,7 @@ export async function withCohorts(
   async function lower(pair: number): Promise<void> {
     const probe = set.probes[pair];
     const reference = set.references[pair];
-    if (!(scores[pair] > 0)) return;
+    if (!(scores[pair] >= least)) return;
     const cohort = await cohortOf(probe);
     const leftOut = [set.personOf[probe], set.personOf[reference]];
     const claim = await withoutSecondName({ score: scores[pair], leftOut }, cohort);

@@ -62,9 +62,10 @@ export class Scorer {
     return method === 'full' ? this.withCohorts(alone) : alone;
   }
 
-  async withCohorts(set: ScoreSet): Promise<ScoreSet> {
+  /** Pairs that score under `least` are left as they are, as a decision at that threshold leaves them. */
+  async withCohorts(set: ScoreSet, least = 0): Promise<ScoreSet> {
     const { recogniser, recall: compare } = this;
-    return withCohorts(set, await this.extract(set), { recogniser, compare, progress: this.options.progress });
+    return withCohorts(set, await this.extract(set), { recogniser, compare, least, progress: this.options.progress });
   }
 
   /** With no cohort. */

@@ -5,7 +5,6 @@ import { sigmoid } from '../../src/image/mapper-output.js';
 import { CELL_SIZE, DESCRIPTOR_SIZE } from '../../src/image/vein-map.js';
 import {
   CELL_COUNT,
-  correlateCells,
   type DescriptorAgreement,
   fisherZ,
   landCells,
@@ -15,6 +14,7 @@ import {
 } from '../../src/match/descriptor-agreement.js';
 import { rotationOf } from '../../src/match/warp.js';
 import type { MapperPair } from './batches.js';
+import { correlateCells } from './correlation.js';
 
 /** Brings what the nearest impostors reach to about 1 above their mean, which is then about `USUAL_IMPOSTOR`. */
 const AGREEMENT_GAIN = 12;
@@ -44,7 +44,7 @@ const [warped, warpedSlopes] = [0, 1].map(() => new Float32Array(CELL_COUNT * CE
 function compare(members: readonly Member[], pair: MapperPair): DescriptorAgreement & { energies: number[] } {
   const own = members[pair.first].cells;
   warpCells(members[pair.second].cells, pair.warp, warped, own);
-  return correlateCells(own, warped, 1);
+  return correlateCells(own, warped);
 }
 
 /** Adds the slopes of `slope` times a pair's agreement to both members. The confidence is taken as given. */

@@ -142,8 +142,12 @@ function stepWarp(a: Int8Array, b: Int8Array, warp: Warp): Aligned {
   return { warp: fit.solve(), likeness, area };
 }
 
-/** Takes steps on two grids of cells of any one size. The agreement is that before the last step. */
-export function refineWarp(a: Int8Array, b: Int8Array, warp: Warp, steps: number): Aligned {
+/** Steps end when one has gained less correlation than this. */
+const LEAST_GAIN = 0.002;
+
+/** Takes up to so many steps on two grids of cells of any one size. The agreement is that before the last step. */
+export function refineWarp(a: Int8Array, b: Int8Array, warp: Warp, steps: number, before = -1): Aligned {
   const next = stepWarp(a, b, warp);
-  return steps > 1 ? refineWarp(a, b, next.warp, steps - 1) : next;
+  const goesOn = steps > 1 && next.likeness - before >= LEAST_GAIN;
+  return goesOn ? refineWarp(a, b, next.warp, steps - 1, next.likeness) : next;
 }

@@ -1,6 +1,6 @@
-/** How well two hands' learned descriptors agree under a warp. */
+/** Grids of descriptors under a warp, and the measure of their agreement. */
 import { CELL_SIDE, fromCell, toCell } from '../image/map-grid.js';
-import { CELL_SIZE, DESCRIPTOR_SIZE, USUAL_CELLS } from '../image/vein-map.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE } from '../image/vein-map.js';
 import { inRadii, rotationOf, type Warp } from './warp.js';
 
 type Cells = Int8Array | Float32Array;
@@ -59,25 +59,6 @@ export interface DescriptorAgreement {
   readonly likeness: number;
   /** How much skin that is: 1 for a usual hand. */
   readonly area: number;
-}
-
-/** Each side's descriptors are weighted by the other's confidence too. `full` is the value of full confidence. */
-export function correlateCells(a: Cells, b: Float32Array, full: number): DescriptorAgreement & { energies: number[] } {
-  let [product, energyA, energyB, area] = [0, 1e-6, 1e-6, 0];
-  for (let at = 0; at < a.length; at += CELL_SIZE) {
-    const ofB = b[at + DESCRIPTOR_SIZE] / full;
-    if (ofB === 0) continue;
-    const ofA = a[at + DESCRIPTOR_SIZE] / full;
-    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) {
-      const p = ofB * a[k];
-      const q = ofA * b[k];
-      product += p * q;
-      energyA += p * p;
-      energyB += q * q;
-    }
-    area += ofA * ofB;
-  }
-  return { likeness: product / Math.sqrt(energyA * energyB), area: area / USUAL_CELLS, energies: [energyA, energyB] };
 }
 
 /** Keeps the score of an image against itself finite. */

@@ -18,8 +18,8 @@ export interface Alignment extends Measures {
 /** In a poor capture the true warp is not always the best supported one. */
 const WARPS_TRIED = 3;
 
-/** Steps on the coarse copies for every warp, and then for the best; and steps on the descriptors themselves. */
-const STEPS = { trial: 2, coarse: 2, fine: 4 };
+/** Steps on the coarse copies for every warp, and then for the best; and the most on the descriptors, which a rolled hand needs. */
+const STEPS = { trial: 2, coarse: 2, fine: 12 };
 
 /** Over nine impostors in ten agree less than this on the coarse copies, and no pair that went on to match. */
 const LEAST_PROMISE = 0.35;

@@ -26,7 +26,7 @@ export function serverAddress(given: string): URL {
   );
 }
 
-export function imageOf({ data, width, height }: Frame): Sharp {
+export function imageOf({ data, width, height }: Omit<Frame, 'at'>): Sharp {
   return sharp(data, { raw: { width, height, channels: 1 } }).toColourspace('b-w');
 }
 

@@ -2,62 +2,94 @@
 // Exits with 1 if a request got a 500, or the gallery differs from what was acknowledged.
 //
 //   node dist/bench/service/load.js [--requests 2000] [--clients 32] [--workers 2] [--model gcan]
-import { Command } from 'commander';
-import { median, quantile } from 'simple-statistics';
-import { modelOption, wholeNumber } from '../../app/cli/options.js';
-import { printTable } from '../table.js';
-import { type LoadResult, runLoad } from './run-load.js';
-import { renderImages, schedule } from './workload.js';
+import { once } from 'node:events';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
+import { createKey } from '../../app/server/api-keys.js';
+import { openGallery } from '../../gallery/gallery.js';
+import { DEFAULT_MODEL } from '../../src/engine/default-model.js';
+import { megabytesOf, optionsOf, scratchFolder, startVeingraph, type Timed, timed, timesOf } from '../harness.js';
+import { printRecords } from '../table.js';
+import { schedule, workload } from './workload.js';
 
-/** One request of each kind, and a few readings of memory in each quarter. */
-const LEAST_REQUESTS = 100;
+/** So high that the limits are counted, as in service, but never reached. */
+const LIMITS = ['--key-failures', '--subject-failures', '--key-unusable'].flatMap((limit) => [limit, '1000000000']);
+const HEALTH_EVERY_MS = 100;
+/** Decisions sent before the clock starts, so that every worker has compiled its hot code. */
+const WARM_UP_REQUESTS = 100;
 
-const { requests, clients, workers, model } = new Command()
-  .option('--requests <count>', 'in all', wholeNumber(LEAST_REQUESTS), 2000)
-  .option('--clients <count>', 'requests in flight at once', wholeNumber(1), 32)
-  .option('--workers <count>', "the server's threads that match", wholeNumber(1), 2)
-  .addOption(modelOption())
-  .parse()
-  .opts<{ requests: number; clients: number; workers: number; model: string }>();
+const { requests, clients, workers, model } = optionsOf({
+  requests: 2000,
+  clients: 32,
+  workers: 2,
+  model: DEFAULT_MODEL,
+});
+const db = path.join(scratchFolder(), 'bench.db');
+const gallery = await openGallery({ db, model, create: true });
+const keys = { admin: (await createKey(gallery, 'admin')).key, terminal: (await createKey(gallery, 'terminal')).key };
 
-function timings(answers: readonly { status: number; ms: number }[]): (string | number)[] {
-  const statuses = [...new Set(answers.map(({ status }) => status))].sort();
-  const counts = statuses.map((wanted) => `${answers.filter(({ status }) => status === wanted).length} × ${wanted}`);
-  const times = answers.map(({ ms }) => ms);
-  return [counts.join(', '), ...[0.5, 0.99, 1].map((share) => quantile(times, share).toFixed(0))];
+const server = startVeingraph(
+  'serve',
+  '--json',
+  '--port',
+  '0',
+  '--db',
+  db,
+  '--workers',
+  `${workers}`,
+  '--model',
+  model,
+  ...LIMITS,
+);
+// The log is written and read, as in service; only its errors are of interest.
+createInterface(server.stderr).on('line', (line) => line.includes('"level":"info"') || console.error(line));
+const { url } = JSON.parse((await once(createInterface(server.stdout), 'line'))[0]);
+const kinds = schedule(requests);
+const { send, enrolled, erased } = await workload(url, keys, kinds);
+await pMap(Array(Math.min(WARM_UP_REQUESTS, requests)), () => send('identify'), { concurrency: clients });
+
+const answers = new Map<string, Timed<number>[]>();
+const memory: number[] = [];
+async function measure(kind: Parameters<typeof send>[0]): Promise<void> {
+  const answer = await timed(() => send(kind));
+  answers.set(kind, [...(answers.get(kind) ?? []), answer]);
 }
-
-const rateOf = ({ answers, seconds }: LoadResult): number => answers.length / seconds;
-const serverErrors = ({ answers }: LoadResult): number => answers.filter(({ status }) => status === 500).length;
-
-function report(run: LoadResult): void {
-  const { answers, health, memory } = run;
-  const kinds = [...new Set(answers.map(({ kind }) => kind))].sort();
-  printTable(
-    ['request', 'answers', 'median ms', '99th percentile ms', 'longest ms'],
-    [
-      ...kinds.map((kind) => [kind, ...timings(answers.filter((answer) => answer.kind === kind))]),
-      ['/healthz', ...timings(health)],
-    ],
-  );
-  const quarter = (index: number): number[] =>
-    memory.slice((index * memory.length) / 4, ((index + 1) * memory.length) / 4);
-  printTable(
-    [`${answers.length} requests from ${clients} clients, ${workers} workers`, ''],
-    [
-      ['requests a second', rateOf(run).toFixed(1)],
-      ['answers with status 500', serverErrors(run)],
-      ['enrolments acknowledged, lost', `${run.acknowledged}, ${run.lost}`],
-      ['erased subjects still present', run.unerased],
-      [
-        'median memory by quarter of the run, MB',
-        [0, 1, 2, 3].map((index) => (median(quarter(index)) / 1e6).toFixed(0)).join(', '),
-      ],
-    ],
-  );
+const load = timed(() => pMap(kinds, measure, { concurrency: clients }));
+while (!(await Promise.race([load, sleep(HEALTH_EVERY_MS)]))) {
+  await measure('health');
+  memory.push(megabytesOf(server.pid));
 }
+server.kill();
+await once(server, 'exit');
 
-const newcomers = schedule(requests).filter((kind) => kind === 'enrol').length;
-const run = await runLoad({ requests, clients, workers, model }, await renderImages(newcomers));
-report(run);
-if (serverErrors(run) + run.lost + run.unerased > 0) process.exitCode = 1;
+const present = new Set((await gallery.list()).subjects.map(({ subject }) => subject));
+await gallery.close();
+const faults = {
+  'answers with status 500': [...answers.values()].flat().filter(({ value }) => value === 500).length,
+  [`lost, of ${enrolled.size} enrolments`]: [...enrolled].filter((name) => !erased.has(name) && !present.has(name))
+    .length,
+  'erased and still present': [...erased].filter((name) => present.has(name)).length,
+};
+printRecords(
+  [...answers.entries()].sort().map(([request, own]) => ({
+    request,
+    answers: [...new Set(own.map(({ value }) => value))]
+      .map((status) => `${own.filter(({ value }) => value === status).length} × ${status}`)
+      .join(', '),
+    median: timesOf(own),
+  })),
+);
+printRecords([
+  {
+    [`requests a second, from ${clients} clients to ${workers} workers`]: ((1000 * requests) / (await load).ms).toFixed(
+      1,
+    ),
+    ...faults,
+    'MB after each quarter': [1, 2, 3, 4]
+      .map((quarter) => memory[Math.ceil((quarter * memory.length) / 4) - 1])
+      .join(', '),
+  },
+]);
+if (Object.values(faults).some((count) => count > 0)) process.exitCode = 1;

@@ -3,21 +3,14 @@
 //
 //   node dist/bench/service/shell.js [folder of another build]… [--rounds 11] [--hands 20]
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { Command } from 'commander';
 import { median } from 'simple-statistics';
-import { wholeNumber } from '../../app/cli/options.js';
 import { packagePath } from '../../src/util/package.js';
+import { optionsOf, scratchFolder } from '../harness.js';
 import { printTable } from '../table.js';
 
-const command = new Command()
-  .argument('[builds...]', 'the folders of other built versions, to compare with')
-  .option('--rounds <count>', 'searches with each build', wholeNumber(1), 11)
-  .option('--hands <count>', 'in each gallery', wholeNumber(1), 20)
-  .parse();
-const { rounds, hands } = command.opts<{ rounds: number; hands: number }>();
+const { rounds, hands, args: others } = optionsOf({ rounds: 11, hands: 20 });
 
 function commandLineOf(build: string): string {
   return path.resolve(build, JSON.parse(readFileSync(path.join(build, 'package.json'), 'utf8')).bin.veingraph);
@@ -33,23 +26,19 @@ function timeSearch(cli: string, db: string, cwd: string): { wall: number; cpu: 
   return { wall, cpu: user + system };
 }
 
-const builds = [packagePath(), ...command.args].map(commandLineOf);
-const cwd = mkdtempSync(path.join(tmpdir(), 'veingraph-bench-'));
-try {
-  const run = (...args: string[]): unknown => execFileSync(process.execPath, args, { cwd, stdio: 'pipe' });
-  run(builds[0], 'synth', '--out', 'hands', '--hands', String(hands), '--captures', '2');
-  builds.forEach((cli, build) => run(cli, 'enroll', '--from', 'hands/references.csv', '--db', `${build}.db`));
-  // The first round fills the file cache, and is left out.
-  const times = Array.from({ length: 1 + rounds }, () =>
-    builds.map((cli, build) => timeSearch(cli, `${build}.db`, cwd)),
-  ).slice(1);
-  printTable(
-    [`one identify among ${hands} synthetic hands, median of ${rounds}`, 'this build', ...command.args],
-    (['wall', 'cpu'] as const).map((clock) => [
-      clock === 'wall' ? 'elapsed, s' : 'CPU time, s',
-      ...builds.map((_, build) => median(times.map((round) => round[build][clock])).toFixed(2)),
-    ]),
-  );
-} finally {
-  rmSync(cwd, { recursive: true });
-}
+const builds = [packagePath(), ...others].map(commandLineOf);
+const cwd = scratchFolder();
+const run = (...args: string[]): unknown => execFileSync(process.execPath, args, { cwd, stdio: 'pipe' });
+run(builds[0], 'synth', '--out', 'hands', '--hands', String(hands), '--captures', '2');
+builds.forEach((cli, build) => run(cli, 'enroll', '--from', 'hands/references.csv', '--db', `${build}.db`));
+// The first round fills the file cache, and is left out.
+const times = Array.from({ length: 1 + rounds }, () =>
+  builds.map((cli, build) => timeSearch(cli, `${build}.db`, cwd)),
+).slice(1);
+printTable(
+  [`one identify among ${hands} synthetic hands, median of ${rounds}`, 'this build', ...others],
+  (['wall', 'cpu'] as const).map((clock) => [
+    clock === 'wall' ? 'elapsed, s' : 'CPU time, s',
+    ...builds.map((_, build) => median(times.map((round) => round[build][clock])).toFixed(2)),
+  ]),
+);

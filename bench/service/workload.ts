@@ -1,8 +1,8 @@
 // A seeded mix of requests, as a site with doors and an enrolment desk would send, made of synthetic hands.
+import pMap from 'p-map';
 import sharp from 'sharp';
 import { Random } from '../../src/util/random.js';
 import { syntheticPng } from '../../research/synthetic/capture.js';
-import { type Answer, formOf, type Sending, type ServerProcess } from './server-process.js';
 
 /** How many of every hundred requests are of each kind. */
 const MIX = {
@@ -18,24 +18,11 @@ const MIX = {
   garbage: 2,
 };
 
-export type Kind = keyof typeof MIX;
+type Kind = keyof typeof MIX;
 
 /** People who are enrolled before the load begins. */
 const RESIDENTS = 50;
 const IMPOSTORS = 10;
-
-export interface Keys {
-  readonly admin: string;
-  readonly terminal: string;
-}
-
-export interface Images {
-  readonly residents: readonly { readonly reference: Buffer; readonly probe: Buffer }[];
-  readonly impostors: readonly Buffer[];
-  readonly newcomers: readonly Buffer[];
-  readonly pair: Sending;
-  readonly unusable: Buffer;
-}
 
 export function schedule(requests: number): Kind[] {
   const hundred = Object.entries(MIX).flatMap(([kind, share]) => Array<Kind>(share).fill(kind as Kind));
@@ -45,79 +32,72 @@ export function schedule(requests: number): Kind[] {
   return rounds.flat().slice(0, requests);
 }
 
-/** Made before the clock starts. */
-export async function renderImages(newcomerCount: number): Promise<Images> {
-  const hands: Buffer[] = [];
-  for (let hand = 0; hand < RESIDENTS + IMPOSTORS + newcomerCount; hand++) hands.push(await syntheticPng(hand, 0));
-  const residents = [];
-  for (let hand = 0; hand < RESIDENTS; hand++)
-    residents.push({ reference: hands[hand], probe: await syntheticPng(hand, 1) });
-  return {
-    residents,
-    impostors: hands.slice(RESIDENTS, RESIDENTS + IMPOSTORS),
-    newcomers: hands.slice(RESIDENTS + IMPOSTORS),
-    pair: await formOf(Object.entries(residents[0])),
-    unusable: await sharp(hands[0]).linear(0).png().toBuffer(),
-  };
+interface Workload {
+  /** Resolves with the status. */
+  send(kind: Kind | 'health'): Promise<number>;
+  /** What the server has acknowledged. */
+  readonly enrolled: Set<string>;
+  readonly erased: Set<string>;
 }
 
-/** Sends requests, and remembers what the server has acknowledged. */
-export class Workload {
-  readonly enrolled = new Set<string>();
-  readonly erased = new Set<string>();
-  private readonly erasable: string[] = [];
-  private readonly random = new Random('workload');
-  private newcomers = 0;
+/** Draws the hands that `kinds` need, and enrols the residents. */
+export async function workload(
+  url: string,
+  keys: Record<'admin' | 'terminal', string>,
+  kinds: Kind[],
+): Promise<Workload> {
+  const draw = (first: number, count: number, capture = 0): Promise<Blob[]> =>
+    pMap(Array(count), async (_, k) => new Blob([(await syntheticPng(first + k, capture)) as BlobPart]), {
+      concurrency: 1,
+    });
+  const references = await draw(0, RESIDENTS);
+  const probes = await draw(0, RESIDENTS, 1);
+  const impostors = await draw(RESIDENTS, IMPOSTORS);
+  const newcomers = await draw(RESIDENTS + IMPOSTORS, kinds.filter((kind) => kind === 'enrol').length);
+  const dark = (await sharp(await syntheticPng(0, 0))
+    .linear(0)
+    .png()
+    .toBuffer()) as BodyInit;
+  const pair = new FormData();
+  pair.append('probe', probes[0]);
+  pair.append('reference', references[0]);
 
-  constructor(
-    private readonly server: ServerProcess,
-    private readonly keys: Keys,
-    private readonly images: Images,
-  ) {}
-
-  async enrolResidents(): Promise<void> {
-    for (const [index, { reference }] of this.images.residents.entries())
-      await this.enrol(`resident-${index}`, reference);
+  async function request(role: keyof typeof keys, method: string, path: string, body?: BodyInit): Promise<number> {
+    const response = await fetch(url + path, { method, body, headers: { authorization: `Bearer ${keys[role]}` } });
+    await response.arrayBuffer();
+    return response.status;
   }
-
-  send(kind: Kind): Promise<Answer> {
-    const { server, keys, images, random } = this;
-    const resident = random.below(RESIDENTS);
-    const atDoor = (path: string, body: Uint8Array): Promise<Answer> =>
-      server.send('POST', path, { key: keys.terminal, body });
-    const verify = `/v1/subjects/resident-${resident}/verify`;
-    const senders: Record<Kind, () => Promise<Answer>> = {
-      verify: () => atDoor(verify, images.residents[resident].probe),
-      impostor: () => atDoor(verify, random.pick(images.impostors)),
-      identify: () => atDoor('/v1/identify', images.residents[resident].probe),
-      'non-mated': () => atDoor('/v1/identify', random.pick(images.impostors)),
-      unusable: () => atDoor('/v1/identify', images.unusable),
-      garbage: () => atDoor('/v1/identify', Buffer.from('not an image')),
-      enrol: () => this.enrolNewcomer(),
-      erase: () => this.erase(),
-      compare: () => server.send('POST', '/v1/compare', { key: keys.admin, ...images.pair }),
-      list: () => server.send('GET', '/v1/subjects?limit=50', { key: keys.admin }),
-    };
-    return senders[kind]();
+  const enrolled = new Set<string>();
+  const erased = new Set<string>();
+  async function enrol(subject: string, image?: Blob): Promise<number> {
+    const status = await request('admin', 'POST', `/v1/subjects/${subject}/samples`, image);
+    if (status === 201) enrolled.add(subject);
+    return status;
   }
-
-  private async enrol(subject: string, body: Buffer): Promise<Answer> {
-    const answer = await this.server.send('POST', `/v1/subjects/${subject}/samples`, { key: this.keys.admin, body });
-    if (answer.status === 201) this.enrolled.add(subject);
-    return answer;
+  async function eraseNewcomer(): Promise<number> {
+    const subject = [...enrolled].find((name) => name.startsWith('newcomer') && !erased.has(name)) ?? 'nobody';
+    const status = await request('admin', 'DELETE', `/v1/subjects/${subject}`);
+    if (status === 204) erased.add(subject);
+    return status;
   }
+  for (const [index, image] of references.entries()) await enrol(`resident-${index}`, image);
 
-  private async enrolNewcomer(): Promise<Answer> {
-    const index = this.newcomers++;
-    const answer = await this.enrol(`newcomer-${index}`, this.images.newcomers[index]);
-    if (answer.status === 201) this.erasable.push(`newcomer-${index}`);
-    return answer;
-  }
-
-  private async erase(): Promise<Answer> {
-    const subject = this.erasable.shift() ?? 'nobody';
-    const answer = await this.server.send('DELETE', `/v1/subjects/${subject}`, { key: this.keys.admin });
-    if (answer.status === 204) this.erased.add(subject);
-    return answer;
-  }
+  const random = new Random('workload');
+  const identify = (image: BodyInit): Promise<number> => request('terminal', 'POST', '/v1/identify', image);
+  const verify = (resident: number, image = probes[resident]): Promise<number> =>
+    request('terminal', 'POST', `/v1/subjects/resident-${resident}/verify`, image);
+  const senders = {
+    verify: () => verify(random.below(RESIDENTS)),
+    impostor: () => verify(random.below(RESIDENTS), random.pick(impostors)),
+    identify: () => identify(random.pick(probes)),
+    'non-mated': () => identify(random.pick(impostors)),
+    unusable: () => identify(dark),
+    garbage: () => identify('not an image'),
+    enrol: () => enrol(`newcomer-${newcomers.length}`, newcomers.pop()),
+    erase: eraseNewcomer,
+    compare: () => request('admin', 'POST', '/v1/compare', pair),
+    list: () => request('admin', 'GET', '/v1/subjects?limit=50'),
+    health: () => request('admin', 'GET', '/healthz'),
+  };
+  return { send: (kind) => senders[kind](), enrolled, erased };
 }

@@ -114,13 +114,13 @@ export class Camera {
 
   /** True if frames have been late for so long that the stream will not catch up by itself. */
   private take(frame: Frame & FrameNotice): boolean {
-    const { at, streamMs, idleAt = at } = frame;
+    const { at } = frame;
     const followsGap = at - this.heardAt > GAP_MS;
     this.heardAt = at;
     this.gapsInARow = followsGap ? this.gapsInARow + 1 : 0;
     // The first frame of all follows a gap too.
     if (this.gapsInARow > 2 && this.state !== 'lost') this.fallBehind(at, TROUBLE.few);
-    const isLate = this.source.kind !== 'film' && Math.max(this.lag.of(at, streamMs), at - idleAt) > LATE.afterMs;
+    const isLate = this.source.kind !== 'film' && this.lag.of(frame) > LATE.afterMs;
     if (!isLate || followsGap) this.timelyAt = at;
     if (isLate || followsGap) this.listener.onGap();
     if (isLate) {

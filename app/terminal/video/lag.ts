@@ -18,8 +18,8 @@ const LEARN_WITHIN_MS = 200;
 /** A pause of this many frames begins a new window. */
 const PAUSE_FRAMES = 3;
 
-/** A stream that has kept off its pace for this long is taken to have a new one. */
-const NEW_PACE_AFTER_MS = 60_000;
+/** A stream that stays below its pace is taken to have a new one: the sooner, the fewer windows the old one rests on. */
+const NEW_PACE_AFTER_MS = { perWindow: 5000, most: 60_000 };
 
 export class Lag {
   private lagMs = 0;
@@ -27,7 +27,7 @@ export class Lag {
   private window = { since: 0, frames: 0 };
   /** The milliseconds a frame of recent windows. They outlast a connection, since a new one may be as slow. */
   private periods: number[] = [];
-  private learnedAt = 0;
+  private slowerSince = 0;
 
   /** A new connection has nothing waiting on it. */
   reconnect(): void {
@@ -35,14 +35,14 @@ export class Lag {
     this.lagMs = 0;
   }
 
-  /** The lag of a frame that arrived `at`, in milliseconds. Motion JPEG and bare H.264 have no `streamMs`. */
-  of(at: number, streamMs?: number): number {
+  /** In milliseconds. Motion JPEG and bare H.264 have no `streamMs`, and only Motion JPEG has `idleAt`. */
+  of({ at, streamMs, idleAt = at }: { at: number; streamMs?: number; idleAt?: number }): number {
     const { last } = this;
     this.last = { at, streamMs };
     if (!last) this.window = { since: at, frames: 0 };
-    else if (streamMs === undefined || last.streamMs === undefined) this.followPace(at, at - last.at);
+    else if (streamMs === undefined || last.streamMs === undefined) this.followPace(at, at - last.at, at - idleAt);
     else this.add((1 - CLOCK_DRIFT) * (at - last.at) - Math.max(0, streamMs - last.streamMs));
-    return this.lagMs;
+    return Math.max(this.lagMs, at - idleAt);
   }
 
   private add(ms: number): void {
@@ -55,7 +55,7 @@ export class Lag {
     return periods.length < WINDOW.least ? undefined : periods.toSorted((a, b) => a - b)[periods.length >> 1];
   }
 
-  private followPace(at: number, interval: number): void {
+  private followPace(at: number, interval: number, busyMs: number): void {
     const { pace, window } = this;
     const isPause = interval > (pace ? PAUSE_FRAMES * pace : GAP_MS);
     this.add(interval - (pace ?? (isPause ? 0 : interval)));
@@ -64,9 +64,11 @@ export class Lag {
     this.window = { since: at, frames: 0 };
     const period = (at - window.since) / window.frames;
     if (!isPause && pace && Math.abs(period - pace) <= PACE_TOLERANCE * pace) this.lagMs = 0;
-    if (!isPause && (!pace || this.lagMs < LEARN_WITHIN_MS)) {
+    const patience = Math.min(NEW_PACE_AFTER_MS.most, this.periods.length * NEW_PACE_AFTER_MS.perWindow);
+    if (!isPause && busyMs < WINDOW.ms / 2 && (!pace || this.lagMs < LEARN_WITHIN_MS)) {
       this.periods = [...this.periods, period].slice(-WINDOW.most);
-      this.learnedAt = at;
-    } else if (at - this.learnedAt > NEW_PACE_AFTER_MS) this.periods = [];
+      this.slowerSince = at;
+    } else if (interval > GAP_MS || period <= (pace ?? 0)) this.slowerSince = at;
+    else if (at - this.slowerSince > patience) this.periods = [];
   }
 }

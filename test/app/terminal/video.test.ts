@@ -125,6 +125,7 @@ describe('a camera', () => {
     everyMs = 100,
     isTimed = false,
     arrival = (taken) => taken,
+    idleAt = () => undefined,
     black,
   }) {
     vi.useFakeTimers({ toFake: ['performance', 'setInterval', 'clearInterval'] });
@@ -139,7 +140,7 @@ describe('a camera', () => {
         if (performance.now() > 1000 * seconds) stop.abort();
         const frame = flatFrame(40, count++, performance.now());
         if (black?.(taken)) frame.data.fill(0);
-        take({ ...frame, taken, isKey: true, streamMs: isTimed ? taken : undefined });
+        take({ ...frame, taken, isKey: true, idleAt: idleAt(frame.at), streamMs: isTimed ? taken : undefined });
       }
     });
     const onFrames = (frames) => {
@@ -169,9 +170,9 @@ describe('a camera', () => {
     ]);
   });
 
-  it.each([1, 20, 70])('judges no late frame of a pipe that stalls and catches up at %d ms a frame', async (ms) => {
-    const arrival = (taken, last) => Math.max(taken, last + ms, during(5, 13)(taken) ? 13_000 : 0);
-    const { states, worstLag } = await play({ kind: 'pipe', arrival, seconds: 45 });
+  it.each([[8, 1], [8, 70], [30, 20]])('judges no late frame of a pipe that stalls for %d s and catches up at %d ms a frame', async (stall, ms) => {
+    const arrival = (taken, last) => Math.max(taken, last + ms, during(5, 5 + stall)(taken) ? 1000 * (5 + stall) : 0);
+    const { states, worstLag } = await play({ kind: 'pipe', arrival, seconds: 50 });
     expect([states[1], states.at(-1), worstLag < MOST_LAG_MS]).toEqual(['lost', 'working', true]);
   });
 
@@ -182,6 +183,12 @@ describe('a camera', () => {
     ['begins with a rush', (taken, last) => Math.max(taken - 3000, last + 5)],
   ])('has no fault when it %s', async (_, arrival) => {
     expect(await play({ arrival })).toMatchObject({ states: ['working'], connections: 1 });
+  });
+
+  it('does not take the rush of a long backlog for its pace', async () => {
+    const arrival = (taken, last) => Math.max(taken - 15_000, last + 25);
+    const { states, judged } = await play({ kind: 'pipe', arrival, idleAt: (at) => (at < 5000 ? 0 : at), seconds: 12 });
+    expect([states, judged.length > 70]).toEqual([['working', 'slow', 'working'], true]);
   });
 
   it('takes a lasting change of rate for its new pace', async () => {

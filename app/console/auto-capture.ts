@@ -9,7 +9,7 @@ import type { LiveView } from './live-view.js';
 /** Fifteen frames a second. */
 const FRAME_EVERY_MS = 66;
 /** Half of the rate that the server allows one key. */
-const LOOK_EVERY_MS = 200;
+export const LOOK_EVERY_MS = 200;
 /** Later guidance would be about a hand that has moved on. */
 const GUIDANCE_TIMEOUT_MS = 4000;
 /** Guidance that took longer than this holds only if the scene is still the same. */
@@ -33,7 +33,7 @@ export interface Watch {
   readonly notBefore?: () => number;
 }
 
-function pause(ms: number, signal: AbortSignal): Promise<void> {
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => setTimeout(() => (signal.aborted ? reject(signal.reason) : resolve()), ms));
 }
 
@@ -66,7 +66,7 @@ async function whileFilming(
 }
 
 /** Nothing when the server has no time for guidance just now. */
-async function guidanceOn(frame: Frame, live: LiveView, signal: AbortSignal): Promise<Guidance | undefined> {
+export async function guidanceOn(frame: Frame, live: LiveView, signal: AbortSignal): Promise<Guidance | undefined> {
   try {
     const jpeg = await encode(frame as CameraFrame, 'image/jpeg');
     return await post<Guidance>('guide', {}, [jpeg], { timeoutMs: GUIDANCE_TIMEOUT_MS });

@@ -1,5 +1,6 @@
 import type { Frame } from '../shared/frames.js';
 import { html } from './dom.js';
+import { borrowCamera, DOOR_PREFIX, endings } from './door-camera.js';
 
 const CAMERA_TROUBLE: Record<string, string> = {
   NotAllowedError: 'The browser may not use the camera. Allow it in the settings for this site.',
@@ -64,7 +65,8 @@ export async function clearestOf(frames: readonly Blob[]): Promise<Blob> {
 
 /** What a video element shows now; nothing before its first picture. */
 export function frameOf(video: HTMLVideoElement): CameraFrame | undefined {
-  if (!(video.srcObject as MediaStream).active) throw new Error('The camera has stopped. Check its cable.');
+  const stream = video.srcObject as MediaStream;
+  if (!stream.active) throw endings.get(stream) ?? new Error('The camera has stopped. Check its cable.');
   if (video.readyState < video.HAVE_CURRENT_DATA) return undefined;
   const picture = drawn(video, video.videoWidth, video.videoHeight, LONGEST_SIDE).canvas;
   return { ...thumbnailOf(picture), at: performance.now(), picture };
@@ -72,9 +74,16 @@ export function frameOf(video: HTMLVideoElement): CameraFrame | undefined {
 
 /** A live camera. The infrared one is seldom the browser's default, so any may be chosen. */
 export class Camera {
-  private constructor(private readonly stream: MediaStream) {}
+  private constructor(
+    private readonly stream: MediaStream,
+    private readonly giveBack?: () => void,
+  ) {}
 
   static async open(deviceId?: string): Promise<Camera> {
+    if (deviceId?.startsWith(DOOR_PREFIX)) {
+      const { stream, giveBack } = await borrowCamera(deviceId.slice(DOOR_PREFIX.length));
+      return new Camera(stream, giveBack);
+    }
     if (!navigator.mediaDevices) throw new Error('Browsers allow the camera only over HTTPS or on localhost.');
     try {
       const video = { ...WANTED_MODE, ...(deviceId && { deviceId: { exact: deviceId } }) };
@@ -102,5 +111,6 @@ export class Camera {
 
   close(): void {
     for (const track of this.stream.getTracks()) track.stop();
+    this.giveBack?.();
   }
 }

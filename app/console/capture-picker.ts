@@ -4,6 +4,7 @@ import { type Frames, send } from './api.js';
 import { anotherHand, immediateBurst, steadyBurst, type Watch } from './auto-capture.js';
 import { Camera, clearestOf } from './camera.js';
 import { button, choices, field, fill, html, muted, once } from './dom.js';
+import { doorChoice } from './door-camera.js';
 import { icon } from './icons.js';
 import { LiveView } from './live-view.js';
 import type { PageContext } from './page.js';
@@ -64,6 +65,8 @@ export class CapturePicker {
   private inset?: LiveView;
   private camera?: Camera;
   private cameraId?: string;
+  /** Takes the place of `cameraId` while a door is chosen. */
+  private doorId?: string;
 
   constructor(
     private readonly context: PageContext,
@@ -76,7 +79,12 @@ export class CapturePicker {
     });
     const choose = button({ onclick: () => file.click() }, icon('upload'), 'Choose image');
     const sources = html('div', { class: 'row sources' }, choose, this.cameraButton, file);
-    const parts = [this.zone, sources, this.cameraChoice, this.trouble, this.demoHands()];
+    const doors = doorChoice((doorId) => {
+      this.doorId = doorId;
+      this.giveUp();
+      if (doorId) this.useCamera();
+    });
+    const parts = [this.zone, sources, doors, this.cameraChoice, this.trouble, this.demoHands()];
     this.element = html('div', { class: 'stack' }, ...parts);
     this.acceptDrops();
     context.left.addEventListener('abort', () => this.clear());
@@ -213,13 +221,13 @@ export class CapturePicker {
     const wanted = this.cameraId;
     // Forgotten first, so that a camera that was unplugged is not asked for again.
     this.cameraId = undefined;
-    const camera = await Camera.open(wanted);
-    const devices = await Camera.list();
+    const camera = await Camera.open(this.doorId ?? wanted);
+    const devices = this.doorId ? [] : await Camera.list();
     if (signal.aborted) camera.close();
     signal.throwIfAborted();
     this.camera = camera;
     const { deviceId, width, height, frameRate = 0 } = camera.settings;
-    this.cameraId = deviceId;
+    this.cameraId = this.doorId ? wanted : deviceId;
 
     const options = choices(
       devices.map((device) => [device.deviceId, device.label]),
@@ -233,7 +241,9 @@ export class CapturePicker {
     });
     const switchOff = (): void => (this.shown ? this.stopCamera() : this.giveUp());
     const off = button({ class: 'quiet', onclick: switchOff }, 'Switch off');
-    const mode = muted(`${width}×${height}, ${Math.round(frameRate)} fps`);
+    const mode = muted(
+      this.doorId ? 'The door is shut until you switch off.' : `${width}×${height}, ${Math.round(frameRate)} fps`,
+    );
     fill(
       this.cameraChoice,
       options.length > 1 && field('Camera', choice),

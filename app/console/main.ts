@@ -5,6 +5,7 @@ import { clockNotice } from './clock-notice.js';
 import { button, type Child, field, fill, form, html, nameOf } from './dom.js';
 import { icon } from './icons.js';
 import { auditPage, auditTrail } from './pages/audit.js';
+import { doorsPage } from './pages/doors.js';
 import { enrolPage } from './pages/enrol.js';
 import { identifyPage } from './pages/identify.js';
 import { keysPage } from './pages/keys.js';
@@ -12,7 +13,7 @@ import { subjectsPage } from './pages/subjects.js';
 import { verifyPage } from './pages/verify.js';
 import { badge, errorNotice, notice } from './states.js';
 
-const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, keysPage, auditPage];
+const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, doorsPage, keysPage, auditPage];
 const KEY_LINK = '#key=';
 
 /** What the key in use may see. A reader may not ask for the status. */

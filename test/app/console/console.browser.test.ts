@@ -139,7 +139,7 @@ it('searches, pages and erases by keyboard, on a narrow screen', async () => {
   const page = await signedIn(site, { viewport: { width: 360, height: 740 } });
   const shown = () => page.locator('section tbody bdi').allTextContents();
   const hit = (name) => page.getByRole('button', { name, exact: true }).last().press('Enter');
-  for (const title of ['Verify', 'Enrol', 'Keys', 'Audit trail', 'Identify', 'Subjects']) {
+  for (const title of ['Verify', 'Enrol', 'Doors', 'Keys', 'Audit trail', 'Identify', 'Subjects']) {
     await visit(page, title);
     await page.locator('[aria-busy]').waitFor({ state: 'detached' });
     expect(await page.evaluate(() => document.documentElement.scrollWidth), title).toBe(360);

@@ -170,7 +170,11 @@ describe('a camera', () => {
     ]);
   });
 
-  it.each([[8, 1], [8, 70], [30, 20]])('judges no late frame of a pipe that stalls for %d s and catches up at %d ms a frame', async (stall, ms) => {
+  it.each([
+    [8, 1],
+    [8, 70],
+    [30, 20],
+  ])('judges no late frame of a pipe that stalls for %d s and catches up at %d ms a frame', async (stall, ms) => {
     const arrival = (taken, last) => Math.max(taken, last + ms, during(5, 5 + stall)(taken) ? 1000 * (5 + stall) : 0);
     const { states, worstLag } = await play({ kind: 'pipe', arrival, seconds: 50 });
     expect([states[1], states.at(-1), worstLag < MOST_LAG_MS]).toEqual(['lost', 'working', true]);

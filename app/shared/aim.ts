@@ -86,7 +86,7 @@ export function aimOf({ reason, advice, quality, measures }: Sight): { readings:
   return { readings, next: (PLACING_FIRST.includes(reason ?? '') ? advice : remedy) ?? advice };
 }
 
-export const NOTHING_TO_CHANGE = 'Nothing: the camera and the light are right.';
+export const NOTHING_TO_CHANGE = 'Nothing. The camera and the light are right.';
 
 export function aimLines(sight: Sight): string[] {
   const { readings, next } = aimOf(sight);

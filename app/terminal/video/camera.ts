@@ -14,7 +14,7 @@ const SILENCE_MS = { running: 3000, opening: 10_000 };
 const LATE = { afterMs: 1000, faultAfterMs: 1500, recoveredAfterMs: 5000 };
 
 /** A light may be off for a moment, and a camera's first frames are often black. */
-const BLANK_AFTER_MS = 3000;
+const BLANK = { afterMs: 3000, checkEveryMs: 500 };
 
 /** Opening a frozen camera again often revives it. */
 const REOPEN_FROZEN_MS = 10_000;
@@ -144,8 +144,9 @@ export class Camera {
   }
 
   private stateOf(frame: Frame): CameraState {
-    if (!isBlank(frame)) this.litAt = frame.at;
-    if (frame.at - (this.litAt ??= frame.at) > BLANK_AFTER_MS) return { is: 'dark', detail: TROUBLE.blank };
+    this.litAt ??= frame.at;
+    if (frame.at - this.litAt > BLANK.checkEveryMs && !isBlank(frame)) this.litAt = frame.at;
+    if (frame.at - this.litAt > BLANK.afterMs) return { is: 'dark', detail: TROUBLE.blank };
     return { is: this.recent.isFrozen ? 'frozen' : 'working' };
   }
 

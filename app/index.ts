@@ -13,7 +13,15 @@ export { copyGallery } from '../gallery/maintenance/copy.js';
 export { rekeyGallery } from '../gallery/maintenance/rekey.js';
 export type { Hand } from '../db/names.js';
 export type { Enrolment, EnrolOptions } from '../enroll/enroller.js';
-export * from '../enroll/errors.js';
+export {
+  CONFLICT_REASONS,
+  type ConflictReason,
+  DisagreeingSampleError,
+  DuplicateHandError,
+  EnrolmentConflictError,
+  RecordChangedError,
+  SimilarNameError,
+} from '../enroll/errors.js';
 export type { SubjectChanges } from '../enroll/record.js';
 export { readDataset } from '../research/datasets/dataset.js';
 export type { Dataset, DatasetRow } from '../research/datasets/types.js';

@@ -9,7 +9,7 @@ import { findSubjects, insertSubjects } from '../db/tables/subjects.js';
 import { type GalleryState, updateState } from '../db/vault.js';
 import type { Capture } from '../src/engine/types.js';
 import type { DecisionContext } from '../verify/hand-score.js';
-import { presentationsIn, referencesOfHands } from './fusion.js';
+import { type Poses, posesIn, referencesOfHands } from './fusion.js';
 
 export interface NewSample {
   /** In normal form. */
@@ -22,8 +22,8 @@ export interface NewSample {
 
 export interface Addition {
   readonly samples: readonly { readonly sampleId: number; readonly pseudonym: number }[];
-  /** The most that one of the new references stands for. */
-  readonly presentations: number;
+  /** Of the new references. */
+  readonly poses: Poses;
   /** Call within `Vault.planChange`, with the gallery still in the state that this was planned for. */
   write(tx: Transaction, event: Pick<AuditEvent, 'outcome' | 'actor'>): Promise<void>;
 }
@@ -65,7 +65,7 @@ export async function planAddition(
 
   return {
     samples,
-    presentations: presentationsIn(references),
+    poses: posesIn(references),
     async write(tx, event) {
       // The first enrolment settles the gallery's model.
       const adopted = state.samples === 0 ? await adoptModel(vault, tx, state, model) : {};

@@ -8,7 +8,7 @@ import { standingInSearch } from '../verify/standing.js';
 import { passes, thresholdOf } from '../verify/verdict.js';
 import { referencesOfSubject, scoreAgainst } from '../verify/verify.js';
 import { DuplicateHandError, type EnrolmentConflictError, sharedPatternError } from './errors.js';
-import { presentationsIn } from './fusion.js';
+import { type Poses, posesIn } from './fusion.js';
 import type { OwnHand } from './place.js';
 
 /** The chance that a new person is taken for someone enrolled. Below a search's, since a refusal needs an operator. */
@@ -45,6 +45,10 @@ export class CaptureChecks {
     });
   }
 
+  samplesOf(hand: Hand | null): number {
+    return this.own.filter((sample) => sample.hand === hand).length;
+  }
+
   async ownHands(): Promise<OwnHand[]> {
     const references = this.record ? await referencesOfSubject(this.context, this.record.pseudonym) : [];
     const hands = [];
@@ -53,33 +57,30 @@ export class CaptureChecks {
       const { score, sharedPattern } =
         this.ownScores.get(referenceId) ?? (await scoreAgainst(this.context, this.capture.template, own, SAME_HAND));
       this.ownScores.set(referenceId, { score, sharedPattern });
-      hands.push({ hand, score, sharedPattern, samples: this.own.filter((sample) => sample.hand === hand).length });
+      hands.push({ hand, score, sharedPattern, samples: this.samplesOf(hand) });
     }
     return hands;
   }
 
-  /** The most that one reference of this hand stands for. */
-  async presentations(hand: Hand | null): Promise<number> {
+  async poses(hand: Hand | null): Promise<Poses> {
     const references = this.record ? await referencesOfSubject(this.context, this.record.pseudonym) : [];
-    return presentationsIn(references.filter((reference) => reference.hand === hand));
+    return posesIn(references.filter((reference) => reference.hand === hand));
   }
 
-  /** The error to throw if the hand is another subject's, active or not, or resembles many. The cohort only chooses between the two. */
-  async duplicate(): Promise<EnrolmentConflictError | undefined> {
+  /** A conflict for each other subject whose hand this is, active or not, or one if the cohort finds that it resembles many. */
+  async duplicates(): Promise<EnrolmentConflictError[]> {
     const except = this.record?.pseudonym;
     const { hands, policy } = await this.search.run(except);
     const rivals = hands.filter(({ score, pseudonym }) => passes(score, thresholdOf(policy)) && pseudonym !== except);
     if ((await standingInSearch(this.search, { hands: rivals, policy }, except)).sharedPattern)
-      return sharedPatternError();
+      return [sharedPatternError()];
     const records = await recordsOf(
       this.context.vault,
       rivals.map(({ pseudonym }) => pseudonym),
     );
-    for (const { pseudonym, hand, score } of rivals) {
-      const subject = records.get(pseudonym)?.subject;
-      if (subject !== undefined && subject !== this.subject)
-        return new DuplicateHandError('duplicate', { subject, hand }, score);
-    }
-    return undefined;
+    return rivals.flatMap(({ pseudonym, hand, score }) => {
+      const subject = records.get(pseudonym)?.subject ?? this.subject;
+      return subject === this.subject ? [] : new DuplicateHandError('duplicate', { subject, hand }, score);
+    });
   }
 }

@@ -8,19 +8,20 @@ import { type GalleryState, updateState } from '../db/vault.js';
 import type { Capture, ExtractOptions, Presentation } from '../src/engine/types.js';
 import { ENROLMENT_QUALITY } from '../src/image/quality.js';
 import { UnusableCaptureError } from '../src/util/errors.js';
-import type { DecisionContext } from '../verify/hand-score.js';
+import { type DecisionContext, SAME_HAND } from '../verify/hand-score.js';
 import { isPresentation } from '../verify/inputs.js';
 import { WELL_ENROLLED_SAMPLES } from '../verify/limits.js';
 import { requireModel } from '../verify/probe.js';
 import { planAddition } from './addition.js';
 import { CaptureChecks } from './checks.js';
-import { EnrolmentConflictError } from './errors.js';
-import { place } from './place.js';
+import { conflictsOf, EnrolmentConflictError, refuseAll } from './errors.js';
+import { type Destination, place } from './place.js';
 import {
   blankRecord,
   differences,
   holdersIn,
   refuseIfChanged,
+  refuseOtherDetails,
   refuseSimilarName,
   refuseTakenCards,
   refuseWiderAccess,
@@ -30,6 +31,12 @@ import {
   type Versions,
   withEnrolled,
 } from './record.js';
+
+/**
+ * Samples of one sitting agree far better than a later visit will, so they should pass with room to spare. Those of the
+ * training people score over 130.
+ */
+const FIRM_AGREEMENT = SAME_HAND + 30;
 
 export interface EnrolOptions<Time = string | Date> extends ExtractOptions, SubjectChanges<Time> {
   /** Without it, the sample joins whichever of the subject's hands it matches. */
@@ -53,10 +60,16 @@ export interface Enrolment {
   readonly quality: number;
   /** This image had been stored before. */
   readonly alreadyStored: boolean;
-  /** How many separate presentations of this hand match one another. */
+  /** How many samples this hand has. */
   readonly samples: number;
+  /** How many of them match one another and show a pose of their own. */
+  readonly presentations: number;
   /** Those are enough, and a further capture would add little. */
   readonly wellEnrolled: boolean;
+  /** This sample adds no presentation, because the hand lay as in an earlier one. */
+  readonly samePose: boolean;
+  /** This sample agrees only weakly with the hand's others, so the hand may often be rejected. */
+  readonly weak: boolean;
   /** Of the subject's record, for `ifVersion`. */
   readonly version: string;
 }
@@ -90,7 +103,7 @@ class PendingEnrolment {
     await this.context.vault.state(this.context.model);
     if (await this.checks.readOwn()) return;
     await this.checks.ownHands();
-    if (!this.options.force) await this.checks.duplicate();
+    if (!this.options.force) await this.checks.duplicates();
   }
 
   readonly decide: Commit = async (turn = {}) => {
@@ -117,8 +130,12 @@ class PendingEnrolment {
     }
   };
 
-  /** The subject's record before and after this enrolment. A new subject's pseudonym is not known yet. */
-  private async records(): Promise<{ before: EditableRecord; after: EditableRecord }> {
+  /** The subject's record before and after this enrolment, and what speaks against the change. */
+  private async records(): Promise<{
+    before: EditableRecord;
+    after: EditableRecord;
+    conflicts: EnrolmentConflictError[];
+  }> {
     const { subject, checks, options } = this;
     const { vault } = this.context;
     const { store } = vault;
@@ -126,10 +143,14 @@ class PendingEnrolment {
     refuseIfChanged(subject, enrolled, options.ifVersion);
     const before = enrolled ?? blankRecord(subject);
     const groups = options.groups?.length ? (await groupResolver(store))(options.groups) : [];
-    const after = withEnrolled(before, { ...options, groups }, options.force ?? false);
-    if (enrolled && options.listed && !options.force) refuseWiderAccess(before, after);
-    await refuseTakenCards(after, holdersIn(vault, store));
-    return { before, after };
+    const after = withEnrolled(before, { ...options, groups });
+    const conflicts = await conflictsOf(
+      () => options.force || refuseOtherDetails(before, after),
+      () => options.force || (enrolled && options.listed && refuseWiderAccess(before, after)),
+      () => refuseTakenCards(after, holdersIn(vault, store)),
+      () => options.force || enrolled || refuseSimilarName(vault, store, subject),
+    );
+    return { before, after, conflicts };
   }
 
   private async plan(
@@ -140,15 +161,25 @@ class PendingEnrolment {
     const { vault } = context;
     const { hand: stated = null, force = false, actor } = this.options;
     const same = await checks.readOwn();
-    const { before, after } = await this.records();
+    const { before, after, conflicts } = await this.records();
     const changes = differences(before, after);
 
     if (same) {
-      if (stated && same.hand && same.hand !== stated) {
-        const message = `This image is already stored as the ${same.hand} hand of "${subject}".`;
-        throw new EnrolmentConflictError('wrong-hand', message);
+      const { hand, sampleId } = same;
+      if (stated && hand && hand !== stated) {
+        const message = `This image is already stored as the ${hand} hand of "${subject}".`;
+        conflicts.push(new EnrolmentConflictError('wrong-hand', message, false));
       }
-      const enrolment = this.result(after, same, await checks.presentations(same.hand), true);
+      refuseAll(conflicts);
+      const counts = { samples: checks.samplesOf(hand), presentations: (await checks.poses(hand)).separate };
+      const enrolment = this.result(after, {
+        hand,
+        sampleId,
+        alreadyStored: true,
+        ...counts,
+        samePose: false,
+        weak: false,
+      });
       if (changes.length === 0) return enrolment;
       return async (tx) => {
         await storeRecord(vault, tx, after);
@@ -158,12 +189,25 @@ class PendingEnrolment {
       };
     }
 
-    if (!force && !checks.record) await refuseSimilarName(vault, vault.store, subject);
-    const duplicate = force ? undefined : await checks.duplicate();
-    if (duplicate) throw duplicate;
-    const destination = place(subject, stated, await checks.ownHands(), { force, secondHand });
+    const own = await checks.ownHands();
+    const placed = (forced: boolean): Destination => place(subject, stated, own, { force: forced, secondHand });
+    // What would stop a forced sample too is told now, so that no override is offered in vain.
+    const misplaced = await conflictsOf(
+      () => placed(force),
+      () => placed(true),
+    );
+    refuseAll([...conflicts, ...(force ? [] : await checks.duplicates()), ...misplaced]);
+    const destination = placed(force);
+    const { hand } = destination;
+    const joined = own.find((one) => one.hand === (destination.statesSide ? null : hand));
     const addition = await planAddition(context, state, [{ subject, capture, ...destination }]);
     const [{ sampleId, pseudonym }] = addition.samples;
+    const earlier = await checks.poses(joined ? joined.hand : hand);
+    const remarks = {
+      samePose: addition.poses.repeated > earlier.repeated,
+      weak: (joined?.score ?? Infinity) < FIRM_AGREEMENT,
+    };
+    const counts = { samples: (joined?.samples ?? 0) + 1, presentations: addition.poses.separate };
     const record = { ...after, pseudonym };
     // One transaction holds the sample and the record, so a suspended subject cannot match in between.
     return async (tx) => {
@@ -171,28 +215,17 @@ class PendingEnrolment {
       if (changes.length > 0) await storeRecord(vault, tx, record);
       if (changes.some(({ field }) => field !== 'details'))
         await recordEvents(tx, [updateEvent(record, changes, actor)]);
-      return this.result(record, { ...destination, sampleId }, addition.presentations, false);
+      return this.result(record, { hand, sampleId, alreadyStored: false, ...counts, ...remarks });
     };
   }
 
   private result(
     record: EditableRecord,
-    { hand, sampleId }: Pick<Enrolment, 'hand' | 'sampleId'>,
-    samples: number,
-    alreadyStored: boolean,
+    stored: Omit<Enrolment, 'subject' | 'quality' | 'wellEnrolled' | 'version'>,
   ): Enrolment {
     const { quality } = this.capture.template;
-    const wellEnrolled = samples >= WELL_ENROLLED_SAMPLES;
-    return {
-      subject: this.subject,
-      hand,
-      sampleId,
-      quality,
-      alreadyStored,
-      samples,
-      wellEnrolled,
-      version: versionOf(record),
-    };
+    const wellEnrolled = stored.presentations >= WELL_ENROLLED_SAMPLES;
+    return { subject: this.subject, ...stored, quality, wellEnrolled, version: versionOf(record) };
   }
 }
 

@@ -17,16 +17,56 @@ export const CONFLICT_REASONS = [
 
 export type ConflictReason = (typeof CONFLICT_REASONS)[number];
 
+export interface Objection {
+  readonly reason: ConflictReason;
+  readonly message: string;
+}
+
+/** The conflicts that `force` does not lift. */
+const FIRM: readonly ConflictReason[] = ['too-many-samples', 'second-hand', 'name-taken', 'card-taken'];
+
 /** A usable capture, or a name, that does not fit what is enrolled. */
 export class EnrolmentConflictError extends InputError {
   override readonly name: string = 'EnrolmentConflictError';
+  /** This one, and all others that the same request meets. */
+  objections: Objection[];
 
   constructor(
     readonly reason: ConflictReason,
     message: string,
+    /** Whether `force` gets past the objections. */
+    public overridable = !FIRM.includes(reason),
   ) {
     super(message);
+    this.objections = [{ reason, message }];
   }
+}
+
+/** Throws the first, with the others added, so that nobody overrides what they have not been told. */
+export function refuseAll([first, ...others]: readonly EnrolmentConflictError[]): void {
+  if (!first) return;
+  for (const { reason, message, overridable } of others) {
+    if (first.objections.some((known) => known.message === message)) continue;
+    first.objections.push({ reason, message });
+    first.message += ` ${message}`;
+    // A second hand is confirmed by itself, and does not stand in the way.
+    first.overridable &&= overridable || reason === 'second-hand';
+  }
+  throw first;
+}
+
+/** The conflicts that these checks throw. */
+export async function conflictsOf(...checks: (() => unknown)[]): Promise<EnrolmentConflictError[]> {
+  const conflicts: EnrolmentConflictError[] = [];
+  for (const check of checks) {
+    try {
+      await check();
+    } catch (error) {
+      if (!(error instanceof EnrolmentConflictError)) throw error;
+      conflicts.push(error);
+    }
+  }
+  return conflicts;
 }
 
 /** The hand is enrolled already: under another subject, or as this subject's other hand. */

@@ -45,9 +45,19 @@ export async function referencesOf<Sample extends { template: Template }>(
   return [{ anchor, template, samples: samples.length - left.length }, ...(await referencesOf(recogniser, left))];
 }
 
-/** The most separate presentations that one of these references stands for. Samples of one pose count as one. */
-export function presentationsIn(references: readonly NewReference[]): number {
-  return Math.max(1, ...references.map(({ samples, template }) => samples - (template.repeatedPoses ?? 0)));
+export interface Poses {
+  /** The most presentations that one reference stands for. Samples of one pose count as one. */
+  readonly separate: number;
+  /** The samples that lay as an earlier one did. */
+  readonly repeated: number;
+}
+
+export function posesIn(references: readonly NewReference[]): Poses {
+  const repeats = references.map(({ template }) => template.repeatedPoses ?? 0);
+  return {
+    separate: Math.max(1, ...references.map(({ samples }, index) => samples - repeats[index])),
+    repeated: repeats.reduce((sum, count) => sum + count, 0),
+  };
 }
 
 /** The references of every hand among these samples, which must be all that those hands have. */

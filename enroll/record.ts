@@ -110,16 +110,20 @@ export function differences(before: EditableRecord, after: EditableRecord): Diff
   return all.filter(({ from, to }) => !isDeepStrictEqual(from, to));
 }
 
-/** An enrolment only adds details, groups and cards. A detail that contradicts a stored one is likely another person's. */
-export function withEnrolled(record: EditableRecord, given: SubjectChanges<number>, force: boolean): EditableRecord {
+/** An enrolment only adds details, groups and cards. */
+export function withEnrolled(record: EditableRecord, given: SubjectChanges<number>): EditableRecord {
   const details = Object.fromEntries(Object.entries(given.details ?? {}).filter(([, value]) => value));
   const groups = [...record.groups, ...(given.groups ?? [])];
-  const enrolled = withChanges(record, { ...given, details, groups, cards: [...record.cards, ...(given.cards ?? [])] });
-  const conflict = differences(record, enrolled).find((change) => change.field === 'details' && change.from !== null);
-  if (conflict?.field !== 'details' || force) return enrolled;
+  return withChanges(record, { ...given, details, groups, cards: [...record.cards, ...(given.cards ?? [])] });
+}
+
+/** A detail that contradicts a stored one is likely another person's. */
+export function refuseOtherDetails(before: EditableRecord, after: EditableRecord): void {
+  const conflict = differences(before, after).find((change) => change.field === 'details' && change.from !== null);
+  if (conflict?.field !== 'details') return;
   throw new EnrolmentConflictError(
     'conflicting-details',
-    `"${record.subject}" is enrolled with ${conflict.name} "${conflict.from}", not "${conflict.to}". ` +
+    `"${before.subject}" is enrolled with ${conflict.name} "${conflict.from}", not "${conflict.to}". ` +
       'If these are two people, give each a name of their own.',
   );
 }

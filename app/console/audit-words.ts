@@ -83,7 +83,10 @@ const KEY_ID = /\b[0-9a-f]{12}\b/g;
 
 export function actorWords(actor: string, actors: readonly Actor[]): string {
   const { label, revoked } = actors.find((known) => known.actor === actor) ?? {};
-  return `${label ?? (actor === 'cli' ? 'The command line' : actor)}${revoked ? ' (revoked)' : ''}`;
+  // Keys of earlier versions, and revoked ones, may share a label.
+  const isShared = actors.filter((other) => other.label === label && other.revoked === revoked).length > 1;
+  const name = label ? `${label}${isShared ? `, ${actor}` : ''}` : actor === 'cli' ? 'The command line' : actor;
+  return revoked ? `${name} (revoked)` : name;
 }
 
 /** Details that are no reason, such as the fields of a change, get local times and the labels of keys. */

@@ -1,5 +1,6 @@
 // What the enrolment desk shows and asks.
-import type { Enrolment, HandView, Status, SubjectDetails } from '../server/schemas/results.js';
+import type { Enrolment, HandView, ProblemDetails, Status, SubjectDetails } from '../server/schemas/results.js';
+import { printable } from '../shared/display.js';
 import { ask } from './dialog.js';
 import { type Child, html, nameOf } from './dom.js';
 import { oneHand } from './hand-view.js';
@@ -7,7 +8,7 @@ import { notice } from './states.js';
 import { count, figures, handWords, qualityWords } from './words.js';
 
 const FORCE_WARNING =
-  'This overrides every check. If this is not their hand, its owner will pass as them. If it is enrolled under another name too, ' +
+  'This overrides all of that. If this is not their hand, its owner will pass as them. If it is enrolled under another name too, ' +
   'identification will name neither. The audit trail records that the check was overridden.';
 
 export function veins(view: HandView): Child[] {
@@ -20,20 +21,30 @@ function steps(done: number, wanted: number): HTMLElement {
   return html('div', { class: 'steps' }, ...marks, label);
 }
 
-export function savedNotice(
-  { subject, hand, alreadyStored, samples, wellEnrolled }: Enrolment,
-  { wellEnrolledAt }: Status,
-  action?: Child,
-): HTMLElement {
-  const progress = html('div', {}, steps(samples, wellEnrolledAt), action);
+const SAME_POSE =
+  'The pose was the same as before, so this adds no presentation. Have them lay it a little differently.';
+const WEAK = 'Its samples agree only weakly, so it may often be rejected. Improve the light, or add the other hand.';
+
+export function savedNotice(enrolment: Enrolment, { wellEnrolledAt }: Status, action?: Child): HTMLElement {
+  const { subject, hand, alreadyStored, samples, presentations, wellEnrolled, samePose, weak } = enrolment;
+  const progress = html('div', {}, steps(presentations, wellEnrolledAt), action);
   if (alreadyStored) {
     const words = ['This very image is a sample of ', nameOf(subject), '. Nothing changed.'];
     return notice('warn', ['Already stored'], words, progress);
   }
-  const words = wellEnrolled
-    ? `Their ${handWords(hand)} is well enrolled, with ${count(samples, 'sample')}.`
-    : `Their ${handWords(hand)} is saved. Have them take it away and present it again, so that it is recognised more reliably.`;
-  return notice('good', ['Enrolled ', nameOf(subject)], [words], progress);
+  const isRepeat = samePose && !wellEnrolled;
+  const next = isRepeat
+    ? SAME_POSE
+    : 'Have them take it away and present it again, so that it is recognised more reliably.';
+  const state = wellEnrolled
+    ? `${weak ? 'has' : 'is well enrolled, with'} ${count(samples, 'sample')}.`
+    : `is saved. ${next}`;
+  const words = [`Their ${handWords(hand)} ${state}`, weak && ` ${WEAK}`];
+  return notice(isRepeat || weak ? 'warn' : 'good', ['Enrolled ', nameOf(subject)], words, progress);
+}
+
+export function objectionList({ objections = [] }: Partial<ProblemDetails> = {}): HTMLElement {
+  return html('ul', { class: 'objections' }, ...objections.map(({ message }) => html('li', {}, printable(message))));
 }
 
 export function confirmNewHand({ subject, hands }: SubjectDetails, side: string): Promise<boolean> {
@@ -44,6 +55,7 @@ export function confirmNewHand({ subject, hands }: SubjectDetails, side: string)
   return ask([nameOf(subject), ' is already enrolled'], html('p', {}, warning), 'It is the same person');
 }
 
-export function confirmOverride(subject: string): Promise<boolean> {
-  return ask(['Save this as a hand of ', nameOf(subject), '?'], html('p', {}, FORCE_WARNING), 'Save anyway');
+export function confirmOverride(subject: string, problem?: Partial<ProblemDetails>): Promise<boolean> {
+  const content = html('div', { class: 'stack' }, objectionList(problem), html('p', {}, FORCE_WARNING));
+  return ask(['Save this as a hand of ', nameOf(subject), '?'], content, 'Save anyway');
 }

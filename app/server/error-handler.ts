@@ -27,7 +27,8 @@ function problemOf(error: unknown, caller?: Caller): Problem {
   if (error instanceof EnrolmentConflictError) {
     const owner = error instanceof DuplicateHandError ? error.owner : undefined;
     const existing = error instanceof SimilarNameError ? error.existing : undefined;
-    return new Problem('conflict', error.message, { members: { reason: error.reason, owner, existing } });
+    const { reason, objections, overridable } = error;
+    return new Problem('conflict', error.message, { members: { reason, objections, overridable, owner, existing } });
   }
   if (error instanceof UnknownSubjectError || error instanceof UnknownSampleError) {
     return new Problem('not-found', error.message);

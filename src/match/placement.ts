@@ -30,8 +30,8 @@ function movementOf(from: Pose, to: Pose): number {
   return Math.sqrt(squares / PROBES.length) / from.placement.scale;
 }
 
-/** About a millimetre and a half. A hand that is held still stays within it, and one that is presented anew seldom does. */
-const SAME_POSE = 3;
+/** Under a millimetre. Of the training people's separate presentations, fewer than 2 pairs in 100 lie this close. */
+const SAME_POSE = 1.5;
 
 /** How many of a hand's captures lay as an earlier one did. */
 export function repeatedPoses(poses: readonly Pose[]): number {

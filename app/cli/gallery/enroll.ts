@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { BatchOutcome } from '../../../enroll/batch.js';
 import type { Enrolment } from '../../../enroll/enroller.js';
+import { EnrolmentConflictError } from '../../../enroll/errors.js';
 import { ENROLMENT_QUALITY } from '../../../src/image/quality.js';
 import { WELL_ENROLLED_SAMPLES } from '../../../verify/limits.js';
 import { addCommand, roiOption, wholeNumber } from '../options.js';
@@ -28,21 +29,25 @@ interface EnrollFlags extends GalleryFlags, RowFlags {
   readonly minQuality: number;
 }
 
-const FORCEABLE = ['duplicate', 'shared-pattern', 'disagrees', 'similar-name', 'conflicting-details'];
-
-/** Whether the hands that were enrolled have enough samples. */
+/** Which of the hands that were enrolled need more, and why. */
 function advice(stored: readonly Enrolment[]): string[] {
-  const hands = [...new Map(stored.map((last) => [who(last.subject, last.hand), last])).values()];
-  const wanting = hands.filter(({ wellEnrolled }) => !wellEnrolled);
-  if (wanting.length === 0)
-    return hands.length === 0 ? [] : [`${hands.length === 1 ? 'The' : 'Every'} hand is well enrolled.`];
-  return hands.length === 1
-    ? [
-        `Add ${counted(WELL_ENROLLED_SAMPLES - wanting[0].samples, 'further capture')} of this hand, so that it is rejected less often.`,
-      ]
-    : [
-        `${wanting.length} of ${hands.length} hands would be rejected less often with ${WELL_ENROLLED_SAMPLES} samples.`,
-      ];
+  const hands = new Map<string, Enrolment[]>();
+  for (const one of stored)
+    hands.set(who(one.subject, one.hand), [...(hands.get(who(one.subject, one.hand)) ?? []), one]);
+  const lines = [...hands].flatMap(([name, own]) => {
+    const { presentations, wellEnrolled } = own[own.length - 1];
+    const remarks = [
+      !wellEnrolled &&
+        `Add ${counted(WELL_ENROLLED_SAMPLES - presentations, 'further capture')}, so that it is rejected less often.`,
+      !wellEnrolled &&
+        own.some(({ samePose }) => samePose) &&
+        'Samples of the same pose count once: take the hand away between them, and lay it a little differently.',
+      own.some(({ weak }) => weak) && 'Its samples agree only weakly: improve the light, or add the other hand.',
+    ].filter(Boolean);
+    return remarks.length > 0 ? `${name}: ${remarks.join(' ')}` : [];
+  });
+  if (lines.length > 0 || hands.size === 0) return lines;
+  return [`${hands.size === 1 ? 'The' : 'Every'} hand is well enrolled.`];
 }
 
 function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, flags: EnrollFlags): void {
@@ -67,7 +72,8 @@ function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, fl
   ].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 
   const known = stored.filter(({ alreadyStored }) => alreadyStored).length;
-  const forceable = refused.some(({ reason }) => FORCEABLE.includes(reason));
+  const conflicts = refusals.flatMap(({ error }) => (error instanceof EnrolmentConflictError ? error : []));
+  const forceable = conflicts.some(({ reason, overridable }) => overridable && reason !== 'widens-access');
   const lines = [
     ...(flags.from === undefined ? stored : []).map(
       ({ image, subject, hand, quality, alreadyStored }) =>
@@ -80,7 +86,7 @@ function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, fl
     ...(forceable
       ? ['If you are sure that the labels are right, --force stores a sample in spite of a conflict.']
       : []),
-    ...(refused.some(({ reason }) => reason === 'second-hand')
+    ...(conflicts.some(({ objections }) => objections.some(({ reason }) => reason === 'second-hand'))
       ? ['If you are sure that it is the same person, --second-hand stores their other hand.']
       : []),
     ...advice(stored),

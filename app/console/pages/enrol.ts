@@ -2,15 +2,13 @@ import type { Enrolment, HandView, SubjectSummary } from '../../server/schemas/r
 import { ApiError, findSubject, post, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { button, type Child, choices, field, form, html, nameOf, once } from '../dom.js';
-import { confirmNewHand, confirmOverride, savedNotice, veins } from '../enrol-view.js';
+import { confirmNewHand, confirmOverride, objectionList, savedNotice, veins } from '../enrol-view.js';
 import { NameInput } from '../name-input.js';
 import { type Page, type PageContext, workbench } from '../page.js';
 import { emptyState, errorNotice, notice, Outlet } from '../states.js';
 import { WaitingList } from '../waiting-list.js';
 
 const SIDES = { '': 'Not stated', left: 'Left', right: 'Right' };
-/** The conflicts that `force` does not lift. */
-const FIRM_CONFLICTS = ['too-many-samples', 'second-hand'];
 
 const RECORD_CHANGED = 'Their record was erased or changed at another desk. Look under Subjects, and start again.';
 
@@ -186,9 +184,10 @@ class EnrolmentDesk {
     if (kind === 'conflict' && this.resumesAfter(offer.capture, namedRefusal)) return;
 
     this.offer(offer);
-    const mayForce = !FIRM_CONFLICTS.includes(problem?.reason ?? '');
-    const override = mayForce && button({ onclick: once(() => this.override(claim, consent)) }, 'Override…');
-    const verdict = kind === 'conflict' ? notice('bad', ['Not saved'], [words], override) : errorNotice(error);
+    const override =
+      problem?.overridable && button({ onclick: once(() => this.override(claim, consent, problem)) }, 'Override…');
+    const objections = html('div', {}, objectionList(problem), override);
+    const verdict = kind === 'conflict' ? notice('bad', ['Not saved'], [], objections) : errorNotice(error);
     this.outlet.reveal(verdict, ...veins(offer.view));
     if (problem?.reason === 'second-hand') await this.askSecondHand(claim, offer, consent);
   }
@@ -202,11 +201,11 @@ class EnrolmentDesk {
     await this.save({ ...consent, secondHand: true, version: known.version });
   }
 
-  private async override(refused: Claim, consent: Consent): Promise<void> {
+  private async override(refused: Claim, consent: Consent, problem: ApiError['problem']): Promise<void> {
     // A corrected name or side has not been refused, so it gets the checks like any other.
     if (!isSame(refused, this.claim)) return this.save();
     const offer = this.offered;
-    if ((await confirmOverride(refused.subject)) && offer === this.offered)
+    if ((await confirmOverride(refused.subject, problem)) && offer === this.offered)
       await this.save({ ...consent, force: true });
   }
 

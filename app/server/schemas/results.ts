@@ -30,6 +30,11 @@ export const problemDetails = z.object({
   advice: z.string().optional().describe('With 422: what the person at the sensor should change.'),
   owner: z.object({ subject: z.string(), hand }).optional().describe('With 409: whose hand this is already.'),
   existing: z.string().optional().describe('With 409: the enrolled name that this one resembles.'),
+  objections: z
+    .array(z.object({ reason: z.string(), message: z.string() }))
+    .optional()
+    .describe('With 409: every conflict, of which `reason` is the first.'),
+  overridable: z.boolean().optional().describe('With 409: whether `force` gets past them.'),
   locked: z.enum(['subject', 'key', 'unusable']).optional().describe('With 429 for a lock: which limit was reached.'),
   retryAfter: z.int().optional().describe('With 429 and 503: seconds to wait.'),
 });
@@ -135,8 +140,11 @@ export const enrolment = z.object({
   sampleId: z.int(),
   quality,
   advice,
-  samples: z.int().describe('How many separate presentations of this hand agree with one another.'),
-  wellEnrolled: z.boolean().describe('The hand has enough of them.'),
+  samples: z.int().describe('How many samples this hand has.'),
+  presentations: z.int().describe('How many of them agree with one another and show a pose of their own.'),
+  wellEnrolled: z.boolean().describe('The hand has enough presentations.'),
+  samePose: z.boolean().describe('This sample adds none, because the hand lay as in an earlier one.'),
+  weak: z.boolean().describe("This sample agrees only weakly with the hand's others."),
   alreadyStored: z.boolean().describe('This very image had been stored before.'),
   version,
 });
@@ -238,7 +246,7 @@ export const status = z.object({
   fmr: z.number().describe('The false match rate that verification accepts at.'),
   fpir: z.number().describe('The chance that someone who is not enrolled matches in one search.'),
   minQuality: z.number().describe('The least quality that enrolment accepts.'),
-  wellEnrolledAt: z.int().describe('The number of samples that make a hand well enrolled.'),
+  wellEnrolledAt: z.int().describe('The number of presentations that make a hand well enrolled.'),
   key: z.object({ id: z.string(), role: z.enum(ROLES), label: z.string().nullable() }),
   clockFault: z
     .object({ now: time, latest: time })

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import sharp from 'sharp';
 import { beforeAll, expect, test } from 'vitest';
 import { intact } from '../../../app/cli/gallery/sheet-cells.js';
 import { veingraph } from '../../support/cli.js';
@@ -119,7 +120,9 @@ test('adds staff with cards and start dates before they have a hand', async () =
   expect(refused).toMatchObject([{ subject: 'hal', error: expect.stringContaining('rounded') }]);
   const access = { status: 'not-started', starts: '2090-03-01T05:00:00.000Z', cards: ['0047', '04A0'] };
   expect((await run('list --unenrolled')).json()).toEqual([{ subject: 'gus', hand: null, samples: 0, ...access }]);
-  await run('enroll gus 4.png');
+  await sharp(await hand(4)).toFile(path.join(cwd, '4.jpg'));
+  const { stdout } = await veingraph(['enroll', 'gus', '4.png', '4.jpg'], { cwd });
+  expect(stdout).toMatch(/^gus: Add 2 further captures.*same pose/m);
   expect((await run('update gus --card 48 --no-starts')).json()).toMatchObject({ cards: ['48'], starts: null });
   expect((await run('verify 48 4.png')).json()).toMatchObject({ match: true, subject: 'gus' });
 

@@ -1,4 +1,5 @@
 // An operator's slips and haste must never store or confirm the wrong person.
+import sharp from 'sharp';
 import { expect, it } from 'vitest';
 import {
   browserPages,
@@ -100,6 +101,36 @@ it('overrides with the name and side as corrected, after checking those too', as
   await sees(page, 'Enrolled subject-2');
   expect(await namesIn(gallery)).toEqual(['subject-1', 'subject-2']);
   expect((await gallery.subject('subject-2')).hands).toMatchObject([{ hand: 'right' }]);
+});
+
+it('shows every objection before an override, offers none that cannot work, and explains a repeated pose', async () => {
+  const { page, gallery } = await desk('Enrol');
+  await gallery.create('Bob');
+  await choose(page, hand(1));
+  await claim(page, 'bob');
+  await press(page, 'Save sample');
+  await press(page, 'Override…');
+  const objections = await page.getByRole('dialog').getByRole('listitem').allTextContents();
+  expect(objections).toEqual([expect.stringContaining('"Bob"'), expect.stringContaining('"subject-1"')]);
+  await shoot(page, 'override');
+  await press(page, 'Cancel');
+  await claim(page, 'subject-1', 'Right');
+  await press(page, 'Save sample');
+  await page.getByText('already stored as the left hand').waitFor();
+  expect(await page.getByRole('button', { name: 'Override…' }).count()).toBe(0);
+
+  await choose(
+    page,
+    sharp(await hand(1))
+      .jpeg({ quality: 90 })
+      .toBuffer(),
+  );
+  await sees(page, 'A good capture');
+  await claim(page, 'subject-1');
+  await press(page, 'Save sample');
+  await page.getByText('The pose was the same').waitFor();
+  await page.getByText('1 of 3 presentations').waitFor();
+  await shoot(page, 'same-pose');
 });
 
 it('tells how a slow save ended, beside the next capture or on another page', async () => {

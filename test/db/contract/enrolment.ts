@@ -18,7 +18,10 @@ export function enrolment(newPlace) {
       quality: 80.5,
       alreadyStored: false,
       samples: 1,
+      presentations: 1,
       wellEnrolled: false,
+      samePose: false,
+      weak: false,
       version: (await gallery.subject('subject-1')).version,
     });
     expect(await gallery.enroll('subject-1', image(1))).toEqual({ ...first, alreadyStored: true });

@@ -18,6 +18,7 @@ export function references(newPlace) {
       [2, false],
       [3, true],
     ]);
+    expect(enrolments.map(({ weak }) => weak)).toEqual([false, true, true]);
     expect(await gallery.verify('a', image(1, 9), { explain: true })).toMatchObject({
       score: 90,
       explanation: { sampleId: enrolments[1].sampleId },
@@ -45,7 +46,11 @@ export function references(newPlace) {
     const recogniser = standIn();
     const gallery = await open(await newPlace(), { recogniser });
     for (const hand of range(10)) await gallery.enroll('a', image(hand), { hand: 'left', force: true });
-    expect(await gallery.enroll('a', image(7, 1))).toMatchObject({ samples: 2, wellEnrolled: false });
+    expect(await gallery.enroll('a', image(7, 1))).toMatchObject({
+      samples: 11,
+      presentations: 2,
+      wellEnrolled: false,
+    });
     const compare = vi.spyOn(recogniser, 'compare');
     expect(await scoreOf(gallery, 9)).toBeCloseTo(GENUINE - 10);
     expect(compare.mock.calls.flatMap(([, some]) => some)).toHaveLength(VERIFIED_REFERENCES);

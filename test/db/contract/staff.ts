@@ -59,6 +59,30 @@ export function staff(newPlace) {
     expect([await sql(place, 'SELECT * FROM cards'), (await gallery.stats()).subjects]).toEqual([[], 0]);
   });
 
+  test('tells every objection to an enrolment, and whether force gets past them', async () => {
+    const gallery = await open(await newPlace());
+    await gallery.enroll('Ann', image(1), { hand: 'left', cards: ['A1'] });
+    await gallery.enroll('Bob', image(2), { hand: 'left', details: { room: '4' } });
+    const refusal = (...request) =>
+      gallery.enroll(...request).catch(({ objections, overridable, message }) => {
+        expect(message).toBe(objections.map((objection) => objection.message).join(' '));
+        return [...objections.map(({ reason }) => reason), overridable];
+      });
+    expect(await refusal('bob', image(1, 1))).toEqual(['similar-name', 'duplicate', true]);
+    const details = { room: '5' };
+    expect(await refusal('Bob', image(1, 1), { details })).toEqual([
+      'conflicting-details',
+      'duplicate',
+      'disagrees',
+      true,
+    ]);
+    expect(await refusal('Bob', image(1, 1), { hand: 'right' })).toEqual(['duplicate', 'second-hand', true]);
+    expect(await refusal('bob', image(3), { cards: ['A1'] })).toEqual(['card-taken', 'similar-name', false]);
+    expect(await refusal('Ann', image(1), { hand: 'right' })).toEqual(['wrong-hand', false]);
+    expect(await refusal('Ann', image(1, 1), { hand: 'right' })).toEqual(['wrong-hand', true]);
+    expect(await gallery.enroll('Ann', image(1, 1))).toMatchObject({ samples: 2, weak: false, samePose: false });
+  });
+
   test('refuses a card that was moved to another subject', async () => {
     const place = await newPlace();
     const gallery = await open(place);

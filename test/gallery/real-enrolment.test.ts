@@ -17,3 +17,14 @@ test.skipIf(!hasRealData)('a real look-alike is neither named in a gallery of on
   }
   for (const image of leftHand('044', 2, [1, 2, 3])) expect((await gallery.identify(image)).match).toBe('p044');
 });
+
+test.skipIf(!hasRealData).each(['008', '011'])(
+  'four real presentations enrol the left hand of %s well',
+  async (person) => {
+    const gallery = await open(newPlace(), { recogniser: undefined });
+    const outcomes = await gallery.enrollMany(
+      leftHand(person, 1, [1, 2, 3, 4]).map((image) => ({ subject: person, image })),
+    );
+    expect(outcomes[3].enrolment).toMatchObject({ samples: 4, wellEnrolled: true, weak: false });
+  },
+);

@@ -13,9 +13,6 @@ const STRETCHES = [1, 4 / 3, 3 / 4, 16 / 9, 9 / 16];
 
 const TRIALS = STRETCHES.flatMap((stretch) => [false, true].map((mirrored) => ({ mirrored, stretch })));
 
-/** The matcher forgives some stretch, so a trial must score this many times what a simpler one did to replace it. */
-const CLEARLY_BETTER = 1.2;
-
 export interface Geometry {
   /** Whether an enrolled hand was found in any trial. If not, the rest says nothing. */
   readonly recognised: boolean;
@@ -31,10 +28,21 @@ function undone(image: Plane, { mirrored, stretch }: (typeof TRIALS)[number]): R
   return { width, height, data: Uint8ClampedArray.from(data, (level) => 255 * level) };
 }
 
+type Passed = (typeof TRIALS)[number] & { readonly margin: number };
+
+/** The matcher forgives much stretch, so the best trial may be the wrong one. The middle of those that pass is not. */
+function likeliestOf(passed: readonly Passed[]): Omit<Geometry, 'recognised'> {
+  const { mirrored } = passed.reduce((best, trial) => (trial.margin > best.margin ? trial : best));
+  const own = passed.filter((trial) => trial.mirrored === mirrored);
+  const spreadAbout = (centre: number): number =>
+    own.reduce((sum, { stretch, margin }) => sum + margin * Math.log(stretch / centre) ** 2, 0);
+  return { mirrored, stretch: STRETCHES.reduce((best, next) => (spreadAbout(next) < spreadAbout(best) ? next : best)) };
+}
+
 /** It names nobody and is no decision, so the audit trail has it as `aim`, and never as a match. */
 export async function checkGeometry(context: DecisionContext, source: ImageSource, actor?: string): Promise<Geometry> {
   const image = await readImage(source);
-  let best = { score: 0, ...TRIALS[0] };
+  const passed: Passed[] = [];
   for (const trial of TRIALS) {
     const extraction = await context.recogniser.extract(undone(image, trial)).catch((error: unknown) => {
       if (!(error instanceof UnusableCaptureError)) throw error;
@@ -44,10 +52,9 @@ export async function checkGeometry(context: DecisionContext, source: ImageSourc
       fpir: DEFAULT_FPIR / TRIALS.length,
       top: 1,
     });
-    const score = verdict.passed?.score ?? 0;
-    if (score > CLEARLY_BETTER * best.score) best = { score, ...trial };
+    if (verdict.passed) passed.push({ ...trial, margin: verdict.passed.score - verdict.threshold });
   }
-  const { score, ...trial } = best;
-  await recordEvent(context.vault, { action: 'aim', outcome: score > 0 ? 'recognised' : 'not-recognised', actor });
-  return { recognised: score > 0, ...trial };
+  const recognised = passed.length > 0;
+  await recordEvent(context.vault, { action: 'aim', outcome: recognised ? 'recognised' : 'not-recognised', actor });
+  return { recognised, ...(recognised ? likeliestOf(passed) : TRIALS[0]) };
 }

@@ -34,6 +34,9 @@ export function veinsOf(crop: HandCrop, mapper: Mapper): Pick<Stages, 'ridges' |
   return { ridges, mapped, pattern: patternOf(mapped, crop.placement, mapped.quality) };
 }
 
+const faultOf = ({ ridges, mapped, pattern }: ReturnType<typeof veinsOf>): RefusalReason | undefined =>
+  veinFault(ridges, mapped, pattern.graph.x.length);
+
 export function examine(
   image: Plane,
   { finder, mapper }: Extractor,
@@ -41,7 +44,7 @@ export function examine(
 ): Examination {
   const badExposure = exposureFault(image);
   if (badExposure !== undefined) return { refusal: badExposure };
-  const found = finder.find(image, ({ hand, maps }) => isCloth(mapper.map(findRidges(cropHand(image, hand, maps)))));
+  const found = finder.find(image, ({ hand, maps }) => isCloth(faultOf(veinsOf(cropHand(image, hand, maps), mapper))));
   if (roi && found.hand && showsBackground(found.maps, image)) return { ...found, refusal: 'not-a-crop' };
   const sighting = roi ? { ...wholeImage(image), rivals: [] } : found;
   const { hand, rivals, maps } = sighting;
@@ -50,7 +53,7 @@ export function examine(
   if (badFraming !== undefined) return { ...sighting, refusal: badFraming };
   const crop = cropHand(image, hand, maps);
   const stages = { ...sighting, hand, crop, ...veinsOf(crop, mapper) };
-  const refusal = veinFault(stages.ridges, stages.mapped, stages.pattern.graph.x.length);
+  const refusal = faultOf(stages);
   return refusal === undefined ? stages : { ...stages, refusal };
 }
 

@@ -94,8 +94,7 @@ export function mainObstacle({ hidden }: Visibility, share: number): Cause | und
   return CAUSES.reduce((most, cause) => (hidden[cause] > hidden[most] ? cause : most));
 }
 
-/** Whether what the finder took for a hand is mostly a sleeve or other cloth. */
-export const isCloth = ({ hidden }: Visibility): boolean => hidden.sleeve + hidden.covered > MOST_HIDDEN;
+export const isCloth = (fault?: RefusalReason): boolean => fault === 'covered' || fault === 'sleeve';
 
 /** An obstacle that hides this share is named as the cause of a poor capture. */
 export const NOTICEABLY_HIDDEN = 0.2;

@@ -134,7 +134,10 @@ export async function readScores(file: string, conditions = new Map<string, stri
     if (place === undefined) {
       const name = copied(`${id}\0${key}`);
       const [ownId, ownKey] = name.split('\0').map((text) => (hasHeader ? text : unescape(text)));
-      const condition = stated === undefined ? conditions.get(`${ownId}\0${ownKey}`) : copied(stated) || undefined;
+      const condition =
+        stated === undefined
+          ? conditions.get(`${ownId}\0${ownKey}`)
+          : copied(stated).normalize().toLowerCase() || undefined;
       if (condition) conditions.set(`${ownId}\0${ownKey}`, condition);
       known.set(name, (place = builder.addImage({ key: ownKey, id: ownId, quality: qualityIn(quality), condition })));
     }

@@ -214,7 +214,7 @@ describe('evaluate', () => {
     const { file } = await listPairs({ ...options, repeats: 2, out: scratch() });
     const listed = readFileSync(file, 'utf8').trim().split('\n');
     const mine = writeTree(scratch(), {
-      'whole.csv': listed.map((line, at) => `${line},${scores[at]}`).join('\n'),
+      'whole.csv': listed.map((line, at) => `${line.replace('normal', 'Normal')},${scores[at]}`).join('\n'),
       'bare.csv': lines(out)
         .map((row) => row.slice(0, 5))
         .join('\n'),

@@ -1,12 +1,12 @@
 // All hands and backgrounds here are synthetic, with other seeds than those of training.
-import { describe, expect, it } from 'vitest';
-import { drawBackground } from '../../../research/synthetic/background.js';
+import { describe, expect, it, vi } from 'vitest';
+import { drawBackground, drawFabric } from '../../../research/synthetic/background.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
 import { BACKGROUNDS } from '../../../research/synthetic/styles.js';
 import { blur, resize } from '../../../src/image/opencv.js';
 import { cropPlane, drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
 import { Random } from '../../../src/util/random.js';
-import { examined, scoreOf, templateOf } from '../../support/engine.js';
+import { engine, examined, scoreOf, templateOf } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';
 
 const { image: fist, toPixel } = renderCapture(1, 1, 'fist');
@@ -28,6 +28,25 @@ describe('the hand finder', () => {
   it('finds a hand that covers an eighth of the width', () => {
     const wide = drawPlane(1280, 960, (x, y) => sampleAt(fist, x - 600, y - 300) || 0.02);
     expect(scoreOf(reference, templateOf(wide))).toBeGreaterThan(50);
+  });
+
+  it('takes a clear mask with no disc for a hand, unless it is only an arm', () => {
+    const {
+      image,
+      toHand,
+      toPixel: pixelOf,
+    } = renderCapture(1, 0, 'open', { background: 'light', posture: { sleeve: undefined } });
+    function foundWithoutDisc(scene) {
+      const maps = engine.finder.look(scene);
+      vi.spyOn(engine.finder, 'look').mockReturnValueOnce({ ...maps, disc: mapPlane(maps.disc, () => -9) });
+      return engine.finder.find(scene).hand;
+    }
+    const { x, y } = foundWithoutDisc(image);
+    expect(Math.hypot(...toHand([x, y]))).toBeLessThan(0.5);
+    const [wrist] = pixelOf([0, -1.3]);
+    expect(
+      foundWithoutDisc(drawPlane(640, 480, (column, row) => sampleAt(image, Math.min(638, column + wrist), row))),
+    ).toBeUndefined();
   });
 
   it('refuses every empty scene, most as having no hand', () => {
@@ -53,10 +72,16 @@ describe('the hand finder', () => {
 });
 
 describe('a refusal names', () => {
-  it('a second hand', () => {
-    const other = renderCapture(2, 0, 'fist').image;
-    const both = drawPlane(752, 280, (x, y) => (x < 376 ? fist : other).data[y * 376 + (x % 376)]);
-    expect(examined(both).refusal).toBe('several-hands');
+  it('a second hand, but not cloth in the shape of one', () => {
+    const beside = (other) => drawPlane(752, 280, (x, y) => (x < 376 ? other : fist).data[y * 376 + (x % 376)]);
+    expect(examined(beside(renderCapture(2, 0, 'fist').image)).refusal).toBe('several-hands');
+    const fabric = drawFabric(new Random('knit', 1), 376, 'unlikeSkin').data;
+    const knitted = mapPlane(
+      renderCapture(2, 0, 'fist', { veins: 0 }).image,
+      (level, i) => level * (0.8 + 0.2 * fabric[i]),
+    );
+    expect(engine.finder.find(beside(knitted)).rivals).toHaveLength(1);
+    expect(scoreOf(reference, templateOf(beside(knitted)))).toBeGreaterThan(50);
   });
 
   it.each([

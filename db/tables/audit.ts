@@ -154,7 +154,8 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
     'pseudonym =': query.pseudonym,
     'action IN': query.actions,
     'outcome IN': query.outcomes,
-    'actor IN': query.actors,
+    // Through the index of actors, every page would sort all that several doors have ever recorded.
+    "actor || '' IN": query.actors,
     'at >=': query.since,
     'at <=': query.until,
   }).flatMap(([test, given]) => {

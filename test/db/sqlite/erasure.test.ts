@@ -15,10 +15,10 @@ async function piecesOf(place, ids) {
   const rows = await sql(
     place,
     `SELECT n.encrypted AS name, n.details, s.encrypted AS sample, t.encrypted AS template, r.sketch,
-       f.encrypted AS fused, v.vector
+       f.encrypted AS fused, v.vector, c.encrypted AS card
      FROM subjects n JOIN samples s ON s.pseudonym = n.id JOIN templates t ON t.sample_id = s.id
      LEFT JOIN hand_references r ON r.sample_id = s.id LEFT JOIN fused_templates f ON f.reference_id = r.id
-     LEFT JOIN vectors v ON v.reference_id = r.id WHERE n.id IN (${ids})`,
+     LEFT JOIN vectors v ON v.reference_id = r.id LEFT JOIN cards c ON c.pseudonym = n.id WHERE n.id IN (${ids})`,
   );
   return rows
     .flatMap(Object.values)
@@ -44,7 +44,7 @@ test('leaves no byte of a removed subject in any file, while other connections a
   await other.warmUp();
   // Its first reference is replaced, and stays in the index file for now.
   const pieces = await piecesOf(place, [7]);
-  await gallery.enroll('subject-7', image(7, 1), { details: { team: 'the one that is erased' } });
+  await gallery.enroll('subject-7', image(7, 1), { details: { team: 'the one that is erased' }, cards: ['04A011C7'] });
   pieces.push(...(await piecesOf(place, [7])));
   expect(filesHolding(place, pieces)).toEqual(expect.arrayContaining(['gallery.db-wal', 'gallery.db.hnsw']));
   await gallery.remove('subject-7');

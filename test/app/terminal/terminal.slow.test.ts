@@ -121,7 +121,10 @@ it('verifies cards against its own gallery, within a group and the limits on att
     card: 'subject-1',
     retryAfter: expect.any(Number),
   });
-  expect(await site.gallery.doors.list()).toMatchObject([{}, { lastHeard: expect.any(String), day: { visits: 4, matched: 0.25 } }]);
+  expect(await site.gallery.doors.list()).toMatchObject([
+    {},
+    { lastHeard: expect.any(String), day: { visits: 4, matched: 0.25 } },
+  ]);
   expect([await terminal.stop(), terminal.verdicts()]).toEqual([0, ['subject-1', null, null]]);
 });
 

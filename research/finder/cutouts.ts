@@ -112,20 +112,21 @@ function fistIn(image: Plane): Cutout | undefined {
 export function syntheticCutout(number: number): Cutout {
   const hand = FIRST_FINDER_HAND + number;
   const random = new Random('cutout', number);
-  const spread = random.chance(0.2)
+  const spread = random.chance(0.45)
     ? undefined
     : random.chance(0.3)
       ? random.between(0, 0.08)
       : random.between(0.08, 0.34);
   const body = makeBody(hand, random, {
     spread,
-    thumb: random.between(-0.5, 0.35),
+    thumb: spread === undefined && random.chance(0.3) ? undefined : random.between(-0.5, 0.35),
+    plumpness: random.between(0, 0.6),
     fingers: random.between(0.7, 1.1),
     creases: random.between(0, 0.12),
   });
   const veins = makeSkin(hand);
   const contrast = random.logBetween(0.04, 0.25);
-  const falloff = random.logBetween(0.08, 0.6);
+  const falloff = random.logBetween(0.08, 0.9);
   const unit = 44;
   const [left, top] = [-2.3, -2.8];
   const drawn = (value: (x: number, y: number) => number): Plane =>

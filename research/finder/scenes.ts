@@ -192,7 +192,7 @@ function drawScene(material: SceneMaterial, shares: SceneShares, width: number, 
   };
   // As often on other things as on skin, so that thin lines alone are no sign of a hand.
   if (random.chance(0.15)) strewHair(image, random.below(400), random.logBetween(40, 200), random);
-  if (random.chance(hands.length === 0 ? 0.5 : 0.3)) addDecoy(image, hands[0], backdrop(material, random), random);
+  if (random.chance(hands.length === 0 ? 0.4 : 0.18)) addDecoy(image, hands[0], backdrop(material, random), random);
   for (const hand of hands.length === 0 && random.chance(0.35) ? [outOfView(width, height, random)] : hands) {
     const synthetic = random.chance(shares.syntheticShare * (closeUp ? 0.5 : 1));
     paste(scene, material, random.pick(synthetic ? material.synthetic : material.real), hand, dark, random);

@@ -17,10 +17,14 @@ export interface Posture {
   /** The angle between neighbouring fingers in radians, or undefined for a fist. */
   readonly spread?: number;
   readonly sleeve?: Sleeve;
-  /** How much further out the thumb points, in radians; a factor on the fingers' length; the depth of their creases. */
+  /** How much further out the thumb points, in radians. A fist shows its thumb only if this is given. */
   readonly thumb?: number;
+  /** A factor on the fingers' length. */
   readonly fingers?: number;
+  /** The depth of their creases. */
   readonly creases?: number;
+  /** How far skin fills the dents between a fist's knuckles. */
+  readonly plumpness?: number;
 }
 
 export interface Body {
@@ -58,7 +62,7 @@ function digit([baseX, baseY]: Point, angle: number, length: number, radius: num
 
 /** The depth inside two parts together, with skin drawn across the angle between them. `web` says how much. */
 function joined(a: number, b: number, web: number): number {
-  const nearness = Math.max(0, 1 - Math.abs(a - b) / web);
+  const nearness = web > 0 ? Math.max(0, 1 - Math.abs(a - b) / web) : 0;
   return Math.max(a, b) + (nearness * nearness * web) / 4;
 }
 
@@ -79,9 +83,10 @@ function drawCloth(pose: Random, { halfWidth, cuff, brightness }: Sleeve): Plane
 /** The depth inside a whole hand, given that inside its back. */
 type Outline = (x: number, y: number, back: number) => number;
 
-function fistOutline(knuckles: readonly Point[], random: Random): Outline {
+function fistOutline(knuckles: readonly Point[], { thumb, plumpness = 0 }: Posture, random: Random): Outline {
   const bumps = knuckles.map((base) => digit(base, 0, random.between(0.04, 0.14), 0.22));
-  return (x, y, back) => bumps.reduce((deepest, bump) => Math.max(deepest, bump(x, y)), back);
+  if (thumb !== undefined) bumps.push(digit([0.45, -0.6], 0.45 + 0.4 * thumb, random.between(0.9, 1.6), 0.4));
+  return (x, y, back) => bumps.reduce((deepest, bump) => joined(deepest, bump(x, y), plumpness), back);
 }
 
 /** Each finger has a spread of its own at each visit. */
@@ -115,7 +120,9 @@ export function makeBody(hand: number, pose: Random, posture: Posture): Body {
   const slant = random.between(0, 0.12);
   const knuckleLine = (x: number): number => length - 0.25 * x * x + slant * x;
   const knuckles = KNUCKLES.map((x): Point => [x + random.normal(0.025), knuckleLine(x) - 0.1]);
-  const outline = isOpen ? openOutline(knuckles, length, posture, random, pose) : fistOutline(knuckles, random);
+  const outline = isOpen
+    ? openOutline(knuckles, length, posture, random, pose)
+    : fistOutline(knuckles, posture, random);
   const bend = pose.normal(0.07);
   const depth = drawBody((x, y) => {
     const halfWidth = wrist + (1 - wrist) * ramp(y, -1.6, 0.2) + 0.1 * Math.max(0, -1.7 - y);

@@ -36,7 +36,7 @@ export function addTrainCommand(program: Command): void {
     .option('--out <file>', 'the model file to write', 'trained.safetensors')
     .option(
       '--recipe <name|path>',
-      'gcan, kgcn, fine-tune, finder, mapper or a file (default: gcan, or fine-tune with --from-model)',
+      'gcan, kgcn, fine-tune, finder, mapper, finder-tune, mapper-tune or a file (default: gcan, or fine-tune with --from-model)',
     )
     .option('--from-model <name|path>', 'start from this model')
     .option('--backgrounds <folder>', 'photographs with no hand in them, for the recipe finder')

@@ -232,7 +232,7 @@ export function sceneBatch(
   material: SceneMaterial,
   shares: SceneShares,
   scenes: number,
-  seed: number,
+  seed: string,
   step: number,
 ): SceneBatch {
   const random = new Random('scenes', seed, step);

@@ -56,7 +56,7 @@ async function prepare(split: Split, { data, training }: FinderRecipe, options: 
   });
   const heldOut = await withWorkers({ scenes: apart.scenes }, workerCount(), (run) =>
     inStage('Drawing held-out scenes', progress, upTo(data.heldOutBatches), (number) =>
-      run('sceneBatch', data, training.scenes, 0, number),
+      run('sceneBatch', data, training.scenes, 'held out', number),
     ),
   );
   return { ...fitted, heldOut };
@@ -68,9 +68,9 @@ export function trainFinder(rows: readonly DatasetRow[], recipe: FinderRecipe, o
     recipe,
     fresh: { ...recipe.finder, channels: FINDER_CHANNELS, maps: FINDER_MAPS },
     prepare: (split) => prepare(split, recipe, options),
-    fitting: ({ scenes, heldOut }, spec) => ({
+    fitting: ({ scenes, heldOut }, spec, seed) => ({
       setting: { scenes },
-      batch: (run, step) => run('sceneBatch', recipe.data, recipe.training.scenes, options.seed ?? 1, step),
+      batch: (run, step) => run('sceneBatch', recipe.data, recipe.training.scenes, seed, step),
       loss: (parameter, batch: SceneBatch) => finderLoss(parameter, spec, batch).loss,
       validate: (weights) => validateFinder(spec, weights, heldOut),
     }),

@@ -88,7 +88,7 @@ export const TRAINED_PATTERNS: readonly PatternKind[] = [
   ...(Object.keys(LAYOUTS) as PatternKind[]).filter((kind) => kind !== UNSEEN_PATTERN),
   'bars',
   'grid',
-  'loops',
+  'railings',
 ];
 
 /** The share of the light that reaches each point, for a hand of this radius in the caller's lengths. */

@@ -6,6 +6,7 @@ import { FINDER_GRID } from '../../src/image/finder-input.js';
 import type { UNetSpec } from '../../src/network/spec.js';
 import { tf } from '../../src/network/tf.js';
 import { uNet } from '../../src/network/u-net.js';
+import { digestOf } from '../../src/network/weight-file.js';
 import { createWeights, type Weights } from '../../src/network/weights.js';
 import { Random } from '../../src/util/random.js';
 import type { DatasetRow } from '../datasets/types.js';
@@ -21,7 +22,11 @@ export interface PartTraining<Prepared, Batch> {
   /** The shape of a network that is trained afresh, with its inputs and outputs at each pixel. */
   readonly fresh: UNetSpec & { readonly channels: number; readonly maps: number };
   prepare(split: Split, model: StoredModel): Promise<Prepared>;
-  fitting(prepared: Prepared, spec: UNetSpec): Pick<Fitting<Batch>, 'setting' | 'batch' | 'loss' | 'validate'>;
+  fitting(
+    prepared: Prepared,
+    spec: UNetSpec,
+    batchSeed: string,
+  ): Pick<Fitting<Batch>, 'setting' | 'batch' | 'loss' | 'validate'>;
   /** Weights that are fitted in closed form afterwards. */
   finish?(prepared: Prepared, spec: UNetSpec, weights: Weights): Weights;
 }
@@ -42,7 +47,15 @@ export async function trainPart<Prepared extends { readonly seen: readonly SeenI
     createWeights(new Random(part, seed), (parameter) =>
       uNet(parameter, fresh, tf.zeros([1, FINDER_GRID, FINDER_GRID, fresh.channels])),
     );
-  const best = await fit(start, { ...fitting(prepared, spec), training: recipe.training, workspace, progress, log });
+  // A run that continues another must not repeat its batches.
+  const batchSeed = digestOf(String(seed), start);
+  const best = await fit(start, {
+    ...fitting(prepared, spec, batchSeed),
+    training: recipe.training,
+    workspace,
+    progress,
+    log,
+  });
   // A model's record covers the parts that it holds.
   const fittedOn = provenanceOf(prepared.seen, base && (base.fittedOn ?? model.fittedOn));
   await savePart(part, out, { spec, weights: { ...best, ...finish?.(prepared, spec, best) }, fittedOn });

@@ -39,7 +39,7 @@ export const syntheticCutout = task(cutouts.syntheticCutout);
 export const drawCoverings = task(coverings.drawCoverings);
 export const drawnBackground = task(backgrounds.drawnBackground);
 export const photographedBackgrounds = task(backgrounds.photographedBackgrounds);
-export const sceneBatch = task((shares: SceneShares, scenes: number, seed: number, step: number) =>
+export const sceneBatch = task((shares: SceneShares, scenes: number, seed: string, step: number) =>
   drawScenes(setting.scenes, shares, scenes, seed, step),
 );
 

@@ -39,6 +39,9 @@ import { INPUT_UNIT, type Retaken } from './retake.js';
 /** Of the vein map's squared error, and of the cross-entropies of confidence, of what is hidden, and of its cause. */
 const CELL_COST = { veins: 1.5, confidence: 2, hidden: 4, cause: 0.3 };
 
+/** The vein map counts this much under a covering too, so that a glove which passes for skin still shows no veins. */
+const COVERED_SHARE = 0.4;
+
 export interface Judged extends JudgedPairs {
   readonly losses: JudgedPairs['losses'] & { veins: number; confidence: number };
   /** Of the sum of the losses, by the outputs. */
@@ -115,7 +118,8 @@ function judgeCells(
       gradient[from + OUTPUT.descriptor + k] = cellSlopes[at + k] * confidence * gate;
       gradient[from + OUTPUT.gate] += cellSlopes[at + k] * reading.cells[at + k] * (1 - gate);
     }
-    const veinCost = (share * bare * CELL_COST.veins) / CELL_PIXELS.length;
+    const veinCost =
+      (share * Math.max(bare, CAUSES[cause] === 'covered' ? COVERED_SHARE : 0) * CELL_COST.veins) / CELL_PIXELS.length;
     for (let k = 0; k < CELL_PIXELS.length; k++) {
       const pixel = first + CELL_PIXELS[k];
       if (input[(pixel + 1) * MAPPER_CHANNELS - 1] === 0) continue;

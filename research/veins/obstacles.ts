@@ -145,8 +145,8 @@ export const shadowOf =
 
 /** Knit, creases or a soft print over the whole hand, whose veins the caller has left out. A plain glove is like smooth skin. */
 export const glove: Obstacle = (canvas, coverings, random) => {
-  const cloth = random.chance(0.5)
-    ? softPattern(random.chance(0.5) ? 'loops' : random.pick(TRAINED_PATTERNS), HAND_RADIUS, random)
+  const cloth = random.chance(0.65)
+    ? softPattern(random.chance(0.7) ? 'loops' : random.pick(TRAINED_PATTERNS), HAND_RADIUS, random)
     : clothOf(coverings, HAND_RADIUS, random.logBetween(0.12, 0.5), random);
   if (random.chance(0.3)) ink(canvas, coverings, random);
   paintTurned(canvas, 0, random, (i, along, across) => (canvas.levels[i] *= cloth(along, across)));

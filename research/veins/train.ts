@@ -12,15 +12,15 @@ import { prepareMapping } from './prepare.js';
 import { qualitySlopes, validateMapper } from './validate.js';
 
 export function trainMapper(rows: readonly DatasetRow[], recipe: MapperRecipe, options: TrainOptions): Promise<void> {
-  const plan = { seed: options.seed ?? 1, syntheticShare: recipe.data.syntheticShare, groups: recipe.training.groups };
+  const plan = { syntheticShare: recipe.data.syntheticShare, groups: recipe.training.groups };
   return trainPart(rows, options, {
     part: 'mapper',
     recipe,
     fresh: { ...recipe.mapper, channels: MAPPER_CHANNELS, maps: MAPPER_OUTPUTS },
     prepare: (split, model) => prepareMapping(model, split, recipe, options.progress),
-    fitting: ({ material, heldOut }, spec) => ({
+    fitting: ({ material, heldOut }, spec, seed) => ({
       setting: { mapping: material },
-      batch: (run, step) => run('mapperBatch', plan, step),
+      batch: (run, step) => run('mapperBatch', { ...plan, seed }, step),
       loss: (parameter, batch: MapperBatch) => mapperLoss(parameter, spec, batch).loss,
       validate: (weights) => validateMapper(spec, weights, heldOut),
     }),

@@ -23,6 +23,9 @@ const IMPOSTOR_QUANTILE = 0.99;
 /** Keeps the logarithm of a pair that does not agree at all finite. */
 const LEAST_AGREEMENT = 0.3;
 
+/** A good capture is better than this share of them, most of which are degraded. */
+const GOOD_PARTNER = 0.9;
+
 const judged = (spec: UNetSpec, weights: Weights, batch: MapperBatch): Judged =>
   scoped(() => mapperLoss(lookUp(toTensors(weights)), spec, batch));
 
@@ -53,7 +56,7 @@ export function validateMapper(spec: UNetSpec, weights: Weights, batches: HeldOu
   };
 }
 
-/** Least squares: the logarithm of a genuine pair's lead, from the worse of the two captures' traits. */
+/** Least squares: each capture's traits add to the logarithm of a genuine pair's lead. A good partner's part is a constant. */
 export function qualitySlopes(spec: UNetSpec, weights: Weights, { usual, bare }: HeldOutBatches): Weight {
   const pairs = [...usual, ...bare].flatMap((batch) => {
     const { readings, leads } = judged(spec, weights, batch);
@@ -61,8 +64,10 @@ export function qualitySlopes(spec: UNetSpec, weights: Weights, { usual, bare }:
       genuine ? [{ traits: [first, second].map((own) => qualityTraits(readings[own])), lead: leads[k] }] : [],
     );
   });
-  const rows = new Matrix(pairs.map(({ traits: [a, b] }) => a.map((trait, k) => Math.min(trait, b[k]))));
+  const rows = new Matrix(pairs.map(({ traits: [a, b] }) => a.map((trait, k) => trait + b[k])));
   const targets = Matrix.columnVector(pairs.map(({ lead }) => Math.log(Math.max(lead, LEAST_AGREEMENT))));
   const slopes = solve(rows, targets, true).getColumn(0);
+  const parts = pairs.flatMap(({ traits }) => traits.map((own) => sum(own.map((trait, k) => slopes[k] * trait))));
+  slopes[0] += quantile(parts, GOOD_PARTNER);
   return { shape: [slopes.length], values: Float32Array.from(slopes) };
 }

@@ -122,7 +122,7 @@ function errorRates(set: ScoreSet, fmr: number, record: Recorder): Row {
 
 async function recall(scorer: Scorer, set: ScoreSet, record: Recorder): Promise<Row> {
   const cells = (await scorer.projectRecall(set, SEED)).flatMap(({ hands, keeps, index, shortlist }) => {
-    record.figure(`projected recall among ${countText(hands)}, %`, 100 * (shortlist ?? NaN));
+    record.figure(`projected recall among ${countText(hands)}, %`, 100 * (index ?? NaN));
     return [
       [`${countText(hands)} hands: index (${keeps.index})`, percent(index)],
       [`${countText(hands)} hands: ranking (${keeps.shortlist})`, percent(shortlist)],

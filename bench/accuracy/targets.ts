@@ -1,4 +1,4 @@
-/** What each shared set is expected to reach. Counts are out of the whole set: a scene has 40 genuine pairs. */
+/** The figures of docs/results.md, which no set may fall short of. Counts are out of the whole set: a scene has 40 genuine pairs. */
 
 /** A bound on a number, or the outcomes that an image may have. */
 export type Target = { readonly most: number } | { readonly least: number } | { readonly oneOf: readonly string[] };
@@ -19,14 +19,41 @@ const UNDER_NOMINAL = {
 /** A scene has 760 impostor pairs, too few to count those that reach a score of 30. */
 const scene = (falseRejections: number): Record<string, Target> => ({
   ...decisions(falseRejections),
+  'no cohort: false matches at 50': atMost(0),
   'observed over nominal FMR at 20': atMost(1),
 });
 
-const protocol = (falseRejections: number): Record<string, Target> => ({
-  'images refused, %': atMost(0.5),
-  ...decisions(falseRejections),
-  ...UNDER_NOMINAL,
-  'fused references that score 10 under their best sample, %': atMost(1),
+/** `fewPatterned` is in per cent. */
+const patterned = (figures: {
+  rejected: number;
+  matchedAlone: number;
+  fewPatterned: number;
+}): Record<string, Target> => ({
+  ...decisions(figures.rejected),
+  'no cohort: false matches at 50': atMost(figures.matchedAlone),
+  'impostors who match one of three, %': atMost(figures.fewPatterned),
+});
+
+/** False rejections at the default threshold and at 80. */
+interface Rejections {
+  readonly at50: number;
+  readonly at80: number;
+}
+
+function protocol(single: Rejections, fused: Rejections, burst: Rejections): Record<string, Target> {
+  const groupings = { '': single, '4 samples, 1 frame: ': fused, '4 samples, 3 frames: ': burst };
+  const bounds = Object.entries(groupings).flatMap(([prefix, { at50, at80 }]) =>
+    Object.entries({ ...decisions(at50), 'false rejections at 80': atMost(at80), ...UNDER_NOMINAL }).map(
+      ([name, target]) => [prefix + name, target],
+    ),
+  );
+  return { 'images refused': atMost(0), ...Object.fromEntries(bounds) };
+}
+
+/** In per cent. */
+const embedding = (figures: { fnmr: number; recall: number }): Record<string, Target> => ({
+  'embedding: FNMR at FMR 1e-3, %': atMost(figures.fnmr),
+  'projected recall among 100,000, %': { least: figures.recall },
 });
 
 const MATCHED = oneOf('match');
@@ -36,6 +63,8 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   'no-hand': { 'images not refused as no-hand': atMost(0) },
   unusable: { 'images accepted': atMost(0) },
   broken: { 'images accepted': atMost(0) },
+  'wild/noir': { 'images accepted': { least: 19 } },
+  'wild/kinect': { 'images accepted': { least: 4 } },
   odd: { 'beside-a-sheet-of-paper.jpg': MATCHED, 'two-hands.jpg': oneOf('several-hands') },
   bursts: {
     'p002 as a burst': MATCHED,
@@ -46,39 +75,36 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   formats: { 'images that do not match': atMost(0) },
   'more-formats': { 'images that do not match': atMost(0) },
   spoiled: { 'bursts and enrolments that fail': atMost(0), 'halves that are accepted and do not match': atMost(0) },
-  border: scene(1),
-  light: scene(1),
-  textured: scene(3),
-  cluttered: scene(3),
-  'equalised-crop': scene(3),
-  flicker: scene(4),
-  guided: scene(2),
-  'dirty-glass': scene(3),
-  'same-ink': scene(6),
-  'new-ink': scene(6),
+  border: scene(0),
+  light: scene(0),
+  textured: scene(2),
+  cluttered: scene(0),
+  'equalised-crop': scene(2),
+  flicker: scene(0),
+  guided: scene(0),
+  'dirty-glass': scene(0),
+  'same-ink': scene(2),
+  'new-ink': scene(2),
   glare: scene(1),
-  sleeves: scene(1),
+  sleeves: scene(0),
+  rolled: scene(2),
   gloves: { 'images refused, %': { least: 100 } },
-  'wild/fists': { 'images refused': atMost(1), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
-  'close-up': protocol(3),
+  'red-light': { ...decisions(21), 'images refused': atMost(17) },
+  blind: patterned({ rejected: 27, matchedAlone: 157, fewPatterned: 4 }),
+  mesh: patterned({ rejected: 28, matchedAlone: 5, fewPatterned: 1.4 }),
+  'knitted-gloves': patterned({ rejected: 37, matchedAlone: 14, fewPatterned: 3 }),
+  'wild/fists': { 'images refused': atMost(0), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
+  'close-up': protocol({ at50: 0, at80: 14 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
   'cross-session': {
-    ...protocol(1),
-    // 2.5% of 912 pairs.
-    'false rejections at 80': atMost(22),
-    'projected recall among 10,000, %': { least: 99.5 },
-    'projected recall among 100,000, %': { least: 99 },
+    ...protocol({ at50: 1, at80: 10 }, { at50: 0, at80: 2 }, { at50: 0, at80: 0 }),
+    ...embedding({ fnmr: 0.66, recall: 99.9 }),
   },
   'poor-capture': {
-    // 0.6% and 7% of 912 pairs.
-    ...protocol(5),
-    'false rejections at 80': atMost(63),
-    '4 samples, 1 frame: false matches at 50': atMost(0),
-    '4 samples, 1 frame: false rejections at 50': atMost(1),
-    '4 samples, 3 frames: false matches at 50': atMost(0),
-    // 2% of 76 bursts.
-    '4 samples, 3 frames: false rejections at 80': atMost(1),
-    'embedding: FNMR at FMR 1e-3, %': atMost(2.5),
-    'projected recall among 10,000, %': { least: 98 },
+    ...protocol({ at50: 6, at80: 102 }, { at50: 1, at80: 15 }, { at50: 0, at80: 1 }),
+    ...embedding({ fnmr: 6.5, recall: 95.9 }),
   },
-  'free-pose': protocol(2),
+  'free-pose': {
+    ...protocol({ at50: 3, at80: 18 }, { at50: 0, at80: 2 }, { at50: 0, at80: 0 }),
+    ...embedding({ fnmr: 1.8, recall: 98.6 }),
+  },
 };

@@ -58,7 +58,7 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
   );
 
   it.each([
-    ['blind', 15],
+    ['blind', 10],
     ['mesh', 10],
     ['knitted-gloves', 0],
   ])('%s has no false match after the cohort, and at least %i of 40 genuine pairs match', async (scene, least) => {

@@ -94,6 +94,9 @@ export function findBands(hessian: Hessian, pixels: Pixels): Bands | undefined {
   ].sort((a, b) => b.share - a.share)[0];
 }
 
+/** Of a line's steps, this share is left out at each end: those of veins that run along it. */
+const TRIMMED_SHARE = 0.33;
+
 const EVERY_PIXEL = Int32Array.from({ length: MAP_SIDE * MAP_SIDE }, (_, i) => i);
 
 /** Takes the bands out of a log image. From each line to the next, the typical step is theirs: veins hardly move it. */
@@ -106,7 +109,8 @@ export function withoutBands(logs: Plane, pixels: Pixels, { angle }: Bands): Pla
     if (lines[i + next] === lines[i] + 1) steps[lines[i]].push(logs.data[i + next] - logs.data[i]);
   const profile = new Float32Array(LINES + 1);
   steps.forEach((line, k) => {
-    const middle = line.sort((a, b) => a - b).slice(line.length >> 2, line.length - (line.length >> 2));
+    const trimmed = Math.floor(TRIMMED_SHARE * line.length);
+    const middle = line.sort((a, b) => a - b).slice(trimmed, line.length - trimmed);
     profile[k + 1] = profile[k] + middle.reduce((sum, step) => sum + step / middle.length, 0);
   });
   return mapPlane(logs, (level, i) => level - profile[lines[i]]);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createKey } from '../../../app/server/api-keys.js';
 import { startServer } from '../../../app/server/server.js';
@@ -11,11 +12,11 @@ const [newDatabase, newFile] = [postgresPlaces(), sqlitePlaces()];
 const recogniser = await openRecogniser();
 afterAll(() => recogniser.close());
 
-/** Without what differs from run to run: times, the ids and secrets of keys, and the versions of records. */
+/** Without what differs from run to run: times, the ids of loans, the ids and secrets of keys, and the versions of records. */
 const steady = (text) =>
   text
     .replace(/\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?/g, 'TIME')
-    .replace(/vg_\w+|\b[0-9a-f]{12}\b/g, 'KEY')
+    .replace(/vg_\w+|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-|\b[0-9a-f]{12}\b/g, 'KEY')
     .replace(/"(retryAfter|version)":[^,}]+|\d+ (seconds|minutes)/g, '');
 
 /** Works a site through every route. Gives the answers, and the operations of the API that it did not reach. */
@@ -56,6 +57,17 @@ async function dayAt(place) {
   await ask(200, 'POST /v1/guide', hand(1), door.key);
   await ask(200, 'POST /v1/inspect', hand(1));
   await ask(200, 'POST /v1/compare', formOf({ reference: await hand(1), probe: await hand(1, 1) }));
+
+  await ask(201, 'POST /v1/subjects', { name: 'Cy', cards: ['04A0'], starts: '2099-01-01' });
+  await ask(204, 'POST /v1/clock/accept');
+  await ask(200, 'POST /v1/aim', hand(1, 2));
+  await ask(200, 'POST /v1/health', { name: 'lab', faults: [] }, door.key);
+  const { loan } = await ask(201, `POST /v1/doors/${door.id}/loan`);
+  const sendFrame = `POST /v1/loans/${loan}/frame?sender=${randomUUID()}`;
+  await ask(204, sendFrame, hand(1), door.key);
+  await ask(204, `DELETE /v1/loans/${loan}`);
+  await ask(404, `GET /v1/loans/${loan}/frame`);
+  for (const route of ['doors', 'audit/actors', 'subjects?struggling=true']) await ask(200, `GET /v1/${route}`);
 
   const lists = ['subjects', 'subjects?limit=1', 'subjects?search=ann&group=lab', 'groups', 'keys', 'status'];
   const trails = ['audit?names=true', 'audit?after=0&limit=3', 'audit?action=verify&since=2020-01-01', 'audit.csv'];

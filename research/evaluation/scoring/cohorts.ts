@@ -36,11 +36,18 @@ export async function withCohorts(
     return [...others.keys()].sort((a, b) => scores[b] - scores[a]).map((at) => others[at]);
   };
 
-  async function rankedFor(image: number): Promise<Cohort> {
+  /** `pairs` are some of the set's that have this image as their probe, whose scores need not be found again. */
+  async function rankedFor(image: number, pairs: readonly number[] = []): Promise<Cohort> {
     const others = enrolled.filter((other) => set.personOf[other] !== set.personOf[image]);
     const listed = (await bestFirst(image, others, 'embedding')).slice(0, INDEX_REFERENCES);
     const ranking = await bestFirst(image, listed, 'shortlist');
     const known = new Map<number, Promise<Rival>>();
+    const listedImages = new Set(ranking);
+    for (const pair of pairs) {
+      const other = set.references[pair];
+      if (listedImages.has(other))
+        known.set(other, Promise.resolve({ pseudonym: set.personOf[other], score: set.scores[pair] }));
+    }
     return {
       hands: enrolled.length,
       async rivals(count, leftOut) {
@@ -55,15 +62,16 @@ export async function withCohorts(
     };
   }
   const cohorts: Promise<Cohort>[] = [];
-  const cohortOf = (image: number): Promise<Cohort> => (cohorts[image] ??= rankedFor(image));
+  const cohortOf = (image: number, pairs?: readonly number[]): Promise<Cohort> =>
+    (cohorts[image] ??= rankedFor(image, pairs));
 
   let done = 0;
   const scores = set.scores.slice();
-  async function lower(pair: number): Promise<void> {
+  async function lower(pair: number, batch: readonly number[]): Promise<void> {
     const probe = set.probes[pair];
     const reference = set.references[pair];
     if (!(scores[pair] >= least)) return;
-    const cohort = await cohortOf(probe);
+    const cohort = await cohortOf(probe, batch);
     const leftOut = [set.personOf[probe], set.personOf[reference]];
     const claim = await withoutSecondName({ score: scores[pair], leftOut }, cohort);
     const factor = await cohortFactor(recogniser.scale, claim, cohort, () => cohortOf(reference));
@@ -72,7 +80,7 @@ export async function withCohorts(
   await pMap(
     set.batches(Infinity),
     async (batch) => {
-      for (const pair of batch) await lower(pair);
+      for (const pair of batch) await lower(pair, batch);
       progress?.('Comparing with the cohorts', (done += batch.length), set.length);
     },
     { concurrency: concurrencyOf(recogniser) },

@@ -29,7 +29,7 @@ const training = (out, ...more) => [
 const modelNamed = (name) => loadModel(path.join(cwd, `${name}.safetensors`));
 
 function expectNoLooser({ calibration: before }, { calibration: after }) {
-  expect(after.constants).toEqual(before.constants);
+  expect(after.level).toEqual(before.level);
   for (const [raw, score] of before.knots) expect(scoreOf(after, raw)).toBeLessThanOrEqual(score + 1e-9);
 }
 
@@ -52,12 +52,13 @@ beforeAll(async () => {
     data: { ...shipped.data, heldOut: 0.6, degradedCopies: 0, syntheticHands: 1 },
     training: {
       ...shipped.training,
-      steps: 30,
+      // With fewer, every node may still go to the dummy.
+      steps: 60,
       learningRate: 0.01,
       hands: 4,
       genuinePairs: 2,
       impostorPairs: 1,
-      checkpointEvery: 10,
+      checkpointEvery: 20,
     },
     calibration: { pairs: 400, syntheticHands: 0 },
   };
@@ -102,15 +103,15 @@ describe('train', () => {
 
   it('resumes after a kill, to the very same weights', async () => {
     const child = spawn(process.execPath, [CLI, ...training('resumed.safetensors')], { cwd });
-    child.stderr.on('data', (text) => String(text).includes('Step 10:') && child.kill('SIGKILL'));
+    child.stderr.on('data', (text) => String(text).includes('Step 20:') && child.kill('SIGKILL'));
     await once(child, 'close');
     expect(statSync(path.join(cwd, 'resumed.safetensors.training/material')).mode & 0o777).toBe(0o600);
-    expect(await run(...training('resumed.safetensors', '--steps', '31'))).toMatchObject({
+    expect(await run(...training('resumed.safetensors', '--steps', '61'))).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('other data or settings'),
     });
     const resumed = await run(...training('resumed.safetensors'));
-    expect(resumed.stderr).toMatch(/Resuming at step [123]0/);
+    expect(resumed.stderr).toMatch(/Resuming at step [246]0/);
     expect(resumed.json().id).toBe(trained.json().id);
   });
 

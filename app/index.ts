@@ -47,6 +47,6 @@ export {
 } from '../research/evaluation/extract-graphs.js';
 export { type ListedPairs, listPairs } from '../research/evaluation/list-pairs.js';
 export { report, type ReportOptions } from '../research/report/report.js';
-export type { Door } from '../gallery/doors.js';
+export type { Door } from '../gallery/door-report.js';
 export { type Gallery, type GalleryOptions, openGallery } from '../gallery/gallery.js';
 export { createKey, type IssuedKey, type KeyOptions, revokeKey, updateKey } from './server/api-keys.js';

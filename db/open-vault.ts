@@ -5,7 +5,7 @@ import { GalleryKeyError, NoGalleryError, unlessUnavailable } from './errors.js'
 import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile, throughLink } from './crypto/key-file.js';
 import { Keyring } from './crypto/keyring.js';
 import { fileOf, openStore } from './open-store.js';
-import type { GalleryIdentity, Notify, Store, StoreOptions } from './store.js';
+import { type GalleryIdentity, type Notify, settingUp, type Store, type StoreOptions } from './store.js';
 import { type GalleryState, readState, Vault } from './vault.js';
 
 /** Where a gallery and its key are. */
@@ -68,7 +68,8 @@ function awaitOrMakeState(store: Store, place: GalleryPlace, create: boolean): P
 
 function unlock(label: string, state: GalleryIdentity, place: GalleryPlace, notify?: Notify): Keyring {
   if (state.copying) throw new InputError(`${label} is an unfinished copy. Run "veingraph copy" again.`);
-  const [file, key] = [keyFileOf(place), readKey(place)];
+  const file = keyFileOf(place);
+  const key = readKey(place);
   const fitting = (key: Buffer | null): Keyring | undefined => {
     const keys = key && new Keyring(key, state.id);
     return keys?.id === state.key_id ? keys : undefined;
@@ -87,12 +88,8 @@ function unlock(label: string, state: GalleryIdentity, place: GalleryPlace, noti
 }
 
 async function openOrMake(options: VaultOptions, create: boolean): Promise<Vault> {
-  const store = await openStore(options.db, {
-    ...options,
-    create,
-    admit: (gallery, label) => unlock(label, gallery, options),
-  });
-  try {
+  const admit: StoreOptions['admit'] = (gallery, label) => unlock(label, gallery, options);
+  return settingUp(await openStore(options.db, { ...options, create, admit }), async (store) => {
     const state =
       (await readState(store)) ??
       (await awaitOrMakeState(store, options, create).catch((error: unknown) => {
@@ -101,10 +98,7 @@ async function openOrMake(options: VaultOptions, create: boolean): Promise<Vault
       }));
     if (!state) throw new NoGalleryError(`There is no gallery in ${store.label}.`);
     return new Vault(store, unlock(store.label, state, options, options.notify));
-  } catch (error) {
-    await store.close();
-    throw error;
-  }
+  });
 }
 
 export async function openVault(options: VaultOptions): Promise<Vault> {

@@ -33,3 +33,10 @@ export function earlierProgramError(label: string): Error {
 export function readOnlyError(label: string): Error {
   return new StoreUnavailableError(`${label} was opened only for reading.`);
 }
+
+export function newerSchemaError(label: string, version: number, known: number): Error {
+  return new InputError(
+    `${label} has schema version ${version}, and this veingraph knows only up to ${known}. ` +
+      'Upgrade veingraph. The gallery was left as it is.',
+  );
+}

@@ -5,9 +5,11 @@
 
 export type SqlValue = string | number | Uint8Array | null;
 
+export type Row = Record<string, SqlValue>;
+
 export interface Sql {
   /** Runs one statement, with `$1`, `$2`… standing for the values. */
-  query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]>;
+  query<Found = never>(text: string, ...values: SqlValue[]): Promise<Found[]>;
 }
 
 export interface IndexedVector {
@@ -84,6 +86,17 @@ export interface Store extends Sql {
  */
 export const HNSW = { links: 32, efConstruction: 64, efSearch: 1000 } as const;
 
+/** Closes a connection or a store if the job that sets it up fails. */
+export function settingUp<Opened extends { close(): Promise<void> }, T>(
+  opened: Opened,
+  job: (opened: Opened) => Promise<T>,
+): Promise<T> {
+  return job(opened).catch(async (error: unknown) => {
+    await opened.close();
+    throw error;
+  });
+}
+
 /** `$1, $2, …` for an `IN` list or a row of values. */
 function placeholders(count: number, first = 1): string {
   return Array.from({ length: count }, (_, index) => `$${first + index}`).join(', ');
@@ -96,28 +109,44 @@ export function* chunksOf<T>(items: readonly T[], size = ROWS_PER_STATEMENT): Ge
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>(items.map((item) => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item))?.push(item);
+  return groups;
+}
+
 /** Runs a statement whose `IN (…)` stands for a list of any length. The list's values come after the others. */
-export async function queryIn<Row = never>(
+export async function queryIn<Found = never>(
   sql: Sql,
   text: string,
   list: readonly SqlValue[],
   ...values: SqlValue[]
-): Promise<Row[]> {
-  const rows: Row[][] = [];
+): Promise<Found[]> {
+  const rows: Found[][] = [];
   for (const some of chunksOf(list, 2 * ROWS_PER_STATEMENT)) {
     const statement = text.replace('…', () => placeholders(some.length, values.length + 1));
-    rows.push(await sql.query<Row>(statement, ...values, ...some));
+    rows.push(await sql.query<Found>(statement, ...values, ...some));
   }
   return rows.flat();
 }
 
-export async function insertRows(sql: Sql, table: string, rows: readonly Record<string, SqlValue>[]): Promise<void> {
+export async function insertRows(sql: Sql, table: string, rows: readonly Row[]): Promise<void> {
   for (const batch of chunksOf(rows)) {
     const columns = Object.keys(batch[0]);
     const tuples = batch.map((_, row) => `(${placeholders(columns.length, row * columns.length + 1)})`);
     const values = batch.flatMap((row) => columns.map((column) => row[column]));
     await sql.query(`INSERT INTO ${table} (${columns.join(', ')}) VALUES ${tuples.join(', ')}`, ...values);
   }
+}
+
+/** Sets some columns in the rows that have these values in others, or with no `where` in all. */
+export async function updateRows(sql: Sql, table: string, columns: Row, where: Row = {}): Promise<void> {
+  const values: SqlValue[] = [];
+  const equations = (row: Row): string[] =>
+    Object.entries(row).map(([column, value]) => `${column} = $${values.push(value)}`);
+  const text = `UPDATE ${table} SET ${equations(columns).join(', ')} WHERE ${equations(where).join(' AND ') || 'TRUE'}`;
+  await sql.query(text, ...values);
 }
 
 /** The ids after the first, up to and with the second. */

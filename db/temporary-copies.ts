@@ -9,7 +9,7 @@ import path from 'node:path';
 import { GalleryInUseError } from './errors.js';
 import { errorCode, OWNER_ONLY } from './files.js';
 import type { Connection } from './sqlite/connection.js';
-import type { Notify } from './store.js';
+import { type Notify, settingUp } from './store.js';
 
 const FOLDER_NAME = /^\.veingraph-(restore|read|scratch)-[a-z0-9]+$/i;
 /** What version 0.2.0 left, in the temporary folder alone. Elsewhere a folder of this name is the user's own. */
@@ -26,7 +26,7 @@ const removeFolder = (folder: string): void => rmSync(folder, { recursive: true,
 
 /** Throws `GalleryInUseError` if another connection has the lock. */
 async function lockFolder(folder: string): Promise<Connection> {
-  const { Connection, settingUp } = await import('./sqlite/connection.js');
+  const { Connection } = await import('./sqlite/connection.js');
   return settingUp(new Connection(path.join(folder, LOCK_FILE), { busyLimitMs: 0 }), async (lock) => {
     await lock.run('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
     return lock;

@@ -4,8 +4,14 @@ import { DamagedGalleryError, GalleryKeyError, ModelMismatchError, StoreUnavaila
 import type { Keyring } from './crypto/keyring.js';
 import type { Sql, Store, Transaction } from './store.js';
 
+export interface Counts {
+  readonly subjects: number;
+  readonly hands: number;
+  readonly samples: number;
+}
+
 /** The one row of the table `gallery`. */
-export interface GalleryState {
+export interface GalleryState extends Counts {
   readonly id: string;
   readonly key_id: string;
   /** The model whose references are searched; null until the first enrolment. */
@@ -19,9 +25,6 @@ export interface GalleryState {
   readonly last_subject: number;
   readonly last_sample: number;
   readonly last_reference: number;
-  readonly subjects: number;
-  readonly hands: number;
-  readonly samples: number;
   /** Rises with every change to who is enrolled, or to the API keys. */
   readonly revision: number;
   /** 1 while `copy` is still filling this gallery. */
@@ -41,8 +44,8 @@ export async function requireState(label: string, sql: Sql): Promise<GalleryStat
 }
 
 /** Counts the rows that the state keeps count of. */
-export async function countRows(sql: Sql): Promise<Pick<GalleryState, 'subjects' | 'hands' | 'samples'>> {
-  const [counted] = await sql.query<Pick<GalleryState, 'subjects' | 'hands' | 'samples'>>(
+export async function countRows(sql: Sql): Promise<Counts> {
+  const [counted] = await sql.query<Counts>(
     `SELECT (SELECT count(*) FROM subjects) AS subjects, (SELECT count(*) FROM samples) AS samples,
        (SELECT count(*) FROM (SELECT DISTINCT pseudonym, hand FROM samples) AS distinct_hands) AS hands`,
   );

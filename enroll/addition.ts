@@ -5,7 +5,7 @@ import { type AuditEvent, recordEvents } from '../db/tables/audit.js';
 import { adoptModel } from '../db/tables/model.js';
 import { deleteReferences, insertReferences } from '../db/tables/references.js';
 import { byHand, enrolledSample, handKey, insertSamples, stateSide, templateRows } from '../db/tables/samples.js';
-import { findSubjects, insertSubjects } from '../db/tables/subjects.js';
+import { findSubjects, insertSubjects, pseudonymsOf } from '../db/tables/subjects.js';
 import { type GalleryState, updateState } from '../db/vault.js';
 import type { Capture } from '../src/engine/types.js';
 import type { DecisionContext } from '../verify/hand-score.js';
@@ -49,11 +49,7 @@ export async function planAddition(
   }));
   const sided = samples.filter((_, index) => items[index].statesSide);
   const hands = byHand(samples);
-  const rows = await templateRows(
-    vault.store,
-    model.id,
-    known.map(({ pseudonym }) => pseudonym),
-  );
+  const rows = await templateRows(vault.store, model.id, pseudonymsOf(known));
   const earlier = rows
     .map((row) => ({
       ...row,

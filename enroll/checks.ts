@@ -74,10 +74,7 @@ export class CaptureChecks {
     const rivals = hands.filter(({ score, pseudonym }) => passes(score, thresholdOf(policy)) && pseudonym !== except);
     if ((await standingInSearch(this.search, { hands: rivals, policy }, except)).sharedPattern)
       return [sharedPatternError()];
-    const records = await recordsOf(
-      this.context.vault,
-      rivals.map(({ pseudonym }) => pseudonym),
-    );
+    const records = await recordsOf(this.context.vault, rivals);
     return rivals.flatMap(({ pseudonym, hand, score }) => {
       const subject = records.get(pseudonym)?.subject ?? this.subject;
       return subject === this.subject ? [] : new DuplicateHandError('duplicate', { subject, hand }, score);

@@ -19,8 +19,6 @@ import { checked } from '../src/util/arguments.js';
 import { InputError } from '../src/util/errors.js';
 import { EnrolmentConflictError, RecordChangedError, SimilarNameError } from './errors.js';
 
-export type { EditableRecord };
-
 /** What is left out stays as it is. */
 export interface SubjectChanges<Time = string | Date> {
   /** Added to the subject's details. Null, or an empty text, deletes one. */

@@ -1,4 +1,4 @@
-/** What a terminal says of itself in its health check. */
+/** What a terminal says of itself in its health check, and what is told of a door in turn. */
 import { z } from 'zod';
 import { CAPTURE_ADVICE } from '../src/util/errors.js';
 
@@ -21,3 +21,29 @@ export const doorReport = z.strictObject({
 });
 
 export type DoorReport = z.input<typeof doorReport>;
+
+export const time = z.string().meta({ format: 'date-time' });
+
+const figures = z.object({
+  visits: z.int(),
+  matched: z.number().nullable().describe('The share of the visits that matched.'),
+  score: z.number().nullable().describe('The median score of a match.'),
+  quality: z.number().nullable().describe('The median quality of a capture.'),
+  advice: z.object({ reason: z.string(), visits: z.int() }).nullable().describe('What most often ended a visit.'),
+});
+
+export const door = z.object({
+  id: z.string().describe('Its actor in the audit trail: the id of its key, or `terminal:` and its name.'),
+  label: z.string().nullable().describe("Its key's label."),
+  name: z.string().nullable().describe("The terminal's name, which its events give as `door`."),
+  status: z.enum(['online', 'fault', 'offline']),
+  lastHeard: time.nullable(),
+  faults: z
+    .array(z.object({ fault: z.string(), detail: z.string().optional() }))
+    .readonly()
+    .describe('As of `lastHeard`.'),
+  day: figures.describe('Of the last 24 hours.'),
+  week: figures.describe('Of the last seven days.'),
+});
+
+export type Door = Readonly<z.output<typeof door>>;

@@ -3,11 +3,11 @@ import { z } from 'zod';
 import { KEYLESS_DOOR } from '../db/tables/actors.js';
 import type { ApiKeys } from '../db/tables/api-keys.js';
 import { recordRepeated } from '../db/tables/audit.js';
-import { countVisits, type DoorFault, readDoors, storeDoor, type VisitCount } from '../db/tables/doors.js';
+import { countVisits, readDoors, storeDoor, type VisitCount } from '../db/tables/doors.js';
 import type { Vault } from '../db/vault.js';
 import { checked } from '../src/util/arguments.js';
 import { CAPTURE_ADVICE } from '../src/util/errors.js';
-import { type DoorReport, doorReport } from './door-report.js';
+import { type Door, type DoorReport, doorReport } from './door-report.js';
 
 /** A terminal reports every five seconds, so three reports may be lost. */
 export const OFFLINE_AFTER_MS = 20_000;
@@ -16,34 +16,6 @@ const DAY_MS = 86_400_000;
 
 /** A door with no key cannot be revoked, so it is taken to be retired after this long a silence. */
 const RETIRED_AFTER_MS = 30 * DAY_MS;
-
-export interface DoorFigures {
-  readonly visits: number;
-  /** The share of them that matched. Like the rest, null if there is nothing to take it from. */
-  readonly matched: number | null;
-  /** The median score of a match, and the median quality of a capture. */
-  readonly score: number | null;
-  readonly quality: number | null;
-  /** The most frequent reason for which a visit ended with advice. */
-  readonly advice: { readonly reason: string; readonly visits: number } | null;
-}
-
-export interface DoorState {
-  /** The door's actor in the audit trail: the id of its key, or `terminal:` and its name. */
-  readonly id: string;
-  readonly label: string | null;
-  /** The terminal's own name. Like `lastHeard`, null if it has never reported. */
-  readonly name: string | null;
-  readonly status: 'online' | 'fault' | 'offline';
-  readonly lastHeard: string | null;
-  /** As of `lastHeard`. */
-  readonly faults: readonly DoorFault[];
-}
-
-export interface Door extends DoorState {
-  readonly day: DoorFigures;
-  readonly week: DoorFigures;
-}
 
 const total = (counts: readonly VisitCount[]): number => counts.reduce((sum, { visits }) => sum + visits, 0);
 
@@ -57,7 +29,7 @@ function medianOf(counts: readonly VisitCount[], field: 'score' | 'quality'): nu
 const isAdvice = ({ outcome, detail }: VisitCount): boolean =>
   outcome === 'unusable' || Object.hasOwn(CAPTURE_ADVICE, detail ?? '');
 
-function figuresOf(counts: readonly VisitCount[]): DoorFigures {
+function figuresOf(counts: readonly VisitCount[]): Door['day'] {
   const visits = total(counts);
   const matches = counts.filter(({ outcome }) => outcome === 'match');
   const advised = counts.filter(isAdvice);
@@ -90,7 +62,7 @@ export class Doors {
   }
 
   /** Each terminal key that is valid, and each terminal that opens the gallery itself. */
-  async states(): Promise<DoorState[]> {
+  async states(): Promise<Omit<Door, 'day' | 'week'>[]> {
     const [rows, keys] = await Promise.all([readDoors(this.vault.store), this.apiKeys.list()]);
     const now = Date.now();
     const keyed = keys.filter(({ role, revokedAt }) => role === 'terminal' && !revokedAt);
@@ -114,7 +86,7 @@ export class Doors {
       countVisits(this.vault.store, Date.now() - 7 * DAY_MS),
     ]);
     return states.map((state) => {
-      const own = (counts: VisitCount[]): DoorFigures => figuresOf(counts.filter(({ actor }) => actor === state.id));
+      const own = (counts: VisitCount[]): Door['day'] => figuresOf(counts.filter(({ actor }) => actor === state.id));
       return { ...state, day: own(day), week: own(week) };
     });
   }

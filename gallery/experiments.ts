@@ -76,10 +76,7 @@ export async function shortlist(
     ? await ranked(context, probe, await wideList(context, probe, scope))
     : await nearest(context, probe, scope, Math.max(count, INDEX_REFERENCES));
   const hands = [...byHand(await referenceRowsById(vault.store, model.id, ids)).values()].slice(0, count);
-  const records = await recordsOf(
-    vault,
-    hands.map(([{ pseudonym }]) => pseudonym),
-  );
+  const records = await recordsOf(vault, hands.flat());
   return hands.flatMap(([{ pseudonym, hand }]) => {
     const record = records.get(pseudonym);
     return record ? { subject: record.subject, hand } : [];

@@ -45,7 +45,7 @@ import { filterOf, pagesOf } from './audit-query.js';
 import { moment } from './dates.js';
 import { Doors } from './doors.js';
 import type { SubjectExport } from './export.js';
-import { checkHealth, type ClockFault, clockFault, throttled } from './health.js';
+import { type ClockFault, clockFault, throttled } from './health.js';
 import type { Backup } from './maintenance/backup.js';
 import type { CheckReport } from './maintenance/check.js';
 import type { Reindexed } from './maintenance/reindex.js';
@@ -54,7 +54,7 @@ import type { UpdateItem, UpdateManyOptions, UpdateOutcome } from './records.js'
 import type { Removal } from './remove.js';
 import type { Acting, AuditQuery, Conditional, GalleryOptions, GalleryStats, LongJob } from './types.js';
 
-export type { AuditQuery, GalleryOptions, GalleryStats, SubjectDetails, SubjectExport };
+export type { AuditQuery, GalleryOptions };
 
 /**
  * Enrolled hands, and the decisions about them. Safe to call concurrently, and from several processes. What a
@@ -95,7 +95,7 @@ export class Gallery {
   }
 
   /** Fails if a decision would: it makes a real write, and checks the key and the model. */
-  readonly health = throttled(async () => checkHealth(await this.context()));
+  readonly health = throttled(async () => this.vault.assertHealthy((await this.context()).model));
 
   async enroll(subject: string, image: Presentation | Capture, options: EnrolOptions = {}): Promise<Enrolment> {
     const given = checked('The options of enroll', OPTIONS.enroll, options);

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { timeAheadOfClock } from '../db/tables/clock.js';
 import type { Vault } from '../db/vault.js';
 import { localTime } from './dates.js';
-import type { DecisionContext } from '../verify/hand-score.js';
 
 /** A health check needs no key, and writes. This keeps a flood of them from taking the disk from decisions. */
 const LEAST_INTERVAL_MS = 200;
@@ -18,11 +17,6 @@ export function throttled(probe: () => Promise<void>): () => Promise<void> {
     await probe();
   };
   return () => (underWay ??= run().finally(() => (underWay = undefined)));
-}
-
-/** Fails if a decision could not be made and recorded now. */
-export function checkHealth({ vault, model }: Pick<DecisionContext, 'vault' | 'model'>): Promise<void> {
-  return vault.assertHealthy(model);
 }
 
 export interface ClockFault {

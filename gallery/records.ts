@@ -5,14 +5,13 @@ import { recordEvents } from '../db/tables/audit.js';
 import { groupResolver } from '../db/tables/groups.js';
 import { chunksOf, type Sql, type Transaction } from '../db/store.js';
 import { type SubjectDetails, subjectDetails } from '../db/tables/subject-list.js';
-import { findSubject, insertSubjects, writeRecord } from '../db/tables/subjects.js';
+import { type EditableRecord, findSubject, insertSubjects, writeRecord } from '../db/tables/subjects.js';
 import { updateState, type Vault } from '../db/vault.js';
 import { EnrolmentConflictError, SimilarNameError } from '../enroll/errors.js';
 import {
   blankRecord,
   type Difference,
   differences,
-  type EditableRecord,
   holdersIn,
   refuseSimilarName,
   refuseTakenCards,

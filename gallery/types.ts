@@ -1,6 +1,7 @@
 /** Options and results of the gallery's own calls. */
 import type { GalleryPlace } from '../db/open-vault.js';
 import type { AuditFilter } from '../db/tables/audit.js';
+import type { Counts } from '../db/vault.js';
 import type { Versions } from '../enroll/record.js';
 import type { Progress } from '../src/util/progress.js';
 import type { EngineOptions } from './model.js';
@@ -12,10 +13,7 @@ export interface GalleryOptions extends GalleryPlace, EngineOptions {
   readonly readOnly?: boolean;
 }
 
-export interface GalleryStats {
-  readonly subjects: number;
-  readonly hands: number;
-  readonly samples: number;
+export interface GalleryStats extends Counts {
   /** The model whose templates are searched; null before the first enrolment. */
   readonly model: { readonly name: string; readonly id: string } | null;
 }
@@ -49,4 +47,16 @@ export interface Conditional extends Acting {
 
 export interface LongJob extends Acting {
   readonly progress?: Progress;
+}
+
+export interface RestoreOptions extends GalleryPlace, EngineOptions, LongJob {
+  readonly backup: string;
+  /** The key that the backup is under, if that is not the gallery's or one that `rekey` left beside it. */
+  readonly backupKeyFile?: string;
+  /** The file to keep the replaced gallery in. */
+  readonly keep?: string;
+  /** Do not keep the replaced gallery. */
+  readonly discard?: boolean;
+  /** Restore although the gallery is missing or unreadable, so that whoever was erased or shut out since is back. */
+  readonly forgetErasures?: boolean;
 }

@@ -4,8 +4,15 @@ import type { Presented, Template } from '../src/engine/types.js';
 import type { DecisionContext } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { DEFAULT_TOP } from './limits.js';
-import { type DecisionOptions, explain, type Explanation, readProbe, type Reasoned, reasoned } from './probe.js';
-import { recordDecision } from './record-decision.js';
+import {
+  type DecisionOptions,
+  explain,
+  type Explanation,
+  readProbe,
+  type Reasoned,
+  reasoned,
+  recordDecision,
+} from './probe.js';
 import { type ScoredHand, Search, type SearchOptions } from './search.js';
 import { standingInSearch } from './standing.js';
 import { type Denial, denialOf, thresholdOf, type Verdict, verdictOf } from './verdict.js';
@@ -55,12 +62,7 @@ export async function searchAndDecide(
   const { lower, sharedPattern } = await standingInSearch(search, found, options.except);
   const hands = found.hands.map(lower);
   const listed = [...hands, ...(await search.furtherHands(top)).map(lower)].sort((a, b) => b.score - a.score);
-  const records = await context.vault.decrypting(context.model, () =>
-    accessRecordsOf(
-      context.vault,
-      listed.map(({ pseudonym }) => pseudonym),
-    ),
-  );
+  const records = await context.vault.decrypting(context.model, () => accessRecordsOf(context.vault, listed));
   const verdict = verdictOf(hands, records, policy);
   const { outcome, passed, reason, threshold } = verdict;
   const nameOf = (hand?: ScoredHand): string | undefined => hand && records.get(hand.pseudonym)?.subject;

@@ -8,8 +8,15 @@ import type { Presented, Template } from '../src/engine/types.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { VERIFIED_REFERENCES } from './limits.js';
-import { type DecisionOptions, explain, type Explanation, readProbe, type Reasoned, reasoned } from './probe.js';
-import { recordDecision } from './record-decision.js';
+import {
+  type DecisionOptions,
+  explain,
+  type Explanation,
+  readProbe,
+  type Reasoned,
+  reasoned,
+  recordDecision,
+} from './probe.js';
 import { bestFirst } from './stages.js';
 import { standingOfClaim } from './standing.js';
 import { thresholdOf, verdictOf } from './verdict.js';
@@ -93,7 +100,7 @@ export async function verify(
     ? await scoreAgainst(context, probe, references, thresholdOf(policy))
     : { score: 0, fmr: 1, best: null, sharedPattern: false };
   const { pseudonym } = record;
-  const records = await vault.decrypting(model, () => accessRecordsOf(vault, [pseudonym]));
+  const records = await vault.decrypting(model, () => accessRecordsOf(vault, [{ pseudonym }]));
   const verdict = verdictOf(probe ? [{ pseudonym, score }] : [], records, policy);
   const { outcome, threshold } = verdict;
   const reason = probe ? (sharedPattern ? 'shared-pattern' : verdict.reason) : 'different-hands';

@@ -14,16 +14,23 @@ const DOOR_GROUP: CommandGroup = async () => (await import('./gallery/decide.js'
 
 /** They are loaded in turn until the command asked for is there. */
 const COMMAND_GROUPS: CommandGroup[] = [
-  async () => (await import('./gallery/index.js')).addGalleryCommands,
+  async () => (await import('./gallery/enroll.js')).addEnrollCommand,
+  DOOR_GROUP,
+  async () => (await import('./gallery/subjects.js')).addSubjectCommands,
+  async () => (await import('./gallery/update.js')).addUpdateCommand,
+  async () => (await import('./gallery/audit.js')).addAuditCommands,
+  async () => (await import('./gallery/maintenance.js')).addMaintenanceCommands,
   async () => (await import('./engine/images.js')).addImageCommands,
+  async () => (await import('./engine/synth.js')).addSynthCommand,
   async () => (await import('./service/serve.js')).addServeCommand,
   async () => (await import('./terminal/terminal.js')).addTerminalCommand,
   async () => (await import('./terminal/doors.js')).addDoorsCommand,
   async () => (await import('./service/keys.js')).addKeyCommands,
   async () => (await import('./engine/demo.js')).addDemoCommand,
-  async () => (await import('./reports/index.js')).addReportCommands,
-  async () => (await import('./engine/models.js')).addTrainCommand,
-  async () => (await import('./engine/models.js')).addCalibrateCommand,
+  async () => (await import('./reports/evaluate.js')).addEvaluate,
+  async () => (await import('./reports/results.js')).addReport,
+  async () => (await import('./reports/extract.js')).addExtract,
+  async () => (await import('./engine/models.js')).addModelCommands,
 ];
 
 /** A script opens a door when one of these exits with 0. */

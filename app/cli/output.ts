@@ -1,5 +1,9 @@
+import type { Hand } from '../../db/names.js';
+import type { Counts } from '../../db/vault.js';
+import type { Refusal } from '../../enroll/batch.js';
+import { UnusableCaptureError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { printable, replaceHidden } from '../shared/display.js';
+import { oneLine, printable, replaceHidden } from '../shared/display.js';
 
 export { oneLine, scoreAndThreshold, scoreText } from '../shared/display.js';
 
@@ -11,9 +15,13 @@ function printableJson(value: unknown): string {
   return replaceHidden(JSON.stringify(value), (character) => character.split('').map(escapeUnit).join(''));
 }
 
+/** Several lines, of which any may be left out. */
+type Lines = readonly (string | false | null | undefined)[];
+
 /** Prints a result to stdout: `value` as one line of JSON under `--json`, or else `text`. */
-export function print(options: { json?: boolean }, value: unknown, text: string): void {
-  console.log(options.json ? printableJson(value) : printable(text));
+export function print(options: { json?: boolean }, value: unknown, text: string | Lines): void {
+  const lines = [text].flat().filter((line) => typeof line === 'string');
+  console.log(options.json ? printableJson(value) : printable(lines.join('\n')));
 }
 
 /** Prints to stderr what is not the result. */
@@ -46,4 +54,35 @@ export async function withProgress<T>(job: (progress: Progress) => Promise<T>): 
   } finally {
     bar.stop();
   }
+}
+
+export function who(subject: string, hand: Hand | null): string {
+  return oneLine(hand ? `${subject}, ${hand} hand` : subject);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function contents({ subjects, hands, samples }: Counts): string {
+  return [counted(subjects, 'subject'), counted(hands, 'hand'), counted(samples, 'sample')].join(', ');
+}
+
+/** The fields that a refused image has in JSON, as those of a failed command. */
+export function refusalFields({ reason, error }: Refusal): { error: string; reason: string; advice?: string } {
+  return { error: error.message, reason, ...(error instanceof UnusableCaptureError && { advice: error.advice }) };
+}
+
+/** The engine's messages begin with the file's name already; the gallery's do not. */
+export function refusalText(image: string, message: string): string {
+  return message.includes(image) ? message : `${image}: ${message}`;
+}
+
+export function exitCodeOf({ error }: Refusal): number {
+  return error instanceof UnusableCaptureError ? EXIT.unusable : EXIT.error;
+}
+
+/** One exit code for many images: success only if all succeeded, and else the gravest. */
+export function gravest(codes: readonly number[]): number {
+  return [EXIT.error, EXIT.unusable, EXIT.noMatch].find((code) => codes.includes(code)) ?? EXIT.success;
 }

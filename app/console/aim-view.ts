@@ -4,10 +4,9 @@ import type { Guidance } from '../server/schemas/results.js';
 import { aimOf, geometryWords, NOTHING_TO_CHANGE, Sights } from '../shared/aim.js';
 import { post } from './api.js';
 import { guidanceOn, LOOK_EVERY_MS, pause } from './auto-capture.js';
-import { Camera, type CameraFrame, encode, frameOf } from './camera.js';
-import { button, fill, html, once, table } from './dom.js';
+import { Camera, type CameraFrame, encode, frameOf, LiveView } from './camera.js';
+import { button, div, fill, html, once, table } from './dom.js';
 import { DOOR_PREFIX } from './door-camera.js';
-import { LiveView } from './live-view.js';
 import { badge, errorNotice, Outlet } from './states.js';
 
 /** Shows the door's camera in `outlet` until `signal` is aborted or the loan ends. */
@@ -35,14 +34,8 @@ async function showMeasures(live: LiveView, outlet: Outlet, signal: AbortSignal)
     return [html('p', {}, geometryWords(found))];
   };
   const checking = button({ onclick: once(() => geometry.load('Checking…', check)) }, 'Check mirroring and stretch');
-  const picture = html(
-    'div',
-    { class: 'stack' },
-    html('div', { class: 'drop-zone' }, live.element),
-    checking,
-    geometry.element,
-  );
-  outlet.show(html('div', { class: 'columns' }, picture, measures));
+  const picture = div('stack', div('drop-zone', live.element), checking, geometry.element);
+  outlet.show(div('columns', picture, measures));
 
   const sights = new Sights();
   for (; ; await pause(LOOK_EVERY_MS, signal)) {

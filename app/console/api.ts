@@ -86,20 +86,17 @@ export async function sendJson<T>(
 /** One image, or the frames of a burst. */
 export type Frames = readonly Blob[];
 
-export async function postParts<T>(
+/** `images` are the frames of one presentation, or single images by their names in the form. */
+export async function post<T>(
   path: string,
   query: Query,
-  parts: readonly (readonly [name: string, image: Blob])[],
+  images: Frames | Record<string, Blob>,
   options?: SendOptions,
 ): Promise<T> {
   const body = new FormData();
-  for (const [name, image] of parts) body.append(name, image, 'frame');
+  for (const [name, image] of Object.entries(images))
+    body.append(Array.isArray(images) ? 'image' : name, image, 'frame');
   return (await send('POST', path, query, { ...options, body })).json();
-}
-
-export function post<T>(path: string, query: Query, frames: Frames, options?: SendOptions): Promise<T> {
-  const parts = frames.map((frame) => ['image', frame] as const);
-  return postParts(path, query, parts, options);
 }
 
 /** Goes with `{ subject }` in the query: a path cannot carry the names "." and "..". */

@@ -1,9 +1,9 @@
 // The audit page's filters. They are kept in the address, so that a view can be reloaded or passed on.
 import type { Actor, AuditEntry, SubjectPage } from '../server/schemas/results.js';
 import { get, type Query, searchOf } from './api.js';
-import { ACTIONS, actorWords, codeWords, OUTCOME_TONES } from './audit-words.js';
+import { checkbox, tickedOf } from './inputs.js';
+import { ACTIONS, actorWords, codeWords, dayOf, OUTCOME_TONES, TIME_ZONE } from './words.js';
 import { choices, field, fill, html, nameOf, tick } from './dom.js';
-import { dayOf, TIME_ZONE } from './words.js';
 
 const SUGGESTED_NAMES = 8;
 
@@ -75,9 +75,7 @@ class ActorInput {
       (id) => [id, actorWords(id, actors)] as const,
     );
     this.menu = menu('Anyone', [[DOORS, 'Doors only'], ...named], some || address.has('doors') ? DOORS : given);
-    this.boxes = doors.map((value) =>
-      html('input', { type: 'checkbox', value, checked: some?.includes(value) ?? true }),
-    );
+    this.boxes = doors.map((door) => checkbox(some?.includes(door) ?? true, door));
     const ticks = this.boxes.map((box) => tick(box, nameOf(actorWords(box.value, actors))));
     fill(this.doors, html('legend', { class: 'label' }, 'Doors'), ...ticks);
     const showDoors = (): unknown => (this.doors.hidden = this.menu.value !== DOORS || doors.length === 0);
@@ -87,8 +85,8 @@ class ActorInput {
 
   get query(): Query {
     if (this.menu.value !== DOORS) return { actor: this.menu.value };
-    const ticked = this.boxes.filter(({ checked }) => checked);
-    return ticked.length === this.boxes.length ? { doors: true } : { actor: ticked.map(({ value }) => value).join() };
+    const ticked = tickedOf(this.boxes);
+    return ticked.length === this.boxes.length ? { doors: true } : { actor: ticked.join() };
   }
 
   get fault(): string | undefined {

@@ -2,9 +2,8 @@
 import type { Comparison, Guidance } from '../server/schemas/results.js';
 import { type Frame, hasChanged, RecentFrames, sceneOf } from '../shared/frames.js';
 import { distanceMoved, type HandPlace, type Step, VisitTracker } from '../shared/visit.js';
-import { ApiError, type Frames, post, postParts } from './api.js';
-import { type CameraFrame, encode, frameOf } from './camera.js';
-import type { LiveView } from './live-view.js';
+import { ApiError, type Frames, post } from './api.js';
+import { type CameraFrame, encode, frameOf, type LiveView } from './camera.js';
 
 /** Fifteen frames a second. */
 const FRAME_EVERY_MS = 66;
@@ -39,9 +38,6 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 
 const differ = (a: Frame, b: Frame): boolean => hasChanged(sceneOf(a), sceneOf(b));
 
-const asPngs = (burst: readonly Frame[]): Promise<Frames> =>
-  Promise.all(burst.map((frame) => encode(frame as CameraFrame, 'image/png')));
-
 /** Adds the live picture to `recent` until `signal` is aborted, and then rejects. */
 async function film({ video }: LiveView, recent: RecentFrames, signal: AbortSignal): Promise<never> {
   for (; ; await pause(FRAME_EVERY_MS, signal)) {
@@ -60,7 +56,7 @@ async function whileFilming(
   const done = new AbortController();
   const running = AbortSignal.any([signal, done.signal]);
   const burst = await Promise.race([film(live, recent, running), choose(recent, running)]).finally(() => done.abort());
-  const frames = await asPngs(burst);
+  const frames = await Promise.all(burst.map((frame) => encode(frame as CameraFrame, 'image/png')));
   signal.throwIfAborted();
   return frames;
 }
@@ -143,11 +139,8 @@ export function immediateBurst(
 async function isOtherHand(frame: Frame, still: Blob): Promise<boolean | undefined> {
   try {
     const probe = await encode(frame as CameraFrame, 'image/png');
-    const parts = [
-      ['probe', probe],
-      ['reference', still],
-    ] as const;
-    return !(await postParts<Comparison>('compare', {}, parts, { timeoutMs: GUIDANCE_TIMEOUT_MS })).match;
+    return !(await post<Comparison>('compare', {}, { probe, reference: still }, { timeoutMs: GUIDANCE_TIMEOUT_MS }))
+      .match;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     return undefined;

@@ -2,11 +2,10 @@ import type { MAX_FRAMES } from '../../src/engine/limits.js';
 import type { DemoCapture } from '../server/schemas/results.js';
 import { type Frames, send } from './api.js';
 import { anotherHand, immediateBurst, steadyBurst, type Watch } from './auto-capture.js';
-import { Camera, clearestOf } from './camera.js';
-import { button, choices, field, fill, html, muted, once } from './dom.js';
+import { Camera, clearestOf, LiveView } from './camera.js';
+import { button, choices, div, field, fill, html, muted, once } from './dom.js';
 import { doorChoice } from './door-camera.js';
 import { icon } from './icons.js';
-import { LiveView } from './live-view.js';
 import type { PageContext } from './page.js';
 import { emptyState, errorNotice } from './states.js';
 
@@ -41,7 +40,7 @@ function pictureOf(frames: Frames): HTMLElement {
     .catch(() => preview.replaceWith(emptyState('upload', 'Capture chosen', 'The browser has no preview of it.')))
     .finally(() => URL.revokeObjectURL(preview.src));
   const caption = frames.length > 1 && html('p', { class: 'caption' }, `A burst of ${frames.length} frames`);
-  return html('div', { class: 'picture' }, preview, caption);
+  return div('picture', preview, caption);
 }
 
 /**
@@ -51,7 +50,7 @@ function pictureOf(frames: Frames): HTMLElement {
 export class CapturePicker {
   readonly element: HTMLElement;
   shown?: Capture;
-  private readonly zone = html('div', { class: 'drop-zone' });
+  private readonly zone = div('drop-zone');
   private readonly trouble = html('div', { role: 'alert', hidden: true });
   private readonly cameraChoice = html('div', { class: 'stack tight', hidden: true });
   private readonly cameraButton = button({
@@ -78,14 +77,14 @@ export class CapturePicker {
       file.value = '';
     });
     const choose = button({ onclick: () => file.click() }, icon('upload'), 'Choose image');
-    const sources = html('div', { class: 'row sources' }, choose, this.cameraButton, file);
+    const sources = div('row sources', choose, this.cameraButton, file);
     const doors = doorChoice((doorId) => {
       this.doorId = doorId;
       this.giveUp();
       if (doorId) this.useCamera();
     });
     const parts = [this.zone, sources, doors, this.cameraChoice, this.trouble, this.demoHands()];
-    this.element = html('div', { class: 'stack' }, ...parts);
+    this.element = div('stack', ...parts);
     this.acceptDrops();
     context.left.addEventListener('abort', () => this.clear());
     this.clear();
@@ -244,11 +243,7 @@ export class CapturePicker {
     const mode = muted(
       this.doorId ? 'The door is shut until you switch off.' : `${width}×${height}, ${Math.round(frameRate)} fps`,
     );
-    fill(
-      this.cameraChoice,
-      options.length > 1 && field('Camera', choice),
-      html('div', { class: 'row tools' }, mode, off),
-    );
+    fill(this.cameraChoice, options.length > 1 && field('Camera', choice), div('row tools', mode, off));
     this.cameraChoice.hidden = false;
     return camera;
   }
@@ -273,8 +268,8 @@ export class CapturePicker {
       });
     };
     const buttons = demo.map((hand) => button({ onclick: once(() => fetchCapture(hand)) }, hand.label));
-    const list = html('div', { class: 'row chips' }, ...buttons);
-    return html('div', { class: 'stack tight demo-hands' }, html('h3', {}, 'Or try a synthetic hand'), list);
+    const list = div('row chips', ...buttons);
+    return div('stack tight demo-hands', html('h3', {}, 'Or try a synthetic hand'), list);
   }
 
   /** The failure of a step that has given way to another is of no interest. */

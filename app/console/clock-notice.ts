@@ -12,7 +12,7 @@ const WARNING =
 export function clockNotice(): HTMLElement {
   const element = html('div', { role: 'alert', hidden: true });
   async function accept(): Promise<void> {
-    if (!(await ask(["Take the server's clock as right?"], html('p', {}, WARNING), 'It is right'))) return;
+    if (!(await ask(["Take the server's clock as right?"], WARNING, 'It is right'))) return;
     await send('POST', 'clock/accept').then(
       () => element.remove(),
       (error) => fill(element, errorNotice(error, accept)),

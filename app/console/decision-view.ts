@@ -3,10 +3,9 @@ import { scoreText } from '../shared/display.js';
 import { post, type Query } from './api.js';
 import type { Capture } from './capture-picker.js';
 import { type Child, nameOf } from './dom.js';
-import { reasonWords } from './audit-words.js';
+import { figures, qualityWords, reasonWords } from './words.js';
 import { twoHands } from './hand-view.js';
 import { notice } from './states.js';
-import { figures, qualityWords } from './words.js';
 
 interface Decision {
   readonly threshold: number;

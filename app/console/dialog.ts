@@ -1,4 +1,4 @@
-import { button, type Child, fill, form, html, once } from './dom.js';
+import { button, type Child, div, fill, form, html, once } from './dom.js';
 import { errorNotice } from './states.js';
 
 const CONFIRMED = 'confirmed';
@@ -7,7 +7,7 @@ const CONFIRMED = 'confirmed';
 function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Promise<boolean> {
   const heading = html('h2', { id: `dialog-${document.querySelectorAll('dialog').length}` }, ...title);
   const dialog = html('dialog', { class: 'card', 'aria-labelledby': heading.id });
-  dialog.append(html('div', { class: 'stack' }, heading, ...build(dialog)));
+  dialog.append(div('stack', heading, ...build(dialog)));
   // Inside `main`, so that it goes when the page does.
   document.querySelector('main')?.append(dialog);
   dialog.showModal();
@@ -20,31 +20,31 @@ function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Pr
 }
 
 /** Resolves with whether the `action` button was pressed. */
-export function ask(title: Child[], content: Child, action?: string): Promise<boolean> {
+export function ask(title: Child[], content: Node | string, action?: string): Promise<boolean> {
   // Only a form that is being sent may ask a question above itself.
   const top = [...document.querySelectorAll('dialog[open]')].at(-1);
   if (top && !top.querySelector('button.primary:disabled')) return Promise.resolve(false);
   return open(title, (dialog) => [
-    content,
-    html(
-      'div',
-      { class: 'row end' },
+    typeof content === 'string' ? html('p', {}, content) : content,
+    div(
+      'row end',
       button({ autofocus: true, onclick: () => dialog.close() }, action ? 'Cancel' : 'Close'),
       action && button({ class: 'danger', onclick: once(() => dialog.close(CONFIRMED)) }, action),
     ),
   ]);
 }
 
-/** A form that stays open for as long as `submit` fails, with the error, or gives false. Resolves with whether it succeeded. */
-export function askWithForm(
+/** A form that stays open for as long as `submit` fails, with the error, or gives false. Resolves with what it gave. */
+export async function askWithForm(
   title: Child[],
   fields: Child[],
   action: string,
-  submit: () => Promise<unknown>,
-): Promise<boolean> {
+  submit: () => Promise<Child>,
+): Promise<Child> {
   // A button that reads from the server first can be pressed again before its dialog is up.
-  if (document.querySelector('dialog[open]')) return Promise.resolve(false);
-  return open(title, (dialog) => {
+  if (document.querySelector('dialog[open]')) return null;
+  let outcome: Child;
+  await open(title, (dialog) => {
     const trouble = html('div', { role: 'alert', tabindex: -1, hidden: true });
     const send = html('button', { class: 'primary' }, action);
     const cancel = button({ onclick: () => dialog.close() }, 'Cancel');
@@ -53,7 +53,7 @@ export function askWithForm(
     const onSubmit = async (): Promise<void> => {
       trouble.hidden = send.disabled = cancel.disabled = true;
       try {
-        if ((await submit()) !== false) return dialog.close(CONFIRMED);
+        if ((outcome = await submit()) !== false) return dialog.close();
         send.disabled = cancel.disabled = false;
         send.focus();
       } catch (error) {
@@ -63,6 +63,7 @@ export function askWithForm(
         trouble.focus();
       }
     };
-    return [form(onSubmit, ...fields, trouble, html('div', { class: 'row end' }, cancel, send))];
+    return [form(onSubmit, ...fields, trouble, div('row end', cancel, send))];
   });
+  return outcome;
 }

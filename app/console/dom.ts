@@ -30,6 +30,8 @@ export function svg(tag: keyof SVGElementTagNameMap, attributes: Attributes = {}
   return build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
+export const div = (classes: string, ...children: Child[]): HTMLElement => html('div', { class: classes }, ...children);
+
 export function button(attributes: Attributes, ...children: Child[]): HTMLButtonElement {
   return html('button', { type: 'button', ...attributes }, ...children);
 }
@@ -68,7 +70,7 @@ export function table(label: string, headings: Child[], rows: Child[][]): HTMLEl
   const head = html('tr', {}, ...headings.map((heading) => html('th', { scope: 'col' }, heading)));
   const body = rows.map((cells) => html('tr', {}, ...cells.map((cell) => html('td', {}, cell))));
   const content = html('table', { 'aria-label': label }, html('thead', {}, head), html('tbody', {}, ...body));
-  return html('div', { class: 'table-frame' }, content);
+  return div('table-frame', content);
 }
 
 export const unseen = (text: string): HTMLElement => html('span', { class: 'unseen' }, text);

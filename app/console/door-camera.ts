@@ -1,19 +1,13 @@
 // A door's camera, borrowed through the server, as a stream like that of any other camera.
-import type { DoorList, Loan } from '../server/schemas/doors.js';
+import type { Door } from '../../gallery/door-report.js';
+import type { DoorList, Loan } from '../server/schemas/results.js';
 import { get, send } from './api.js';
 import { choices, field, html } from './dom.js';
-
-type Door = DoorList['doors'][number];
 
 /** Marks the id of a door among those of the browser's own cameras. */
 export const DOOR_PREFIX = 'door:';
 
 export const doorTitle = ({ id, label, name }: Door): string => label ?? name ?? id;
-
-export interface BorrowedCamera {
-  readonly stream: MediaStream;
-  giveBack(): void;
-}
 
 /** Why a stream has ended, where the server said. */
 export const endings = new WeakMap<MediaStream, unknown>();
@@ -22,7 +16,7 @@ export const endings = new WeakMap<MediaStream, unknown>();
 let givingBack: Promise<unknown> = Promise.resolve();
 
 /** Resolves at the door's first frame, which takes until its next health check. */
-export async function borrowCamera(door: string): Promise<BorrowedCamera> {
+export async function borrowCamera(door: string): Promise<{ stream: MediaStream; giveBack(): void }> {
   await givingBack;
   const { loan }: Loan = await (await send('POST', `doors/${encodeURIComponent(door)}/loan`)).json();
   // If this fails too, the server ends the loan by itself.

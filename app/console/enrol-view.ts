@@ -1,8 +1,17 @@
 // What the enrolment desk shows and asks.
-import type { Enrolment, HandView, ProblemDetails, Status, SubjectDetails } from '../server/schemas/results.js';
+import type {
+  Enrolment,
+  HandView,
+  ProblemDetails,
+  Status,
+  SubjectDetails,
+  SubjectPage,
+  SubjectSummary,
+} from '../server/schemas/results.js';
 import { printable } from '../shared/display.js';
+import { get } from './api.js';
 import { ask } from './dialog.js';
-import { type Child, html, nameOf } from './dom.js';
+import { button, type Child, div, fill, html, muted, nameOf } from './dom.js';
 import { oneHand } from './hand-view.js';
 import { notice } from './states.js';
 import { count, figures, handWords, qualityWords } from './words.js';
@@ -18,7 +27,7 @@ export function veins(view: HandView): Child[] {
 function steps(done: number, wanted: number): HTMLElement {
   const label = `${Math.min(done, wanted)} of ${wanted} presentations`;
   const marks = Array.from({ length: wanted }, (_, step) => html('span', { class: step < done && 'done' }));
-  return html('div', { class: 'steps' }, ...marks, label);
+  return div('steps', ...marks, label);
 }
 
 const SAME_POSE =
@@ -52,10 +61,41 @@ export function confirmNewHand({ subject, hands }: SubjectDetails, side: string)
   const warning =
     `Their ${enrolled} is on record. Whoever this ${side} hand belongs to will pass as them. ` +
     'If this is a second person with the same name, cancel and give another name.';
-  return ask([nameOf(subject), ' is already enrolled'], html('p', {}, warning), 'It is the same person');
+  return ask([nameOf(subject), ' is already enrolled'], warning, 'It is the same person');
 }
 
 export function confirmOverride(subject: string, problem?: Partial<ProblemDetails>): Promise<boolean> {
-  const content = html('div', { class: 'stack' }, objectionList(problem), html('p', {}, FORCE_WARNING));
+  const content = div('stack', objectionList(problem), html('p', {}, FORCE_WARNING));
   return ask(['Save this as a hand of ', nameOf(subject), '?'], content, 'Save anyway');
+}
+
+/** As many as fit beside the picture. Typing narrows them down. */
+const SHOWN = 8;
+
+/** Those who are still to be enrolled, to pick from, so that no name is typed a second time. */
+export class WaitingList {
+  private readonly people = div('row chips');
+  readonly element = html(
+    'div',
+    { class: 'stack tight', hidden: true },
+    html('h3', {}, 'Still to be enrolled'),
+    this.people,
+  );
+  private turn = 0;
+
+  constructor(private readonly onPick: (person: SubjectSummary) => void) {}
+
+  async show(search = ''): Promise<void> {
+    const turn = ++this.turn;
+    // Without the list, a name can still be typed.
+    const page = await get<SubjectPage>('subjects', { unenrolled: true, search, limit: SHOWN }).catch(() => undefined);
+    if (turn !== this.turn) return;
+    const buttons = (page?.subjects ?? []).map((person) => {
+      // Where subjects are numbers, a detail holds the name.
+      const [detail] = Object.values(person.details);
+      return button({ onclick: () => this.onPick(person) }, nameOf(person.subject), detail && muted(nameOf(detail)));
+    });
+    fill(this.people, ...buttons, Boolean(page?.next) && muted('Type to find others.'));
+    this.element.hidden = buttons.length === 0;
+  }
 }

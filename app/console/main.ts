@@ -2,7 +2,7 @@
 import type { Status } from '../server/schemas/results.js';
 import { ApiError, get, KEY_REFUSED, session } from './api.js';
 import { clockNotice } from './clock-notice.js';
-import { button, type Child, field, fill, form, html, nameOf } from './dom.js';
+import { button, type Child, div, field, fill, form, html, nameOf } from './dom.js';
 import { icon } from './icons.js';
 import { auditPage, auditTrail } from './pages/audit.js';
 import { doorsPage } from './pages/doors.js';
@@ -30,7 +30,7 @@ function announce(outcome: HTMLElement): void {
 
 function brand(): HTMLElement {
   const logo = html('img', { src: 'console/logo.svg', alt: '', width: 30, height: 30 });
-  return html('div', { class: 'brand' }, logo, 'veingraph');
+  return div('brand', logo, 'veingraph');
 }
 
 function leavePage(title: string): void {
@@ -55,7 +55,7 @@ function showSignIn(trouble?: Child): void {
     html('button', { class: 'primary' }, 'Sign in'),
     html('p', { class: 'muted' }, ...hint, ' The key is kept only while this tab is open.'),
   );
-  fill(document.body, html('main', { class: 'sign-in' }, brand(), html('div', { class: 'card' }, signInForm)));
+  fill(document.body, html('main', { class: 'sign-in' }, brand(), div('card', signInForm)));
   key.focus();
 }
 
@@ -102,9 +102,8 @@ function showPage(): void {
   const links = pages.map(({ name, title }) =>
     html('a', { href: `#/${name}`, 'aria-current': name === page.name && 'page' }, icon(name), title),
   );
-  const who = html(
-    'div',
-    { class: 'session' },
+  const who = div(
+    'session',
     status?.demo && badge('warn', 'Demo gallery'),
     html('p', { class: 'muted' }, 'Key: ', status ? nameOf(status.key.label ?? status.key.id) : 'a reader'),
     button({ class: 'quiet', onclick: () => signOut() }, 'Sign out'),
@@ -114,7 +113,7 @@ function showPage(): void {
   const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, ...links), who);
   const content = status ? page.render({ status, left: visit.signal, announce }) : auditTrail({ isAdmin: false });
   const main = html('main', {}, header, status && clockNotice(), announcements, content);
-  fill(document.body, html('div', { class: 'shell' }, sidebar, main));
+  fill(document.body, div('shell', sidebar, main));
   heading.focus({ preventScroll: true });
 }
 

@@ -1,5 +1,5 @@
 import type { Status } from '../server/schemas/results.js';
-import { type Child, html } from './dom.js';
+import { type Child, div, html } from './dom.js';
 import type { IconName } from './icons.js';
 import type { Outlet } from './states.js';
 
@@ -28,5 +28,5 @@ export function workbench(controls: Child[], outlet: Outlet): HTMLElement {
     if (capture.querySelector('video:not(.inset)')) capture.scrollIntoView({ block: 'start' });
     else if (outcome.getBoundingClientRect().top > innerHeight / 2) outcome.scrollIntoView({ block: 'nearest' });
   };
-  return html('div', { class: 'columns' }, capture, outcome);
+  return div('columns', capture, outcome);
 }

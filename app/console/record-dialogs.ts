@@ -3,131 +3,107 @@ import type { SubjectDetails } from '../server/schemas/results.js';
 import { oneLine } from '../shared/display.js';
 import { ApiError, CHANGE_TIMEOUT_MS, findSubject, send, sendJson, SUBJECT } from './api.js';
 import { askWithForm } from './dialog.js';
-import { button, type Child, field, html, nameOf, tick } from './dom.js';
-import { GroupInput } from './group-input.js';
-import { NameInput } from './name-input.js';
+import { button, type Child, div, field, html, nameOf, tick } from './dom.js';
+import { checkbox, type Editor, groupEditor, NameInput } from './inputs.js';
 import { CHANGED_MEANWHILE, notice } from './states.js';
 import { dayOf, TIME_ZONE, timeOf } from './words.js';
 
 /** A date outside these years is a slip of the keyboard. Personnel systems write the last one for "never". */
 const PLAUSIBLE = { firstYear: 2000, yearsAhead: 100, never: '9999-12-31' };
 
-class DayInput {
-  readonly element: HTMLElement;
-  private readonly input: HTMLInputElement;
-
-  constructor(
-    private readonly label: string,
-    stored: string | null = null,
-  ) {
-    this.input = html('input', { type: 'date', value: stored ? dayOf(stored) : '' });
-    this.element = field(label, this.input);
-  }
-
-  /** Undefined if it was not edited, and null if it was emptied. */
-  get change(): string | null | undefined {
+/** Its change is null if the day was emptied. */
+function dayEditor(label: string, stored: string | null = null): Editor<string | null> {
+  const input = html('input', { type: 'date', value: stored ? dayOf(stored) : '' });
+  function change(): string | null | undefined {
     const { firstYear, yearsAhead, never } = PLAUSIBLE;
-    const { value: day, defaultValue } = this.input;
+    const { value: day, defaultValue } = input;
     if (day === defaultValue) return undefined;
     const year = parseInt(day);
     if (day === '' || day === never || (year >= firstYear && year <= new Date().getFullYear() + yearsAhead))
       return day || null;
-    throw new Error(`Check the year of the ${this.label.toLowerCase()}, which is ${year}. For none, leave it empty.`);
+    throw new Error(`Check the year of the ${label.toLowerCase()}, which is ${year}. For none, leave it empty.`);
   }
+  return { element: field(label, input), change };
 }
 
-class DetailsInput {
-  readonly element: HTMLElement;
-  private readonly rows = html('div', { class: 'stack tight' });
-  private readonly pairs: [HTMLInputElement, HTMLInputElement][] = [];
+type DetailInputs = { readonly name: HTMLInputElement; readonly value: HTMLInputElement };
 
-  constructor(details: Record<string, string>) {
-    for (const [name, value] of Object.entries(details)) this.add(name, value);
-    const more = button({ class: 'quiet', onclick: () => this.add('', '').focus() }, 'Add a detail');
-    const legend = html('legend', { class: 'label' }, 'Details');
-    this.element = html('fieldset', { class: 'stack tight' }, legend, this.rows, html('div', {}, more));
+function checkName({ name, value }: DetailInputs, all: readonly DetailInputs[]): void {
+  const plain = (input: HTMLInputElement): string => input.value.trim().toLowerCase();
+  if (!plain(value)) return;
+  if (!plain(name)) throw new Error(`The detail "${oneLine(value.value)}" needs a name.`);
+  if (all.some((other) => other.name !== name && plain(other.name) === plain(name) && plain(other.value)))
+    throw new Error(`Two details are named "${oneLine(name.value.trim())}". Rename or empty one of them.`);
+}
+
+/** Its change has null for a detail that was emptied or renamed. */
+function detailsEditor(details: Record<string, string> = {}): Editor<Record<string, string | null>> {
+  const rows = div('stack tight');
+  const pairs: DetailInputs[] = [];
+  const input = (label: string, value: string): HTMLInputElement =>
+    html('input', { value, placeholder: label, 'aria-label': label, autocomplete: 'off' });
+  function add(name: string, value: string): HTMLInputElement {
+    const pair = { name: input('Name of the detail', name), value: input('Its value', value) };
+    pairs.push(pair);
+    rows.append(div('pair-of-fields', pair.name, pair.value));
+    return pair.name;
   }
-
-  /** Only what was edited, with null for a detail that was emptied or renamed. */
-  get changes(): Record<string, string | null> {
-    const edited = this.pairs.filter((pair) => pair.some(({ value, defaultValue }) => value !== defaultValue));
-    for (const pair of edited) this.checkName(pair);
-    return Object.fromEntries([
-      ...edited.flatMap(([name]) => (name.defaultValue ? [[name.defaultValue, null]] : [])),
-      ...edited.flatMap(([name, { value }]) => (value.trim() ? [[name.value.trim(), value]] : [])),
-    ]);
-  }
-
-  private checkName([name, value]: [HTMLInputElement, HTMLInputElement]): void {
-    const plain = (input: HTMLInputElement): string => input.value.trim().toLowerCase();
-    if (!plain(value)) return;
-    if (!plain(name)) throw new Error(`The detail "${oneLine(value.value)}" needs a name.`);
-    const isRepeated = this.pairs.some(
-      (other) => other[0] !== name && plain(other[0]) === plain(name) && plain(other[1]),
+  function change(): Record<string, string | null> | undefined {
+    const edited = pairs.filter((pair) =>
+      Object.values(pair).some(({ value, defaultValue }) => value !== defaultValue),
     );
-    if (isRepeated)
-      throw new Error(`Two details are named "${oneLine(name.value.trim())}". Rename or empty one of them.`);
+    for (const pair of edited) checkName(pair, pairs);
+    const entries = [
+      ...edited.flatMap(({ name }) => (name.defaultValue ? [[name.defaultValue, null]] : [])),
+      ...edited.flatMap(({ name, value: { value } }) => (value.trim() ? [[name.value.trim(), value]] : [])),
+    ];
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   }
-
-  private add(...texts: [string, string]): HTMLInputElement {
-    const [name, value] = ['Name of the detail', 'Its value'].map((label, index) =>
-      html('input', { value: texts[index], placeholder: label, 'aria-label': label, autocomplete: 'off' }),
-    );
-    this.pairs.push([name, value]);
-    this.rows.append(html('div', { class: 'pair-of-fields' }, name, value));
-    return name;
-  }
+  for (const [name, value] of Object.entries(details)) add(name, value);
+  const more = button({ class: 'quiet', onclick: () => add('', '').focus() }, 'Add a detail');
+  const legend = html('legend', { class: 'label' }, 'Details');
+  return { element: html('fieldset', { class: 'stack tight' }, legend, rows, html('div', {}, more)), change };
 }
 
 /** All that can be changed of a record, but the name. */
-class RecordFields {
-  readonly elements: HTMLElement[];
-  private readonly details: DetailsInput;
-  private readonly groups: GroupInput;
-  private readonly cards: HTMLInputElement;
-  private readonly starts: DayInput;
-  private readonly until: DayInput;
-  private readonly suspended: HTMLInputElement;
-
-  constructor(record: Partial<SubjectDetails>, knownGroups: readonly string[]) {
-    this.details = new DetailsInput(record.details ?? {});
-    this.groups = new GroupInput(knownGroups, record.groups);
-    this.cards = html('input', { value: record.cards?.join(', '), autocomplete: 'off', spellcheck: 'false' });
-    // A desk's reader types the number and then Enter, which would save a form that is half filled in.
-    this.cards.addEventListener('keydown', (event) => event.key === 'Enter' && event.preventDefault());
-    this.starts = new DayInput('First day of access', record.starts);
-    this.until = new DayInput('Last day of access', record.until);
-    this.suspended = html('input', { type: 'checkbox', checked: record.suspended });
-    this.elements = [
-      this.details.element,
-      this.groups.element,
-      field('Cards, separated by commas', this.cards),
-      html('div', { class: 'pair-of-fields even' }, this.starts.element, this.until.element),
-      tick(this.suspended, 'Suspended: their hand matches nowhere'),
-    ];
-  }
-
-  /** Only what the operator has edited; undefined if that is nothing. */
-  get changes(): object | undefined {
-    const { details, cards, suspended } = this;
-    const numbers = cards.value.split(/[,;]/).filter((card) => card.trim());
+function recordEditor(
+  record: Partial<SubjectDetails>,
+  knownGroups: readonly string[],
+): { elements: HTMLElement[]; change(): object | undefined } {
+  const details = detailsEditor(record.details);
+  const groups = groupEditor(knownGroups, record.groups);
+  const cards = html('input', { value: record.cards?.join(', '), autocomplete: 'off', spellcheck: 'false' });
+  // A desk's reader types the number and then Enter, which would save a form that is half filled in.
+  cards.addEventListener('keydown', (event) => event.key === 'Enter' && event.preventDefault());
+  const starts = dayEditor('First day of access', record.starts);
+  const until = dayEditor('Last day of access', record.until);
+  const suspended = checkbox(record.suspended);
+  const elements = [
+    details.element,
+    groups.element,
+    field('Cards, separated by commas', cards),
+    div('pair-of-fields even', starts.element, until.element),
+    tick(suspended, 'Suspended: their hand matches nowhere'),
+  ];
+  function change(): object | undefined {
     const changes = {
-      details: Object.keys(details.changes).length > 0 ? details.changes : undefined,
-      groups: this.groups.change,
-      cards: cards.value === cards.defaultValue ? undefined : numbers,
-      starts: this.starts.change,
-      until: this.until.change,
+      details: details.change(),
+      groups: groups.change(),
+      cards: cards.value === cards.defaultValue ? undefined : cards.value.split(/[,;]/).filter((card) => card.trim()),
+      starts: starts.change(),
+      until: until.change(),
       suspended: suspended.checked === suspended.defaultChecked ? undefined : suspended.checked,
     };
-    return Object.values(changes).some((change) => change !== undefined) ? changes : undefined;
+    return Object.values(changes).some((one) => one !== undefined) ? changes : undefined;
   }
+  return { elements, change };
 }
 
 /** A new name, which may be forced once it has been refused for looking like another. */
 class NewName {
   readonly elements: HTMLElement[];
   readonly input = new NameInput();
-  private readonly force = html('input', { type: 'checkbox' });
+  private readonly force = checkbox();
   private readonly forceRow = html(
     'div',
     { hidden: true },
@@ -167,8 +143,8 @@ function outcomeOf(isChanged: boolean, title: string, subject: string): HTMLElem
 
 export async function editRecord(record: SubjectDetails, knownGroups: readonly string[]): Promise<Child> {
   const { subject, lockedUntil } = record;
-  const fields = new RecordFields(record, knownGroups);
-  const unlock = html('input', { type: 'checkbox' });
+  const fields = recordEditor(record, knownGroups);
+  const unlock = checkbox();
   const lock =
     lockedUntil &&
     notice(
@@ -177,35 +153,29 @@ export async function editRecord(record: SubjectDetails, knownGroups: readonly s
       ['Until ', timeOf(lockedUntil), '.'],
       tick(unlock, 'Lift the lock'),
     );
-  let isChanged = false;
-  const isDone = await askWithForm(['Record of ', nameOf(subject)], [lock, ...fields.elements], 'Save', async () => {
-    isChanged = (await patch(record, fields.changes)) || unlock.checked;
+  return askWithForm(['Record of ', nameOf(subject)], [lock, ...fields.elements], 'Save', async () => {
+    const isChanged = (await patch(record, fields.change())) || unlock.checked;
     if (unlock.checked) await send('DELETE', `${SUBJECT}/lock`, { subject }, { timeoutMs: CHANGE_TIMEOUT_MS });
+    return outcomeOf(isChanged, 'Saved the record of ', subject);
   });
-  return isDone && outcomeOf(isChanged, 'Saved the record of ', subject);
 }
 
 export async function rename(record: SubjectDetails): Promise<Child> {
   const name = new NewName('New name', record.subject);
   const note = html('p', { class: 'muted' }, 'Their samples, their history in the audit trail and any lock stay.');
-  let isChanged = false;
-  const isDone = await askWithForm(
-    ['Rename ', nameOf(record.subject)],
-    [...name.elements, note],
-    'Rename',
-    async () => {
-      isChanged = await name.send((body) => patch(record, body));
-    },
+  return askWithForm(['Rename ', nameOf(record.subject)], [...name.elements, note], 'Rename', async () =>
+    outcomeOf(await name.send((body) => patch(record, body)), 'Renamed ', record.subject),
   );
-  return isDone && outcomeOf(isChanged, 'Renamed ', record.subject);
 }
 
 export async function addPerson(knownGroups: readonly string[]): Promise<Child> {
   const name = new NewName('Name');
-  const fields = new RecordFields({}, knownGroups);
+  const fields = recordEditor({}, knownGroups);
   const options = { timeoutMs: CHANGE_TIMEOUT_MS };
-  const isDone = await askWithForm(['Add a person'], [...name.elements, ...fields.elements], 'Add', () =>
-    name.send((body) => sendJson('POST', 'subjects', { timeZone: TIME_ZONE }, { ...body, ...fields.changes }, options)),
-  );
-  return isDone && notice('good', ['Added ', nameOf(name.input.value)], ['Their hand is still to be enrolled.']);
+  return askWithForm(['Add a person'], [...name.elements, ...fields.elements], 'Add', async () => {
+    await name.send((body) =>
+      sendJson('POST', 'subjects', { timeZone: TIME_ZONE }, { ...body, ...fields.change() }, options),
+    );
+    return notice('good', ['Added ', nameOf(name.input.value)], ['Their hand is still to be enrolled.']);
+  });
 }

@@ -1,10 +1,15 @@
 // An API key is `vg_<id>_<secret>`. The gallery keeps its id and its hash, so a copy of the gallery opens no door.
 import { createHash, randomBytes } from 'node:crypto';
 import type { ApiKey, KeyChanges, NewApiKey } from '../../db/tables/api-keys.js';
+import type { Acting } from '../../gallery/types.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Gallery } from '../../gallery/gallery.js';
-import { type Role, ROLES } from './roles.js';
 import type { Caller } from './route.js';
+
+export const ROLES = ['admin', 'terminal', 'monitor', 'reader'] as const;
+
+/** An admin may do everything. A terminal only decides, a monitor reads the metrics, and a reader the audit trail. */
+export type Role = (typeof ROLES)[number];
 
 const ID_BYTES = 6;
 /** Too many to guess or to search for, so a fast hash is as safe as a slow one. */
@@ -16,13 +21,11 @@ export interface IssuedKey extends ApiKey {
   readonly key: string;
 }
 
-export interface KeyOptions {
+export interface KeyOptions extends Acting {
   /** What the key is for. It is stored unencrypted. */
   readonly label?: string;
   /** For a terminal: only members of these groups match. */
   readonly groups?: readonly string[];
-  /** Who asks, for the audit trail. */
-  readonly actor?: string;
 }
 
 const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
@@ -75,7 +78,7 @@ async function requireKey(gallery: Gallery, idOrKey: string): Promise<ApiKey> {
 export async function updateKey(
   gallery: Gallery,
   idOrKey: string,
-  { actor, ...changes }: KeyChanges & Pick<KeyOptions, 'actor'>,
+  { actor, ...changes }: KeyChanges & Acting,
 ): Promise<ApiKey> {
   if (Object.values(changes).every((value) => value === undefined)) {
     throw new InputError("Say what to change: the key's groups or its label.");
@@ -97,11 +100,7 @@ export async function withEmptyGroups<Key extends ApiKey>(
   return keys.map((key) => ({ ...key, emptyGroups: key.groups.filter((group) => !filled.has(group)) }));
 }
 
-export async function revokeKey(
-  gallery: Gallery,
-  idOrKey: string,
-  { actor }: Pick<KeyOptions, 'actor'> = {},
-): Promise<ApiKey> {
+export async function revokeKey(gallery: Gallery, idOrKey: string, { actor }: Acting = {}): Promise<ApiKey> {
   const revoked = (await gallery.apiKeys.revoke((await requireKey(gallery, idOrKey)).id)) as ApiKey;
   await recordChange(gallery, 'revoked', revoked, actor);
   return revoked;

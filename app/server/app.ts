@@ -1,15 +1,34 @@
+import path from 'node:path';
 import querystring from 'node:querystring';
-import express, { type Express, type RequestHandler } from 'express';
+import express, { type Express, type RequestHandler, type Router } from 'express';
 import helmet from 'helmet';
 import type { Logger } from 'pino';
-import { mountConsole } from './console-files.js';
+import { packagePath } from '../../src/util/package.js';
 import { answerErrors } from './error-handler.js';
 import { mountRoutes } from './mount.js';
 import { Problem } from './problems.js';
 import { observeRequests } from './request-log.js';
 import { allRoutes } from './routes/index.js';
 import type { Service } from './service.js';
-import { MEBIBYTE } from './upload.js';
+
+/** Serves the files of one folder that have one of `extensions`, and so none of the sources beside them. */
+function filesOf(folder: string, extensions: string[]): RequestHandler {
+  const files = express.static(folder, { index: false, redirect: false, cacheControl: false });
+  return (request, response, next) =>
+    extensions.includes(path.extname(request.path)) ? files(request, response, next) : next();
+}
+
+/** The console holds no data, so its files need no key. */
+function mountConsole(router: Router): void {
+  const root = packagePath('app', 'console');
+  router.get(['/', '/console/*file', '/shared/*file'], (_request, response, next) => {
+    response.locals.route = 'console';
+    next();
+  });
+  router.get('/', (_request, response) => response.sendFile('index.html', { root, cacheControl: false }));
+  router.use('/console', filesOf(root, ['.css', '.svg']), filesOf(packagePath('dist', 'app', 'console'), ['.js']));
+  router.use('/shared', filesOf(packagePath('dist', 'app', 'shared'), ['.js']));
+}
 
 const NONE = ["'none'"];
 const SELF = ["'self'"];
@@ -45,7 +64,7 @@ function parseQuery(query: string | null): object {
 
 /** `settled` resolves once no request is being worked on. */
 export function createApp(service: Service, logger: Logger): { app: Express; settled: () => Promise<unknown> } {
-  const { gallery, settings, queue, metrics } = service;
+  const { settings, metrics } = service;
   const app = express();
   app.set('query parser', parseQuery);
   app.set('trust proxy', settings.behindProxy ? 1 : false);
@@ -58,11 +77,7 @@ export function createApp(service: Service, logger: Logger): { app: Express; set
     response.set('Cache-Control', 'no-store');
     next();
   });
-  const settled = mountRoutes(app, allRoutes(service), {
-    gallery,
-    queue,
-    maxUploadBytes: settings.maxUpload * MEBIBYTE,
-  });
+  const settled = mountRoutes(app, allRoutes(service), service);
   mountConsole(app);
   app.use(() => {
     throw new Problem('not-found', 'There is no such route; /openapi.json lists them. In a name, write "/" as "%2F".');

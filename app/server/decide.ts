@@ -1,6 +1,7 @@
 // What surrounds every verification and identification: the terminal's restrictions and the limits on attempts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Presented } from '../../src/engine/types.js';
+import type { IdentifyOptions } from '../../verify/identify.js';
 import type { DecisionOptions, Extracted } from '../../verify/probe.js';
 import { type Attempt, isMatch, LockedError } from './attempt-limits.js';
 import { Problem } from './problems.js';
@@ -14,14 +15,7 @@ import type { Service } from './service.js';
  */
 export const REFUSAL_DELAY_MS = 300;
 
-interface DecisionInput {
-  readonly fmr?: number;
-  readonly fpir?: number;
-  readonly top?: number;
-  readonly explain?: boolean;
-  readonly roi?: boolean;
-  readonly visit?: string;
-}
+type DecisionInput = Pick<IdentifyOptions, 'fmr' | 'fpir' | 'top' | 'explain' | 'roi' | 'visit'>;
 
 interface Decision extends Partial<Presented> {
   readonly match: boolean | string | null;

@@ -78,7 +78,7 @@ export class Loans {
 
   /** Hands a frame to whoever waits for one, or else drops it. */
   pass(id: string, door: string, sender: string, frame: Uint8Array): void {
-    const loan = this.find(id, (candidate) => candidate.door === door);
+    const loan = this.find(id, 'door', door);
     if ((loan.sender ??= sender) !== sender) return;
     loan.timers.silent.refresh();
     for (const { resolve } of loan.waiting) resolve(frame);
@@ -86,7 +86,7 @@ export class Loans {
 
   /** The next frame that the door sends. */
   async frame(id: string, borrower: string, signal: AbortSignal): Promise<Uint8Array> {
-    const { waiting, timers } = this.find(id, (loan) => loan.borrower === borrower);
+    const { waiting, timers } = this.find(id, 'borrower', borrower);
     signal.throwIfAborted();
     timers.unwatched.refresh();
     let leave = (): unknown => undefined;
@@ -99,10 +99,7 @@ export class Loans {
   }
 
   async giveBack(id: string, borrower: string): Promise<void> {
-    await this.end(
-      this.find(id, (loan) => loan.borrower === borrower),
-      'returned',
-    );
+    await this.end(this.find(id, 'borrower', borrower), 'returned');
   }
 
   async close(): Promise<void> {
@@ -121,8 +118,8 @@ export class Loans {
     }
   }
 
-  private find(id: string, isOwn: (loan: Loan) => boolean): Loan {
-    const found = [...this.byDoor.values()].find((loan) => loan.id === id && isOwn(loan));
+  private find(id: string, party: 'door' | 'borrower', caller: string): Loan {
+    const found = [...this.byDoor.values()].find((loan) => loan.id === id && loan[party] === caller);
     if (found) return found;
     throw new Problem('not-found', `The loan of the camera has ended, or was made on another server. ${ONE_SERVER}`);
   }

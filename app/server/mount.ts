@@ -6,15 +6,9 @@ import type { z } from 'zod';
 import type { Gallery } from '../../gallery/gallery.js';
 import { authenticate } from './api-keys.js';
 import { Problem } from './problems.js';
-import type { WorkQueue } from './queue.js';
 import type { Caller, Route } from './route.js';
-import { readJson, readUpload, type Upload } from './upload.js';
-
-export interface Gate {
-  readonly gallery: Gallery;
-  readonly queue: WorkQueue;
-  readonly maxUploadBytes: number;
-}
+import type { Service } from './service.js';
+import { MEBIBYTE, readJson, readUpload, type Upload } from './upload.js';
 
 const NOBODY: Caller = { id: 'nobody', role: 'monitor', label: null, groups: [] };
 const NO_UPLOAD: Upload = { images: [], fields: {} };
@@ -56,22 +50,23 @@ function versionsOf(ifMatch: string | undefined): string[] | undefined {
   throw new Problem('bad-request', 'If-Match: give the ETag as it was sent, with its double quotes.');
 }
 
-async function answer(route: Route, gate: Gate, request: Request, response: Response): Promise<void> {
+async function answer(route: Route, service: Service, request: Request, response: Response): Promise<void> {
   const departure = new AbortController();
   response.once('close', () => {
     if (!response.writableEnded) departure.abort(new Problem('bad-request', 'The client left.'));
   });
   const { signal } = departure;
-  const caller = await authorise(route, gate.gallery, request, response);
+  const caller = await authorise(route, service.gallery, request, response);
   await route.admit?.(caller);
   const { images: names, burst } = route;
+  const maxBytes = service.settings.maxUpload * MEBIBYTE;
   const { images, fields } = names
-    ? await gate.queue.receive(caller.id, () => readUpload(request, response, { names, burst }, gate.maxUploadBytes))
+    ? await service.queue.receive(caller.id, () => readUpload(request, response, { names, burst }, maxBytes))
     : NO_UPLOAD;
   const input = parseInput(route.input, request.params, request.query, fields);
   const body = route.body && parse(route.body, await readJson(request, response));
   const queued = <T>(job: () => Promise<T>): Promise<T> =>
-    gate.queue.run(() => (signal.aborted ? Promise.reject(signal.reason) : job()), caller.id);
+    service.queue.run(() => (signal.aborted ? Promise.reject(signal.reason) : job()), caller.id);
 
   const ifVersion = route.conditional ? versionsOf(request.get('if-match')) : undefined;
   const result = await route.handle({ caller, input, body, images, ifVersion, signal, queued });
@@ -88,7 +83,7 @@ async function answer(route: Route, gate: Gate, request: Request, response: Resp
 }
 
 /** Returns a function that resolves once no request is being worked on, whether or not its client still waits. */
-export function mountRoutes(router: Router, routes: readonly Route[], gate: Gate): () => Promise<unknown> {
+export function mountRoutes(router: Router, routes: readonly Route[], service: Service): () => Promise<unknown> {
   const atWork = new Set<Promise<void>>();
   for (const path of new Set(routes.map((route) => route.path))) {
     const here = routes.filter((route) => route.path === path);
@@ -98,7 +93,7 @@ export function mountRoutes(router: Router, routes: readonly Route[], gate: Gate
       const method = request.method === 'HEAD' ? 'get' : request.method.toLowerCase();
       const route = here.find((candidate) => candidate.method === method);
       if (!route) throw new Problem('method-not-allowed', `Use ${allowed}.`, { headers: { Allow: allowed } });
-      const work = answer(route, gate, request, response).finally(() => atWork.delete(work));
+      const work = answer(route, service, request, response).finally(() => atWork.delete(work));
       atWork.add(work);
       return work;
     };

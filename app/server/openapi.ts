@@ -72,13 +72,14 @@ function failures(route: Route): Record<number, object> {
   ]);
   const problems = [...kinds].map((kind) => PROBLEMS[kind]);
   const content = { [PROBLEM_MEDIA_TYPE]: { schema: { $ref: '#/components/schemas/Problem' } } };
-  const titles = (wanted: number): string[] => problems.flatMap(([status, title]) => (status === wanted ? title : []));
+  const titles = (wanted: number): string[] =>
+    problems.flatMap(({ status, title }) => (status === wanted ? title : []));
   const response = (status: number): object => ({
     description: titles(status).join('. '),
     headers: RETRY_STATUSES.includes(status) ? RETRY_HEADERS : undefined,
     content,
   });
-  return Object.fromEntries(problems.map(([status]) => [status, response(status)]));
+  return Object.fromEntries(problems.map(({ status }) => [status, response(status)]));
 }
 
 function operation(route: Route): object {

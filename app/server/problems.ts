@@ -3,28 +3,26 @@ import type { Response } from 'express';
 
 /** Every kind of error that the API answers with: its status and its title. */
 export const PROBLEMS = {
-  'bad-request': [400, 'The request is not valid'],
-  unauthorised: [401, 'A valid API key is needed'],
-  forbidden: [403, 'This key may not do that'],
-  'not-found': [404, 'Not found'],
-  'method-not-allowed': [405, 'Method not allowed'],
-  conflict: [409, 'That conflicts with what is enrolled'],
-  'precondition-failed': [412, 'The record has changed since it was read'],
-  'too-large': [413, 'The upload is too large'],
-  'unsupported-encoding': [415, 'The content encoding is not supported'],
-  'unusable-capture': [422, 'The capture is unusable'],
-  'too-many-attempts': [429, 'Too many failed attempts'],
-  'too-many-images': [429, 'Too many images'],
-  internal: [500, 'The server failed'],
-  busy: [503, 'The server is busy'],
-  unavailable: [503, 'The gallery is unavailable'],
+  'bad-request': { status: 400, title: 'The request is not valid' },
+  unauthorised: { status: 401, title: 'A valid API key is needed' },
+  forbidden: { status: 403, title: 'This key may not do that' },
+  'not-found': { status: 404, title: 'Not found' },
+  'method-not-allowed': { status: 405, title: 'Method not allowed' },
+  conflict: { status: 409, title: 'That conflicts with what is enrolled' },
+  'precondition-failed': { status: 412, title: 'The record has changed since it was read' },
+  'too-large': { status: 413, title: 'The upload is too large' },
+  'unsupported-encoding': { status: 415, title: 'The content encoding is not supported' },
+  'unusable-capture': { status: 422, title: 'The capture is unusable' },
+  'too-many-attempts': { status: 429, title: 'Too many failed attempts' },
+  'too-many-images': { status: 429, title: 'Too many images' },
+  internal: { status: 500, title: 'The server failed' },
+  busy: { status: 503, title: 'The server is busy' },
+  unavailable: { status: 503, title: 'The gallery is unavailable' },
 } as const;
 
 export type ProblemKind = keyof typeof PROBLEMS;
 
 export const PROBLEM_MEDIA_TYPE = 'application/problem+json';
-
-const problemType = (kind: ProblemKind): string => `urn:veingraph:problem:${kind}`;
 
 interface ProblemExtras {
   /** Extension members of the body. */
@@ -49,11 +47,8 @@ export function passingProblem(kind: ProblemKind, detail: string, retryAfter: nu
   return new Problem(kind, detail, { members: { retryAfter }, headers: { 'Retry-After': String(retryAfter) } });
 }
 
-export function sendProblem(response: Response, problem: Problem): void {
-  const [status, title] = PROBLEMS[problem.kind];
-  response
-    .status(status)
-    .set(problem.extras.headers ?? {})
-    .type(PROBLEM_MEDIA_TYPE)
-    .json({ type: problemType(problem.kind), title, status, detail: problem.message, ...problem.extras.members });
+export function sendProblem(response: Response, { kind, message: detail, extras }: Problem): void {
+  const { status, title } = PROBLEMS[kind];
+  response.set(extras.headers ?? {}).type(PROBLEM_MEDIA_TYPE);
+  response.status(status).json({ type: `urn:veingraph:problem:${kind}`, title, status, detail, ...extras.members });
 }

@@ -1,7 +1,7 @@
 // A route is described once. The checks on requests, the shape of answers and the OpenAPI document all follow from it.
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { ProblemKind } from './problems.js';
-import type { Role } from './roles.js';
+import type { Role } from './api-keys.js';
 
 /** Who is asking. */
 export interface Caller {
@@ -27,20 +27,18 @@ export interface RouteRequest<Input, Body = unknown> {
   queued<T>(job: () => Promise<T>): Promise<T>;
 }
 
-export interface Route<
+interface RouteSpec<
   Input extends z.ZodObject = z.ZodObject,
   Result extends z.ZodType = z.ZodType,
   Terminal extends z.ZodType = z.ZodType,
   Body extends z.ZodType = z.ZodType,
 > {
   readonly operation: string;
-  readonly method: 'get' | 'post' | 'patch' | 'delete';
-  /** With parameters in braces, as OpenAPI writes them. */
-  readonly path: string;
   readonly summary: string;
-  readonly roles: readonly Role[] | 'anyone';
-  /** The path's parameters, and the options that come in the query or as multipart fields. */
-  readonly input: Input;
+  /** Admins alone, unless given. */
+  readonly roles?: readonly Role[] | 'anyone';
+  /** The path's parameters, and the options that come in the query or as multipart fields. None unless given. */
+  readonly input?: Input;
   /** The multipart names of the images that the route takes. */
   readonly images?: readonly string[];
   /** Whether its one image may come as several parts, the frames of a burst. */
@@ -51,14 +49,14 @@ export interface Route<
   readonly conditional?: boolean;
   /** Whether its result has a `version`, which is sent as the `ETag`. */
   readonly versioned?: boolean;
-  /** Of success; 200 unless given. */
+  /** Of success; 200 unless given, or 204 with no `result`. */
   readonly status?: 201 | 204;
   /** Whether a request that would have got 201 changed nothing, and so gets 200. */
   changedNothing?(result: z.input<Result>): boolean;
   /** For an answer that is not JSON. A result that is a stream is sent as it is read. */
   readonly mediaType?: string;
   /** Only what this lists is sent. */
-  readonly result: Result;
+  readonly result?: Result;
   /** Takes the place of `result` for a terminal key. */
   readonly terminalResult?: Terminal;
   /** Those that do not already follow from `roles` and `images`. */
@@ -68,12 +66,25 @@ export interface Route<
   handle(request: RouteRequest<z.output<Input>, z.output<Body>>): Promise<z.input<Result> | z.input<Terminal>>;
 }
 
-/** Checks `handle` against the route's schemas. */
-export function defineRoute<
-  Input extends z.ZodObject,
-  Result extends z.ZodType,
-  Terminal extends z.ZodType = z.ZodNever,
-  Body extends z.ZodType = z.ZodUndefined,
->(route: Route<Input, Result, Terminal, Body>): Route {
-  return route;
-}
+export type Route = RouteSpec &
+  Required<Pick<RouteSpec, 'roles' | 'input' | 'result'>> & { readonly method: string; readonly path: string };
+
+const NOTHING = z.unknown().transform(() => undefined);
+
+/** Checks `handle` against the route's schemas. `path` has its parameters in braces, as OpenAPI writes them. */
+const routeOf =
+  (method: string) =>
+  <
+    Input extends z.ZodObject,
+    Result extends z.ZodType,
+    Terminal extends z.ZodType = z.ZodNever,
+    Body extends z.ZodType = z.ZodUndefined,
+  >(
+    path: string,
+    spec: RouteSpec<Input, Result, Terminal, Body>,
+  ): Route => {
+    const status = spec.result ? undefined : 204;
+    return { method, path, roles: ['admin'], input: z.strictObject({}), result: NOTHING, status, ...spec };
+  };
+
+export const route = { get: routeOf('get'), post: routeOf('post'), patch: routeOf('patch'), delete: routeOf('delete') };

@@ -44,26 +44,19 @@ export async function startServer(
   if (clockFault) logger.warn(clockFault.message);
   const queue = new WorkQueue(REQUESTS_PER_WORKER * recogniser.threads, settings.queue);
   const limits = new AttemptLimits(gallery, settings);
-  const service = {
-    gallery,
-    recogniser,
-    settings,
-    limits,
-    loans: new Loans(gallery),
-    queue,
-    metrics: new ServerMetrics(queue, gallery.doors),
-    demo: extras.demo,
-  };
+  const loans = new Loans(gallery);
+  const metrics = new ServerMetrics(queue, gallery.doors);
+  const service = { gallery, recogniser, settings, limits, loans, queue, metrics, demo: extras.demo };
   const { app, settled } = createApp(service, logger);
   const listener = await listen(transport, app);
   return {
     url: listener.url,
     async close() {
       logger.info('stopping');
-      await Promise.all([service.loans.close(), listener.close()]);
+      await Promise.all([loans.close(), listener.close()]);
       await settled();
       // One may have begun meanwhile.
-      await service.loans.close();
+      await loans.close();
     },
   };
 }

@@ -21,11 +21,9 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
-export interface Transport {
+export interface Transport extends Pick<ServerSettings, 'port' | 'uploadTimeout'> {
   readonly address: string;
-  readonly port: number;
   readonly tls?: { readonly cert: Buffer; readonly key: Buffer };
-  readonly uploadTimeout: number;
 }
 
 export interface Listener {

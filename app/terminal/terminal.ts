@@ -18,7 +18,7 @@ export interface TerminalOptions extends Pick<DoorOptions, 'recogniser' | 'decid
   readonly warn: Warn;
 }
 
-class Terminal {
+export class Terminal {
   private readonly faults = new Faults((happening) => this.emit(happening));
   private readonly ending = new AbortController();
   private readonly camera: Camera;
@@ -48,6 +48,7 @@ class Terminal {
     this.door = new Door({ ...options, ...listeners, needsCard }, this.faults, (happening) => this.emit(happening));
   }
 
+  /** Runs until `stop` is aborted, or to the end of a film or a pipe. The caller closes the outputs. */
   async run(stop: AbortSignal): Promise<void> {
     const { cardReader, warn } = this.options;
     const { signal } = this.ending;
@@ -117,9 +118,4 @@ class Terminal {
     }
     this.door.reportFailure();
   }
-}
-
-/** Runs until `stop` is aborted, or to the end of a film or a pipe. The caller closes the outputs. */
-export function runTerminal(options: TerminalOptions, stop: AbortSignal): Promise<void> {
-  return new Terminal(options).run(stop);
 }

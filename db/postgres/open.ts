@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../src/util/errors.js';
 import { admitGallery, earlierProgramError } from '../opening.js';
-import type { Store, StoreOptions } from '../store.js';
+import { settingUp, type Store, type StoreOptions } from '../store.js';
 import { ADVISORY_LOCKS, Pool } from './connection.js';
 import { migrate, MIGRATIONS, schemaVersion } from './schema.js';
 import { PostgresStore } from './store.js';
@@ -25,9 +25,8 @@ async function refuseUnderEarlierProgram(pool: Pool): Promise<void> {
 
 export async function openPostgres(address: string, options: StoreOptions): Promise<Store> {
   const { create = false, exclusive, readOnly = false } = options;
-  const pool = new Pool(address, { exclusive, schema: MIGRATIONS.length });
-  const { label } = pool;
-  try {
+  return settingUp(new Pool(address, { exclusive, schema: MIGRATIONS.length }), async (pool) => {
+    const { label } = pool;
     if (exclusive) await pool.keepOthersOut();
     const isEarlier = await pool.use(async (sql) =>
       admitGallery(sql, { label, version: await schemaVersion(sql, label), latest: MIGRATIONS.length }, options),
@@ -41,8 +40,5 @@ export async function openPostgres(address: string, options: StoreOptions): Prom
     if (isEarlier) await refuseUnderEarlierProgram(pool);
     await migrate(pool, create);
     return new PostgresStore(pool, readOnly);
-  } catch (error) {
-    await pool.close();
-    throw error;
-  }
+  });
 }

@@ -1,5 +1,6 @@
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { NoGalleryError } from '../errors.js';
+import { newerSchemaError } from '../opening.js';
 import { SHARED_SCHEMA_2, SHARED_SCHEMA_3 } from '../shared-schema.js';
 import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
 
@@ -102,12 +103,7 @@ export async function schemaVersion(session: Session, label: string, known = MIG
     );
   }
   const [{ version }] = await session.query<{ version: number }>('SELECT version FROM veingraph_schema');
-  if (version > known) {
-    throw new InputError(
-      `${label} has schema version ${version}, and this veingraph knows only up to ${known}. ` +
-        'Upgrade veingraph. The gallery was left as it is.',
-    );
-  }
+  if (version > known) throw newerSchemaError(label, version, known);
   return version;
 }
 

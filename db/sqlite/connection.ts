@@ -129,19 +129,5 @@ export async function withConnection<T>(
   job: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const connection = new Connection(file, options);
-  try {
-    return await job(connection);
-  } finally {
-    await connection.close();
-  }
-}
-
-/** Closes the connection if the job that sets it up fails. */
-export async function settingUp<T>(connection: Connection, job: (connection: Connection) => Promise<T>): Promise<T> {
-  try {
-    return await job(connection);
-  } catch (error) {
-    await connection.close();
-    throw error;
-  }
+  return job(connection).finally(() => connection.close());
 }

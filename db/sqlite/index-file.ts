@@ -1,7 +1,7 @@
 /** The file that caches the HNSW graph. It is loaded only if the database holds its checksum. */
 import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { OWNER_ONLY } from '../files.js';
-import type { Sql } from '../store.js';
+import { type Sql, updateRows } from '../store.js';
 import { BlockFile } from './block-file.js';
 import { HnswLayout } from './hnsw-layout.js';
 import { Hnsw, type Position } from './hnsw.js';
@@ -29,15 +29,13 @@ async function readRecord(sql: Sql): Promise<FileRecord | undefined> {
 }
 
 async function writeRecord(tx: Sql, file: string, checksum: number, position: Position): Promise<void> {
-  await tx.query(
-    `UPDATE index_state
-     SET file_checksum = $1, file_stamp = $2, file_generation = $3, file_last_reference = $4, file_last_removal = $5`,
-    String(checksum),
-    stampOf(file),
-    position.generation,
-    position.lastReference,
-    position.lastRemoval,
-  );
+  await updateRows(tx, 'index_state', {
+    file_checksum: String(checksum),
+    file_stamp: stampOf(file),
+    file_generation: position.generation,
+    file_last_reference: position.lastReference,
+    file_last_removal: position.lastRemoval,
+  });
 }
 
 /** Null if the file is missing, damaged, of other vectors or another gallery, or was changed just now. */

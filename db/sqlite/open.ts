@@ -5,9 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../src/util/errors.js';
 import { GalleryInUseError, NoGalleryError, StoreUnavailableError, unlessUnavailable } from '../errors.js';
 import { admitGallery, earlierProgramError, readOnlyError } from '../opening.js';
-import type { Store, StoreOptions } from '../store.js';
+import { settingUp, type Store, type StoreOptions } from '../store.js';
 import { makeWorkFolder } from '../temporary-copies.js';
-import { Connection, type ConnectionOptions, KEEP_LOCKS, settingUp, withConnection } from './connection.js';
+import { Connection, type ConnectionOptions, KEEP_LOCKS, withConnection } from './connection.js';
 import { copyDatabase, createPrivately, makePrivate } from './database-files.js';
 import { FileWatch } from './file-watch.js';
 import { migrate, MIGRATIONS, schemaVersion } from './schema.js';
@@ -108,13 +108,9 @@ export async function openSqlite(name: string, options: StoreOptions): Promise<S
     if (options.create || !(error instanceof Error) || error.constructor !== StoreUnavailableError) throw error;
     return openUnwritable(file, error);
   });
-  const store = new SqliteStore(name, file, access, options.notify);
-  try {
+  return settingUp(new SqliteStore(name, file, access, options.notify), async (store) => {
     // Finishes an erasure that was cut off.
     await store.scrubWithin(0).catch(unlessUnavailable);
     return store;
-  } catch (error) {
-    await store.close();
-    throw error;
-  }
+  });
 }

@@ -1,5 +1,6 @@
 import { InputError } from '../../src/util/errors.js';
 import { NoGalleryError } from '../errors.js';
+import { newerSchemaError } from '../opening.js';
 import { SHARED_SCHEMA_2, SHARED_SCHEMA_3 } from '../shared-schema.js';
 import type { Connection } from './connection.js';
 
@@ -130,12 +131,7 @@ export async function schemaVersion(connection: Connection, known = MIGRATIONS.l
   if (application_id !== APPLICATION_ID) {
     throw new InputError(`${connection.file} is another program's database, not a gallery. It was left as it is.`);
   }
-  if (user_version > known) {
-    throw new InputError(
-      `${connection.file} has schema version ${user_version}, and this veingraph knows only up to ${known}. ` +
-        'Upgrade veingraph. The gallery was left as it is.',
-    );
-  }
+  if (user_version > known) throw newerSchemaError(connection.file, user_version, known);
   return user_version;
 }
 

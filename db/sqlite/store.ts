@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { StoreUnavailableError } from '../errors.js';
-import type { IndexedVector, Notify, Sql, SqlValue, Store, Transaction } from '../store.js';
+import {
+  type IndexedVector,
+  type Notify,
+  type Row,
+  type Sql,
+  type SqlValue,
+  type Store,
+  type Transaction,
+  updateRows,
+} from '../store.js';
 import { removeAbandonedCopies, replacedFiles } from '../temporary-copies.js';
 import { type Connection, withConnection } from './connection.js';
 import type { FileWatch } from './file-watch.js';
@@ -42,7 +51,7 @@ export class SqliteStore implements Store {
     this.index = new VectorIndex(`${file}.hnsw`, access.reader, (job) => this.write(job), notify);
   }
 
-  query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]> {
+  query<Found = never>(text: string, ...values: SqlValue[]): Promise<Found[]> {
     return this.access.reader.query(text, ...values);
   }
 
@@ -104,9 +113,9 @@ export class SqliteStore implements Store {
 
   /** Does nothing unless something was deleted since the last scrub that got to its end. */
   async scrubWithin(limitMs: number): Promise<boolean> {
-    const [due] = await this.query<{ generation: number; deletions: number }>(
-      `SELECT generation, deletions FROM index_state
-       WHERE (generation, deletions) > (scrubbed_generation, scrubbed_deletions)`,
+    const [due] = await this.query<Row>(
+      `SELECT generation AS scrubbed_generation, deletions AS scrubbed_deletions FROM index_state s
+       WHERE (generation, deletions) > (s.scrubbed_generation, s.scrubbed_deletions)`,
     );
     if (!due) return true;
     await this.index.scrub();
@@ -115,13 +124,7 @@ export class SqliteStore implements Store {
       if (performance.now() >= deadline) return false;
       await sleep(SCRUB_PAUSE_MS);
     }
-    await this.write((tx) =>
-      tx.query(
-        'UPDATE index_state SET scrubbed_generation = $1, scrubbed_deletions = $2',
-        due.generation,
-        due.deletions,
-      ),
-    );
+    await this.write((tx) => updateRows(tx, 'index_state', due));
     return true;
   }
 

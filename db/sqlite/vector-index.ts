@@ -1,12 +1,9 @@
 import pLimit from 'p-limit';
 import { unlessUnavailable } from '../errors.js';
-import { idRanges, type Sql } from '../store.js';
-import { catchUp, type Head, readHead } from './catch-up.js';
+import { idRanges, type Notify, type Sql, type Store } from '../store.js';
+import { catchUp, type Head, readHead, readVectors } from './vectors.js';
 import { Hnsw } from './hnsw.js';
 import { loadIndexFile, saveIndexFile, scrubIndexFile } from './index-file.js';
-import { readVectors } from './vectors.js';
-
-type Writer = <T>(job: (tx: Sql) => Promise<T>) => Promise<T>;
 
 /** The file is rewritten on closing once it lacks this many references; fewer are quicker to add at each start. */
 const SAVE_BACKLOG = 100;
@@ -32,8 +29,8 @@ export class VectorIndex {
   constructor(
     private readonly file: string,
     private readonly reader: Sql,
-    private readonly write: Writer,
-    private readonly notify?: (message: string) => void,
+    private readonly write: Store['write'],
+    private readonly notify?: Notify,
   ) {}
 
   /** Runs a job on the graph, up to date, or on null if nothing was ever indexed. */

@@ -2,7 +2,7 @@
 import type { Vault } from '../vault.js';
 import { timeAheadOfClock } from './clock.js';
 import { groupsOf } from './groups.js';
-import { recordsOf, type SubjectStatus } from './subjects.js';
+import { pseudonymsOf, recordsOf, type Subjects, type SubjectStatus } from './subjects.js';
 
 export interface AccessRecord {
   readonly subject: string;
@@ -12,9 +12,9 @@ export interface AccessRecord {
 }
 
 /** Those of the subjects that are still enrolled. */
-export async function accessRecordsOf(vault: Vault, pseudonyms: readonly number[]): Promise<Map<number, AccessRecord>> {
-  const records = [...(await recordsOf(vault, pseudonyms)).values()];
-  const groups = await groupsOf(vault.store, [...new Set(pseudonyms)]);
+export async function accessRecordsOf(vault: Vault, subjects: Subjects): Promise<Map<number, AccessRecord>> {
+  const records = [...(await recordsOf(vault, subjects)).values()];
+  const groups = await groupsOf(vault.store, pseudonymsOf(subjects));
   // A suspension holds at any time, and whoever has expired by a slow clock has expired by the right one too.
   const dated = records.filter(
     ({ status, starts, until }) => (starts ?? until) && !['suspended', 'expired'].includes(status),

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import { likenessOf } from '../names.js';
+import { insertRows, type Sql, type SqlValue, type Store, updateRows } from '../store.js';
 import { plainText, typedGroups } from '../texts.js';
-import { insertRows, type Sql, type SqlValue, type Store } from '../store.js';
 import { updateState } from '../vault.js';
 import { groupResolver } from './groups.js';
 
@@ -128,9 +128,8 @@ export class ApiKeys {
     const { label, groups } = checked("A key's changes", keyChanges, changes);
     return this.change(async (tx) => {
       await refuseTakenLabel(tx, id, label);
-      if (label !== undefined) await tx.query('UPDATE api_keys SET label = $2 WHERE key_id = $1', id, label);
-      if (groups)
-        await tx.query('UPDATE api_keys SET group_names = $2 WHERE key_id = $1', id, await groupColumn(tx, groups));
+      if (label !== undefined) await updateRows(tx, 'api_keys', { label }, { key_id: id });
+      if (groups) await updateRows(tx, 'api_keys', { group_names: await groupColumn(tx, groups) }, { key_id: id });
       return (await select(tx, 'key_id = $1', id))[0] ?? null;
     });
   }

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { type Hand, likenessOf } from '../names.js';
-import { insertRows, type SqlValue, type Transaction } from '../store.js';
+import { insertRows, type Row, type SqlValue, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
 import { recordsOf, type SubjectRecord } from './subjects.js';
 import { joinFirstTry } from './visits.js';
@@ -83,7 +83,7 @@ const PRUNED_PER_COMMIT = 10_000;
 /** Whole points explain a decision; finer ones would say more about the hand. */
 const wholePoints = (value?: number | null): number | null => (typeof value === 'number' ? Math.floor(value) : null);
 
-const rowOf = (event: AuditEvent): Record<string, SqlValue> => ({
+const rowOf = (event: AuditEvent): Row => ({
   at: Date.now(),
   action: event.action,
   outcome: event.outcome,
@@ -174,13 +174,7 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
     ...values,
   );
   const page = rows.slice(0, limit);
-  const records =
-    names || details.length > 0
-      ? await recordsOf(
-          vault,
-          page.flatMap((row) => row.pseudonym ?? []),
-        )
-      : undefined;
+  const records = names || details.length > 0 ? await recordsOf(vault, page) : undefined;
   return {
     entries: page.map(({ revoked_at, ...row }) => {
       const record = records?.get(row.pseudonym ?? 0);

@@ -1,9 +1,7 @@
 /** What a restore takes over from the gallery that it replaces, so that a backup lets in nobody who was shut out. */
-import { idRanges, insertRows, type Sql, type SqlValue, type Transaction } from '../store.js';
+import { idRanges, insertRows, type Row, type Sql, type Transaction } from '../store.js';
 import { type GalleryState, readState, updateState } from '../vault.js';
 import { hexOf, type KnownAccess, readKnownAccess } from './restrictions.js';
-
-type Row = Record<string, SqlValue>;
 
 /** Who is erased or shut out in the gallery that is replaced. All of it can be read without the key. */
 export interface PresentAccess {
@@ -102,14 +100,10 @@ export async function continueNumbers(tx: Transaction, state: GalleryState, pres
 
 /** Adds the events since the backup, and leaves out those that were pruned since. */
 export async function continueAudit(tx: Sql, present: Sql): Promise<void> {
-  const span = async (sql: Sql): Promise<{ first: number; last: number }> =>
-    (
-      await sql.query<{ first: number; last: number }>(
-        'SELECT coalesce((SELECT min(id) FROM audit), 0) AS first, coalesce((SELECT max(id) FROM audit), 0) AS last',
-      )
-    )[0];
-  const ours = await span(tx);
-  const theirs = await span(present);
+  const span =
+    'SELECT coalesce((SELECT min(id) FROM audit), 0) AS first, coalesce((SELECT max(id) FROM audit), 0) AS last';
+  const [ours] = await tx.query<{ first: number; last: number }>(span);
+  const [theirs] = await present.query<typeof ours>(span);
   for (const range of idRanges(theirs.last, undefined, Math.max(ours.last, theirs.first - 1))) {
     await insertRows(tx, 'audit', await present.query('SELECT * FROM audit WHERE id > $1 AND id <= $2', ...range));
   }

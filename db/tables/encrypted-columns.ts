@@ -99,13 +99,9 @@ const COLUMNS: readonly Column[] = [
 /** Some rows of one column. */
 export class EncryptedRows {
   constructor(
-    private readonly column: Column,
+    readonly column: Column,
     private readonly range: IdRange,
   ) {}
-
-  get remedy(): string {
-    return this.column.remedy;
-  }
 
   /** One test per row, which throws if its value is damaged. */
   async tests(sql: Sql, keys: Keyring): Promise<(() => void)[]> {

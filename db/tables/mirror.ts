@@ -8,8 +8,8 @@ import {
   type IndexedVector,
   insertRows,
   queryIn,
+  type Row,
   type Sql,
-  type SqlValue,
   type Store,
   type Transaction,
 } from '../store.js';
@@ -54,8 +54,6 @@ const EVENTS_PER_COMMIT = 10_000;
 
 /** The part of a store that a copy is written to. */
 type Target = Pick<Store, 'label' | 'query' | 'write' | 'vectors'>;
-
-type Row = Record<string, SqlValue>;
 
 class Mirror {
   /** `moment` is a snapshot of `from`, and `state` the gallery's state in it. */

@@ -2,7 +2,8 @@
  * A restore gives no subject more access than they last had. That must hold through one restore after another, so the
  * access of those whom a backup lacks is kept too, in `absent_subjects`.
  */
-import { insertRows, type Sql } from '../store.js';
+import { isDeepStrictEqual } from 'node:util';
+import { insertRows, type Sql, updateRows } from '../store.js';
 
 /** Names and cards appear as their keyed hashes, in hexadecimal. */
 interface SubjectAccess {
@@ -50,14 +51,13 @@ export async function readKnownAccess(sql: Sql): Promise<KnownAccess> {
 async function narrow(tx: Sql, own: SubjectAccess, last: SubjectAccess): Promise<boolean> {
   const stricter = (column: 'suspended' | 'valid_from' | 'valid_until', pick: typeof Math.max): number | null =>
     own[column] === null || last[column] === null ? (own[column] ?? last[column]) : pick(own[column], last[column]);
-  const limits = [stricter('suspended', Math.max), stricter('valid_from', Math.max), stricter('valid_until', Math.min)];
-  const isLimited = String(limits) !== String([own.suspended, own.valid_from, own.valid_until]);
-  if (isLimited)
-    await tx.query(
-      'UPDATE subjects SET suspended = $2, valid_from = $3, valid_until = $4 WHERE id = $1',
-      own.id,
-      ...limits,
-    );
+  const limits = {
+    suspended: stricter('suspended', Math.max),
+    valid_from: stricter('valid_from', Math.max),
+    valid_until: stricter('valid_until', Math.min),
+  };
+  const isLimited = !isDeepStrictEqual(own, { ...own, ...limits });
+  if (isLimited) await updateRows(tx, 'subjects', limits, { id: own.id });
   const groups = own.groups.filter((group) => !last.groups.includes(group));
   for (const group of groups)
     await tx.query('DELETE FROM memberships WHERE pseudonym = $1 AND name = $2', own.id, group);

@@ -11,7 +11,7 @@ import {
 } from '../crypto/encrypted.js';
 import { DamagedGalleryError, UnknownSampleError } from '../errors.js';
 import type { Hand } from '../names.js';
-import { insertRows, queryIn, type Sql } from '../store.js';
+import { groupBy, insertRows, queryIn, type Sql } from '../store.js';
 import type { Vault } from '../vault.js';
 
 /** A sample, and whose it is. */
@@ -40,9 +40,7 @@ export function handKey({ pseudonym, hand }: Pick<Owner, 'pseudonym' | 'hand'>):
 }
 
 export function byHand<T extends Pick<Owner, 'pseudonym' | 'hand'>>(items: readonly T[]): Map<string, T[]> {
-  const hands = new Map<string, T[]>();
-  for (const item of items) hands.set(handKey(item), [...(hands.get(handKey(item)) ?? []), item]);
-  return hands;
+  return groupBy(items, handKey);
 }
 
 export async function samplesOf(sql: Sql, pseudonym: number): Promise<SampleSummary[]> {

@@ -9,6 +9,7 @@ import {
   type EditableRecord,
   editableRecords,
   findHolder,
+  pseudonymsOf,
   requireSubject,
   selectSubjects,
   type SubjectRecord,
@@ -57,18 +58,12 @@ export async function* recordsInSteps(
   { group, unenrolled, after = 0 }: SubjectQuery = {},
   step = NAMES_PER_STEP,
 ): AsyncGenerator<SubjectRecord[]> {
+  const groups = group === undefined ? [] : [group];
   const id = group === undefined ? 'id' : 'm.pseudonym';
   const clauses = `${group === undefined ? '' : 'JOIN memberships m ON m.pseudonym = id AND name = $3'} WHERE ${id} > $1
     ${unenrolled ? 'AND NOT EXISTS (SELECT 1 FROM samples s WHERE s.pseudonym = subjects.id)' : ''} ORDER BY ${id} LIMIT $2`;
   for (let last = after; ; await breathe()) {
-    const records = await selectSubjects(
-      vault,
-      vault.store,
-      clauses,
-      last,
-      step,
-      ...(group === undefined ? [] : [group]),
-    );
+    const records = await selectSubjects(vault, vault.store, clauses, last, step, ...groups);
     yield records;
     if (records.length < step) return;
     last = records[step - 1].pseudonym;
@@ -76,8 +71,7 @@ export async function* recordsInSteps(
 }
 
 async function summariesOf(vault: Vault, sql: Sql, records: readonly SubjectRecord[]): Promise<SubjectSummary[]> {
-  const pseudonyms = records.map(({ pseudonym }) => pseudonym);
-  const hands = await handsOf(sql, pseudonyms);
+  const hands = await handsOf(sql, pseudonymsOf(records));
   return (await editableRecords(vault, sql, records)).map((record) => ({
     ...record,
     version: versionOf(record),
@@ -91,8 +85,7 @@ export async function subjectDetails(vault: Vault, sql: Sql, name: string): Prom
 }
 
 async function thoseWhoStruggle(sql: Sql, records: readonly SubjectRecord[]): Promise<SubjectRecord[]> {
-  const pseudonyms = records.map(({ pseudonym }) => pseudonym);
-  const struggles = await strugglesOf(sql, pseudonyms);
+  const struggles = await strugglesOf(sql, pseudonymsOf(records));
   return records
     .map((record) => ({ ...record, struggle: struggles.get(record.pseudonym) }))
     .filter(({ struggle }) => struggle);

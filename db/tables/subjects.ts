@@ -4,7 +4,7 @@ import { decryptName, type Encrypted, encryptName, PLACES, tagsOf } from '../cry
 import type { Keyring } from '../crypto/keyring.js';
 import { DamagedGalleryError, UnknownSubjectError } from '../errors.js';
 import { likenessOf } from '../names.js';
-import { insertRows, queryIn, type Sql, type SqlValue } from '../store.js';
+import { insertRows, queryIn, type Sql, type SqlValue, updateRows } from '../store.js';
 import { LAST_END_DATE } from '../texts.js';
 import type { Vault } from '../vault.js';
 import { cardsOf, holderOf } from './cards.js';
@@ -139,10 +139,17 @@ export async function addLikenesses({ keys }: Vault, tx: Sql): Promise<void> {
   }
 }
 
+/** Things that are each about a subject, or about nobody. */
+export type Subjects = readonly { readonly pseudonym: number | null }[];
+
+export const pseudonymsOf = (subjects: Subjects): number[] => [
+  ...new Set(subjects.flatMap((one) => one.pseudonym ?? [])),
+];
+
 /** Those of the subjects that are still enrolled. */
-export function recordsOf(vault: Vault, pseudonyms: readonly number[]): Promise<Map<number, SubjectRecord>> {
+export function recordsOf(vault: Vault, subjects: Subjects): Promise<Map<number, SubjectRecord>> {
   return vault.decrypting(undefined, async () => {
-    const rows = await queryIn<SubjectRow>(vault.store, `${SELECT} WHERE id IN (…)`, [...new Set(pseudonyms)]);
+    const rows = await queryIn<SubjectRow>(vault.store, `${SELECT} WHERE id IN (…)`, pseudonymsOf(subjects));
     return new Map(rows.map((row) => [row.id, recordOf(vault.keys, row)]));
   });
 }
@@ -152,9 +159,8 @@ export async function editableRecords<Found extends SubjectRecord>(
   sql: Sql,
   records: readonly Found[],
 ): Promise<(Found & EditableRecord)[]> {
-  const pseudonyms = records.map(({ pseudonym }) => pseudonym);
-  const groups = await groupsOf(sql, pseudonyms);
-  const cards = await cardsOf(vault, sql, pseudonyms);
+  const groups = await groupsOf(sql, pseudonymsOf(records));
+  const cards = await cardsOf(vault, sql, pseudonymsOf(records));
   return records.map((record) => ({
     ...record,
     groups: groups.get(record.pseudonym) ?? [],
@@ -187,19 +193,13 @@ export function insertSubjects({ keys }: Vault, tx: Sql, subjects: readonly NewS
 
 export async function writeRecord({ keys }: Vault, tx: Sql, record: Omit<SubjectRecord, 'status'>): Promise<void> {
   const { pseudonym, subject, details, starts, until, suspended } = record;
-  const { tag, likeness, encrypted } = encryptName(keys, pseudonym, subject);
-  await tx.query(
-    `UPDATE subjects SET tag = $2, likeness = $3, encrypted = $4, details = $5, valid_from = $6, valid_until = $7,
-       suspended = $8 WHERE id = $1`,
-    pseudonym,
-    tag,
-    likeness,
-    encrypted,
-    Object.keys(details).length > 0
-      ? keys.encrypt(PLACES.details(pseudonym), Buffer.from(JSON.stringify(details)))
-      : null,
-    millisecondsOf(starts),
-    millisecondsOf(until),
-    Number(suspended),
-  );
+  const hasDetails = Object.keys(details).length > 0;
+  const columns = {
+    ...encryptName(keys, pseudonym, subject),
+    details: hasDetails ? keys.encrypt(PLACES.details(pseudonym), Buffer.from(JSON.stringify(details))) : null,
+    valid_from: millisecondsOf(starts),
+    valid_until: millisecondsOf(until),
+    suspended: Number(suspended),
+  };
+  await updateRows(tx, 'subjects', columns, { id: pseudonym });
 }

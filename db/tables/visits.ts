@@ -1,7 +1,5 @@
 /** One visit to a door is one entry in the audit trail, though it may have two tries. */
-import { insertRows, type SqlValue, type Transaction } from '../store.js';
-
-type Row = Record<string, SqlValue>;
+import { insertRows, type Row, type Transaction, updateRows } from '../store.js';
 
 /** A second try that comes later than this, as after an outage, is a visit of its own. */
 export const VISIT_MS = 60_000;
@@ -33,9 +31,6 @@ export async function joinFirstTry(tx: Transaction, second: Row): Promise<boolea
     // Whoever follows the trail has perhaps read past the first try, so a match needs a new id.
     await insertRows(tx, 'audit', [joined]);
     await tx.query('DELETE FROM audit WHERE id = $1', first.id);
-  } else {
-    const changes = Object.keys(joined).map((column, index) => `${column} = $${index + 2}`);
-    await tx.query(`UPDATE audit SET ${changes.join(', ')} WHERE id = $1`, first.id, ...Object.values(joined));
-  }
+  } else await updateRows(tx, 'audit', joined, { id: first.id });
   return true;
 }

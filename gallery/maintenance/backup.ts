@@ -1,4 +1,5 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
+import type { Counts, GalleryState, Vault } from '../../db/vault.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { recordEvent } from '../../db/tables/audit.js';
@@ -7,14 +8,11 @@ import { syncFolderOf } from '../../db/files.js';
 import { isAddress, openStore } from '../../db/open-store.js';
 import { makeSelfContained } from '../../db/sqlite/database-files.js';
 import type { Store } from '../../db/store.js';
-import type { GalleryState, Vault } from '../../db/vault.js';
 import { markFinished, mirroring } from '../../db/tables/mirror.js';
+import type { LongJob } from '../types.js';
 
-export interface Backup {
+export interface Backup extends Counts {
   readonly file: string;
-  readonly subjects: number;
-  readonly hands: number;
-  readonly samples: number;
 }
 
 function refuseExisting(file: string): void {
@@ -52,11 +50,7 @@ export async function writeBackup(store: Store, file: string, progress?: Progres
   return { file, subjects, hands, samples };
 }
 
-export async function backupGallery(
-  vault: Vault,
-  file: string,
-  options: { actor?: string; progress?: Progress },
-): Promise<Backup> {
+export async function backupGallery(vault: Vault, file: string, options: LongJob): Promise<Backup> {
   await vault.state();
   const backup = await writeBackup(vault.store, file, options.progress);
   // Not recorded where the gallery was opened only for reading, nor on a full disk, when a backup is wanted most.

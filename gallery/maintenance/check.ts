@@ -1,18 +1,15 @@
+import { countRows, type Counts, type GalleryState, type Vault } from '../../db/vault.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
 import { DamagedGalleryError, ModelMismatchError } from '../../db/errors.js';
 import { type IdRange, idRanges, type Sql } from '../../db/store.js';
 import { encryptedRows } from '../../db/tables/encrypted-columns.js';
 import { referenceOf, referenceRowsBetween, subjectsLackingReferences, vectorOf } from '../../db/tables/references.js';
-import { countRows, type GalleryState, type Vault } from '../../db/vault.js';
 import type { DecisionContext } from '../../verify/hand-score.js';
 import { clockFault } from '../health.js';
 
-export interface CheckReport {
+export interface CheckReport extends Counts {
   readonly ok: boolean;
-  readonly subjects: number;
-  readonly hands: number;
-  readonly samples: number;
   readonly problems: string[];
 }
 
@@ -78,7 +75,7 @@ export async function checkGallery(vault: Vault, progress?: Progress): Promise<C
     const steps = [
       () => checkCounts(sql, state),
       ...encryptedRows(state).map((rows) => async () => {
-        for (const test of await rows.tests(sql, vault.keys)) await findings.try(test, rows.remedy);
+        for (const test of await rows.tests(sql, vault.keys)) await findings.try(test, rows.column.remedy);
       }),
     ];
     const { model_id: modelId, dimensions, last_reference } = state;

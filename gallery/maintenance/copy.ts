@@ -8,14 +8,13 @@ import type { Store } from '../../db/store.js';
 import { readState, Vault } from '../../db/vault.js';
 import { checked } from '../../src/util/arguments.js';
 import { OPTIONS } from '../arguments.js';
+import type { LongJob } from '../types.js';
 import { checkGallery, type CheckReport } from './check.js';
 import { markFinished, mirroring } from '../../db/tables/mirror.js';
 
-export interface CopyOptions extends GalleryPlace {
+export interface CopyOptions extends GalleryPlace, LongJob {
   /** A SQLite file or a `postgres://` address that holds no gallery, or an unfinished copy of this one. */
   readonly to: string;
-  readonly actor?: string;
-  readonly progress?: Progress;
 }
 
 /** `problems` lists damage that the source had too: the copy equals it byte for byte. */
@@ -50,7 +49,8 @@ export async function copyGallery(options: CopyOptions): Promise<CopyReport> {
   try {
     to = await openStore(options.to, { create: true, notify: options.notify });
     const { progress, actor } = options;
-    const [copy, labels] = [new Vault(to, source.keys), { from: source.store.label, to: to.label }];
+    const copy = new Vault(to, source.keys);
+    const labels = { from: source.store.label, to: to.label };
     const present = await readState(to);
     if (present && !present.copying) {
       // Running a finished copy again only verifies it.

@@ -33,13 +33,8 @@ import { updateState } from '../../db/vault.js';
 import { CALLS_PER_THREAD } from '../../enroll/batch.js';
 import { referencesOfHands } from '../../enroll/fusion.js';
 import { InputError, messageOf, UnusableCaptureError } from '../../src/util/errors.js';
-import type { Progress } from '../../src/util/progress.js';
 import type { DecisionContext } from '../../verify/hand-score.js';
-
-export interface ReindexOptions {
-  readonly actor?: string;
-  readonly progress?: Progress;
-}
+import type { LongJob } from '../types.js';
 
 export interface Reindexed {
   readonly model: { readonly name: string; readonly id: string };
@@ -81,7 +76,8 @@ class TemplateMaker {
     await vault.change(async (tx, state) => {
       for (const sample of fresh) await putTemplate(vault, tx, sample);
       // A hand that has changed meanwhile is left to a later pass.
-      const [then, now] = [byHand(due), byHand(await ownersOf(tx, pseudonyms))];
+      const then = byHand(due);
+      const now = byHand(await ownersOf(tx, pseudonyms));
       const idsOf = (own?: Owner[]): string | undefined => own?.map(({ sampleId }) => sampleId).join();
       const unchanged = (of: Owner): boolean => idsOf(then.get(handKey(of))) === idsOf(now.get(handKey(of)));
       await deleteReferences(tx, due.filter(unchanged), model.id);
@@ -127,12 +123,12 @@ class TemplateMaker {
   }
 
   private async nameOf({ pseudonym }: Owner): Promise<string | null> {
-    return (await recordsOf(this.context.vault, [pseudonym])).get(pseudonym)?.subject ?? null;
+    return (await recordsOf(this.context.vault, [{ pseudonym }])).get(pseudonym)?.subject ?? null;
   }
 }
 
 /** Replaces the vectors and drops what other models made, unless some subjects are not ready: it returns those. */
-function switchModel({ vault, model }: DecisionContext, { actor, progress }: ReindexOptions): Promise<number[]> {
+function switchModel({ vault, model }: DecisionContext, { actor, progress }: LongJob): Promise<number[]> {
   return vault.change(async (tx, state) => {
     const lacking = await subjectsLackingReferences(tx, model.id);
     if (lacking.length > 0) return lacking;
@@ -151,7 +147,7 @@ function switchModel({ vault, model }: DecisionContext, { actor, progress }: Rei
  * Moves the gallery to the context's model, from the stored samples. The old model goes on serving, and enrolling,
  * until one last transaction switches over. Under the same model it repairs damaged templates, references and vectors.
  */
-export async function reindex(context: DecisionContext, options: ReindexOptions): Promise<Reindexed> {
+export async function reindex(context: DecisionContext, options: LongJob): Promise<Reindexed> {
   const { vault, model } = context;
   const maker = new TemplateMaker(context);
   const result = (switched: boolean): Reindexed => {

@@ -13,12 +13,11 @@ import { vectorsOfReferences } from '../../db/tables/references.js';
 import { type GalleryState, updateState, Vault } from '../../db/vault.js';
 import { checked } from '../../src/util/arguments.js';
 import { OPTIONS } from '../arguments.js';
+import type { LongJob } from '../types.js';
 
-export interface RekeyOptions extends GalleryPlace {
+export interface RekeyOptions extends GalleryPlace, LongJob {
   /** Use the key in this file, made if it is missing, and leave the old file alone. */
   readonly newKeyFile?: string;
-  readonly actor?: string;
-  readonly progress?: Progress;
 }
 
 export interface Rekeyed {

@@ -11,7 +11,7 @@ import { replacedFile, replacedFiles } from '../../db/temporary-copies.js';
 import { readState, type Vault } from '../../db/vault.js';
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { writeBackup } from './backup.js';
-import type { RestoreOptions } from './restore-options.js';
+import type { RestoreOptions } from '../types.js';
 
 type Reading<T> = (present: Sql, label: string) => Promise<T>;
 
@@ -117,7 +117,8 @@ class DatabaseTarget extends Target {
   private store?: Store;
 
   async replaceWith(restored: Vault): Promise<string | null> {
-    const [store, { discard, progress }] = [this.store as Store, this.options];
+    const store = this.store as Store;
+    const { discard, progress } = this.options;
     const kept = !discard && (await readState(store)) ? this.keptFile('veingraph.db') : null;
     if (kept) await writeBackup(store, kept, progress);
     await overwrite(restored.store, store, progress);

@@ -12,7 +12,7 @@ import { fileOf, isAddress, openStore } from '../../db/open-store.js';
 import { keyFileOf, readKey } from '../../db/open-vault.js';
 import { copyDatabase } from '../../db/sqlite/database-files.js';
 import type { Store } from '../../db/store.js';
-import { recordEvents } from '../../db/tables/audit.js';
+import { recordEvent } from '../../db/tables/audit.js';
 import {
   continueNumbers,
   keepKeyGroups,
@@ -25,7 +25,7 @@ import { restrictAgain } from '../../db/tables/restrictions.js';
 import { ownersOf, WHOLE_SUBJECT } from '../../db/tables/samples.js';
 import { recordsOf } from '../../db/tables/subjects.js';
 import { makeWorkFolder, removeAbandonedCopies } from '../../db/temporary-copies.js';
-import { readState, Vault } from '../../db/vault.js';
+import { type Counts, readState, Vault } from '../../db/vault.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import type { DecisionContext } from '../../verify/hand-score.js';
@@ -34,24 +34,16 @@ import { openContext } from '../model.js';
 import { type Erasure, remove } from '../remove.js';
 import { checkGallery, reasonToReindex } from './check.js';
 import { encryptAnew } from './rekey.js';
-import type { RestoreOptions } from './restore-options.js';
+import type { RestoreOptions } from '../types.js';
 import { targetOf } from './restore-target.js';
 
-export type { RestoreOptions };
-
-/** What was done again, in numbers of subjects, samples and API keys. */
-interface Reapplied {
+export interface Restored extends Counts {
+  /** What was done again, in numbers of subjects, samples and API keys. */
   readonly erasedSubjects: number;
   readonly erasedSamples: number;
   readonly revokedKeys: number;
   /** Subjects who stay suspended, keep narrower dates, stay out of a group or stay without a card. */
   readonly restricted: number;
-}
-
-export interface Restored extends Reapplied {
-  readonly subjects: number;
-  readonly hands: number;
-  readonly samples: number;
   /** Those who had a hand, and have none in the backup. A name that cannot be read is given as its number, "#2". */
   readonly mustEnrol: string[];
   /** The API keys that were made since the backup, and work no more. */
@@ -119,7 +111,7 @@ async function bringUpToDate(
   try {
     for (const erasure of known?.erasures ?? []) await eraseAgain(vault, erasure, { actor, context });
     const detail = known ? null : 'erasures unknown, all keys revoked';
-    await vault.store.write((tx) => recordEvents(tx, [{ action: 'restore', outcome: 'done', detail, actor }]));
+    await recordEvent(vault, { action: 'restore', outcome: 'done', detail, actor });
     const { subjects, hands, samples } = await vault.state();
     const erased = { erasedSubjects: before.subjects - subjects, erasedSamples: before.samples - samples };
     const needsReindex = (await reasonToReindex(vault, context)) !== undefined;
@@ -143,7 +135,7 @@ async function eraseAgain(
   erasure: Erasure,
 ): Promise<void> {
   const sampleId = sample_id === WHOLE_SUBJECT ? undefined : sample_id;
-  const record = (await recordsOf(vault, [pseudonym])).get(pseudonym);
+  const record = (await recordsOf(vault, [{ pseudonym }])).get(pseudonym);
   const samples = await ownersOf(vault.store, [pseudonym]);
   if (record && (sampleId === undefined || samples.some((own) => own.sampleId === sampleId))) {
     // The sample was not their last when it was erased, although it may be in the backup.

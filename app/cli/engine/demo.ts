@@ -28,7 +28,7 @@ async function run(flags: DemoFlags): Promise<void> {
     'Pictures of each stage and of the match:',
     ...result.pictures.map((picture) => `  ${picture}`),
   ];
-  print(flags, result, lines.join('\n'));
+  print(flags, result, lines);
 }
 
 async function serve(flags: DemoFlags): Promise<void> {

@@ -1,13 +1,43 @@
 /** Commands on images alone, with no gallery. */
 import type { Command } from 'commander';
-import type { InspectOptions } from '../../../research/inspect/inspect.js';
 import { UnusableCaptureError } from '../../../src/util/errors.js';
 import { aimLines } from '../../shared/aim.js';
 import { addCommand, fmrOption, modelOption, roiOption } from '../options.js';
 import { EXIT, note, print, scoreAndThreshold } from '../output.js';
-import { addSynthCommand } from './synth.js';
 
-function addCompareCommand(program: Command): void {
+type ImageFlags = { model: string; roi?: boolean; json?: boolean };
+
+async function compare(
+  image: string,
+  other: string,
+  { model, fmr, roi, json }: ImageFlags & { fmr: number },
+): Promise<void> {
+  const { openRecogniser } = await import('../../../src/engine/open.js');
+  const { compareImages } = await import('../../../verify/compare.js');
+  const result = await compareImages(await openRecogniser({ model }), image, other, { fmr, roi });
+  const scores = scoreAndThreshold(result.score, result.threshold);
+  print({ json }, result, `${result.match ? 'Match' : 'No match'}: ${scores}`);
+  process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
+}
+
+async function inspect(image: string, other: string | undefined, flags: ImageFlags & { out: string }): Promise<void> {
+  const research = await import('../../../research/inspect/inspect.js');
+  const { out, model, roi } = flags;
+  const images = other === undefined ? [image] : [image, other];
+  const result = await research.inspect(images, { out, model, roi }).catch((error) => {
+    if (error.measures) note(aimLines({ ...error, quality: null }).join('\n'));
+    if (error instanceof UnusableCaptureError) note(`The pictures in ${out} show what was found.`);
+    throw error;
+  });
+  const lines = result.images.flatMap(({ quality, nodes, edges, measures }, k) => [
+    `${images[k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
+    ...aimLines({ reason: null, advice: null, quality, measures }),
+  ]);
+  if (result.score !== undefined) lines.push(`Score ${result.score.toFixed(1)}, ${result.matchedNodes} nodes matched`);
+  print(flags, result, [...lines, ...result.pictures]);
+}
+
+export function addImageCommands(program: Command): void {
   addCommand(
     program,
     'compare <image> <other>',
@@ -17,25 +47,7 @@ function addCompareCommand(program: Command): void {
     .addOption(modelOption())
     .addOption(fmrOption())
     .addOption(roiOption())
-    .action(
-      async (image: string, other: string, flags: { model: string; fmr: number; roi?: boolean; json?: boolean }) => {
-        const { openRecogniser } = await import('../../../src/engine/open.js');
-        const { compareImages } = await import('../../../verify/compare.js');
-        const result = await compareImages(await openRecogniser({ model: flags.model }), image, other, {
-          fmr: flags.fmr,
-          roi: flags.roi,
-        });
-        print(
-          flags,
-          result,
-          `${result.match ? 'Match' : 'No match'}: ${scoreAndThreshold(result.score, result.threshold)}`,
-        );
-        process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
-      },
-    );
-}
-
-function addInspectCommand(program: Command): void {
+    .action(compare);
   addCommand(
     program,
     'inspect <image> [other]',
@@ -45,28 +57,5 @@ function addInspectCommand(program: Command): void {
     .requiredOption('--out <dir>', 'folder for the pictures')
     .addOption(modelOption())
     .addOption(roiOption())
-    .action(async (image: string, other: string | undefined, flags: InspectOptions & { json?: boolean }) => {
-      const { inspect } = await import('../../../research/inspect/inspect.js');
-      const { out, model, roi } = flags;
-      const result = await inspect(other === undefined ? [image] : [image, other], { out, model, roi }).catch(
-        (error) => {
-          if (error.measures) note(aimLines({ ...error, quality: null }).join('\n'));
-          if (error instanceof UnusableCaptureError) note(`The pictures in ${out} show what was found.`);
-          throw error;
-        },
-      );
-      const lines = result.images.flatMap(({ quality, nodes, edges, measures }, k) => [
-        `${[image, other][k]}: quality ${quality}, ${nodes} nodes, ${edges} edges`,
-        ...aimLines({ reason: null, advice: null, quality, measures }),
-      ]);
-      if (result.score !== undefined)
-        lines.push(`Score ${result.score.toFixed(1)}, ${result.matchedNodes} nodes matched`);
-      print(flags, result, [...lines, ...result.pictures].join('\n'));
-    });
-}
-
-export function addImageCommands(program: Command): void {
-  addCompareCommand(program);
-  addInspectCommand(program);
-  addSynthCommand(program);
+    .action(inspect);
 }

@@ -25,7 +25,7 @@ function describeCalibration(measuredUpTo: number, refitted?: boolean): string {
 const COMPARE =
   'To see what it gains, run evaluate on other people, with --model once for the old model and once for the new.';
 
-export function addTrainCommand(program: Command): void {
+export function addModelCommands(program: Command): void {
   const command = addCommand(
     program,
     'train <dataset>',
@@ -57,13 +57,11 @@ export function addTrainCommand(program: Command): void {
     const next =
       measuredUpTo === undefined
         ? ['Put it into a model with calibrate --finder or --mapper.']
-        : [describeCalibration(measuredUpTo, refitted), ...(fromModel ? [COMPARE] : [])];
-    print(flags, result, [`Wrote ${result.model}.`, ...next].join('\n'));
+        : [describeCalibration(measuredUpTo, refitted), Boolean(fromModel) && COMPARE];
+    print(flags, result, [`Wrote ${result.model}.`, ...next]);
   });
-}
 
-export function addCalibrateCommand(program: Command): void {
-  const command = addCommand(
+  const calibration = addCommand(
     program,
     'calibrate <dataset>',
     "refit a model's scores to a site's own captures",
@@ -75,7 +73,7 @@ export function addCalibrateCommand(program: Command): void {
     .option('--mapper <file>', 'a trained vein mapper for the new model to hold')
     .addOption(modelOption())
     .addOption(seedOption());
-  addProtocolOptions(addDatasetOptions(command)).action(
+  addProtocolOptions(addDatasetOptions(calibration)).action(
     async (source: string, flags: DatasetFlags & CalibrateOptions) => {
       const rows = await goodRows(source, flags);
       const { calibrate } = await import('../../../research/training/recalibrate.js');
@@ -84,7 +82,7 @@ export function addCalibrateCommand(program: Command): void {
       const result = await withProgress((progress) => calibrate(rows, { ...options, progress }));
       if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
       const wrote = `Wrote ${result.model}, calibrated on ${result.pairs} impostor pairs of ${result.hands} hands.`;
-      print(flags, result, [wrote, describeCalibration(result.measuredUpTo, result.refitted), COMPARE].join('\n'));
+      print(flags, result, [wrote, describeCalibration(result.measuredUpTo, result.refitted), COMPARE]);
     },
   );
 }

@@ -5,9 +5,8 @@ import { localTime } from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { InputError } from '../../../src/util/errors.js';
 import { addCommand, wholeNumber } from '../options.js';
-import { note, oneLine, print } from '../output.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, repeated, withGallery } from './options.js';
-import { counted } from './text.js';
+import { counted, note, oneLine, print } from '../output.js';
+import { ACTOR, addGalleryCommand, addGalleryOptions, type GalleryFlags, repeated, withGallery } from './options.js';
 
 interface AuditFlags extends GalleryFlags, Omit<AuditQuery, 'actor' | 'details'> {
   readonly detail?: string[];
@@ -93,9 +92,7 @@ export function addAuditCommands(program: Command): void {
     .option('--detail <name>', 'add this detail of each subject, such as their department; can be repeated', repeated)
     .addOption(new Option('--csv', 'print CSV').conflicts('json'));
   addGalleryOptions(command).action(audit);
-  addGalleryOptions(
-    addCommand(command, 'prune', 'delete old events, and record that', 'audit prune --before 2030-01-01'),
-  )
+  addGalleryCommand(command, 'prune', 'delete old events, and record that', 'audit prune --before 2030-01-01')
     .requiredOption('--before <date>', 'the first day, or moment, to keep')
     .action(prune);
 }

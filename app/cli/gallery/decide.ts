@@ -7,7 +7,18 @@ import type { Identification } from '../../../verify/identify.js';
 import { DEFAULT_TOP, MAX_TOP } from '../../../verify/limits.js';
 import type { DenialReason } from '../../../verify/probe.js';
 import { addCommand, fmrOption, fpirOption, roiOption, wholeNumber } from '../options.js';
-import { EXIT, oneLine, print, scoreAndThreshold, scoreText } from '../output.js';
+import {
+  EXIT,
+  exitCodeOf,
+  gravest,
+  oneLine,
+  print,
+  refusalFields,
+  refusalText,
+  scoreAndThreshold,
+  scoreText,
+  who,
+} from '../output.js';
 import {
   ACTOR,
   addGalleryOptions,
@@ -19,8 +30,6 @@ import {
   withGallery,
   workersFor,
 } from './options.js';
-import { exitCodeOf, gravest, refusalFields, refusalText } from './refusals.js';
-import { who } from './text.js';
 
 interface DecisionFlags extends GalleryFlags {
   readonly group?: string[];

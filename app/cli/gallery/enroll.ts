@@ -1,11 +1,23 @@
 import type { Command } from 'commander';
+import { groupBy } from '../../../db/store.js';
 import type { BatchOutcome } from '../../../enroll/batch.js';
 import type { Enrolment } from '../../../enroll/enroller.js';
 import { EnrolmentConflictError } from '../../../enroll/errors.js';
 import { ENROLMENT_QUALITY } from '../../../src/image/quality.js';
 import { WELL_ENROLLED_SAMPLES } from '../../../verify/limits.js';
 import { addCommand, roiOption, wholeNumber } from '../options.js';
-import { EXIT, oneLine, print, withProgress } from '../output.js';
+import {
+  counted,
+  EXIT,
+  exitCodeOf,
+  gravest,
+  oneLine,
+  print,
+  refusalFields,
+  refusalText,
+  who,
+  withProgress,
+} from '../output.js';
 import { addDatasetOptions } from '../reports/dataset-options.js';
 import type { Row, RowFlags, Rows } from './enroll-rows.js';
 import {
@@ -19,8 +31,6 @@ import {
   workersFor,
 } from './options.js';
 import { addSheetOptions, cardOption, detailOption, startsOption, untilOption } from './record-options.js';
-import { exitCodeOf, gravest, refusalFields, refusalText } from './refusals.js';
-import { counted, who } from './text.js';
 
 interface EnrollFlags extends GalleryFlags, RowFlags {
   readonly force?: boolean;
@@ -31,9 +41,7 @@ interface EnrollFlags extends GalleryFlags, RowFlags {
 
 /** Which of the hands that were enrolled need more, and why. */
 function advice(stored: readonly Enrolment[]): string[] {
-  const hands = new Map<string, Enrolment[]>();
-  for (const one of stored)
-    hands.set(who(one.subject, one.hand), [...(hands.get(who(one.subject, one.hand)) ?? []), one]);
+  const hands = groupBy(stored, ({ subject, hand }) => who(subject, hand));
   const lines = [...hands].flatMap(([name, own]) => {
     const { presentations, wellEnrolled } = own[own.length - 1];
     const remarks = [
@@ -83,15 +91,12 @@ function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, fl
       oneLine(`Refused ${line ? `line ${line}, ` : ''}${refusalText(image, error)}`),
     ),
     `${counted(stored.length - known, 'sample')} stored, ${known ? `${known} there already, ` : ''}${refused.length} refused.`,
-    ...(forceable
-      ? ['If you are sure that the labels are right, --force stores a sample in spite of a conflict.']
-      : []),
-    ...(conflicts.some(({ objections }) => objections.some(({ reason }) => reason === 'second-hand'))
-      ? ['If you are sure that it is the same person, --second-hand stores their other hand.']
-      : []),
+    forceable && 'If you are sure that the labels are right, --force stores a sample in spite of a conflict.',
+    conflicts.some(({ objections }) => objections.some(({ reason }) => reason === 'second-hand')) &&
+      'If you are sure that it is the same person, --second-hand stores their other hand.',
     ...advice(stored),
   ];
-  print(flags, { stored, refused, ignoredColumns }, lines.join('\n'));
+  print(flags, { stored, refused, ignoredColumns }, lines);
   process.exitCode = gravest([...bad.map(() => EXIT.error), ...refusals.map(exitCodeOf)]);
 }
 

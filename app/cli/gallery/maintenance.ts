@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { CheckReport } from '../../../gallery/maintenance/check.js';
 import { addCommand } from '../options.js';
-import { EXIT, note, oneLine, print, withProgress } from '../output.js';
+import { contents, counted, EXIT, note, oneLine, print, who, withProgress } from '../output.js';
 import {
   ACTOR,
-  addGalleryOptions,
+  addGalleryCommand,
   type GalleryFlags,
   galleryModelOption,
   galleryPlace,
@@ -12,7 +12,6 @@ import {
   withGallery,
   workersFor,
 } from './options.js';
-import { contents, counted, who } from './text.js';
 
 /** How many problems are shown as text; `--json` has them all. */
 const PROBLEMS_SHOWN = 50;
@@ -25,25 +24,21 @@ function printReport(flags: { json?: boolean }, report: CheckReport, ifSound: st
   print(
     flags,
     report,
-    ok ? ifSound : [...problems.slice(0, PROBLEMS_SHOWN), `Found ${counted(problems.length, 'problem')}.`].join('\n'),
+    ok ? ifSound : [...problems.slice(0, PROBLEMS_SHOWN), `Found ${counted(problems.length, 'problem')}.`],
   );
   if (!ok) process.exitCode = EXIT.error;
 }
 
 async function check(flags: GalleryFlags): Promise<void> {
-  const report = await withGallery(
-    flags,
-    (gallery) => withProgress((progress) => gallery.check({ progress })),
-    UNCHANGED,
+  const report = await withProgress((progress) =>
+    withGallery(flags, (gallery) => gallery.check({ progress }), UNCHANGED),
   );
   printReport(flags, report, `The gallery is sound: ${contents(report)}.`);
 }
 
 async function backup(file: string, flags: GalleryFlags): Promise<void> {
-  const made = await withGallery(
-    flags,
-    (gallery) => withProgress((progress) => gallery.backup(file, { progress })),
-    UNCHANGED,
+  const made = await withProgress((progress) =>
+    withGallery(flags, (gallery) => gallery.backup(file, { progress }), UNCHANGED),
   );
   print(flags, made, `Wrote ${file}: ${contents(made)}. It holds no key: open it with the gallery's, by --key-file.`);
 }
@@ -67,7 +62,7 @@ async function reindex(flags: GalleryFlags): Promise<void> {
         ...result.failed.map(({ subject, sampleId, error }) => oneLine(`Sample ${sampleId} of ${subject}: ${error}`)),
         'The gallery stays as it was. Erase these samples with "remove <subject> --sample <id>", then run this again.',
       ];
-  print(flags, result, lines.join('\n'));
+  print(flags, result, lines);
   if (!result.switched) process.exitCode = EXIT.error;
 }
 
@@ -131,7 +126,7 @@ async function restore(
       `What it replaced is kept in ${result.kept}. Delete that once you are sure: erasures do not reach it.`,
     result.needsReindex && 'The backup is of an earlier version or model. Run "veingraph reindex" now.',
   ];
-  print(flags, result, lines.filter(Boolean).join('\n'));
+  print(flags, result, lines);
 }
 
 async function clock(flags: GalleryFlags & { accept?: boolean }): Promise<void> {
@@ -145,22 +140,23 @@ async function clock(flags: GalleryFlags & { accept?: boolean }): Promise<void> 
 }
 
 export function addMaintenanceCommands(program: Command): void {
-  addGalleryOptions(addCommand(program, 'clock', 'say whether the clock is behind the audit trail', 'clock --accept'))
+  addGalleryCommand(program, 'clock', 'say whether the clock is behind the audit trail', 'clock --accept')
     .option('--accept', 'take the clock as right, so that subjects with dates match again')
     .action(clock);
-  addGalleryOptions(
-    addCommand(program, 'check', 'verify every name, sample, template and vector of a gallery', 'check'),
-  ).action(check);
-  addGalleryOptions(
-    addCommand(program, 'backup <file>', 'write a consistent copy of a gallery that may be in use', 'backup monday.db'),
+  addGalleryCommand(program, 'check', 'verify every name, sample, template and vector of a gallery', 'check').action(
+    check,
+  );
+  addGalleryCommand(
+    program,
+    'backup <file>',
+    'write a consistent copy of a gallery that may be in use',
+    'backup monday.db',
   ).action(backup);
-  addGalleryOptions(
-    addCommand(
-      program,
-      'restore <backup>',
-      'replace a gallery with a backup, without undoing erasures or revocations',
-      'restore monday.db',
-    ),
+  addGalleryCommand(
+    program,
+    'restore <backup>',
+    'replace a gallery with a backup, without undoing erasures or revocations',
+    'restore monday.db',
   )
     .option('--backup-key-file <file>', "the backup's key, if the gallery has had another since")
     .option('--keep <file>', 'where to keep the replaced gallery (default: <db>.replaced-<time>)')
@@ -171,17 +167,15 @@ export function addMaintenanceCommands(program: Command): void {
     )
     .addOption(galleryModelOption())
     .action(restore);
-  addGalleryOptions(
-    addCommand(
-      program,
-      'reindex',
-      'make the templates and the index anew from the samples, and remember the model',
-      'reindex --model kgcn',
-    ),
+  addGalleryCommand(
+    program,
+    'reindex',
+    'make the templates and the index anew from the samples, and remember the model',
+    'reindex --model kgcn',
   )
     .addOption(galleryModelOption())
     .action(reindex);
-  addGalleryOptions(addCommand(program, 'rekey', 'encrypt a gallery under a new key', 'rekey'))
+  addGalleryCommand(program, 'rekey', 'encrypt a gallery under a new key', 'rekey')
     .option('--new-key-file <file>', 'use or make the new key here, and leave the old file alone')
     .action(rekey);
   addCommand(

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { GalleryPlace } from '../../../db/open-vault.js';
 import { HANDS } from '../../../db/names.js';
 import type { Gallery, GalleryOptions } from '../../../gallery/gallery.js';
+import { addCommand } from '../options.js';
 import { note, oneLine } from '../output.js';
 
 /** What `addGalleryOptions`, and `galleryModelOption` where a command has it, put among a command's options. */
@@ -77,13 +78,13 @@ export function addGalleryOptions(command: Command): Command {
     .addOption(keyFileOption());
 }
 
-export function galleryPlace({ db, keyFile }: GalleryFlags): GalleryPlace {
-  return { db, keyFile: keyFile || undefined, key: process.env.VEINGRAPH_KEY || undefined, notify: note };
+/** `addCommand` for one that opens a gallery. */
+export function addGalleryCommand(...command: Parameters<typeof addCommand>): Command {
+  return addGalleryOptions(addCommand(...command));
 }
 
-async function openFromFlags(flags: GalleryFlags, more: Partial<GalleryOptions> = {}): Promise<Gallery> {
-  const { openGallery } = await import('../../../gallery/gallery.js');
-  return openGallery({ ...galleryPlace(flags), model: flags.model || undefined, ...more });
+export function galleryPlace({ db, keyFile }: GalleryFlags): GalleryPlace {
+  return { db, keyFile: keyFile || undefined, key: process.env.VEINGRAPH_KEY || undefined, notify: note };
 }
 
 /** Opens the gallery that the flags name for one job, and closes it again. */
@@ -92,10 +93,7 @@ export async function withGallery<T>(
   job: (gallery: Gallery) => Promise<T>,
   more?: Partial<GalleryOptions>,
 ): Promise<T> {
-  const gallery = await openFromFlags(flags, more);
-  try {
-    return await job(gallery);
-  } finally {
-    await gallery.close();
-  }
+  const { openGallery } = await import('../../../gallery/gallery.js');
+  const gallery = await openGallery({ ...galleryPlace(flags), model: flags.model || undefined, ...more });
+  return job(gallery).finally(() => gallery.close());
 }

@@ -1,6 +1,7 @@
 /** What a staff sheet says about each subject's record, for `enroll --from` and `update --from`. */
 import { isDeepStrictEqual } from 'node:util';
 import { likenessOf } from '../../../db/names.js';
+import { groupBy } from '../../../db/store.js';
 import { ACCESS_FIELD, listItems } from '../../../db/texts.js';
 import type { SubjectChanges } from '../../../enroll/record.js';
 import { endDate, startDate } from '../../../gallery/dates.js';
@@ -179,13 +180,8 @@ export async function readSheet(
 /** By subject. Rows that say the same are kept once, so a subject with thousands of rows is still quick to check. */
 export function statementsOf(rows: readonly SheetRow[]): Map<string, SheetRow[]> {
   const distinct = new Map(rows.toReversed().map((row) => [JSON.stringify({ ...row, line: 0 }), row]));
-  const bySubject = new Map<string, SheetRow[]>();
-  for (const row of [...distinct.values()].sort((a, b) => a.line - b.line)) {
-    const own = bySubject.get(row.subject) ?? [];
-    own.push(row);
-    bySubject.set(row.subject, own);
-  }
-  return bySubject;
+  const inOrder = [...distinct.values()].sort((a, b) => a.line - b.line);
+  return groupBy(inOrder, ({ subject }) => subject);
 }
 
 /** The name of a detail in which two rows contradict each other, as those of two people with one name do. */

@@ -4,10 +4,9 @@ import type { SubjectDetails, SubjectQuery, SubjectSummary } from '../../../db/t
 import { localTime } from '../../../gallery/dates.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { naturalOrder } from '../../../research/datasets/labels.js';
-import { addCommand, wholeNumber } from '../options.js';
-import { oneLine, print } from '../output.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, galleryModelOption, withGallery } from './options.js';
-import { counted, who } from './text.js';
+import { wholeNumber } from '../options.js';
+import { counted, oneLine, print, who } from '../output.js';
+import { ACTOR, addGalleryCommand, type GalleryFlags, galleryModelOption, withGallery } from './options.js';
 
 /** What is recorded with a subject beyond the usual. Details are quoted, so that none can pass for a real field. */
 function remarksOn(summary: SubjectSummary, failures: AttemptCount): { fields: object; texts: string[] } {
@@ -74,8 +73,15 @@ async function listGroups(flags: GalleryFlags): Promise<void> {
   print(flags, groups, lines.join('\n') || 'No subject is in a group.');
 }
 
-export async function printSubject(flags: GalleryFlags, gallery: Gallery, details: SubjectDetails): Promise<void> {
-  const { fields, texts } = remarksOn(details, await gallery.attempts.read(subjectBucket(details.subject)));
+/** Prints the record that `job` leaves. */
+export async function printSubject(
+  flags: GalleryFlags,
+  job: (gallery: Gallery) => Promise<SubjectDetails>,
+): Promise<void> {
+  const { details, fields, texts } = await withGallery(flags, async (gallery) => {
+    const details = await job(gallery);
+    return { details, ...remarksOn(details, await gallery.attempts.read(subjectBucket(details.subject))) };
+  });
   const samples = details.samples.map(
     ({ id, hand, quality, enrolledAt }) =>
       `sample ${id}: ${hand ? `${hand} hand, ` : ''}quality ${quality.toFixed(0)}, enrolled ${localTime(enrolledAt)}`,
@@ -84,15 +90,8 @@ export async function printSubject(flags: GalleryFlags, gallery: Gallery, detail
   print(flags, { ...details, ...fields }, [title, ...texts, ...samples].join('\n  '));
 }
 
-async function show(subject: string, flags: GalleryFlags): Promise<void> {
-  await withGallery(flags, async (gallery) => printSubject(flags, gallery, await gallery.subject(subject)));
-}
-
 async function rename(subject: string, name: string, flags: GalleryFlags & { force?: boolean }): Promise<void> {
-  const options = { force: flags.force, actor: ACTOR };
-  await withGallery(flags, async (gallery) =>
-    printSubject(flags, gallery, await gallery.rename(subject, name, options)),
-  );
+  await printSubject(flags, (gallery) => gallery.rename(subject, name, { force: flags.force, actor: ACTOR }));
 }
 
 async function remove(subject: string, flags: GalleryFlags & { sample?: number }): Promise<void> {
@@ -125,10 +124,7 @@ async function exportSubject(subject: string, flags: GalleryFlags & { out?: stri
 }
 
 export function addSubjectCommands(program: Command): void {
-  const add = (usage: string, description: string, ...examples: string[]): Command =>
-    addGalleryOptions(addCommand(program, usage, description, ...examples));
-
-  add('list', 'list the enrolled hands', 'list --search muller')
+  addGalleryCommand(program, 'list', 'list the enrolled hands', 'list --search muller')
     .option(
       '--search <text>',
       'only the holder of this card, and those with these words in their name or details, in any order and spelling of accents',
@@ -137,16 +133,19 @@ export function addSubjectCommands(program: Command): void {
     .option('--unenrolled', 'only those who have no hand yet')
     .option('--struggling', 'only those whose recent matches were often near the threshold, or took a second try')
     .action(list);
-  add('groups', 'list the groups, with their sizes', 'groups').action(listGroups);
-  add('show <subject>', "show a subject's record and samples", 'show subject-17').action(show);
-  add('rename <subject> <name>', 'give a subject another name', 'rename subject-17 subject-71')
+  addGalleryCommand(program, 'groups', 'list the groups, with their sizes', 'groups').action(listGroups);
+  addGalleryCommand(program, 'show <subject>', "show a subject's record and samples", 'show subject-17').action(
+    (subject: string, flags: GalleryFlags) => printSubject(flags, (gallery) => gallery.subject(subject)),
+  );
+  addGalleryCommand(program, 'rename <subject> <name>', 'give a subject another name', 'rename subject-17 subject-71')
     .option('--force', "allow a name that looks like another subject's")
     .action(rename);
-  add('remove <subject>', 'erase a subject, or one of their samples', 'remove subject-17')
+  addGalleryCommand(program, 'remove <subject>', 'erase a subject, or one of their samples', 'remove subject-17')
     .option('--sample <id>', 'erase only this sample; "show" gives the ids', wholeNumber(1))
     .addOption(galleryModelOption())
     .action(remove);
-  add(
+  addGalleryCommand(
+    program,
     'export <subject>',
     'write all that is stored on a subject to a folder, unencrypted',
     'export subject-17 --out subject-17',

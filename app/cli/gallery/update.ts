@@ -4,12 +4,11 @@ import { localTime } from '../../../gallery/dates.js';
 import type { UpdateItem } from '../../../gallery/records.js';
 import { InputError } from '../../../src/util/errors.js';
 import { addCommand } from '../options.js';
-import { EXIT, oneLine, print } from '../output.js';
+import { counted, EXIT, oneLine, print } from '../output.js';
 import { ACTOR, addGalleryOptions, type GalleryFlags, groupOption, withGallery } from './options.js';
 import { addSheetOptions, cardOption, detailOption, startsOption, untilOption } from './record-options.js';
 import type { SheetFlags } from './sheet.js';
 import { printSubject } from './subjects.js';
-import { counted } from './text.js';
 
 interface UpdateFlags extends GalleryFlags, SheetFlags {
   readonly from?: string;
@@ -121,9 +120,7 @@ async function update(subject: string | undefined, flags: UpdateFlags): Promise<
   if (flags.column || flags.detailColumn) throw new InputError('--column and --detail-column go with --from.');
   if (flags.dryRun || flags.create)
     return updateMany({ items: new Map([[{ subject, ...changes }, undefined]]), refused: [] }, flags);
-  await withGallery(flags, async (gallery) =>
-    printSubject(flags, gallery, await gallery.update(subject, changes, { actor: ACTOR })),
-  );
+  await printSubject(flags, (gallery) => gallery.update(subject, changes, { actor: ACTOR }));
 }
 
 export function addUpdateCommand(program: Command): void {

@@ -1,9 +1,13 @@
+/** What the commands on datasets share: their options, a progress bar, and cleaning up when stopped. */
+import { constants } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PROTOCOLS } from '../../../research/datasets/protocols.js';
 import { describeDataset } from '../../../research/datasets/summary.js';
 import type { Dataset, DatasetOptions } from '../../../research/datasets/types.js';
+import type { Progress } from '../../../src/util/progress.js';
 import { keyValues } from '../gallery/options.js';
-import { note } from '../output.js';
+import { modelOption, roiOption, wholeNumber } from '../options.js';
+import { note, withProgress } from '../output.js';
 
 /** Adds `--layout` and `--pattern`, which `openDataset` takes. */
 export function addDatasetOptions(command: Command): Command {
@@ -50,4 +54,27 @@ export async function openDataset(source: string, { layout, pattern, columns }: 
   const dataset = await readDataset(source, { layout, pattern, columns });
   noteDataset(dataset);
   return dataset;
+}
+
+/** A shell reports death by a signal as this plus the signal's number. */
+const SIGNAL_EXIT = 128;
+
+export interface LongJobFlags {
+  readonly json?: boolean;
+  readonly column?: DatasetOptions['columns'];
+}
+
+export function addEngineOptions(command: Command, model: Option = modelOption()): Command {
+  return command
+    .addOption(roiOption())
+    .addOption(model)
+    .option('--workers <number>', 'threads to work on (default: one per core)', wholeNumber(1, 256));
+}
+
+/** A signal becomes an exit, on which the scratch gallery and any half-written file are erased. */
+export function runLongJob<T>(job: (progress: Progress) => Promise<T>): Promise<T> {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => process.exit(SIGNAL_EXIT + constants.signals[signal]));
+  }
+  return withProgress(job);
 }

@@ -5,8 +5,15 @@ import { MAX_REPEATS, type Method, METHODS } from '../../../research/evaluation/
 import { MAX_FRAMES } from '../../../src/engine/limits.js';
 import { addCommand, modelOption, wholeNumber } from '../options.js';
 import { print } from '../output.js';
-import { addDatasetOptions, addProtocolOptions, columnOption, noteDataset } from './dataset-options.js';
-import { addEngineOptions, type LongJobFlags, runLongJob } from './long-job.js';
+import {
+  addDatasetOptions,
+  addEngineOptions,
+  addProtocolOptions,
+  columnOption,
+  type LongJobFlags,
+  noteDataset,
+  runLongJob,
+} from './dataset-options.js';
 import { addOutputOptions, printResults } from './results.js';
 
 function addMethod(name: string, earlier: Method[] = []): Method[] {

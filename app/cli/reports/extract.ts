@@ -1,11 +1,16 @@
 import type { Command } from 'commander';
 import { counted } from '../../../research/datasets/summary.js';
 import type { ExtractGraphsOptions } from '../../../research/evaluation/extract-graphs.js';
-import { gravest } from '../gallery/refusals.js';
+import { EXIT, gravest, note, oneLine, print } from '../output.js';
 import { addCommand } from '../options.js';
-import { EXIT, note, oneLine, print } from '../output.js';
-import { addDatasetOptions, columnOption, noteDataset } from './dataset-options.js';
-import { addEngineOptions, type LongJobFlags, runLongJob } from './long-job.js';
+import {
+  addDatasetOptions,
+  addEngineOptions,
+  columnOption,
+  type LongJobFlags,
+  noteDataset,
+  runLongJob,
+} from './dataset-options.js';
 
 export function addExtract(program: Command): void {
   const command = addCommand(

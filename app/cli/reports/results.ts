@@ -3,7 +3,9 @@ import type { Command } from 'commander';
 import type { Metrics } from '../../../research/evaluation/metrics.js';
 import { warningsOf } from '../../../research/evaluation/figures/warnings.js';
 import { type FigureTable, mainTables, plainText } from '../../../research/report/main-table.js';
-import { seedOption } from '../options.js';
+import type { ReportOptions } from '../../../research/report/report.js';
+import { repeated } from '../gallery/options.js';
+import { addCommand, roiOption, seedOption } from '../options.js';
 import { note, print } from '../output.js';
 
 export function addOutputOptions(command: Command): Command {
@@ -31,9 +33,24 @@ function describeTable({ kind, caption, columns, rows }: FigureTable): string[] 
 export function printResults(options: { json?: boolean; out: string }, metrics: Metrics): void {
   const systems = metrics.systems ?? [metrics];
   for (const warning of warningsOf(systems)) note(`Warning: ${warning}`);
-  print(
-    options,
-    metrics,
-    [...mainTables(metrics).flatMap(describeTable), `Wrote ${path.join(options.out, 'report.html')}`].join('\n'),
-  );
+  const wrote = `Wrote ${path.join(options.out, 'report.html')}`;
+  print(options, metrics, [...mainTables(metrics).flatMap(describeTable), wrote]);
+}
+
+type Options = Omit<ReportOptions, 'scores' | 'names'> & { name?: string[]; json?: boolean };
+
+export function addReport(program: Command): void {
+  const command = addCommand(
+    program,
+    'report <scores...>',
+    "draw one report from score files (CSV, or bob's four or five columns), with the systems overlaid",
+    'report results/scores.csv theirs.csv --name veingraph --name theirs --out comparison',
+  ).option('--name <name>', 'what to call a system; once for each file, in order', repeated);
+  addOutputOptions(command)
+    .option('--image-root <folder>', 'for --with-images: the folder that the keys are relative to', '.')
+    .addOption(roiOption())
+    .action(async (scores: string[], { name, json, ...options }: Options) => {
+      const { report } = await import('../../../research/report/report.js');
+      printResults({ json, ...options }, await report({ ...options, scores, names: name }));
+    });
 }

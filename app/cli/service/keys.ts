@@ -2,18 +2,24 @@ import { type Command, Option } from 'commander';
 import type { ApiKey } from '../../../db/tables/api-keys.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { InputError } from '../../../src/util/errors.js';
-import { createKey, refuseGroupsOf, revokeKey, updateKey, withEmptyGroups } from '../../server/api-keys.js';
+import {
+  createKey,
+  refuseGroupsOf,
+  revokeKey,
+  type Role,
+  ROLES,
+  updateKey,
+  withEmptyGroups,
+} from '../../server/api-keys.js';
 import { liftLock } from '../../server/attempt-limits.js';
-import { type Role, ROLES } from '../../server/roles.js';
 import {
   ACTOR,
-  addGalleryOptions,
+  addGalleryCommand,
   type GalleryFlags,
   groupOption,
   noteEmptyGroups,
   withGallery,
 } from '../gallery/options.js';
-import { addCommand } from '../options.js';
 import { note, oneLine, print } from '../output.js';
 
 const ROLE_WIDTH = Math.max(...ROLES.map((role) => role.length));
@@ -74,7 +80,7 @@ export function addKeyCommands(program: Command): void {
     .description('manage the API keys of the HTTP service')
     .addHelpText('after', '\nExample:\n  veingraph keys create --role terminal --label "front door"');
   const add = (usage: string, description: string, example: string): Command =>
-    addGalleryOptions(addCommand(keys, usage, description, `keys ${example}`));
+    addGalleryCommand(keys, usage, description, `keys ${example}`);
 
   const role = new Option(
     '--role <role>',
@@ -94,7 +100,7 @@ export function addKeyCommands(program: Command): void {
   add('revoke <id>', 'refuse a key from now on, on every server', 'revoke 3f9a1c07be52').action(revoke);
 
   const purpose = 'lift the lock that failed attempts have put on a name or a key';
-  addGalleryOptions(addCommand(program, 'unlock [subject]', purpose, 'unlock subject-17', 'unlock --key 3f9a1c07be52'))
+  addGalleryCommand(program, 'unlock [subject]', purpose, 'unlock subject-17', 'unlock --key 3f9a1c07be52')
     .option('--key <id>', 'unlock this API key instead of a name')
     .action(unlock);
 }

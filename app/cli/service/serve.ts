@@ -34,7 +34,7 @@ const FEWER_COLLECTIONS = '--heap-growing-percent=300';
 
 function setting(flags: string, description: string, least: number, most?: number): Option {
   const option = new Option(flags, description).argParser(wholeNumber(least, most));
-  return option.default(DEFAULT_SETTINGS[option.attributeName() as keyof ServerSettings]);
+  return option.default(DEFAULT_SETTINGS[option.attributeName() as keyof typeof DEFAULT_SETTINGS]);
 }
 
 export function portOption(): Option {
@@ -114,7 +114,7 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
           key && `The first admin key, shown only this once: ${key}`,
           keyFile && `The first admin key is in ${keyFile}. Put it somewhere safe, and delete that file.`,
         ];
-        print(flags, { url: server.url, key, keyFile }, lines.filter(Boolean).join('\n'));
+        print(flags, { url: server.url, key, keyFile }, lines);
         tellSystemd();
         await stopped;
       } finally {

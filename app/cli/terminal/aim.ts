@@ -2,7 +2,7 @@
 import { clearScreenDown, cursorTo } from 'node:readline';
 import { NoGalleryError } from '../../../db/errors.js';
 import { openRecogniser } from '../../../src/engine/open.js';
-import { geometry } from '../../server/schemas/doors.js';
+import { geometry } from '../../server/schemas/results.js';
 import { aimLines, aimOf } from '../../shared/aim.js';
 import { type AimOptions, type AimView, runAim } from '../../terminal/aim.js';
 import { formOf, parsed, type ServerClient } from '../../terminal/server-client.js';
@@ -10,7 +10,7 @@ import { within } from '../../terminal/time.js';
 import type { Source } from '../../terminal/video/source.js';
 import { ACTOR, withGallery } from '../gallery/options.js';
 import { print } from '../output.js';
-import type { TerminalFlags } from './flags.js';
+import type { TerminalFlags } from './terminal.js';
 
 /** Where lines cannot be drawn over, they are repeated this seldom, unless the advice changes. */
 const REPEAT_MS = 1000;
@@ -36,7 +36,7 @@ function screenFor(flags: TerminalFlags): AimOptions['show'] {
     }
     const { measures, quality } = sight;
     const lines = [...aimLines(sight), view.geometryWords, ''];
-    print(flags, { measures, quality, next, geometry: view.geometry ?? null }, lines.join('\n'));
+    print(flags, { measures, quality, next, geometry: view.geometry ?? null }, lines);
   };
 }
 

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import type { Door, DoorFigures } from '../../../gallery/doors.js';
-import { addGalleryOptions, type GalleryFlags, withGallery } from '../gallery/options.js';
-import { addCommand } from '../options.js';
-import { oneLine, print } from '../output.js';
+import type { Door } from '../../../gallery/door-report.js';
+import { addGalleryCommand, type GalleryFlags, withGallery } from '../gallery/options.js';
+import { counted, oneLine, print } from '../output.js';
 
-function figuresText({ visits, matched, score, quality, advice }: DoorFigures): string {
+function figuresText({ visits, matched, score, quality, advice }: Door['day']): string {
   return [
-    `${visits} ${visits === 1 ? 'visit' : 'visits'}`,
+    counted(visits, 'visit'),
     matched !== null && `${Math.round(100 * matched)}% matched`,
     score !== null && `usual score ${score}`,
     quality !== null && `usual quality ${quality}`,
@@ -27,7 +26,7 @@ function linesOf({ id, label, name, status, lastHeard, faults, day, week }: Door
 
 export function addDoorsCommand(program: Command): void {
   const purpose = 'show whether each door is working, and how its visits went';
-  addGalleryOptions(addCommand(program, 'doors', purpose, 'doors --db site.db')).action(async (flags: GalleryFlags) => {
+  addGalleryCommand(program, 'doors', purpose, 'doors --db site.db').action(async (flags: GalleryFlags) => {
     const doors = await withGallery(flags, (gallery) => gallery.doors.list());
     print(flags, doors, doors.flatMap(linesOf).join('\n') || 'There are no doors.');
   });

@@ -11,12 +11,12 @@ import type { Output } from '../../terminal/events.js';
 import { commandOutput } from '../../terminal/outputs/command.js';
 import { serverAddress, ServerClient } from '../../terminal/server-client.js';
 import { ServerDecider } from '../../terminal/server-decider.js';
-import { runTerminal } from '../../terminal/terminal.js';
+import { Terminal } from '../../terminal/terminal.js';
 import { commandSource, type Source, sourceOf } from '../../terminal/video/source.js';
 import { warmUp } from '../../terminal/warm-up.js';
 import { groupsOf, withGallery } from '../gallery/options.js';
 import { stopSignal } from '../service/stop-signal.js';
-import type { TerminalFlags } from './flags.js';
+import type { TerminalFlags } from './terminal.js';
 import { Screen } from './screen.js';
 
 /** Room for a bundle of every public authority. */
@@ -70,16 +70,6 @@ async function readTerminalKey({ terminalKeyFile: file }: TerminalFlags): Promis
   );
 }
 
-async function serverOf(flags: TerminalFlags, ca: string | undefined): Promise<ServerClient | undefined> {
-  if (flags.server !== undefined)
-    return new ServerClient(serverAddress(flags.server), await readTerminalKey(flags), ca);
-}
-
-async function withServer(flags: TerminalFlags, server: ServerClient, job: Job): Promise<void> {
-  const recogniser = await openRecogniser({ ...ENGINE, model: flags.model || undefined });
-  await job(new ServerDecider(server), recogniser).finally(() => recogniser.close());
-}
-
 async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
   const { galleryDecider } = await import('../../terminal/gallery-decider.js');
   await withGallery(
@@ -118,7 +108,10 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
   refuseConflicts(flags, isTyped);
   const ca = flags.ca === undefined ? undefined : await readCertificates(flags.ca);
   const source = sourceOfFlags(flags, ca);
-  const server = await serverOf(flags, ca);
+  const server =
+    flags.server === undefined
+      ? undefined
+      : new ServerClient(serverAddress(flags.server), await readTerminalKey(flags), ca);
   if (flags.aim) return (await import('./aim.js')).aim(flags, source, server, stop.signal);
   if (flags.card !== undefined) checkCardDevice(flags.card);
   const screen = new Screen(flags);
@@ -126,21 +119,16 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
 
   const job: Job = async (decider, recogniser) => {
     const outputs = await openOutputs(flags, ca, screen);
-    const parts = {
-      name: flags.name,
-      source,
-      cardReader: flags.card,
-      decider,
-      recogniser,
-      outputs: [...outputs, screen],
-    };
+    const parts = { name: flags.name, source, cardReader: flags.card, decider, recogniser, warn, onPrompt };
     try {
       await warmUp(recogniser);
-      await runTerminal({ ...parts, timeoutMs: 1000 * flags.timeout, warn, onPrompt }, stop.signal);
+      await new Terminal({ ...parts, outputs: [...outputs, screen], timeoutMs: 1000 * flags.timeout }).run(stop.signal);
     } finally {
       onPrompt('');
       await Promise.all(outputs.map((output) => output.close()));
     }
   };
-  await (server ? withServer(flags, server, job) : withOwnGallery(flags, job));
+  if (!server) return withOwnGallery(flags, job);
+  const recogniser = await openRecogniser({ ...ENGINE, model: flags.model || undefined });
+  await job(new ServerDecider(server), recogniser).finally(() => recogniser.close());
 }

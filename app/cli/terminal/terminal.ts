@@ -1,10 +1,30 @@
 import { hostname } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../../../src/util/errors.js';
-import { addGalleryOptions, galleryModelOption, groupOption } from '../gallery/options.js';
+import { addGalleryOptions, type GalleryFlags, galleryModelOption, groupOption } from '../gallery/options.js';
 import { addCommand, wholeNumber } from '../options.js';
 import { EXIT, note } from '../output.js';
-import type { TerminalFlags } from './flags.js';
+
+export interface TerminalFlags extends GalleryFlags {
+  readonly source?: string;
+  readonly cameraCommand?: string;
+  readonly size: string;
+  readonly inputFormat?: string;
+  readonly card?: string;
+  readonly server?: string;
+  readonly terminalKeyFile?: string;
+  readonly ca?: string;
+  readonly group?: string[];
+  readonly timeout: number;
+  readonly onMatch?: string;
+  readonly onEvent?: string;
+  readonly onStop?: string;
+  readonly makeSafe?: boolean;
+  readonly aim?: boolean;
+  readonly webhook?: string;
+  readonly mqtt?: string;
+  readonly name: string;
+}
 
 /** Past this, a person has turned away from the door. */
 const DEFAULT_TIMEOUT_SECONDS = 3;

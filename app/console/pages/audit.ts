@@ -1,13 +1,21 @@
 import type { Actor, ActorList, AuditEntry, AuditPage, Pruning } from '../../server/schemas/results.js';
 import { get, type Query, send, sendJson } from '../api.js';
 import { AuditFilters } from '../audit-filters.js';
-import { ACTIONS, actorWords, codeWords, detailWords, OUTCOME_TONES } from '../audit-words.js';
+import { button, type Child, div, field, html, muted, nameOf, table } from '../dom.js';
+import {
+  ACTIONS,
+  actorWords,
+  codeWords,
+  count,
+  detailWords,
+  handWords,
+  OUTCOME_TONES,
+  TIME_ZONE,
+  timeOf,
+} from '../words.js';
 import { askWithForm } from '../dialog.js';
-import { button, type Child, field, html, muted, nameOf, once, table } from '../dom.js';
 import type { Page } from '../page.js';
-import { Pager } from '../pager.js';
-import { badge, emptyState, MessageLine, notice, Outlet } from '../states.js';
-import { count, handWords, TIME_ZONE, timeOf } from '../words.js';
+import { badge, emptyState, MessageLine, notice, Outlet, Pager } from '../states.js';
 
 const PAGE_SIZE = 15;
 const HEADINGS = ['Time', 'Event', 'Outcome', 'Subject', 'Score', 'Quality', 'Asked by'];
@@ -18,9 +26,8 @@ function row(entry: AuditEntry, actors: readonly Actor[]): Child[] {
   return [
     timeOf(entry.at),
     ACTIONS[action] ?? codeWords(action),
-    html(
-      'div',
-      { class: 'row' },
+    div(
+      'row',
       badge(OUTCOME_TONES[outcome], codeWords(outcome)),
       entry.detail && muted(nameOf(detailWords(action, entry.detail, actors))),
       entry.count > 1 && muted(`(${entry.count} times)`),
@@ -44,11 +51,10 @@ const notExported = (error: Error): Child => notice('bad', ['Nothing was exporte
 async function prune(): Promise<Child> {
   const day = html('input', { type: 'date', required: true, max: '9999-12-31' });
   const warning = html('p', {}, 'This cannot be undone. The audit trail records that it was done, and by whom.');
-  let done: Pruning | undefined;
-  await askWithForm(['Delete old events'], [field('Delete everything before', day), warning], 'Delete', async () => {
-    done = await sendJson('POST', 'audit/prune', { timeZone: TIME_ZONE }, { before: day.value });
+  return askWithForm(['Delete old events'], [field('Delete everything before', day), warning], 'Delete', async () => {
+    const { removed } = await sendJson<Pruning>('POST', 'audit/prune', { timeZone: TIME_ZONE }, { before: day.value });
+    return notice('good', [`Deleted ${count(removed, 'event')}`], ['Backups made earlier still hold them.']);
   });
-  return done && notice('good', [`Deleted ${count(done.removed, 'event')}`], ['Backups made earlier still hold them.']);
 }
 
 const readActors = async (): Promise<Actor[]> => (await get<ActorList>('audit/actors')).actors;
@@ -76,13 +82,12 @@ async function trailParts(isAdmin: boolean): Promise<Child[]> {
   const details = html('input', { class: 'filter', placeholder: 'Details to add', 'aria-label': 'Details to export' });
   details.title = 'Details to export as columns, such as: department, number';
   const exportCsv = async (): Promise<Child> => download({ ...filters.query, details: details.value.trim() });
-  const tools = html(
-    'div',
-    { class: 'row' },
+  const tools = div(
+    'row',
     button({ onclick: () => pager.restart() }, 'Refresh'),
-    button({ onclick: once(() => message.after(() => exportCsv().catch(notExported))) }, 'Export as CSV'),
+    message.button('Export as CSV', () => exportCsv().catch(notExported)),
     isAdmin && details,
-    isAdmin && button({ class: 'quiet erase', onclick: once(() => message.after(prune)) }, 'Delete old events…'),
+    isAdmin && message.button('Delete old events…', prune, { class: 'quiet erase' }),
   );
   return [filters.element, tools, message.element, pager.element];
 }

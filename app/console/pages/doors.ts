@@ -1,15 +1,13 @@
-import type { DoorList } from '../../server/schemas/doors.js';
+import type { Door } from '../../../gallery/door-report.js';
+import type { DoorList } from '../../server/schemas/results.js';
 import { oneLine } from '../../shared/display.js';
 import { aimDoor } from '../aim-view.js';
 import { get } from '../api.js';
-import { codeWords, reasonWords } from '../audit-words.js';
-import { button, type Child, fill, html, muted, nameOf, once, table } from '../dom.js';
+import { button, type Child, div, fill, html, muted, nameOf, once, table } from '../dom.js';
+import { codeWords, reasonWords, timeOf } from '../words.js';
 import { doorTitle } from '../door-camera.js';
 import type { Page } from '../page.js';
 import { badge, emptyState, errorNotice, Outlet, type Tone } from '../states.js';
-import { timeOf } from '../words.js';
-
-type Door = DoorList['doors'][number];
 
 /** As often as doors report. */
 const REFRESH_MS = 5000;
@@ -32,7 +30,7 @@ function stateOf(door: Door): Child[] {
   const heard = lastHeard ? muted('Last heard ', timeOf(lastHeard)) : muted('Never heard');
   const headings = ['Period', 'Visits', 'Matched', 'Usual score', 'Usual quality', 'Most frequent advice'];
   return [
-    html('div', { class: 'row' }, html('h2', {}, nameOf(doorTitle(door))), badge(tone, words), heard),
+    div('row', html('h2', {}, nameOf(doorTitle(door))), badge(tone, words), heard),
     ...faults.map(({ fault, detail }) =>
       html('p', {}, html('strong', {}, `${codeWords(fault)}. `), oneLine(detail ?? '')),
     ),
@@ -43,7 +41,7 @@ function stateOf(door: Door): Child[] {
 /** The state is drawn anew at each refresh, and the controls stay, so that they keep the focus and the picture. */
 class DoorCard {
   readonly element: HTMLElement;
-  private readonly state = html('div', { class: 'stack tight' });
+  private readonly state = div('stack tight');
   private readonly view = new Outlet();
   private readonly toggle = button({ onclick: once(() => this.switchAiming()) }, 'Aim');
   private aiming?: AbortController;
@@ -52,7 +50,7 @@ class DoorCard {
     private readonly door: Door,
     private readonly left: AbortSignal,
   ) {
-    const tools = html('div', { class: 'row' }, this.toggle, muted('The door opens for nobody while it is aimed.'));
+    const tools = div('row', this.toggle, muted('The door opens for nobody while it is aimed.'));
     const attributes = { class: 'card stack', 'aria-label': oneLine(doorTitle(door)) };
     this.element = html('section', attributes, this.state, tools, this.view.element);
   }
@@ -81,7 +79,7 @@ export const doorsPage: Page = {
   render({ left }) {
     const cards = new Map<string, DoorCard>();
     const notices = new Outlet();
-    const list = html('div', { class: 'stack' });
+    const list = div('stack');
     async function refresh(): Promise<void> {
       const { doors } = await get<DoorList>('doors');
       for (const door of doors) {
@@ -105,6 +103,6 @@ export const doorsPage: Page = {
     }
     notices.busy('Loading…');
     void keepFresh();
-    return html('div', { class: 'stack' }, notices.element, list);
+    return div('stack', notices.element, list);
   },
 };

@@ -1,12 +1,11 @@
 import type { Enrolment, HandView, SubjectSummary } from '../../server/schemas/results.js';
 import { ApiError, findSubject, post, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
-import { button, type Child, choices, field, form, html, nameOf, once } from '../dom.js';
-import { confirmNewHand, confirmOverride, objectionList, savedNotice, veins } from '../enrol-view.js';
-import { NameInput } from '../name-input.js';
+import { button, type Child, choices, div, field, form, html, nameOf, once } from '../dom.js';
+import { confirmNewHand, confirmOverride, objectionList, savedNotice, veins, WaitingList } from '../enrol-view.js';
+import { NameInput } from '../inputs.js';
 import { type Page, type PageContext, workbench } from '../page.js';
 import { emptyState, errorNotice, notice, Outlet } from '../states.js';
-import { WaitingList } from '../waiting-list.js';
 
 const SIDES = { '': 'Not stated', left: 'Left', right: 'Right' };
 
@@ -90,7 +89,7 @@ class EnrolmentDesk {
     this.name.element.addEventListener('input', () => this.waitingList.show(this.name.value));
     const details = form(
       () => this.save(),
-      html('div', { class: 'field-and-button' }, field('Subject', this.name.element), field('Hand', this.side)),
+      div('field-and-button', field('Subject', this.name.element), field('Hand', this.side)),
       this.saveButton,
     );
     this.element = workbench([this.picker.element, details, this.waitingList.element], this.outlet);
@@ -151,7 +150,7 @@ class EnrolmentDesk {
     this.wasRefused = true;
     this.picker.useCamera({ anew: true });
     const stop = button({ onclick: () => this.finish(waiting()) }, 'Stop here');
-    this.outlet.reveal(refusal, html('div', { class: 'row' }, 'Have them present the same hand again.', stop));
+    this.outlet.reveal(refusal, div('row', 'Have them present the same hand again.', stop));
     return true;
   }
 

@@ -1,12 +1,11 @@
 import type { Identification, Status } from '../../server/schemas/results.js';
 import { scoreText } from '../../shared/display.js';
-import { codeWords } from '../audit-words.js';
+import { codeWords, handWords, oneIn, sideWords } from '../words.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { askDecision, barred, grounds } from '../decision-view.js';
 import { type Child, nameOf, table } from '../dom.js';
 import { type Page, workbench } from '../page.js';
 import { badge, emptyState, notice, Outlet } from '../states.js';
-import { handWords, oneIn, sideWords } from '../words.js';
 
 const CANDIDATES = 3;
 

@@ -2,8 +2,8 @@ import type { IssuedKey, KeyList } from '../../server/schemas/results.js';
 import { oneLine } from '../../shared/display.js';
 import { CHANGE_TIMEOUT_MS, get, send, sendJson } from '../api.js';
 import { ask, askWithForm } from '../dialog.js';
-import { button, type Child, choices, field, html, muted, nameOf, once, table, unseen } from '../dom.js';
-import { GroupInput, knownGroups } from '../group-input.js';
+import { button, type Child, choices, div, field, html, muted, nameOf, table, unseen } from '../dom.js';
+import { type Editor, groupEditor, knownGroups } from '../inputs.js';
 import type { Page } from '../page.js';
 import { badge, CHANGED_MEANWHILE, MessageLine, notice, Outlet } from '../states.js';
 import { capitalised, dateWords, timeOf } from '../words.js';
@@ -16,10 +16,10 @@ const ROLES = {
   monitor: 'Monitor: reads the metrics',
 };
 
-const titleOf = ({ id, label }: Pick<Key, 'id' | 'label'>): string => label ?? id;
+const titleOf = ({ id, label }: Pick<Key, 'id' | 'label'>): HTMLElement => nameOf(label ?? id);
 
-function groupFields(groups: GroupInput): HTMLElement {
-  return html('div', { class: 'stack tight' }, groups.element, muted('With no group, everyone matches at this door.'));
+function groupFields(groups: Editor<string[]>): HTMLElement {
+  return div('stack tight', groups.element, muted('With no group, everyone matches at this door.'));
 }
 
 function emptyGroupWords({ emptyGroups }: Pick<Key, 'emptyGroups'>): Child[] {
@@ -38,31 +38,22 @@ function copyable(key: string): HTMLElement {
       outcome.textContent = 'The browser would not copy it. It is selected, so press Ctrl+C.';
     }
   };
-  return html('div', {}, secret, html('div', { class: 'row' }, button({ onclick: copy }, 'Copy'), outcome));
+  return html('div', {}, secret, div('row', button({ onclick: copy }, 'Copy'), outcome));
 }
 
 async function create(): Promise<Child> {
   const label = html('input', { required: true, autocomplete: 'off', placeholder: 'Front door' });
-  const groups = new GroupInput(await knownGroups());
+  const groups = groupEditor(await knownGroups());
   const limit = groupFields(groups);
-  const role = html(
-    'select',
-    { onchange: () => (limit.hidden = role.value !== 'terminal') },
-    ...choices(Object.entries(ROLES)),
-  ) as HTMLSelectElement;
-  let issued: IssuedKey | undefined;
-  await askWithForm(['A new key'], [field('Label', label), field('Role', role), limit], 'Make the key', async () => {
-    issued = await sendJson(
-      'POST',
-      'keys',
-      {},
-      { role: role.value, label: label.value, groups: limit.hidden ? [] : groups.value },
-    );
+  const role = html('select', {}, ...choices(Object.entries(ROLES)));
+  role.addEventListener('change', () => (limit.hidden = role.value !== 'terminal'));
+  return askWithForm(['A new key'], [field('Label', label), field('Role', role), limit], 'Make the key', async () => {
+    const wanted = { role: role.value, label: label.value, groups: limit.hidden ? [] : (groups.change() ?? []) };
+    const issued = await sendJson<IssuedKey>('POST', 'keys', {}, wanted);
+    const words = ['Copy it now. It is shown only this once.', ...emptyGroupWords(issued)];
+    const tone = issued.emptyGroups.length > 0 ? 'warn' : 'good';
+    return notice(tone, ['Made the key ', titleOf(issued)], words, copyable(issued.key));
   });
-  if (!issued) return null;
-  const words = ['Copy it now. It is shown only this once.', ...emptyGroupWords(issued)];
-  const tone = issued.emptyGroups.length > 0 ? 'warn' : 'good';
-  return notice(tone, ['Made the key ', nameOf(titleOf(issued))], words, copyable(issued.key));
 }
 
 async function currentKey(id: string): Promise<Key> {
@@ -71,73 +62,51 @@ async function currentKey(id: string): Promise<Key> {
 
 function confirmOpening(key: Key): Promise<boolean> {
   const warning = 'With no group, everyone who is enrolled matches at this door. To let nobody in, revoke its key.';
-  return ask(['Open ', nameOf(titleOf(key)), ' to everyone?'], html('p', {}, warning), 'Open to everyone');
+  return ask(['Open ', titleOf(key), ' to everyone?'], warning, 'Open to everyone');
 }
 
 async function edit({ id }: Key): Promise<Child> {
   const [key, known] = await Promise.all([currentKey(id), knownGroups()]);
   const label = html('input', { value: key.label ?? '', required: key.label !== null, autocomplete: 'off' });
-  const groups = new GroupInput(known, key.groups);
-  let saved: Key | undefined;
-  await askWithForm(
-    ['The key ', nameOf(titleOf(key))],
-    [field('Label', label), groupFields(groups)],
-    'Save',
-    async () => {
-      const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change };
-      if (changes.groups?.length === 0 && !(await confirmOpening(key))) return false;
-      // The whole list is sent, which would put back a group that another desk has removed.
-      if (changes.groups && String((await currentKey(id)).groups) !== String(key.groups))
-        throw new Error(CHANGED_MEANWHILE);
-      if (changes.label !== undefined || changes.groups)
-        saved = await sendJson('PATCH', `keys/${id}`, {}, changes, { timeoutMs: CHANGE_TIMEOUT_MS });
-    },
-  );
-  if (!saved) return null;
-  const isOpened = key.groups.length > 0 && saved.groups.length === 0;
-  const words = [
-    isOpened ? 'Everyone who is enrolled matches at its door now.' : 'It holds at its door now.',
-    ...emptyGroupWords(saved),
-  ];
-  return notice(
-    isOpened || saved.emptyGroups.length > 0 ? 'warn' : 'good',
-    ['Saved the key ', nameOf(titleOf(saved))],
-    words,
-  );
+  const groups = groupEditor(known, key.groups);
+  return askWithForm(['The key ', titleOf(key)], [field('Label', label), groupFields(groups)], 'Save', async () => {
+    const changes = { label: label.value === label.defaultValue ? undefined : label.value, groups: groups.change() };
+    if (changes.groups?.length === 0 && !(await confirmOpening(key))) return false;
+    // The whole list is sent, which would put back a group that another desk has removed.
+    if (changes.groups && String((await currentKey(id)).groups) !== String(key.groups))
+      throw new Error(CHANGED_MEANWHILE);
+    if (changes.label === undefined && !changes.groups) return null;
+    const saved = await sendJson<Key>('PATCH', `keys/${id}`, {}, changes, { timeoutMs: CHANGE_TIMEOUT_MS });
+    const isOpened = key.groups.length > 0 && saved.groups.length === 0;
+    const effect = isOpened ? 'Everyone who is enrolled matches at its door now.' : 'It holds at its door now.';
+    const tone = isOpened || saved.emptyGroups.length > 0 ? 'warn' : 'good';
+    return notice(tone, ['Saved the key ', titleOf(saved)], [effect, ...emptyGroupWords(saved)]);
+  });
 }
 
 async function revoke(key: Key, isOwn: boolean): Promise<Child> {
-  const name = (): Child => nameOf(titleOf(key));
   const loss = isOwn
     ? 'You are signed in with this key, and will be signed out. A new admin key can be made only on the server.'
     : 'Whatever uses it stops working at once.';
-  const warning = html('p', {}, `${loss} This cannot be undone.`);
-  if (!(await ask(['Revoke the key ', name(), '?'], warning, 'Revoke'))) return null;
+  if (!(await ask(['Revoke the key ', titleOf(key), '?'], `${loss} This cannot be undone.`, 'Revoke'))) return null;
   await send('DELETE', `keys/${key.id}`);
-  return notice('good', ['Revoked the key ', name()], ['Every server refuses it from now on.']);
+  return notice('good', ['Revoked the key ', titleOf(key)], ['Every server refuses it from now on.']);
 }
 
 async function unlock(key: Key): Promise<Child> {
   await send('DELETE', `keys/${key.id}/lock`);
-  return notice('good', ['Unlocked the key ', nameOf(titleOf(key))], ['Its failed attempts are forgotten.']);
+  return notice('good', ['Unlocked the key ', titleOf(key)], ['Its failed attempts are forgotten.']);
 }
 
 function state({ revokedAt, lockedUntil, createdAt }: Key): HTMLElement {
-  if (revokedAt) return html('div', { class: 'row' }, badge(undefined, 'Revoked'), muted(dateWords(revokedAt)));
-  if (lockedUntil) return html('div', { class: 'row' }, badge('bad', 'Locked'), muted('until ', timeOf(lockedUntil)));
-  return html('div', { class: 'row' }, badge('good', 'Active'), muted(`since ${dateWords(createdAt)}`));
+  if (revokedAt) return div('row', badge(undefined, 'Revoked'), muted(dateWords(revokedAt)));
+  if (lockedUntil) return div('row', badge('bad', 'Locked'), muted('until ', timeOf(lockedUntil)));
+  return div('row', badge('good', 'Active'), muted(`since ${dateWords(createdAt)}`));
 }
 
 function row(key: Key, message: MessageLine, ownId: string): Child[] {
   const action = (text: string, run: (key: Key) => Promise<Child>, style: string): HTMLElement =>
-    button(
-      {
-        class: style,
-        'aria-label': `${text} ${oneLine(titleOf(key))}`,
-        onclick: once(() => message.after(() => run(key))),
-      },
-      text,
-    );
+    message.button(text, () => run(key), { class: style, 'aria-label': `${text} ${oneLine(key.label ?? key.id)}` });
   const groups = key.groups.map((group) =>
     key.emptyGroups.includes(group)
       ? badge('warn', html('span', {}, nameOf(group), ': no members'))
@@ -151,12 +120,10 @@ function row(key: Key, message: MessageLine, ownId: string): Child[] {
       muted(key.id, key.id === ownId && ', in use here'),
     ),
     capitalised(key.role),
-    ['admin', 'terminal'].includes(key.role) &&
-      html('div', { class: 'row' }, ...(groups.length > 0 ? groups : ['Everyone'])),
+    ['admin', 'terminal'].includes(key.role) && div('row', ...(groups.length > 0 ? groups : ['Everyone'])),
     state(key),
-    html(
-      'div',
-      { class: 'row end' },
+    div(
+      'row end',
       key.lockedUntil && action('Unlock', unlock, 'quiet'),
       !key.revokedAt && key.role === 'terminal' && action('Edit', edit, 'quiet'),
       !key.revokedAt && action('Revoke', () => revoke(key, key.id === ownId), 'quiet erase'),
@@ -172,23 +139,12 @@ export const keysPage: Page = {
     const list = new Outlet();
     const refresh = (): Promise<void> =>
       list.load('Loading…', async () => {
-        const { keys } = await get<KeyList>('keys');
-        const headings = ['Key', 'Role', 'Matches', 'State', unseen('Actions')];
-        return [
-          table(
-            'Keys',
-            headings,
-            keys.map((key) => row(key, message, status.key.id)),
-          ),
-        ];
+        const rows = (await get<KeyList>('keys')).keys.map((key) => row(key, message, status.key.id));
+        return [table('Keys', ['Key', 'Role', 'Matches', 'State', unseen('Actions')], rows)];
       });
     const message = new MessageLine(refresh);
     void refresh();
-    const tools = html(
-      'div',
-      { class: 'row' },
-      button({ class: 'primary', onclick: once(() => message.after(create)) }, 'New key'),
-    );
+    const tools = div('row', message.button('New key', create, { class: 'primary' }));
     return html('section', { class: 'card stack records' }, tools, message.element, list.element);
   },
 };

@@ -2,12 +2,11 @@ import type { Status, SubjectDetails, SubjectPage, SubjectSummary } from '../../
 import { oneLine } from '../../shared/display.js';
 import { findSubject, get, send, SUBJECT } from '../api.js';
 import { ask } from '../dialog.js';
-import { button, type Child, choices, fill, html, muted, nameOf, once, table, unseen } from '../dom.js';
-import { knownGroups } from '../group-input.js';
+import { button, type Child, choices, div, fill, html, muted, nameOf, once, table, unseen } from '../dom.js';
+import { knownGroups } from '../inputs.js';
 import type { Page } from '../page.js';
-import { Pager } from '../pager.js';
+import { badge, CHANGED_MEANWHILE, emptyState, MessageLine, notice, Outlet, Pager } from '../states.js';
 import { addPerson, editRecord, rename } from '../record-dialogs.js';
-import { badge, CHANGED_MEANWHILE, emptyState, MessageLine, notice, Outlet } from '../states.js';
 import { count, dateWords, qualityWords, sideWords, timeOf } from '../words.js';
 import { enrolNext } from './enrol.js';
 
@@ -18,9 +17,8 @@ const TYPING_PAUSE_MS = 250;
 const VIEWS = { '': 'Everyone', unenrolled: 'Still to be enrolled', struggling: 'Struggling' };
 
 function access({ status, starts, until, groups, cards, lockedUntil }: SubjectSummary): HTMLElement {
-  return html(
-    'div',
-    { class: 'row' },
+  return div(
+    'row',
     status === 'suspended' && badge('bad', 'Suspended'),
     status === 'expired' && badge('bad', 'Expired'),
     status === 'not-started' && badge('warn', 'Not started'),
@@ -84,12 +82,9 @@ class SubjectList {
     });
     this.group.addEventListener('change', () => this.pager.restart());
     this.view.addEventListener('change', () => this.pager.restart());
-    const add = button(
-      { onclick: once(() => this.message.after(async () => addPerson(await knownGroups()))) },
-      'Add a person',
-    );
-    const tools = html('div', { class: 'row tools' }, this.search, this.view, this.group, add);
-    const counts = html('div', { class: 'row' }, this.totals, this.waiting);
+    const add = this.message.button('Add a person', async () => addPerson(await knownGroups()));
+    const tools = div('row tools', this.search, this.view, this.group, add);
+    const counts = div('row', this.totals, this.waiting);
     this.element = html(
       'section',
       { class: 'card stack records' },
@@ -135,24 +130,19 @@ class SubjectList {
   }
 
   private actions(shown: SubjectSummary, groups: string[]): HTMLElement {
-    const { subject } = shown;
-    const action = (text: string, label: string, run: () => unknown, style = 'quiet'): HTMLElement =>
-      button({ class: style, 'aria-label': `${label} ${oneLine(subject)}`, onclick: once(run) }, text);
-    const change = (dialog: (record: SubjectDetails) => Promise<Child>) => () =>
-      this.message.after(async () => dialog(await currentRecord(shown)));
-    return html(
-      'div',
-      { class: 'row end' },
-      action(
-        'Edit',
-        'Edit',
-        change((record) => editRecord(record, groups)),
-      ),
-      action('Rename', 'Rename', change(rename)),
+    const { message } = this;
+    const about = (label: string, style = 'quiet'): Record<string, string> => ({
+      class: style,
+      'aria-label': `${label} ${oneLine(shown.subject)}`,
+    });
+    return div(
+      'row end',
+      message.button('Edit', async () => editRecord(await currentRecord(shown), groups), about('Edit')),
+      message.button('Rename', async () => rename(await currentRecord(shown)), about('Rename')),
       shown.hands.length === 0 || shown.struggle
-        ? action('Enrol', 'Enrol', () => enrolNext(shown))
-        : action('Samples', 'Samples of', () => this.message.after(() => this.showSamples(shown))),
-      action('Erase', 'Erase', () => this.message.after(() => this.erase(shown)), 'quiet erase'),
+        ? button({ ...about('Enrol'), onclick: once(() => enrolNext(shown)) }, 'Enrol')
+        : message.button('Samples', () => this.showSamples(shown), about('Samples of')),
+      message.button('Erase', () => this.erase(shown), about('Erase', 'quiet erase')),
     );
   }
 
@@ -183,8 +173,7 @@ class SubjectList {
     const loss = whole
       ? 'Their name, their cards and all their samples are erased.'
       : 'With their last sample, their name goes too.';
-    if (!(await ask(['Erase ', ...what(whole), '?'], html('p', {}, `${loss} This cannot be undone.`), 'Erase')))
-      return null;
+    if (!(await ask(['Erase ', ...what(whole), '?'], `${loss} This cannot be undone.`, 'Erase'))) return null;
     await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject }, { version });
     // Another desk may have added or erased samples since they were listed.
     const gone = !sample || (await findSubject(subject)) === null;

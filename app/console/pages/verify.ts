@@ -2,8 +2,8 @@ import type { Status, Verification } from '../../server/schemas/results.js';
 import { ApiError, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { askDecision, barred, grounds } from '../decision-view.js';
-import { type Child, field, form, html, nameOf } from '../dom.js';
-import { NameInput } from '../name-input.js';
+import { type Child, div, field, form, html, nameOf } from '../dom.js';
+import { NameInput } from '../inputs.js';
 import { type Page, type PageContext, workbench } from '../page.js';
 import { emptyState, LIFT_A_LOCK, notice, Outlet } from '../states.js';
 import { handWords, oneIn, timeOf } from '../words.js';
@@ -62,7 +62,7 @@ class VerificationDesk {
       if (shown && !shown.fromCamera && this.used.has(shown)) this.picker.clear();
     });
     const submit = html('button', { class: 'primary' }, 'Verify');
-    const fields = html('div', { class: 'field-and-button' }, field('Subject', this.name.element), submit);
+    const fields = div('field-and-button', field('Subject', this.name.element), submit);
     this.element = workbench([form(() => this.onVerify(), fields), this.picker.element], this.outlet);
   }
 

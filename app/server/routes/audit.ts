@@ -4,7 +4,7 @@ import { auditCsv } from '../../../gallery/audit-csv.js';
 import * as dates from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { Problem } from '../problems.js';
-import { type Caller, defineRoute, type Route } from '../route.js';
+import { type Caller, route, type Route } from '../route.js';
 import { cursor, flag, moment, pageSize, positiveInteger, timeOf, timeZone } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
@@ -54,10 +54,8 @@ async function csvOf(gallery: Gallery, query: AuditQuery, timeZone?: string): Pr
 
 export function auditRoutes({ gallery }: Service): Route[] {
   return [
-    defineRoute({
+    route.get('/v1/audit', {
       operation: 'readAudit',
-      method: 'get',
-      path: '/v1/audit',
       summary: 'A page of the audit trail: newest first, or with `after` oldest first',
       roles: ['admin', 'reader'],
       input: filters.extend({ before: cursor, limit: pageSize }),
@@ -65,10 +63,8 @@ export function auditRoutes({ gallery }: Service): Route[] {
       problems: ['not-found'],
       handle: ({ caller, input }) => gallery.audit(queryOf(caller, input)),
     }),
-    defineRoute({
+    route.get('/v1/audit.csv', {
       operation: 'exportAudit',
-      method: 'get',
-      path: '/v1/audit.csv',
       summary: 'All events that pass the filters, oldest first, as CSV',
       roles: ['admin', 'reader'],
       input: filters,
@@ -77,22 +73,16 @@ export function auditRoutes({ gallery }: Service): Route[] {
       problems: ['not-found'],
       handle: ({ caller, input }) => csvOf(gallery, queryOf(caller, input), input.timeZone),
     }),
-    defineRoute({
+    route.get('/v1/audit/actors', {
       operation: 'listActors',
-      method: 'get',
-      path: '/v1/audit/actors',
       summary: 'The keys and doors that the audit trail can be filtered by',
       roles: ['admin', 'reader'],
-      input: z.strictObject({}),
       result: results.actorList,
       handle: async () => ({ actors: await gallery.actors() }),
     }),
-    defineRoute({
+    route.post('/v1/audit/prune', {
       operation: 'pruneAudit',
-      method: 'post',
-      path: '/v1/audit/prune',
       summary: 'Delete old events, and record that',
-      roles: ['admin'],
       input: z.strictObject({ timeZone }),
       body: z.strictObject({ before: moment('Events before this time go.') }),
       result: results.pruning,

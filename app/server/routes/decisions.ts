@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { UnknownSubjectError } from '../../../db/errors.js';
 import { MAX_TOP } from '../../../verify/limits.js';
 import { decide } from '../decide.js';
-import { defineRoute, type Route } from '../route.js';
+import { route, type Route } from '../route.js';
 import { flag, hand, positiveInteger, rate, roi, subjectFields, subjectOf } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
@@ -13,10 +13,8 @@ const visit = z.uuid().optional().describe('The same for both tries of one visit
 
 export function verifyRoute(service: Service): Route {
   const { gallery, settings } = service;
-  return defineRoute({
+  return route.post('/v1/subjects/{id}/verify', {
     operation: 'verify',
-    method: 'post',
-    path: '/v1/subjects/{id}/verify',
     summary: 'Is this a hand of the subject who has that card, or else that name? (1:1)',
     roles: ['admin', 'terminal'],
     images: ['image'],
@@ -59,10 +57,8 @@ export function verifyRoute(service: Service): Route {
 
 export function identifyRoute(service: Service): Route {
   const { gallery, settings } = service;
-  return defineRoute({
+  return route.post('/v1/identify', {
     operation: 'identify',
-    method: 'post',
-    path: '/v1/identify',
     summary: 'Whose hand is this? (1:N)',
     roles: ['admin', 'terminal'],
     images: ['image'],

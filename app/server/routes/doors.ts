@@ -1,8 +1,8 @@
 // Doors: what a terminal reports, what an admin sees of it, and the loan of its camera.
 import { z } from 'zod';
 import { doorReport } from '../../../gallery/door-report.js';
-import { defineRoute, type Route } from '../route.js';
-import * as results from '../schemas/doors.js';
+import { route, type Route } from '../route.js';
+import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 import { checkHealth } from './operations.js';
 
@@ -10,23 +10,16 @@ const loanInput = z.strictObject({ loan: z.string() });
 
 export function doorRoutes({ gallery, loans, metrics }: Service): Route[] {
   return [
-    defineRoute({
+    route.get('/v1/doors', {
       operation: 'listDoors',
-      method: 'get',
-      path: '/v1/doors',
       summary: 'The state of each door, and how its visits went',
-      roles: ['admin'],
-      input: z.strictObject({}),
       result: results.doorList,
       handle: async () => ({ doors: await gallery.doors.list() }),
     }),
-    defineRoute({
+    route.post('/v1/health', {
       operation: 'reportDoor',
-      method: 'post',
-      path: '/v1/health',
       summary: "A terminal's health check, which carries its own state",
       roles: ['terminal'],
-      input: z.strictObject({}),
       body: doorReport,
       result: results.orders,
       async handle({ caller, body }) {
@@ -36,63 +29,44 @@ export function doorRoutes({ gallery, loans, metrics }: Service): Route[] {
         return { loan: loans.hear(caller.id), wrongClock: (await gallery.clockFault())?.message };
       },
     }),
-    defineRoute({
+    route.post('/v1/aim', {
       operation: 'checkGeometry',
-      method: 'post',
-      path: '/v1/aim',
       summary: 'Is this picture of an enrolled hand mirrored or stretched?',
-      roles: ['admin'],
       images: ['image'],
-      input: z.strictObject({}),
       result: results.geometry,
       handle: ({ caller, images, queued }) => queued(() => gallery.checkGeometry(images[0], { actor: caller.id })),
     }),
-    defineRoute({
+    route.post('/v1/doors/{door}/loan', {
       operation: 'borrowCamera',
-      method: 'post',
-      path: '/v1/doors/{door}/loan',
       summary: "Borrow a door's camera. The door opens for nobody meanwhile",
-      roles: ['admin'],
       input: z.strictObject({ door: z.string().describe("The door's id.") }),
       status: 201,
       result: results.loan,
       problems: ['not-found', 'conflict'],
       handle: ({ caller, input }) => loans.start(input.door, caller.id),
     }),
-    defineRoute({
+    route.post('/v1/loans/{loan}/frame', {
       operation: 'sendFrame',
-      method: 'post',
-      path: '/v1/loans/{loan}/frame',
       summary: 'Send a frame of a camera that is on loan, as a JPEG',
       roles: ['terminal'],
       images: ['image'],
       input: loanInput.extend({ sender: z.uuid().describe('The same for all frames of one camera.') }),
-      status: 204,
-      result: z.void(),
       problems: ['not-found'],
       handle: async ({ caller, input, images }) => loans.pass(input.loan, caller.id, input.sender, images[0]),
     }),
-    defineRoute({
+    route.get('/v1/loans/{loan}/frame', {
       operation: 'getFrame',
-      method: 'get',
-      path: '/v1/loans/{loan}/frame',
       summary: "Wait for the borrowed camera's next frame",
-      roles: ['admin'],
       input: loanInput,
       mediaType: 'image/jpeg',
       result: z.instanceof(Uint8Array as new () => Uint8Array),
       problems: ['not-found', 'conflict'],
       handle: ({ caller, input, signal }) => loans.frame(input.loan, caller.id, signal),
     }),
-    defineRoute({
+    route.delete('/v1/loans/{loan}', {
       operation: 'returnCamera',
-      method: 'delete',
-      path: '/v1/loans/{loan}',
       summary: 'Give the camera back',
-      roles: ['admin'],
       input: loanInput,
-      status: 204,
-      result: z.void(),
       problems: ['not-found'],
       handle: ({ caller, input }) => loans.giveBack(input.loan, caller.id),
     }),

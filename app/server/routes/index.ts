@@ -1,24 +1,20 @@
 import { z } from 'zod';
 import { openApiDocument } from '../openapi.js';
 import { Problem } from '../problems.js';
-import { defineRoute, type Route } from '../route.js';
+import { route, type Route } from '../route.js';
 import type { DemoHand, Service } from '../service.js';
 import { auditRoutes } from './audit.js';
 import { identifyRoute, verifyRoute } from './decisions.js';
 import { doorRoutes } from './doors.js';
-import { guideRoute } from './guide.js';
-import { compareRoute, inspectRoute } from './images.js';
+import { compareRoute, guideRoute, inspectRoute } from './images.js';
 import { keyRoutes } from './keys.js';
 import { operationRoutes } from './operations.js';
 import { subjectRoutes } from './subjects.js';
 
 function demoRoute(hands: readonly DemoHand[]): Route {
-  return defineRoute({
+  return route.get('/v1/demo/captures/{id}', {
     operation: 'getDemoCapture',
-    method: 'get',
-    path: '/v1/demo/captures/{id}',
     summary: 'A new capture of a synthetic hand',
-    roles: ['admin'],
     input: z.strictObject({ id: z.string() }),
     mediaType: 'image/png',
     result: z.instanceof(Uint8Array as new () => Uint8Array),
@@ -44,10 +40,8 @@ export function allRoutes(service: Service): Route[] {
     ...auditRoutes(service),
     ...operationRoutes(service),
     ...(service.demo ? [demoRoute(service.demo)] : []),
-    defineRoute({
+    route.get('/openapi.json', {
       operation: 'getOpenApi',
-      method: 'get',
-      path: '/openapi.json',
       summary: 'This document',
       roles: 'anyone',
       input: z.object({}),

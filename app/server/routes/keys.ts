@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { createKey, revokeKey, updateKey, withEmptyGroups } from '../api-keys.js';
 import { liftLock } from '../attempt-limits.js';
 import { Problem } from '../problems.js';
-import { defineRoute, type Route } from '../route.js';
+import { route, type Route } from '../route.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
@@ -18,13 +18,9 @@ export function keyRoutes({ gallery, limits }: Service): Route[] {
   }
 
   return [
-    defineRoute({
+    route.get('/v1/keys', {
       operation: 'listKeys',
-      method: 'get',
-      path: '/v1/keys',
       summary: 'The API keys, without their secrets',
-      roles: ['admin'],
-      input: z.strictObject({}),
       result: results.keyList,
       async handle() {
         const keys = (await withEmptyGroups(gallery, await gallery.apiKeys.list())).map(async (key) => ({
@@ -34,13 +30,9 @@ export function keyRoutes({ gallery, limits }: Service): Route[] {
         return { keys: await Promise.all(keys) };
       },
     }),
-    defineRoute({
+    route.post('/v1/keys', {
       operation: 'createKey',
-      method: 'post',
-      path: '/v1/keys',
       summary: 'Make a key for a terminal, a monitor or a reader, and show it once',
-      roles: ['admin'],
-      input: z.strictObject({}),
       body: z.strictObject({
         // A stolen admin key must not be able to make another that outlasts its revocation.
         role: z.enum(
@@ -56,12 +48,9 @@ export function keyRoutes({ gallery, limits }: Service): Route[] {
         return (await withEmptyGroups(gallery, [await createKey(gallery, role, { ...more, actor: caller.id })]))[0];
       },
     }),
-    defineRoute({
+    route.patch('/v1/keys/{keyId}', {
       operation: 'updateKey',
-      method: 'patch',
-      path: '/v1/keys/{keyId}',
       summary: "Change a key's groups or its label",
-      roles: ['admin'],
       input: keyInput,
       body: z.strictObject({ label: label.nullable(), groups }).partial(),
       result: results.apiKey,
@@ -71,33 +60,19 @@ export function keyRoutes({ gallery, limits }: Service): Route[] {
         return (await withEmptyGroups(gallery, [changed]))[0];
       },
     }),
-    defineRoute({
+    route.delete('/v1/keys/{keyId}', {
       operation: 'revokeKey',
-      method: 'delete',
-      path: '/v1/keys/{keyId}',
       summary: 'Refuse a key from now on',
-      roles: ['admin'],
       input: keyInput,
-      status: 204,
-      result: z.void(),
       problems: ['not-found'],
-      async handle({ caller, input }) {
-        await revokeKey(gallery, await known(input.keyId), { actor: caller.id });
-      },
+      handle: async ({ caller, input }) => revokeKey(gallery, await known(input.keyId), { actor: caller.id }),
     }),
-    defineRoute({
+    route.delete('/v1/keys/{keyId}/lock', {
       operation: 'unlockKey',
-      method: 'delete',
-      path: '/v1/keys/{keyId}/lock',
       summary: "Forget a key's failed attempts and unusable captures",
-      roles: ['admin'],
       input: keyInput,
-      status: 204,
-      result: z.void(),
       problems: ['not-found'],
-      async handle({ caller, input }) {
-        await liftLock(gallery, { key: await known(input.keyId) }, caller.id);
-      },
+      handle: async ({ caller, input }) => liftLock(gallery, { key: await known(input.keyId) }, caller.id),
     }),
   ];
 }

@@ -4,7 +4,7 @@ import { StoreUnavailableError } from '../../../db/errors.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { VERSION } from '../../../src/util/package.js';
 import { WELL_ENROLLED_SAMPLES } from '../../../verify/limits.js';
-import { defineRoute, type Route } from '../route.js';
+import { route, type Route } from '../route.js';
 import * as results from '../schemas/results.js';
 import type { Service } from '../service.js';
 
@@ -24,13 +24,9 @@ export function checkHealth(gallery: Gallery): Promise<{ status: 'ok' }> {
 
 export function operationRoutes({ gallery, recogniser, settings, metrics, demo }: Service): Route[] {
   return [
-    defineRoute({
+    route.get('/v1/status', {
       operation: 'getStatus',
-      method: 'get',
-      path: '/v1/status',
       summary: "The gallery's size, the model, the thresholds and the key in use",
-      roles: ['admin'],
-      input: z.strictObject({}),
       result: results.status,
       async handle({ caller }) {
         const { fmr, fpir, minQuality } = settings;
@@ -48,21 +44,13 @@ export function operationRoutes({ gallery, recogniser, settings, metrics, demo }
         };
       },
     }),
-    defineRoute({
+    route.post('/v1/clock/accept', {
       operation: 'acceptClock',
-      method: 'post',
-      path: '/v1/clock/accept',
       summary: "Take this server's clock as right, although it is behind the audit trail",
-      roles: ['admin'],
-      input: z.strictObject({}),
-      status: 204,
-      result: z.void(),
-      handle: async ({ caller }) => void (await gallery.acceptClock({ actor: caller.id })),
+      handle: ({ caller }) => gallery.acceptClock({ actor: caller.id }),
     }),
-    defineRoute({
+    route.get('/metrics', {
       operation: 'getMetrics',
-      method: 'get',
-      path: '/metrics',
       summary: "This process's metrics, for Prometheus",
       roles: ['admin', 'monitor'],
       input: z.object({}),
@@ -70,10 +58,8 @@ export function operationRoutes({ gallery, recogniser, settings, metrics, demo }
       result: z.string(),
       handle: () => metrics.registry.metrics(),
     }),
-    defineRoute({
+    route.get('/healthz', {
       operation: 'getHealth',
-      method: 'get',
-      path: '/healthz',
       summary: 'Whether this server can make decisions now',
       roles: 'anyone',
       input: z.object({}),

@@ -5,7 +5,7 @@ import type { SubjectChanges } from '../../../enroll/record.js';
 import { endDate, startDate } from '../../../gallery/dates.js';
 import { qualityAdvice } from '../../../src/image/quality.js';
 import { liftLock } from '../attempt-limits.js';
-import { defineRoute, type Route } from '../route.js';
+import { route, type Route } from '../route.js';
 import {
   cursor,
   flag,
@@ -59,12 +59,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
     (await limits.withLocks([details]))[0];
 
   return [
-    defineRoute({
+    route.post('/v1/subjects/{id}/samples', {
       operation: 'enroll',
-      method: 'post',
-      path: '/v1/subjects/{id}/samples',
       summary: 'Enrol a capture, and with the first one the subject',
-      roles: ['admin'],
       images: ['image'],
       burst: true,
       input: z.strictObject({
@@ -105,12 +102,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         return { ...enrolment, advice: qualityAdvice(enrolment.quality) };
       },
     }),
-    defineRoute({
+    route.get('/v1/subjects', {
       operation: 'listSubjects',
-      method: 'get',
-      path: '/v1/subjects',
       summary: 'A page of subjects, in the order in which they were added',
-      roles: ['admin'],
       input: z.strictObject({
         search: z
           .string()
@@ -130,12 +124,9 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         return { subjects: await limits.withLocks(subjects), next };
       },
     }),
-    defineRoute({
+    route.post('/v1/subjects', {
       operation: 'createSubject',
-      method: 'post',
-      path: '/v1/subjects',
       summary: 'Add someone who has no hand yet',
-      roles: ['admin'],
       input: z.strictObject({ timeZone }),
       versioned: true,
       body: record.extend({ name: z.string() }),
@@ -146,24 +137,18 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         return withLock(await gallery.create(name, { ...given, ...datesOf(given, input.timeZone) }, { force, actor }));
       },
     }),
-    defineRoute({
+    route.get('/v1/subjects/{id}', {
       operation: 'getSubject',
-      method: 'get',
-      path: '/v1/subjects/{id}',
       summary: "A subject's record, hands and samples, without biometric data",
-      roles: ['admin'],
       input: z.strictObject(subjectFields),
       versioned: true,
       result: results.subjectDetails,
       problems: ['not-found'],
       handle: async ({ input }) => withLock(await gallery.subject(subjectOf(input))),
     }),
-    defineRoute({
+    route.patch('/v1/subjects/{id}', {
       operation: 'updateSubject',
-      method: 'patch',
-      path: '/v1/subjects/{id}',
       summary: 'Rename a subject, or change their details, groups, cards, dates or suspension',
-      roles: ['admin'],
       input: z.strictObject({ ...subjectFields, timeZone }),
       conditional: true,
       versioned: true,
@@ -179,58 +164,34 @@ export function subjectRoutes({ gallery, limits, settings }: Service): Route[] {
         );
       },
     }),
-    defineRoute({
+    route.delete('/v1/subjects/{id}/lock', {
       operation: 'unlockSubject',
-      method: 'delete',
-      path: '/v1/subjects/{id}/lock',
       summary: 'Forget the failed verifications of a name',
-      roles: ['admin'],
       input: z.strictObject(subjectFields),
-      status: 204,
-      result: z.void(),
-      async handle({ caller, input }) {
-        await liftLock(gallery, { subject: subjectOf(input) }, caller.id);
-      },
+      handle: ({ caller, input }) => liftLock(gallery, { subject: subjectOf(input) }, caller.id),
     }),
-    defineRoute({
+    route.get('/v1/groups', {
       operation: 'listGroups',
-      method: 'get',
-      path: '/v1/groups',
       summary: 'The groups that have members',
-      roles: ['admin'],
-      input: z.strictObject({}),
       result: results.groupList,
       handle: async () => ({ groups: await gallery.groups() }),
     }),
-    defineRoute({
+    route.delete('/v1/subjects/{id}', {
       operation: 'eraseSubject',
-      method: 'delete',
-      path: '/v1/subjects/{id}',
       summary: 'Erase a subject',
-      roles: ['admin'],
       input: z.strictObject(subjectFields),
-      status: 204,
-      result: z.void(),
       problems: ['not-found'],
       conditional: true,
-      async handle({ caller, input, ifVersion }) {
-        await gallery.remove(subjectOf(input), { actor: caller.id, ifVersion });
-      },
+      handle: ({ caller, input, ifVersion }) => gallery.remove(subjectOf(input), { actor: caller.id, ifVersion }),
     }),
-    defineRoute({
+    route.delete('/v1/subjects/{id}/samples/{sampleId}', {
       operation: 'eraseSample',
-      method: 'delete',
-      path: '/v1/subjects/{id}/samples/{sampleId}',
       summary: 'Erase one sample, and with the last one the subject',
-      roles: ['admin'],
       input: z.strictObject({ ...subjectFields, sampleId: positiveInteger }),
-      status: 204,
-      result: z.void(),
       problems: ['not-found'],
       conditional: true,
-      async handle({ caller, input, ifVersion }) {
-        await gallery.removeSample(subjectOf(input), input.sampleId, { actor: caller.id, ifVersion });
-      },
+      handle: ({ caller, input, ifVersion }) =>
+        gallery.removeSample(subjectOf(input), input.sampleId, { actor: caller.id, ifVersion }),
     }),
   ];
 }

@@ -1,7 +1,8 @@
 // What answers hold. A field that is not listed here is not sent, whatever the gallery returns.
 import { z } from 'zod';
 import { STATUSES } from '../../../db/tables/subjects.js';
-import { ROLES } from '../roles.js';
+import { door, time } from '../../../gallery/door-report.js';
+import { ROLES } from '../api-keys.js';
 import { hand as side } from './inputs.js';
 
 const hand = side.nullable().describe('Null where the side was never stated.');
@@ -10,7 +11,6 @@ const advice = z.string().nullable().describe('How to get a better capture; null
 const score = z.number().describe('−10·log10 of `fmr`.');
 const fmr = z.number().describe('The estimated chance that another hand agrees this well.');
 const threshold = z.number().describe('The least score that matches.');
-const time = z.string().meta({ format: 'date-time' });
 const next = z.int().nullable().describe('Where the next page starts; null on the last.');
 const pseudonym = z.int().describe('The number that stands for the subject in the audit trail.');
 const frames = z
@@ -255,6 +255,23 @@ export const status = z.object({
   demo: z.array(demoCapture).readonly().optional().describe('Only in the demo: its synthetic captures.'),
 });
 
+export const doorList = z.object({ doors: z.array(door) });
+
+export const orders = z.object({
+  loan: z.string().nullable().describe('A loan of the camera, to send frames to.'),
+  wrongClock: z.string().optional().describe("Only while the server's clock is well behind the audit trail."),
+});
+
+export const loan = z.object({ loan: z.string(), endsAt: time.describe('At the latest.') });
+
+export const geometry = z.object({
+  recognised: z.boolean().describe('An enrolled hand was found. If not, the rest says nothing.'),
+  mirrored: z.boolean(),
+  stretch: z.number().describe('About how many times too wide the picture is for its height.'),
+});
+
+export type DoorList = z.output<typeof doorList>;
+export type Loan = z.output<typeof loan>;
 export type ProblemDetails = z.output<typeof problemDetails>;
 export type HandView = z.output<typeof handView>;
 export type Guidance = z.output<typeof guidance>;
@@ -267,7 +284,6 @@ export type SubjectPage = z.output<typeof subjectPage>;
 export type SubjectDetails = z.output<typeof subjectDetails>;
 export type SubjectSummary = z.output<typeof subjectSummary>;
 export type GroupList = z.output<typeof groupList>;
-export type ApiKey = z.output<typeof apiKey>;
 export type KeyList = z.output<typeof keyList>;
 export type IssuedKey = z.output<typeof issuedKey>;
 export type Pruning = z.output<typeof pruning>;

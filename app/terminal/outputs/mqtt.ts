@@ -4,10 +4,17 @@ import { createHash } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import { connect } from 'mqtt';
 import { InputError, messageOf } from '../../../src/util/errors.js';
-import { MATCH_DELIVERY_MS, MATCH_VALID_MS, type Output, type TerminalEvent, type Warn } from '../events.js';
+import { VERSION } from '../../../src/util/package.js';
+import {
+  EVENT_NAMES,
+  MATCH_DELIVERY_MS,
+  MATCH_VALID_MS,
+  type Output,
+  type TerminalEvent,
+  type Warn,
+} from '../events.js';
 import { certificateHint } from '../http.js';
 import { within } from '../time.js';
-import { discoveryMessages } from './home-assistant.js';
 import { PendingJobs } from './pending.js';
 
 /** The broker declares the terminal offline after one and a half times this much silence. */
@@ -118,6 +125,34 @@ export async function mqttOutput({ url: given, name, password, ca }: MqttOptions
       await pending.drain();
       client.end(true);
       client.stream.destroy();
+    },
+  };
+}
+
+/** How Home Assistant learns of a terminal, by topic. `name` has only the characters that discovery allows in an id. */
+function discoveryMessages(name: string, topics: { event: string; availability: string }): Record<string, object> {
+  const id = `veingraph_${name}`;
+  const device = { identifiers: [id], name, manufacturer: 'veingraph', model: 'Terminal', sw_version: VERSION };
+  return {
+    [`homeassistant/event/${id}/config`]: {
+      name: 'Events',
+      unique_id: `${id}_events`,
+      state_topic: topics.event,
+      event_types: EVENT_NAMES,
+      availability_topic: topics.availability,
+      device,
+    },
+    // An entity shows its last event again when it becomes available. A trigger has no state, so doors use this.
+    [`homeassistant/device_automation/${id}/match/config`]: {
+      automation_type: 'trigger',
+      topic: topics.event,
+      type: 'matched',
+      subtype: 'hand',
+      // A subscriber that has stalled reads what was sent long ago.
+      value_template:
+        "{{ value_json.event if as_timestamp(value_json.get('expires'), 0) > as_timestamp(now()) else 'expired' }}",
+      payload: 'match',
+      device,
     },
   };
 }

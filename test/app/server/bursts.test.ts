@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { REFUSAL_DELAY_MS } from '../../../app/server/decide.js';
-import { GUIDES_PER_SECOND } from '../../../app/server/routes/guide.js';
+import { GUIDES_PER_SECOND } from '../../../app/server/routes/images.js';
 import { MAX_FRAMES } from '../../../src/engine/limits.js';
 import { darkImage, formOf, hand, scratchServers } from '../../support/service.js';
 

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { copyFileSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Connection, settingUp } from '../../../db/sqlite/connection.js';
+import { Connection } from '../../../db/sqlite/connection.js';
 import { migrate, MIGRATIONS } from '../../../db/sqlite/schema.js';
+import { settingUp } from '../../../db/store.js';
 import { restoreGallery } from '../../../gallery/maintenance/restore.js';
 import { beside, filesOf, fill, names, open, range, sqlitePlaces } from '../../support/gallery.js';
 import { SCHEMA_1_NAMES, writeSchema1 } from '../../support/gallery-schema-1.js';

@@ -124,9 +124,10 @@ export class Loans {
     throw new Problem('not-found', `The loan of the camera has ended, or was made on another server. ${ONE_SERVER}`);
   }
 
-  private forget({ door, timers }: Loan): void {
-    this.byDoor.delete(door);
-    Object.values(timers).forEach(clearTimeout);
+  private forget(loan: Loan): void {
+    // It may have ended already, and the door have been lent again.
+    if (this.byDoor.get(loan.door) === loan) this.byDoor.delete(loan.door);
+    Object.values(loan.timers).forEach(clearTimeout);
   }
 
   private end(loan: Loan, ending: Ending): Promise<void> {

@@ -113,3 +113,18 @@ it('finds a mirrored or stretched camera, names nobody, and records no match', a
   const { entries } = await site.gallery.audit({ actor: site.admin.id });
   expect(entries.map(({ outcome }) => outcome)).toEqual(['not-recognised', 'recognised', 'recognised']);
 });
+
+it('keeps a later loan when the record of an earlier one fails late', async () => {
+  vi.useFakeTimers();
+  let fail;
+  const stalled = new Promise((_, reject) => (fail = reject));
+  const record = vi.fn().mockReturnValueOnce(stalled).mockResolvedValue(undefined);
+  const loans = new Loans({ record, doors: { states: async () => [{ id: 'door', status: 'online' }] } });
+  loans.hear('door');
+  const earlier = loans.start('door', 'admin');
+  await vi.advanceTimersByTimeAsync(11_000);
+  const { loan } = await loans.start('door', 'admin');
+  fail(new Error('The store is busy.'));
+  await expect(earlier).rejects.toThrow('busy');
+  expect(loans.hear('door')).toBe(loan);
+});

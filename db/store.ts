@@ -29,6 +29,8 @@ export interface Transaction extends Sql {
   ): Promise<void>;
   /** Call before adding to the audit trail: see `Store.settledAuditId`. */
   enterAudit(): Promise<void>;
+  /** Makes a scrub due, even if no sample goes with what is erased. */
+  noteErasure(): Promise<void>;
   /** Makes a table number its next row after the highest, once rows were inserted with their own ids. */
   continueIds(table: string): Promise<void>;
 }

@@ -57,6 +57,7 @@ function transaction(session: Session): Transaction {
     query: session.query,
     lock: () => session.run(TAKE_LOCK),
     enterAudit: () => session.run(`SELECT pg_advisory_xact_lock_shared(${ADVISORY_LOCKS.audit})`),
+    noteErasure: () => Promise.resolve(),
     continueIds: (table) =>
       session.run(`SELECT setval(pg_get_serial_sequence('${table}', 'id'), max(id)) FROM ${table}`),
     addVectors: (vectors) => addVectors(session, vectors),

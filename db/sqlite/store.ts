@@ -64,6 +64,7 @@ export class SqliteStore implements Store {
       lock: nothing,
       enterAudit: nothing,
       continueIds: nothing,
+      noteErasure: () => writer.run('UPDATE index_state SET deletions = deletions + 1'),
       addVectors: (vectors) => addVectors(writer, vectors),
       replaceVectors: (dimensions, batches) => replaceVectors(writer, dimensions, batches),
     };

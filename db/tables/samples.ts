@@ -11,7 +11,7 @@ import {
 } from '../crypto/encrypted.js';
 import { DamagedGalleryError, UnknownSampleError } from '../errors.js';
 import type { Hand } from '../names.js';
-import { groupBy, insertRows, queryIn, type Sql } from '../store.js';
+import { groupBy, insertRows, queryIn, type Sql, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
 
 /** A sample, and whose it is. */
@@ -152,7 +152,7 @@ export async function stateSide(tx: Sql, pseudonym: number, hand: Hand | null): 
  * Deletes a sample, or without one the subject, and all that was derived from it. The numbers alone are kept, so that
  * a restore can erase the same again.
  */
-export async function erase(tx: Sql, pseudonym: number, sampleId?: number): Promise<void> {
+export async function erase(tx: Transaction, pseudonym: number, sampleId?: number): Promise<void> {
   const remember = 'INSERT INTO erasures (pseudonym, sample_id) VALUES ($1, $2) ON CONFLICT DO NOTHING';
   await tx.query(remember, pseudonym, sampleId ?? WHOLE_SUBJECT);
   if (sampleId !== undefined) return void (await tx.query('DELETE FROM samples WHERE id = $1', sampleId));
@@ -163,6 +163,7 @@ export async function erase(tx: Sql, pseudonym: number, sampleId?: number): Prom
   );
   for (const row of earlier) await tx.query(remember, row.pseudonym, WHOLE_SUBJECT);
   await tx.query('DELETE FROM subjects WHERE id = $1', pseudonym);
+  await tx.noteErasure();
 }
 
 /** In the table `erasures`, in the place of a sample's id. */

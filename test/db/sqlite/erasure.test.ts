@@ -200,3 +200,17 @@ test("keeps every file its owner's alone, whatever the umask", async () => {
   await whose(await open(place), 1);
   expect(modes()).toEqual(expected);
 });
+
+test('leaves no byte of a removed subject who never had a hand', async () => {
+  const place = newPlace();
+  const gallery = await open(place);
+  await gallery.create('a visitor who never came', {
+    details: { team: 'the one that is erased' },
+    cards: ['04A011C7'],
+  });
+  const rows = await sql(place, 'SELECT n.encrypted AS name, details, c.encrypted AS card FROM subjects n, cards c');
+  const pieces = rows.flatMap(Object.values).map((bytes) => bytes.subarray(0, 16));
+  expect(filesHolding(place, pieces)).not.toEqual([]);
+  await gallery.remove('a visitor who never came');
+  expect(filesHolding(place, pieces)).toEqual([]);
+});

@@ -4,15 +4,8 @@ import type { Presented, Template } from '../src/engine/types.js';
 import type { DecisionContext } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { DEFAULT_TOP } from './limits.js';
-import {
-  type DecisionOptions,
-  explain,
-  type Explanation,
-  readProbe,
-  type Reasoned,
-  reasoned,
-  recordDecision,
-} from './probe.js';
+import { type DecisionOptions, explain, type Explanation, readProbe, type Reasoned, reasoned } from './probe.js';
+import { recordDecision } from './record-decision.js';
 import { type ScoredHand, Search, type SearchOptions } from './search.js';
 import { standingInSearch } from './standing.js';
 import { type Denial, denialOf, thresholdOf, type Verdict, verdictOf } from './verdict.js';

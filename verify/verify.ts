@@ -8,15 +8,8 @@ import type { Presented, Template } from '../src/engine/types.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
 import type { Probe } from './inputs.js';
 import { VERIFIED_REFERENCES } from './limits.js';
-import {
-  type DecisionOptions,
-  explain,
-  type Explanation,
-  readProbe,
-  type Reasoned,
-  reasoned,
-  recordDecision,
-} from './probe.js';
+import { type DecisionOptions, explain, type Explanation, readProbe, type Reasoned, reasoned } from './probe.js';
+import { recordDecision } from './record-decision.js';
 import { bestFirst } from './stages.js';
 import { standingOfClaim } from './standing.js';
 import { thresholdOf, verdictOf } from './verdict.js';

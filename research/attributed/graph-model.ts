@@ -1,6 +1,5 @@
 /** The encoders and the node matcher for any attributed graphs. */
 import { z } from 'zod';
-import { shortText } from '../datasets/dataset.js';
 import { callback, checked } from '../../src/util/arguments.js';
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { readLimited } from '../../src/util/files.js';
@@ -13,6 +12,7 @@ import { type NetworkSpec, networkSpec } from '../../src/network/spec.js';
 import { useTrainingBackend } from '../../src/network/tf.js';
 import { MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../../src/network/weight-file.js';
 import type { Weights } from '../../src/network/weights.js';
+import { shortText } from '../datasets/types.js';
 import type { TrainingBatch } from '../training/batches.js';
 import { objective } from '../training/objective.js';
 import { descend, startTraining } from '../training/optimiser.js';
@@ -22,35 +22,18 @@ const description = z.object({ graphFormat: z.literal(1), network: networkSpec, 
 
 const loadOptions = z.strictObject({ backend: z.enum(BACKEND_CHOICES).optional() });
 const createOptions = loadOptions.extend({ seed: z.int().default(1) });
-const trainOptions = z.strictObject({
-  steps: z.int().min(1),
-  batch: callback<GraphTraining['batch']>(),
-  learningRate: z.number().positive().optional(),
-});
-const graphPairs = z.array(
-  z.strictObject({
-    a: z.custom<AttributedGraph>(),
-    b: z.custom<AttributedGraph>(),
-    label: z.union([z.string(), z.number().transform(String)], 'expected a string').optional(),
-    pairs: z.array(nodePair).optional(),
-  }),
-);
 
 /** Two graphs of one thing. */
-export interface GraphPair {
-  readonly a: AttributedGraph;
-  readonly b: AttributedGraph;
+const graphPair = z.strictObject({
+  a: z.custom<AttributedGraph>(),
+  b: z.custom<AttributedGraph>(),
   /** Pairs with different labels are pushed apart. With none in a batch, only the node matcher is trained. */
-  readonly label?: string;
+  label: z.union([z.string(), z.number().transform(String)], 'expected a string').optional(),
   /** The true [node of a, node of b]; it trains the node matcher. */
-  readonly pairs?: readonly NodePair[];
-}
+  pairs: z.array(nodePair.readonly()).readonly().optional(),
+});
 
-export interface GraphTraining {
-  readonly steps: number;
-  readonly batch: (step: number) => readonly GraphPair[];
-  readonly learningRate?: number;
-}
+export type GraphPair = z.input<typeof graphPair>;
 
 /** The settings that trained the vein model. */
 const TRAINING = {
@@ -61,6 +44,14 @@ const TRAINING = {
   negativeWeight: 1.5,
   nodeLossWeight: 1,
 };
+
+const trainOptions = z.strictObject({
+  steps: z.int().min(1),
+  batch: callback<(step: number) => readonly GraphPair[]>(),
+  learningRate: z.number().positive().optional(),
+});
+
+export type GraphTraining = z.output<typeof trainOptions>;
 
 export class GraphModel {
   private network: Network;
@@ -101,11 +92,8 @@ export class GraphModel {
   }
 
   async save(file: string): Promise<void> {
-    await writeWeightFile(
-      checked('The file', shortText, file),
-      { graphFormat: 1, network: this.spec, inputs: this.inputs },
-      this.weights,
-    );
+    const described = { graphFormat: 1, network: this.spec, inputs: this.inputs };
+    await writeWeightFile(checked('The file', shortText, file), described, this.weights);
   }
 
   /** A unit vector, whatever the order of the nodes. */
@@ -124,25 +112,18 @@ export class GraphModel {
 
   /** Returns the loss of each step. */
   train(options: GraphTraining): number[] {
-    const {
-      steps,
-      batch,
-      learningRate = TRAINING.learningRate,
-    } = checked('The options of train', trainOptions, options);
+    const { steps, batch, learningRate } = checked('The options of train', trainOptions, options);
+    const schedule = { ...TRAINING, steps, learningRate: learningRate ?? TRAINING.learningRate };
     const state = startTraining(this.weights);
+    const plan = { network: this.spec, training: TRAINING };
     const losses = Array.from({ length: steps }, (_, step) => {
-      const examples = checked('The batch', graphPairs, batch(step));
+      const examples = checked('The batch', z.array(graphPair), batch(step));
       if (!examples.some(({ label, pairs }) => label !== undefined || pairs !== undefined)) {
         throw new InputError('A batch needs labels or node pairs.');
       }
       const ready = this.batchOf(examples);
-      return descend(state, { ...TRAINING, steps, learningRate }, (parameter) =>
-        objective(
-          parameter,
-          { network: this.spec, training: TRAINING },
-          ready,
-          encodeGraphs(parameter, this.spec, ready.graphs),
-        ),
+      return descend(state, schedule, (parameter) =>
+        objective(parameter, plan, ready, encodeGraphs(parameter, this.spec, ready.graphs)),
       );
     });
     this.dispose();
@@ -159,22 +140,15 @@ export class GraphModel {
     return { graph: input, ...this.network.encode(input) };
   }
 
-  private batchOf(examples: readonly GraphPair[]): TrainingBatch {
+  private batchOf(examples: readonly z.output<typeof graphPair>[]): TrainingBatch {
     const graphs = [...examples.map(({ a }) => a), ...examples.map(({ b }) => b)].map((graph) =>
       toInput(graph, this.inputs),
     );
     const pairs = examples.flatMap(({ a, b, pairs: known }, k) => {
-      const stray = known?.find(([row, column]) => !(row in a.features && column in b.features));
+      if (!known) return [];
+      const stray = known.find(([row, column]) => !(row in a.features && column in b.features));
       if (stray) throw new InputError(`The pair [${stray.join(', ')}] does not join nodes of its two graphs.`);
-      return known
-        ? [
-            {
-              graphs: [k, examples.length + k] as const,
-              sizes: [a.features.length, b.features.length] as const,
-              pairs: known,
-            },
-          ]
-        : [];
+      return { graphs: [k, examples.length + k], sizes: [a.features.length, b.features.length], pairs: known } as const;
     });
     return { graphs: batchGraphs(graphs, this.spec), sources: examples.map(({ label }) => [label ?? '']), pairs };
   }

@@ -1,20 +1,10 @@
 import { stat } from 'node:fs/promises';
-import { z } from 'zod';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import { readFolder } from './folder.js';
 import { readManifest } from './manifest.js';
 import { describeLeftOut } from './summary.js';
-import { type Dataset, type DatasetOptions, MANIFEST_COLUMNS } from './types.js';
-
-/** A path, a name or a pattern. Anything longer is a mistake, and must not be quoted in a message. */
-export const shortText = z.string().min(1).max(4096);
-
-export const datasetOptions = z.strictObject({
-  layout: shortText.optional(),
-  pattern: shortText.optional(),
-  columns: z.partialRecord(z.enum(MANIFEST_COLUMNS), shortText.optional()).optional(),
-});
+import { type Dataset, type DatasetOptions, datasetOptions, shortText } from './types.js';
 
 /** Reads a manifest or a folder. Bad rows do not stop it: they are in `leftOut`. No image is opened. */
 export async function readDataset(source: string, options: DatasetOptions = {}): Promise<Dataset> {

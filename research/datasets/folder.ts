@@ -2,7 +2,7 @@ import path from 'node:path';
 import { glob } from 'tinyglobby';
 import { InputError } from '../../src/util/errors.js';
 import { naturalOrder } from './labels.js';
-import { type Layout, loadLayout, patternLayout, shippedLayouts } from './layout.js';
+import { givenLayout, type Layout, loadLayout, shippedLayouts } from './layout.js';
 import type { Dataset, DatasetOptions, DatasetRow, LeftOut } from './types.js';
 
 export const IMAGE_NAME = /\.(bmp|png|pgm|tiff?|jpe?g|webp)$/i;
@@ -31,11 +31,6 @@ async function recogniseLayout(folder: string, images: readonly string[]): Promi
   );
 }
 
-function chooseLayout(folder: string, images: readonly string[], options: DatasetOptions): Layout | Promise<Layout> {
-  if (options.pattern !== undefined) return patternLayout(options.pattern);
-  return options.layout === undefined ? recogniseLayout(folder, images) : loadLayout(options.layout);
-}
-
 function strayReason(key: string): string | null {
   if (SYSTEM_FILE.test(key)) return 'a hidden or system file';
   return IMAGE_NAME.test(key) ? null : 'not an image';
@@ -53,7 +48,7 @@ export async function readFolder(folder: string, options: DatasetOptions): Promi
   const keys = await listFiles(folder);
   const images = keys.filter((key) => strayReason(key) === null);
   if (images.length === 0) throw new InputError(`${folder} holds no BMP, PNG, PGM, TIFF, JPEG or WebP images.`);
-  const layout = await chooseLayout(folder, images, options);
+  const layout = (await givenLayout(options)) ?? (await recogniseLayout(folder, images));
   const described = layout.name === 'pattern' ? 'the pattern' : `the layout ${layout.name}`;
   if (!images.some(layout.fits)) throw new InputError(`${folder}: no image fits ${described}; one is ${images[0]}.`);
 

@@ -31,6 +31,9 @@ export function identityOf(row: Pick<DatasetRow, 'subject' | 'hand'>): string {
   return `${row.subject}/${row.hand ?? ''}`;
 }
 
+/** Equal for rows that list one file under one identity. */
+export const fileOf = (row: DatasetRow): string => `${row.path}\0${identityOf(row)}`;
+
 /** The person of an identity. Ids from other tools, which name no hand, are each a person. */
 export function personOf(identity: string): string {
   return identity.replace(/\/(left|right)?$/, '');
@@ -45,4 +48,11 @@ export const naturalOrder = new Intl.Collator('en', { numeric: true }).compare;
 
 export function distinct<T>(values: readonly (T | null)[]): T[] {
   return [...new Set(values)].filter((value) => value !== null);
+}
+
+/** The groups, and the items in each, keep their order. Node 20 has no `Map.groupBy`. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
 }

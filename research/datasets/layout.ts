@@ -6,6 +6,7 @@ import { InputError, messageOf } from '../../src/util/errors.js';
 import { readLimited } from '../../src/util/files.js';
 import { packagePath } from '../../src/util/package.js';
 import { LABELS, type Labels, readLabels } from './labels.js';
+import type { DatasetOptions } from './types.js';
 
 const LAYOUTS = packagePath('configs', 'layouts');
 
@@ -56,10 +57,6 @@ function makeLayout(name: string, { pattern, subjectPrefix, conditions }: z.outp
   };
 }
 
-export function patternLayout(pattern: string): Layout {
-  return makeLayout('pattern', layoutSchema.parse({ pattern }));
-}
-
 export function shippedLayouts(): string[] {
   return readdirSync(LAYOUTS).map((file) => path.basename(file, '.json'));
 }
@@ -77,4 +74,10 @@ export async function loadLayout(name: string): Promise<Layout> {
     throw new InputError(`${name} is not a layout: ${cause}`);
   }
   return makeLayout(name, definition);
+}
+
+/** Null where the options name none. */
+export async function givenLayout({ pattern, layout }: DatasetOptions): Promise<Layout | null> {
+  if (pattern !== undefined) return makeLayout('pattern', layoutSchema.parse({ pattern }));
+  return layout === undefined ? null : loadLayout(layout);
 }

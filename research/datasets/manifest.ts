@@ -2,15 +2,9 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../src/util/errors.js';
-import { identityOf, type Labels, readLabels } from './labels.js';
+import { fileOf, type Labels, readLabels } from './labels.js';
 import { atLine, columnsOf, formatRow, scanTable } from './table.js';
-import {
-  type Dataset,
-  type DatasetOptions,
-  type DatasetRow,
-  type LeftOut,
-  MANIFEST_COLUMNS as COLUMNS,
-} from './types.js';
+import { type Dataset, type DatasetOptions, type DatasetRow, type LeftOut, MANIFEST_COLUMNS } from './types.js';
 
 /** Room for a few million rows, which are all held in memory. */
 export const MAX_LIST_BYTES = 256 * 2 ** 20;
@@ -33,14 +27,14 @@ export function locateImage(folder: string, key: string): string {
 
 interface Header {
   readonly width: number;
-  /** Where each of `COLUMNS` stands, or −1. */
+  /** Where each of `MANIFEST_COLUMNS` stands, or −1. */
   readonly columns: readonly number[];
   readonly others: readonly (readonly [heading: string, column: number])[];
 }
 
 function readHeader(cells: readonly string[], headings: readonly string[]): Header {
   const columns = columnsOf(cells, headings);
-  const missing = headings.find((heading, at) => columns[at] < 0 && heading !== COLUMNS[at]);
+  const missing = headings.find((heading, at) => columns[at] < 0 && heading !== MANIFEST_COLUMNS[at]);
   if (missing) throw new InputError(`there is no column named "${missing}"`);
   const others = cells.flatMap((cell, at) => (cell === '' || columns.includes(at) ? [] : [[cell, at] as const]));
   const otherHeadings = others.map(([heading]) => heading);
@@ -50,7 +44,7 @@ function readHeader(cells: readonly string[], headings: readonly string[]): Head
 }
 
 export async function readManifest(file: string, ownHeadings: DatasetOptions['columns'] = {}): Promise<Dataset> {
-  const headings = COLUMNS.map((name) => ownHeadings[name] ?? name);
+  const headings = MANIFEST_COLUMNS.map((name) => ownHeadings[name] ?? name);
   const required = headings.slice(0, 2);
   const isHeader = (cells: readonly string[]): boolean => !columnsOf(cells, required).includes(-1);
   const expected = `header with the columns ${required.join(' and ')}`;
@@ -77,10 +71,9 @@ export async function readManifest(file: string, ownHeadings: DatasetOptions['co
       }
       const labels = readLabels({ subject, hand, session, condition });
       const row = { key, path: locateImage(path.dirname(file), key), ...labels, line };
-      const content = `${row.path}\0${identityOf(row)}`;
-      const first = firstLines.get(content);
+      const first = firstLines.get(fileOf(row));
       if (first !== undefined) return void leftOut.push({ key, line, reason: `repeats line ${first}`, bad: false });
-      firstLines.set(content, line);
+      firstLines.set(fileOf(row), line);
       const otherCells = Object.fromEntries(others.map(([heading, column]) => [heading, cells[column] ?? '']));
       rows.push(others.length > 0 ? { ...row, others: otherCells } : row);
     } catch (error) {
@@ -88,20 +81,15 @@ export async function readManifest(file: string, ownHeadings: DatasetOptions['co
       leftOut.push({ key, line, reason: error.message, bad: true });
     }
   });
-  return {
-    source: file,
-    layout: 'manifest',
-    rows,
-    leftOut,
-    ...(otherColumns.size > 0 && { otherColumns: [...otherColumns] }),
-  };
+  const dataset = { source: file, layout: 'manifest', rows, leftOut };
+  return otherColumns.size > 0 ? { ...dataset, otherColumns: [...otherColumns] } : dataset;
 }
 
 export type ManifestEntry = Pick<DatasetRow, 'path' | 'subject'> & Partial<Labels>;
 
 /** Absolute paths are written relative to the manifest, so that the folder can be moved; others as they are. */
 export async function writeManifest(file: string, entries: readonly ManifestEntry[]): Promise<void> {
-  const columns = COLUMNS.filter((name) => name !== 'condition' || entries.some((entry) => entry.condition));
+  const columns = MANIFEST_COLUMNS.filter((name) => name !== 'condition' || entries.some((entry) => entry.condition));
   const rows = entries.map((entry) => {
     const relative = path.isAbsolute(entry.path) ? path.relative(path.dirname(file), entry.path) : entry.path;
     const cells = { ...entry, path: relative.replaceAll(path.sep, '/') };

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { InputError } from '../../src/util/errors.js';
 import { IMAGE_NAME, listImages, readFolder } from './folder.js';
-import { distinct, identityOf, type Labels } from './labels.js';
+import { distinct, groupBy, identityOf, type Labels } from './labels.js';
 import { isFile, locateImage, MAX_LIST_BYTES } from './manifest.js';
 import type { Pairing } from './protocols.js';
 import { atLine, scanTable, type TableFormat } from './table.js';
@@ -56,12 +56,7 @@ function findFlags(file: string, rows: readonly Row[], heading: string): number 
 
 /** Finds files also where the list and the tree differ in their top folders, as `left/p32/…` and `p32/…` do. */
 async function locatorIn(folder: string): Promise<(key: string) => string> {
-  const byName = new Map<string, string[]>();
-  for (const key of await listImages(folder)) {
-    const name = path.posix.basename(key).toLowerCase();
-    if (!byName.has(name)) byName.set(name, []);
-    byName.get(name)?.push(key);
-  }
+  const byName = groupBy(await listImages(folder), (key) => path.posix.basename(key).toLowerCase());
   return (key) => {
     if (path.isAbsolute(key) || isFile(path.resolve(folder, key))) return locateImage(folder, key);
     const wanted = `/${key.replaceAll('\\', '/').toLowerCase()}`;
@@ -89,21 +84,20 @@ function labelsFromFlags(file: string, pairs: readonly ListedPair[]): (image: st
   return (image) => ({ subject: subjectOf(image), hand: null, session: null, condition: null });
 }
 
+type RowsByPath = Map<string, DatasetRow>;
+
 /** A folder's names also tell people and conditions, so they are used if they agree with every flag. */
-function labelsFromNames(named: Dataset | null, pairs: readonly ListedPair[]): Map<string, DatasetRow> | null {
+async function rowsByName(folder: string, options: DatasetOptions, pairs: ListedPair[]): Promise<RowsByPath | null> {
+  const named = await readFolder(folder, options).catch((error: unknown) => {
+    if (error instanceof InputError && !options.layout && !options.pattern) return null;
+    throw error;
+  });
   const rows = new Map(named?.rows.map((row) => [row.path, row]));
   const agrees = ({ paths, same }: ListedPair): boolean => {
     const [probe, reference] = paths.map((image) => rows.get(image));
     return !!probe && !!reference && same === (identityOf(probe) === identityOf(reference));
   };
   return pairs.every(agrees) ? rows : null;
-}
-
-async function namesIn(folder: string, options: DatasetOptions): Promise<Dataset | null> {
-  return readFolder(folder, options).catch((error: unknown) => {
-    if (error instanceof InputError && !options.layout && !options.pattern) return null;
-    throw error;
-  });
 }
 
 /** Paths are relative to `folder`, or else to the list. The first path of a row is the probe. */
@@ -136,7 +130,7 @@ export async function readPairList(
   });
 
   const fromFlags = labelsFromFlags(file, pairs);
-  const fromNames = labelsFromNames(folder === undefined ? null : await namesIn(folder, options), pairs);
+  const fromNames = folder === undefined ? null : await rowsByName(folder, options, pairs);
   const rows = [...mentions].map(([image, mention]) => ({
     ...(fromNames?.get(image) ?? fromFlags(image)),
     ...mention,

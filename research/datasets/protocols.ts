@@ -28,22 +28,19 @@ export interface Pairing {
   referencesOf(probe: number): number[];
 }
 
-function trainShareOf({ protocol, trainShare }: ProtocolOptions): number {
-  if (!PROTOCOLS.includes(protocol)) throw new InputError(`The protocol must be one of ${PROTOCOLS.join(', ')}.`);
-  const share = trainShare ?? TRAIN_SHARES[protocol];
-  if (!(share >= 0 && share < 1)) throw new InputError('The share of people to train on must be from 0 up to 1.');
-  return share;
-}
-
 /** Both hands of a person fall on one side, which depends on the seed and the names, not on the order of the rows. */
 export function splitByPerson(
   rows: readonly DatasetRow[],
   options: ProtocolOptions,
 ): { train: DatasetRow[]; test: DatasetRow[] } {
+  const { protocol, seed, trainShare } = options;
+  if (!PROTOCOLS.includes(protocol)) throw new InputError(`The protocol must be one of ${PROTOCOLS.join(', ')}.`);
+  const share = trainShare ?? TRAIN_SHARES[protocol];
+  if (!(share >= 0 && share < 1)) throw new InputError('The share of people to train on must be from 0 up to 1.');
   // The paper's 600 training and 600 test images are all of left hands.
-  const used = options.protocol === 'bosphorus' ? rows.filter((row) => row.hand !== 'right') : rows;
-  const people = new Random('split', options.seed).shuffled(distinct(used.map((row) => row.subject)).sort());
-  const trained = new Set(people.slice(0, Math.floor(people.length * trainShareOf(options) + 1e-9)));
+  const used = protocol === 'bosphorus' ? rows.filter((row) => row.hand !== 'right') : rows;
+  const people = new Random('split', seed).shuffled(distinct(used.map((row) => row.subject)).sort());
+  const trained = new Set(people.slice(0, Math.floor(people.length * share + 1e-9)));
   return {
     train: used.filter((row) => trained.has(row.subject)),
     test: used.filter((row) => !trained.has(row.subject)),

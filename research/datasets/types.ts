@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Hand } from '../../db/names.js';
 
 /** One labelled image. */
@@ -37,12 +38,17 @@ export interface Dataset {
 
 export const MANIFEST_COLUMNS = ['path', 'subject', 'hand', 'session', 'condition'] as const;
 
+/** A path, a name or a pattern. Anything longer is a mistake, and must not be quoted in a message. */
+export const shortText = z.string().min(1).max(4096);
+
 /** Where the labels are. A folder with no `layout` or `pattern` is recognised from its file names. */
-export interface DatasetOptions {
+export const datasetOptions = z.strictObject({
   /** The name of a shipped layout, or the path of a layout file. */
-  readonly layout?: string;
+  layout: shortText.optional(),
   /** A regular expression with the named group `subject`, and any of `hand`, `session` and `condition`. */
-  readonly pattern?: string;
+  pattern: shortText.optional(),
   /** A manifest's own headings, such as `{ subject: 'Employee No' }`. */
-  readonly columns?: Partial<Record<(typeof MANIFEST_COLUMNS)[number], string>>;
-}
+  columns: z.partialRecord(z.enum(MANIFEST_COLUMNS), shortText.optional()).optional(),
+});
+
+export type DatasetOptions = z.input<typeof datasetOptions>;

@@ -1,69 +1,35 @@
-import pMap from 'p-map';
 import { z } from 'zod';
-import { datasetOptions, shortText } from '../datasets/dataset.js';
-import { PROTOCOLS } from '../datasets/protocols.js';
-import type { Dataset } from '../datasets/types.js';
-import {
-  type OutputOptions,
-  outputOptions,
-  prepareFolder,
-  writeErrors,
-  writeReport,
-  writeScores,
-} from '../report/output.js';
-import type { Pictures } from '../report/errors.js';
-import { drawFailures, type FilesOf } from '../report/pictures.js';
-import { MAX_FRAMES } from '../../src/engine/limits.js';
+import { shortText } from '../datasets/types.js';
+import { analyseSystem, outputOptions, prepareFolder, writeReport, writeScores } from '../report/output.js';
+import type { FilesOf } from '../report/pictures.js';
 import { loadModel } from '../../src/engine/model-file.js';
-import type { ExtractOptions, Recogniser, RecogniserOptions } from '../../src/engine/types.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
-import type { Progress } from '../../src/util/progress.js';
-import { analyse, type Analysis, isCalibrated, tellApart } from './figures/analysis.js';
-import { type Experiment, type ExperimentOptions, planExperiment } from './experiment/experiment.js';
+import { type Analysis, isCalibrated, tellApart } from './figures/analysis.js';
+import { type Experiment, experimentOptions, planExperiment } from './experiment/experiment.js';
 import { engineOptions, pathsOf, withRecogniser } from './scoring/extraction.js';
 import { searchThroughIndex } from './scoring/index-search.js';
 import { MAX_REPEATS, MAX_SYSTEMS, type Method, METHODS, type Metrics } from './metrics.js';
-import { figuresOfSplit, type Split, summariseSplits } from './figures/repeats.js';
+import { type Split, splitOf, summariseSplits } from './figures/repeats.js';
 import { commandLineOf, countSeen, describeRun, systemName } from './experiment/run.js';
 import type { ScoreSet } from './scores/score-set.js';
 import { Scorer } from './scoring/scoring.js';
 
-/** `workers` is one per core by default. */
-export interface EvaluateOptions
-  extends ExperimentOptions, OutputOptions, Omit<RecogniserOptions, 'model'>, ExtractOptions {
-  /** A shipped model or a model file. Each of several is scored by every method. */
-  readonly model?: string | readonly string[];
-  /** `full` by default. Several are overlaid in one report, and compared with the first. */
-  readonly method?: Method | readonly Method[];
-  /** Run a protocol that splits the people this many times, with the seeds that follow `seed`. */
-  readonly repeats?: number;
-  /** A recogniser to use in place of `model` and `workers`. It is left open. */
-  readonly recogniser?: Recogniser;
-  readonly progress?: Progress;
-  /** Told what was found in each dataset, before the long work starts. */
-  readonly onDataset?: (dataset: Dataset) => void;
-}
-
 /** One value or several, each kept once. */
-const distinctList = (value: unknown): unknown[] => [...new Set([value].flat())];
+const distinctList = <T>(value: T | readonly T[]): unknown[] => [...new Set([value].flat())];
 
-const evaluateOptions = z.strictObject({
-  ...datasetOptions.shape,
-  ...outputOptions,
+const evaluateOptions = experimentOptions.extend({
+  ...outputOptions.shape,
   ...engineOptions,
-  references: shortText.optional(),
-  probes: shortText.optional(),
-  dataset: shortText.optional(),
-  pairs: shortText.optional(),
-  protocol: z.enum(PROTOCOLS).optional(),
-  trainShare: z.number().min(0).lt(1).optional(),
-  samples: z.int().min(1).optional(),
-  frames: z.int().min(1).max(MAX_FRAMES).optional(),
-  method: z.preprocess(distinctList, z.array(z.enum(METHODS)).min(1)).prefault('full'),
-  model: z.preprocess(distinctList, z.array(shortText).min(1)).optional(),
+  /** `full` by default. Several are overlaid in one report, and compared with the first. */
+  method: z.preprocess(distinctList<Method>, z.array(z.enum(METHODS)).min(1)).prefault('full'),
+  /** A shipped model or a model file. Each of several is scored by every method. */
+  model: z.preprocess(distinctList<string>, z.array(shortText).min(1)).optional(),
+  /** Run a protocol that splits the people this many times, with the seeds that follow `seed`. */
   repeats: z.int().min(1).max(MAX_REPEATS).optional(),
 });
+
+export type EvaluateOptions = z.input<typeof evaluateOptions>;
 
 type Settings = z.output<typeof evaluateOptions>;
 
@@ -80,8 +46,7 @@ async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): 
   for (let seed = settings.seed; seed < settings.seed + (settings.repeats ?? 1); seed++) {
     const set = await scorer.score((await planExperiment(settings, seed)).set, method);
     const { byPixels, byName } = countSeen(scorer.recogniser.model, set, await scorer.extract(set)).seenInTraining;
-    const figures = figuresOfSplit(set, isCalibrated({ method }));
-    splits.push({ seed, seenInTraining: byPixels + byName, figures });
+    splits.push(splitOf({ seed, set }, isCalibrated({ method }), byPixels + byName));
   }
   return splits;
 }
@@ -120,8 +85,7 @@ async function analyseModel(
         method === 'full' || method === 'shortlist' ? (projectedRecall ??= await scorer.projectRecall(set, seed)) : [],
       repeats: repeats > 1 ? summariseSplits(await scoreSplits(scorer, method, settings)) : null,
     };
-    analyses.push(analyse(set, background, seed));
-    await writeErrors(settings, set, analyses[at].metrics, first + at);
+    analyses.push(await analyseSystem(settings, set, background, first + at));
   }
   return analyses;
 }
@@ -164,10 +128,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
       found.push(...(await job.finally(() => scorer.close())));
     });
   }
-  const analyses = tellApart(found, namesByFile);
   const models = systems.flatMap(({ model, methods }) => methods.map(() => model));
-  const draw = ({ metrics }: Analysis, system: number): Promise<Pictures> =>
-    drawFailures(metrics, system, filesIn(experiment.set), { model: models[system], roi });
-  const pictures = settings.withImages ? await pMap(analyses, draw, { concurrency: 1 }) : undefined;
-  return writeReport(analyses, { ...settings, pictures, source: 'evaluate' });
+  const filesOf = filesIn(experiment.set);
+  return writeReport(tellApart(found, namesByFile), { ...settings, filesOf, models, source: 'evaluate' });
 }

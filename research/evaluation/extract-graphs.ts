@@ -4,29 +4,29 @@ import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { pMapIterable } from 'p-map';
 import { z } from 'zod';
-import { datasetOptions, readDataset, refuseBadRows, shortText } from '../datasets/dataset.js';
+import { chunksOf } from '../../db/store.js';
+import { readDataset, refuseBadRows } from '../datasets/dataset.js';
 import { IMAGE_NAME, listImages, UnknownLayoutError } from '../datasets/folder.js';
-import type { Dataset, DatasetOptions, DatasetRow } from '../datasets/types.js';
+import type { Labels } from '../datasets/labels.js';
+import { datasetOptions, type DatasetRow, shortText } from '../datasets/types.js';
 import { prepareFolder, writePrivate } from '../report/output.js';
-import type { ExtractOptions, Recogniser, RecogniserOptions, Template } from '../../src/engine/types.js';
+import type { Recogniser, Template } from '../../src/engine/types.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
-import type { Progress } from '../../src/util/progress.js';
-import { type PictureFiles, pictureStems, writePictures } from './extract-pictures.js';
+import { pictureStems, writePictures } from './extract-pictures.js';
 import { concurrencyOf, engineOptions, refusalOf, withRecogniser } from './scoring/extraction.js';
 
-export interface ExtractGraphsOptions extends DatasetOptions, RecogniserOptions, ExtractOptions {
+const extractOptions = datasetOptions.extend({
+  ...engineOptions,
   /** Images, manifests and folders. */
-  readonly sources: readonly string[];
+  sources: z.array(shortText).min(1).readonly(),
   /** The file to write. With `images` it is `graphs.jsonl` in that folder by default. */
-  readonly out?: string;
+  out: shortText.optional(),
   /** A folder for each image's crop, mask and vein map, as PNG files. */
-  readonly images?: string;
-  /** A recogniser to use in place of `model` and `workers`. It is left open. */
-  readonly recogniser?: Recogniser;
-  readonly progress?: Progress;
-  readonly onDataset?: (dataset: Dataset) => void;
-}
+  images: shortText.optional(),
+});
+
+export type ExtractGraphsOptions = z.input<typeof extractOptions>;
 
 export interface ExtractedGraphs {
   readonly out: string;
@@ -36,33 +36,13 @@ export interface ExtractedGraphs {
   readonly refused: readonly { readonly key: string; readonly reason: string; readonly error: string }[];
 }
 
-const extractOptions = z.strictObject({
-  ...datasetOptions.shape,
-  ...engineOptions,
-  sources: z.array(shortText).min(1),
-  out: shortText.optional(),
-  images: shortText.optional(),
-});
+type Entry = Pick<DatasetRow, 'key' | 'path'> & Partial<Labels>;
 
-type Entry = Omit<DatasetRow, 'subject' | 'line'> & { readonly subject: string | null };
-
-interface Made {
-  readonly template: Template;
-  readonly pictures?: PictureFiles;
-}
-
-const unlabelled = (key: string, file: string): Entry => ({
-  key,
-  path: path.resolve(file),
-  subject: null,
-  hand: null,
-  session: null,
-  condition: null,
-});
+type Refusal = ExtractedGraphs['refused'][number];
 
 /** A folder whose names tell no subjects is still a folder of images. */
 async function entriesOf(source: string, options: ExtractGraphsOptions): Promise<readonly Entry[]> {
-  if (IMAGE_NAME.test(source)) return [unlabelled(source, source)];
+  if (IMAGE_NAME.test(source)) return [{ key: source, path: path.resolve(source) }];
   const { layout, pattern, columns } = options;
   try {
     const dataset = refuseBadRows(await readDataset(source, { layout, pattern, columns }));
@@ -70,7 +50,7 @@ async function entriesOf(source: string, options: ExtractGraphsOptions): Promise
     return dataset.rows;
   } catch (error) {
     if (!(error instanceof UnknownLayoutError)) throw error;
-    return (await listImages(source)).map((key) => unlabelled(key, path.join(source, key)));
+    return (await listImages(source)).map((key) => ({ key, path: path.resolve(source, key) }));
   }
 }
 
@@ -87,10 +67,7 @@ async function checkOutput(file: string): Promise<void> {
 /** The digits that single precision holds. */
 const short = (value: number): number => Number(value.toPrecision(7));
 
-function rowsOf(values: ArrayLike<number>, width: number): number[][] {
-  const all = Array.from(values);
-  return Array.from({ length: all.length / width }, (_, row) => all.slice(row * width, (row + 1) * width));
-}
+const rowsOf = (values: ArrayLike<number>, width: number): number[][] => [...chunksOf(Array.from(values), width)];
 
 function fieldsOf({ modelId, quality, embedding, graph, features }: Template): object {
   return {
@@ -122,31 +99,26 @@ export async function extractGraphs(options: ExtractGraphsOptions): Promise<Extr
   if (images) await prepareFolder(images);
   const stems = pictureStems(entries.map(({ key }) => key));
 
-  const refused: ExtractedGraphs['refused'][number][] = [];
+  const refused: Refusal[] = [];
   async function* lines(recogniser: Recogniser): AsyncGenerator<string> {
-    const extract = async (file: string, stem: string): Promise<Made> => {
-      const { template, sample } = await recogniser.extract(file, { roi, withSample: images !== undefined });
-      return {
-        template,
-        pictures: images && sample ? await writePictures({ template, sample }, file, images, stem) : undefined,
-      };
-    };
-    const attempt = async (entry: Entry, at: number): Promise<{ entry: Entry; error?: unknown } & Partial<Made>> =>
-      extract(entry.path, stems[at]).then(
-        (made) => ({ entry, ...made }),
-        (error: unknown) => ({ entry, error }),
-      );
-    let done = 0;
-    for await (const found of pMapIterable(entries, attempt, { concurrency: concurrencyOf(recogniser) })) {
-      const { key, subject, hand, session, condition, path: file } = found.entry;
+    async function extract(entry: Entry, at: number): Promise<{ record: object; refusal?: Refusal }> {
+      const { key, subject = null, hand = null, session = null, condition = null, path: file } = entry;
       const labels = { key, subject, hand, session, condition };
-      progress?.('Extracting', ++done, entries.length);
-      if (found.template) yield lineOf({ ...labels, pictures: found.pictures, ...fieldsOf(found.template) });
-      else {
-        const reason = found.error instanceof UnusableCaptureError ? found.error.reason : 'unreadable';
-        refused.push({ key, reason, error: refusalOf(found.error, [file]) });
-        yield lineOf({ ...labels, embedding: null, graph: null, ...refused.at(-1) });
+      try {
+        const { template, sample } = await recogniser.extract(file, { roi, withSample: images !== undefined });
+        const pictures = images && sample && (await writePictures({ template, sample }, file, images, stems[at]));
+        return { record: { ...labels, pictures, ...fieldsOf(template) } };
+      } catch (error) {
+        const reason = error instanceof UnusableCaptureError ? error.reason : 'unreadable';
+        const refusal = { key, reason, error: refusalOf(error, [file]) };
+        return { record: { ...labels, embedding: null, graph: null, ...refusal }, refusal };
       }
+    }
+    let done = 0;
+    for await (const found of pMapIterable(entries, extract, { concurrency: concurrencyOf(recogniser) })) {
+      progress?.('Extracting', ++done, entries.length);
+      if (found.refusal) refused.push(found.refusal);
+      yield lineOf(found.record);
     }
   }
   await withRecogniser(options, (recogniser) => writePrivate(out, lines(recogniser)));

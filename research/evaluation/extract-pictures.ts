@@ -1,12 +1,13 @@
 // What most published methods start from: the crop, the skin mask and the vein map, on one grid.
 import path from 'node:path';
+import { brightened, pngOf } from '../inspect/drawing.js';
 import { writePrivate } from '../report/output.js';
 import { decodeSample } from '../../src/engine/sample.js';
 import type { Capture } from '../../src/engine/types.js';
-import { decodeImage, toImage } from '../../src/image/decode.js';
+import { decodeImage } from '../../src/image/decode.js';
 import { HAND_FRAME, MAP_SIDE, onSensor, type Placement } from '../../src/image/map-grid.js';
 import { blur, resize } from '../../src/image/opencv.js';
-import { drawPlane, largest, mapPlane, type Plane, sampleAt } from '../../src/image/plane.js';
+import { drawPlane, mapPlane, type Plane, sampleAt } from '../../src/image/plane.js';
 
 /** File names, inside the folder of pictures. */
 export type PictureFiles = Record<'crop' | 'mask' | 'veins', string>;
@@ -19,11 +20,8 @@ export function pictureStems(keys: readonly string[]): string[] {
   const uses = new Map<string, number>();
   return keys.map((key) => {
     const plain = key.replace(/\.[^./\\]*$/, '').replace(/[^\p{L}\p{N}_-]+/gu, '_');
-    const stem =
-      [...plain]
-        .slice(-KEPT_CHARACTERS)
-        .join('')
-        .replace(/^[_-]+/, '') || 'image';
+    const end = [...plain].slice(-KEPT_CHARACTERS).join('');
+    const stem = end.replace(/^[_-]+/, '') || 'image';
     const use = (uses.get(stem.toLowerCase()) ?? 0) + 1;
     uses.set(stem.toLowerCase(), use);
     return use === 1 ? stem : `${stem}.${use}`;
@@ -35,9 +33,7 @@ async function cropOf(file: string, placement: Placement): Promise<Plane> {
   const image = await decodeImage(file);
   // Detail finer than a pixel of the crop would alias.
   const smooth = placement.scale > 1 ? blur(image, Math.sqrt(placement.scale ** 2 - 1) / 2) : image;
-  const crop = drawPlane(HAND_FRAME, HAND_FRAME, (x, y) => sampleAt(smooth, ...onSensor(placement, [x, y])));
-  const gain = 1 / largest(crop.data);
-  return mapPlane(crop, (level) => gain * level);
+  return brightened(drawPlane(HAND_FRAME, HAND_FRAME, (x, y) => sampleAt(smooth, ...onSensor(placement, [x, y]))));
 }
 
 const enlarged = (map: ArrayLike<number>): Plane =>
@@ -51,19 +47,11 @@ export async function writePictures(
 ): Promise<PictureFiles> {
   const write = async (kind: keyof PictureFiles, plane: Plane): Promise<string> => {
     const name = `${stem}.${kind}.png`;
-    await writePrivate(path.join(folder, name), [await toImage(plane).png().toBuffer()]);
+    await writePrivate(path.join(folder, name), [await pngOf(plane)]);
     return name;
   };
-  const { skin } = await decodeSample(sample);
-  return {
-    crop: await write('crop', await cropOf(source, template.placement)),
-    mask: await write(
-      'mask',
-      mapPlane(enlarged(skin), (share) => Math.round(share)),
-    ),
-    veins: await write(
-      'veins',
-      mapPlane(enlarged(template.veins), (value) => (128 + value) / 255),
-    ),
-  };
+  const mask = mapPlane(enlarged((await decodeSample(sample)).skin), (share) => Math.round(share));
+  const veins = mapPlane(enlarged(template.veins), (value) => (128 + value) / 255);
+  const crop = await cropOf(source, template.placement);
+  return { crop: await write('crop', crop), mask: await write('mask', mask), veins: await write('veins', veins) };
 }

@@ -31,8 +31,6 @@ export async function listPairs(options: EvaluateOptions): Promise<ListedPairs> 
   }
   await prepareFolder(out);
   await writePrivate(file, pairsAsCsv(splits));
-  const genuine = sum(
-    splits.map(({ set }) => set.scores.reduce((own, _, pair) => own + Number(set.isGenuine(pair)), 0)),
-  );
+  const genuine = sum(splits.map(({ set }) => [...set.genuinePairs()].length));
   return { file, genuine, impostor: count - genuine };
 }

@@ -10,14 +10,13 @@ import { loadModel } from '../../src/engine/model-file.js';
 import { readImage } from '../../src/engine/presentation.js';
 import type { ExtractOptions, ImageSource } from '../../src/engine/types.js';
 import { skeletonise } from '../../src/graph/skeleton.js';
-import { toImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { type Measures, measuresOf } from '../../src/image/measures.js';
 import { mapPlane, type Plane } from '../../src/image/plane.js';
 import { confidenceOf, MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
-import { drawFrame, drawMatch, drawSighting } from './drawing.js';
+import { drawFrame, drawMatch, drawSighting, pngOf } from './drawing.js';
 
 export interface InspectOptions extends ExtractOptions {
   /** The folder for the pictures. They show a vein pattern, so they are the owner's alone. */
@@ -41,14 +40,9 @@ export interface Inspection {
 }
 
 /** As far as the image got. */
-function stagePictures(
-  image: Plane,
-  { maps, hand, rivals, crop, pattern }: Examination,
-): Record<string, Promise<Buffer>> {
-  const found = {
-    '1-input': toImage(image).png().toBuffer(),
-    ...(maps && { '2-hand': drawSighting(image, maps, [hand ?? [], rivals ?? []].flat()) }),
-  };
+function stagePictures(image: Plane, examined: Examination): Record<string, Promise<Buffer>> {
+  const { maps, crop, pattern } = examined;
+  const found = { '1-input': pngOf(image), ...(maps && { '2-hand': drawSighting(image, examined) }) };
   if (!crop || !pattern) return found;
   const [frame, veins, { on }] = [framePixels(crop), mapAsPlane(pattern.veins), skeletonise(pattern.veins)];
   return {

@@ -3,10 +3,11 @@ import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import type { Point } from '../evaluation/statistics/curves.js';
 import type { Axis } from './axes.js';
-import { numbered } from './format.js';
-import { type Content, html, Markup } from './html.js';
+import { type Content, html, Markup, tag } from './html.js';
 
-const [WIDTH, PLOT_HEIGHT, LEGEND_ROW] = [500, 380, 19];
+const WIDTH = 500;
+const PLOT_HEIGHT = 380;
+const LEGEND_ROW = 19;
 const MARGINS = { marginLeft: 70, marginRight: 18, marginBottom: 52 };
 const MAX_LABEL = 56;
 const INK = '#1c2530';
@@ -36,16 +37,17 @@ export interface Series {
 }
 
 export interface Chart {
+  /** Its file's, without the extension. */
+  readonly name: string;
   readonly title: string;
+  readonly caption: Content;
   readonly x: Axis;
   readonly y: Axis;
   readonly series: readonly Series[];
 }
 
-function marksOf(
-  { x, y }: Chart,
-  { pen: { colour, dash }, line = [], dots = [], band = [], bars = [] }: Series,
-): Plot.Markish[] {
+function marksOf({ x, y }: Chart, { pen, line = [], dots = [], band = [], bars = [] }: Series): Plot.Markish[] {
+  const { colour, dash } = pen;
   const placed = (points: readonly Point[]): number[][] =>
     points.map((point) => [x.place(point[0]), y.place(point[1])]);
   const isGuide = colour === GUIDE_PEN.colour;
@@ -155,14 +157,15 @@ export const PLOT_FILE = /^(roc|det|promised-fmr|cmc|fnir-fpir|error-discard|(sc
 export class Figures {
   readonly files = new Map<string, string>();
 
-  /** `system` tells apart the files of plots that are drawn once per system. */
-  place(name: string, chart: Chart | null, caption: Content, system = 0): Markup | null {
-    if (chart === null) return null;
-    const svg = drawChart(chart);
-    this.files.set(`${numbered(name, system)}.svg`, svg);
-    return html`<figure>
-      ${new Markup(svg)}
-      <figcaption><b>Figure ${this.files.size}. ${chart.title}.</b> ${caption}</figcaption>
-    </figure>`;
+  /** Null where none of the charts has anything to draw. */
+  place(...charts: (Chart | null)[]): Markup | null {
+    const figures = charts.flatMap((chart) => {
+      if (!chart?.series.length) return [];
+      const svg = drawChart(chart);
+      this.files.set(`${chart.name}.svg`, svg);
+      const caption = html`<b>Figure ${this.files.size}. ${chart.title}.</b> ${chart.caption}`;
+      return tag('figure', new Markup(svg), tag('figcaption', caption));
+    });
+    return figures.length > 0 ? html`<div class="plots">${figures}</div>` : null;
   }
 }

@@ -5,7 +5,7 @@ import { countText, NO_FIGURE, scoreText } from './format.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import type { SuspectLabel } from '../evaluation/failures/suspect-labels.js';
 import type { NamedPair } from '../evaluation/failures/worst-pairs.js';
-import { type Content, html, type Markup, table } from './html.js';
+import { type Content, html, type Markup, table, tag } from './html.js';
 
 /** metrics.json has the rest. */
 const MAX_LISTED = 20;
@@ -44,11 +44,7 @@ function pictureOf(failure: Failure, pictures: Pictures): Content {
 
 function pairCells(pair: NamedPair, pictures: Pictures): Content[] {
   const sides = [pair.probe, pair.reference].map(({ id, key }) => html`<div>${id}<br /><code>${key}</code></div>`);
-  return [
-    scoreText(pair.score),
-    html`<div class="pair">${sides}</div>
-      ${pictureOf(pair, pictures)}`,
-  ];
+  return [scoreText(pair.score), [html`<div class="pair">${sides}</div>`, pictureOf(pair, pictures)]];
 }
 
 const pairTable = (pairs: readonly NamedPair[], pictures: Pictures): Markup =>
@@ -69,19 +65,13 @@ function suspects({ suspectLabels }: SystemMetrics, pictures: Pictures): Content
       <p><b>${FINDINGS[kind]}: ${ids[0]} and ${ids[1]}</b></p>
       <details>
         <summary>${counted(keys.length, 'image matches', 'images match')} the other id</summary>
-        <ul>
-          ${named}
-        </ul>
-        ${rest(keys.length)}
+        ${tag('ul', named)}${rest(keys.length)}
       </details>
       ${pairTable([example], pictures)}
     </div>`;
   });
-  return [
-    html`<p>The figures take every label as given. Check these, correct the labels and run again.</p>`,
-    findings,
-    rest(suspectLabels.length),
-  ];
+  const advice = 'The figures take every label as given. Check these, correct the labels and run again.';
+  return [tag('p', advice), findings, rest(suspectLabels.length)];
 }
 
 function failingPeople(system: SystemMetrics): Content {
@@ -94,26 +84,19 @@ function failingPeople(system: SystemMetrics): Content {
   ]);
   const kind = system.atDefaultThreshold ? 'default' : 'equal-error';
   return [
-    html`<p>
-      At the ${kind} threshold, ${scoreText(errorThresholdOf(system))}. A false match counts for both people.
-    </p>`,
+    tag('p', `At the ${kind} threshold, ${scoreText(errorThresholdOf(system))}. A false match counts for both people.`),
     table('figures', ['Subject', 'False rejections', 'False matches', 'Refused images', 'Median quality'], rows),
   ];
 }
 
-export function errorsOf(system: SystemMetrics, pictures: Pictures, prefix: string): Markup {
-  const {
-    worstGenuine,
-    worstImpostor,
-    failureToAcquire: { refused },
-  } = system;
+export function errorsOf(system: SystemMetrics, pictures: Pictures, prefix: string): Content {
+  const { worstGenuine, worstImpostor } = system;
+  const { refused } = system.failureToAcquire;
   const refusals = refused
     .slice(0, MAX_LISTED)
     .map((one) => [html`<code>${one.key}</code>`, [one.reason, pictureOf(one, pictures)]]);
-  const part = (title: string, content: Content): Markup =>
-    html`<h3>${prefix}${title}</h3>
-      ${content}`;
-  return html`${[
+  const part = (title: string, content: Content): Content => [tag('h3', prefix, title), content];
+  return [
     pictures.size > 0 && html`<p>${HOW_TO_READ}</p>`,
     part('Labels that look wrong', suspects(system, pictures)),
     system.failingPeople.length > 0 && part('People who fail most', failingPeople(system)),
@@ -121,5 +104,5 @@ export function errorsOf(system: SystemMetrics, pictures: Pictures, prefix: stri
     worstImpostor.length > 0 && part('Highest impostor pairs', pairTable(worstImpostor, pictures)),
     refused.length > 0 &&
       part('Refused captures', [table('text', ['Image', 'Reason'], refusals), rest(refused.length)]),
-  ]}`;
+  ];
 }

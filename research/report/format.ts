@@ -35,3 +35,7 @@ export const smallNumber = (value: number): string => (Number.isFinite(value) ? 
 
 /** The name of a system's own file, without its extension. Systems count from 0. */
 export const numbered = (stem: string, system: number): string => (system > 0 ? `${stem}-${system + 1}` : stem);
+
+export function markdownTable(head: readonly string[], rows: readonly (readonly (string | number)[])[]): string {
+  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}

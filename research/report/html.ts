@@ -20,30 +20,17 @@ export function html(parts: TemplateStringsArray, ...values: Content[]): Markup 
   return new Markup(String.raw({ raw: parts }, ...values.map(render)));
 }
 
+/** An element with no attributes. */
+export const tag = (name: string, ...content: Content[]): Markup => new Markup(`<${name}>${render(content)}</${name}>`);
+
 /** The first cell of each row heads it. `kind` is `figures` for columns of numbers and `text` for the rest. */
-export function table(
-  kind: 'figures' | 'text',
-  head: readonly Content[],
-  rows: readonly (readonly Content[])[],
-): Markup {
-  const row = ([first, ...cells]: readonly Content[]): Markup =>
-    html`<tr>
-      <th scope="row">${first}</th>
-      ${cells.map((cell) => html`<td>${cell}</td>`)}
-    </tr>`;
+export function table(kind: 'figures' | 'text', head: Content[], rows: Content[][]): Markup {
+  const headings = head.map((cell) => html`<th scope="col">${cell}</th>`);
+  const row = ([first, ...cells]: Content[]): Markup =>
+    tag('tr', html`<th scope="row">${first}</th>`, ...cells.map((cell) => tag('td', cell)));
   return html`<div class="scroll">
     <table class="${kind}">
-      ${
-        head.length > 0 &&
-        html`<thead>
-          <tr>
-            ${head.map((cell) => html`<th scope="col">${cell}</th>`)}
-          </tr>
-        </thead>`
-      }
-      <tbody>
-        ${rows.map(row)}
-      </tbody>
+      ${head.length > 0 && tag('thead', tag('tr', headings))}${tag('tbody', rows.map(row))}
     </table>
   </div>`;
 }

@@ -1,10 +1,11 @@
 // The report's main table, as figures. The page, the terminal and the CSV, Markdown and LaTeX files all show this one.
 import { distinct } from '../datasets/labels.js';
+import type { Spread } from '../evaluation/figures/repeats.js';
 import type { Interval } from '../evaluation/statistics/bootstrap.js';
-import type { Metrics, SystemMetrics } from '../evaluation/metrics.js';
+import type { Difference, Metrics, SystemMetrics } from '../evaluation/metrics.js';
 import type { Refusals } from '../evaluation/failures/refusals.js';
 import { type NominalPoint, REPORTED_FMRS, type Verification } from '../evaluation/figures/verification.js';
-import { area, countText, percent, rangeText, signed, smallNumber } from './format.js';
+import { area, countText, NO_FIGURE, percent, rangeText, signed, smallNumber } from './format.js';
 
 export interface Cell {
   readonly value: number;
@@ -16,7 +17,7 @@ export interface Cell {
 
 type Format = (value: number) => string;
 
-export interface Figure<Of = SystemMetrics> {
+interface Figure<Of = SystemMetrics> {
   /** Its name in table.csv, and under `differences` and `repeats` in metrics.json. */
   readonly key: string;
   readonly heading: string;
@@ -34,7 +35,7 @@ export interface FigureTable {
 
 const shareOf = ({ refused, total }: Refusals): Cell => ({ value: refused / total, counts: [refused, total] });
 
-export const COMPARISON_FIGURES: readonly Figure<Verification>[] = [
+const COMPARISON_FIGURES: readonly Figure<Verification>[] = [
   { key: 'eer', heading: 'EER', of: ({ eer, intervals }) => ({ value: eer, interval: intervals.eer }) },
   { key: 'auc', heading: 'AUC', format: area, of: ({ auc, intervals }) => ({ value: auc, interval: intervals.auc }) },
   ...REPORTED_FMRS.map((fmr): Figure<Verification> => ({
@@ -51,7 +52,7 @@ const withRefusals = (key: string, heading: string, rate: 'eer' | 'far' | 'frr')
   of: ({ withRefusals: found }) => ({ value: found[rate], interval: found.intervals[rate] }),
 });
 
-export const REFUSAL_FIGURES: readonly Figure<Verification>[] = [
+const REFUSAL_FIGURES: readonly Figure<Verification>[] = [
   withRefusals('farAtEerThreshold', 'FAR at the EER threshold', 'far'),
   withRefusals('frrAtEerThreshold', 'FRR at the EER threshold', 'frr'),
   withRefusals('eerWithRefusals', 'EER with refusals', 'eer'),
@@ -63,14 +64,14 @@ export const REFUSAL_FIGURES: readonly Figure<Verification>[] = [
   })),
 ];
 
-export const PAIR_FIGURES = (['genuine', 'impostor'] as const).map((kind): Figure<Verification> => ({
+const PAIR_FIGURES = (['genuine', 'impostor'] as const).map((kind): Figure<Verification> => ({
   key: `${kind}Pairs`,
   heading: kind === 'genuine' ? 'Genuine pairs' : 'Impostor pairs',
   format: countText,
   of: ({ pairs }) => ({ value: pairs[kind] }),
 }));
 
-export const hasRefusals = ({ pairs, comparedPairs }: Verification): boolean =>
+const hasRefusals = ({ pairs, comparedPairs }: Verification): boolean =>
   pairs.genuine + pairs.impostor > comparedPairs.genuine + comparedPairs.impostor;
 
 const atDefault = (rate: keyof NominalPoint['intervals']): Figure => ({
@@ -118,11 +119,17 @@ function figuresOf(systems: readonly SystemMetrics[], forPaper: boolean): Figure
 }
 
 /** Rows that no column can fill are dropped. */
-export function rowsOf<Of>(columns: readonly Of[], figures: readonly Figure<Of>[]): FigureTable['rows'] {
+function rowsOf<Of>(columns: readonly Of[], figures: readonly Figure<Of>[]): FigureTable['rows'] {
   const known = (cell?: Cell | null): Cell | null => (cell && Number.isFinite(cell.value) ? cell : null);
   return figures
     .map(({ of, ...figure }) => ({ ...figure, cells: columns.map((column) => known(of(column))) }))
     .filter(({ cells }) => cells.some(Boolean));
+}
+
+/** The figures that each of a system's conditions has. */
+export function conditionRows(conditions: readonly Verification[]): FigureTable['rows'] {
+  const withRefused = conditions.some(hasRefusals) ? REFUSAL_FIGURES : [];
+  return rowsOf(conditions, [...COMPARISON_FIGURES, ...withRefused, ...PAIR_FIGURES]);
 }
 
 const withIntervals = (rows: FigureTable['rows'], method: string): string =>
@@ -141,20 +148,21 @@ function mainCaption(systems: readonly SystemMetrics[], rows: FigureTable['rows'
   return `${start} EER, AUC, FMR and FNMR are over completed comparisons${forPaper ? '' : '; FAR and FRR count refused captures'}.`;
 }
 
+function asDifference({ key, heading, format }: Figure): Figure<Difference> {
+  return { key, heading, format: signed(format ? smallNumber : percent), of: ({ figures }) => figures[key] };
+}
+
+function overSplits(figure: Figure): Figure {
+  const cellOf = (spread?: Spread): Cell | undefined => spread && { value: spread.mean, deviation: spread.deviation };
+  return { ...figure, of: ({ repeats }) => cellOf(repeats?.figures[figure.key]) };
+}
+
 /** The main table, and where there are any, the differences between systems and the means over splits. */
 export function mainTables(metrics: Metrics, { forPaper = false } = {}): FigureTable[] {
   const { systems = [metrics], differences = [] } = metrics;
   const figures = figuresOf(systems, forPaper);
   const mainRows = rowsOf(systems, figures);
-  const differenceRows = rowsOf(
-    differences,
-    figures.map(({ key, heading, format }) => ({
-      key,
-      heading,
-      format: signed(format ? smallNumber : percent),
-      of: (difference) => difference.figures[key],
-    })),
-  );
+  const differenceRows = rowsOf(differences, figures.map(asDifference));
   const repeated = systems.filter(({ repeats }) => repeats);
   const tables: FigureTable[] = [
     {
@@ -173,16 +181,7 @@ export function mainTables(metrics: Metrics, { forPaper = false } = {}): FigureT
       kind: 'repeats',
       caption: `Mean and standard deviation over ${distinct(repeated.map(({ repeats }) => repeats?.seeds.length)).join(' or ')} random splits of the people.`,
       columns: repeated.map(({ name }) => name),
-      rows: rowsOf(
-        repeated,
-        figures.map((figure) => ({
-          ...figure,
-          of: ({ repeats }) => {
-            const spread = repeats?.figures[figure.key];
-            return spread && { value: spread.mean, deviation: spread.deviation };
-          },
-        })),
-      ),
+      rows: rowsOf(repeated, figures.map(overSplits)),
     },
   ];
   return tables.filter(({ rows }) => rows.length > 0);
@@ -199,4 +198,9 @@ export function cellText(cell: Cell, format: Format = percent): { figure: string
 export function plainText(cell: Cell, format?: Format): string {
   const { figure, notes } = cellText(cell, format);
   return notes.length > 0 ? `${figure} (${notes.join('; ')})` : figure;
+}
+
+/** Each row's heading, and then its cells as `show` writes them. */
+export function rowsAs<T>(rows: FigureTable['rows'], show: (cell: Cell, format?: Format) => T): (string | T)[][] {
+  return rows.map((row) => [row.heading, ...row.cells.map((cell) => (cell ? show(cell, row.format) : NO_FIGURE))]);
 }

@@ -4,52 +4,48 @@ import { constants, createReadStream, createWriteStream, rmSync } from 'node:fs'
 import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import pMap from 'p-map';
 import { z } from 'zod';
-import { shortText } from '../datasets/dataset.js';
 import { isFile } from '../datasets/manifest.js';
+import { shortText } from '../datasets/types.js';
 import { errorsAsCsv } from '../evaluation/failures/errors.js';
-import { type Analysis, type Background, differencesOf } from '../evaluation/figures/analysis.js';
+import { analyse, type Analysis, type Background, differencesOf } from '../evaluation/figures/analysis.js';
 import { type Metrics, METRICS_FORMAT, type SystemMetrics } from '../evaluation/metrics.js';
 import type { ScoreSet } from '../evaluation/scores/score-set.js';
 import { scoresAsCsv, scoresAsFourColumns } from '../evaluation/scores/score-writer.js';
 import { InputError, messageOf } from '../../src/util/errors.js';
 import { VERSION } from '../../src/util/package.js';
 import { PLOT_FILE } from './chart.js';
+import type { Pictures } from './errors.js';
 import { numbered } from './format.js';
-import { drawPage, type PageOptions } from './page.js';
-import { removePictures } from './pictures.js';
-import { tableFiles } from './table-files.js';
+import { drawPage } from './page.js';
+import { drawFailures, type PictureOptions, removePictures } from './pictures.js';
+import { TABLE_CSV, tableFiles } from './table-files.js';
 
 const METRICS_FILE = 'metrics.json';
 const PAGE_FILE = 'report.html';
 const ERRORS_FILE = /^errors(-\d+)?\.csv$/;
 
 /** What `evaluate` and `report` have in common. */
-export interface OutputOptions {
+export const outputOptions = z.strictObject({
   /** The folder to write to. It is made if need be. */
-  readonly out: string;
-  readonly title?: string;
-  /** Seeds the bootstrap, and a protocol's split. 1 by default. */
-  readonly seed?: number;
-  /** Draw the worst pairs and the refused images, in files and in the page, which are then biometric data. */
-  readonly withImages?: boolean;
-  /** Also write the scores in bob's four-column format. */
-  readonly bob?: boolean;
-}
-
-export const outputOptions = {
   out: shortText,
   title: z.string().optional(),
+  /** Seeds the bootstrap, and a protocol's split. 1 by default. */
   seed: z.int().min(0).default(1),
+  /** Draw the worst pairs and the refused images, in files and in the page, which are then biometric data. */
   withImages: z.boolean().optional(),
+  /** Also write the scores in bob's four-column format. */
   bob: z.boolean().optional(),
-};
+});
+
+type Output = z.output<typeof outputOptions>;
 
 const scoresStem = (system: number): string => numbered('scores', system);
 
-export const errorsFile = (system: number): string => `${numbered('errors', system)}.csv`;
+const errorsFile = (system: number): string => `${numbered('errors', system)}.csv`;
 
-export const bobFile = (system: number): string => `${scoresStem(system)}.bob.txt`;
+const bobFile = (system: number): string => `${scoresStem(system)}.bob.txt`;
 
 /** Called before the long work, so that none is lost to a mistyped folder. */
 export async function prepareFolder(folder: string): Promise<void> {
@@ -84,28 +80,18 @@ export async function sha256Of(file: string): Promise<string> {
   return hash.digest('hex');
 }
 
-export async function writeBobScores({ out, bob }: OutputOptions, set: ScoreSet, system: number): Promise<void> {
-  if (bob) await writePrivate(path.join(out, bobFile(system)), scoresAsFourColumns(set));
-}
-
-export async function writeScores(
-  options: OutputOptions,
-  set: ScoreSet,
-  system: number,
-): Promise<SystemMetrics['scoreFile']> {
+export async function writeScores({ out }: Output, set: ScoreSet, system: number): Promise<Background['scoreFile']> {
   const name = `${scoresStem(system)}.csv`;
-  await writePrivate(path.join(options.out, name), scoresAsCsv(set));
-  await writeBobScores(options, set, system);
-  return { name, sha256: await sha256Of(path.join(options.out, name)) };
+  await writePrivate(path.join(out, name), scoresAsCsv(set));
+  return { name, sha256: await sha256Of(path.join(out, name)) };
 }
 
-export function writeErrors(
-  { out }: OutputOptions,
-  set: ScoreSet,
-  found: SystemMetrics,
-  system: number,
-): Promise<void> {
-  return writePrivate(path.join(out, errorsFile(system)), errorsAsCsv(set, found));
+/** Also writes the files that take every score, which the analysis does not keep. */
+export async function analyseSystem(to: Output, set: ScoreSet, known: Background, system: number): Promise<Analysis> {
+  if (to.bob) await writePrivate(path.join(to.out, bobFile(system)), scoresAsFourColumns(set));
+  const analysis = analyse(set, known, to.seed);
+  await writePrivate(path.join(to.out, errorsFile(system)), errorsAsCsv(set, analysis.metrics));
+  return analysis;
 }
 
 /**
@@ -122,23 +108,38 @@ export async function findEarlierRun(scoreFile: string, sha256: string): Promise
 }
 
 /** The score files that an evaluation left in a folder, and that its metrics.json describes. */
-export async function evaluatedFiles(folder: string): Promise<string[]> {
+async function evaluatedFiles(folder: string): Promise<string[]> {
   const names = (await readdir(folder).catch(() => [])).filter((name) => /^scores(-\d+)?\.csv$/.test(name));
   const files = names.map((name) => path.resolve(folder, name)).filter(isFile);
   const runs = await Promise.all(files.map(async (file) => findEarlierRun(file, await sha256Of(file))));
   return files.filter((_, at) => runs[at]);
 }
 
+/** A report of these score files must cost neither one of them nor an evaluation. */
+export async function refuseLosses({ out, bob }: Output, scores: readonly string[]): Promise<void> {
+  const ofSystems = scores.flatMap((_, system) => [errorsFile(system), ...(bob ? [bobFile(system)] : [])]);
+  const written = [TABLE_CSV, ...ofSystems].map((name) => path.resolve(out, name));
+  const overwritten = scores.find((file) => written.includes(path.resolve(file)));
+  if (overwritten) throw new InputError(`${overwritten} would be overwritten. Write to another folder.`);
+  // An evaluation takes long to repeat, and lives on in the new metrics.json only as one of its systems.
+  const kept = scores.map((file) => path.resolve(file));
+  if ((await evaluatedFiles(out)).some((file) => !kept.includes(file))) {
+    throw new InputError(`${out} holds the figures of another evaluation. Write to another folder.`);
+  }
+}
+
 /** Returns what it wrote to metrics.json. */
 export async function writeReport(
   analyses: readonly Analysis[],
-  options: PageOptions & { out: string; source: 'evaluate' | 'report' },
+  options: Output & PictureOptions & { source: 'evaluate' | 'report' },
 ): Promise<Metrics> {
   const { out, seed, source } = options;
   const systems = analyses.map(({ metrics }) => metrics);
   const overlaid = (source === 'report' || systems.length > 1) && { systems, differences: differencesOf(analyses) };
   const metrics: Metrics = { formatVersion: METRICS_FORMAT, version: VERSION, seed, ...systems[0], ...overlaid };
-  const { page, plots } = drawPage(analyses, metrics, options);
+  const draw = (one: SystemMetrics, system: number): Promise<Pictures> => drawFailures(one, system, options);
+  const pictures = options.withImages ? await pMap(systems, draw, { concurrency: 1 }) : undefined;
+  const { page, plots } = drawPage(analyses, metrics, options.title, pictures);
 
   // An earlier report's plots and further systems would pass for parts of this one.
   const present = await readdir(out);
@@ -152,7 +153,7 @@ export async function writeReport(
   }
   for (const name of stale) await rm(path.join(out, name));
   if (present.includes(METRICS_FILE)) await removePictures(out);
-  for (const { file, png } of options.pictures?.flatMap((own) => [...own.values()]) ?? []) {
+  for (const { file, png } of pictures?.flatMap((own) => [...own.values()]) ?? []) {
     await prepareFolder(path.dirname(path.join(out, file)));
     await writePrivate(path.join(out, file), [png]);
   }

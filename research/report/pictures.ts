@@ -6,16 +6,16 @@ import { type Examination, examine } from '../../src/engine/extract.js';
 import { type Engine, openEngine } from '../../src/engine/local.js';
 import { loadModel } from '../../src/engine/model-file.js';
 import type { ExtractOptions, Template } from '../../src/engine/types.js';
-import { decodeImage, toImage } from '../../src/image/decode.js';
+import { decodeImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { HAND_FRAME as SIDE, toMap } from '../../src/image/map-grid.js';
-import { clamp, drawPlane, largest, mapPlane, type Plane, sampleAt } from '../../src/image/plane.js';
+import { clamp, drawPlane, type Plane, sampleAt } from '../../src/image/plane.js';
 import { MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
 import { applyWarp, inverseOf, type Warp } from '../../src/match/warp.js';
 import { InputError } from '../../src/util/errors.js';
 import type { NamedPair } from '../evaluation/failures/worst-pairs.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
-import { drawSighting } from '../inspect/drawing.js';
+import { brightened, drawSighting, pngOf } from '../inspect/drawing.js';
 import { listedFailures, type Pictures } from './errors.js';
 import { numbered } from './format.js';
 
@@ -28,13 +28,17 @@ const WHITE_VEIN = 2 * MAP_UNIT;
 /** The files of an image, a burst or a fused reference. Two manifests may use one key for two files, hence the side. */
 export type FilesOf = (image: { key: string; id?: string }, side: 'probe' | 'reference') => readonly string[];
 
+export interface PictureOptions extends ExtractOptions {
+  readonly filesOf: FilesOf;
+  /** Each system's model, where it is not the default. */
+  readonly models?: readonly (string | undefined)[];
+}
+
 interface Shown {
   /** The crop and the vein map; before them, if there is no usable hand, the image with what the finder saw. */
   readonly panels: readonly Buffer[];
   readonly template?: Template;
 }
-
-const png = (plane: Plane): Promise<Buffer> => toImage(plane).png().toBuffer();
 
 function veinsIn(veins: Int8Array, warp?: Warp): Plane {
   const map = mapAsPlane(veins);
@@ -46,9 +50,7 @@ function veinsIn(veins: Int8Array, warp?: Warp): Plane {
 
 async function panelsOf({ crop }: Examination, veins?: Int8Array): Promise<Buffer[]> {
   if (!crop || !veins) return [];
-  const frame = framePixels(crop);
-  const gain = 1 / largest(frame.data);
-  return [await png(mapPlane(frame, (level) => gain * level)), await png(veinsIn(veins))];
+  return [await pngOf(brightened(framePixels(crop))), await pngOf(veinsIn(veins))];
 }
 
 function skipUnreadable(error: unknown): [] {
@@ -62,9 +64,8 @@ async function show(files: readonly string[], engine: Engine, options: ExtractOp
   const examined = images.map((image) => examine(image, engine, options));
   const usable = examined.filter((stages) => stages.refusal === undefined);
   if (usable.length === 0) {
-    const [{ maps, hand, rivals = [], pattern }] = examined;
-    const sighting = await (maps ? drawSighting(images[0], maps, [hand ?? [], rivals].flat()) : png(images[0]));
-    return { panels: [sighting, ...(await panelsOf(examined[0], pattern?.veins))] };
+    const [first] = examined;
+    return { panels: [await drawSighting(images[0], first), ...(await panelsOf(first, first.pattern?.veins))] };
   }
   const template = engine.matcher.fuse(usable.map(({ pattern }) => engine.matcher.template(pattern)));
   const anchor = usable.find(({ pattern }) => pattern.placement === template.placement) ?? usable[0];
@@ -96,13 +97,9 @@ async function inOneRow(panels: readonly Buffer[]): Promise<Buffer> {
 }
 
 /** One picture for each pair and each refused image that the page lists. Systems count from 0. */
-export async function drawFailures(
-  metrics: SystemMetrics,
-  system: number,
-  filesOf: FilesOf,
-  { model, roi }: ExtractOptions & { model?: string },
-): Promise<Pictures> {
-  const engine = await openEngine(await loadModel(model));
+export async function drawFailures(metrics: SystemMetrics, system: number, options: PictureOptions): Promise<Pictures> {
+  const { filesOf, models, roi } = options;
+  const engine = await openEngine(await loadModel(models?.[system]));
   const ofPair = async (pair: NamedPair): Promise<Buffer[]> => {
     const probe = await show(filesOf(pair.probe, 'probe'), engine, { roi });
     const reference = await show(filesOf(pair.reference, 'reference'), engine, { roi });

@@ -3,8 +3,8 @@ import { distinct } from '../datasets/labels.js';
 import { formatRow } from '../datasets/table.js';
 import type { Metrics } from '../evaluation/metrics.js';
 import { warningsOf } from '../evaluation/figures/warnings.js';
-import { NO_FIGURE } from './format.js';
-import { type FigureTable, mainTables, plainText } from './main-table.js';
+import { markdownTable } from './format.js';
+import { type FigureTable, mainTables, plainText, rowsAs } from './main-table.js';
 
 export const TABLE_CSV = 'table.csv';
 
@@ -25,12 +25,7 @@ function asCsv(tables: readonly FigureTable[]): string {
 
 /** Counts beside an interval would make a printed table too wide. */
 function textRows({ columns, rows }: FigureTable): string[][] {
-  const body = rows.map(({ heading, format, cells }) => [
-    heading,
-    ...cells.map((cell) =>
-      cell ? plainText(cell.interval ? { ...cell, counts: undefined } : cell, format) : NO_FIGURE,
-    ),
-  ]);
+  const body = rowsAs(rows, (cell, format) => plainText(cell.interval ? { ...cell, counts: undefined } : cell, format));
   return [['', ...columns], ...body];
 }
 
@@ -40,8 +35,7 @@ const markdownText = (text: string): string => oneLine(text).replace(/[\\`*_[\]<
 
 function asMarkdown(table: FigureTable): string {
   const [head, ...body] = textRows(table).map((cells) => cells.map(markdownText));
-  const lines = [head, head.map(() => '---'), ...body].map((cells) => `| ${cells.join(' | ')} |`);
-  return [table.caption, '', ...lines].join('\n');
+  return `${table.caption}\n\n${markdownTable(head, body)}`;
 }
 
 const LATEX_SYMBOLS: Record<string, string> = {

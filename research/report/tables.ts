@@ -5,16 +5,7 @@ import { type Identification, REPORTED_FPIRS } from '../evaluation/figures/ident
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import { countText, NO_FIGURE, percent, scoreText } from './format.js';
 import { type Content, html, type Markup, table } from './html.js';
-import {
-  type Cell,
-  cellText,
-  COMPARISON_FIGURES,
-  type FigureTable,
-  hasRefusals,
-  PAIR_FIGURES,
-  REFUSAL_FIGURES,
-  rowsOf,
-} from './main-table.js';
+import { type Cell, cellText, conditionRows, type FigureTable, rowsAs } from './main-table.js';
 
 function noted(cell: Cell, format?: (value: number) => string): Markup {
   const { figure, notes } = cellText(cell, format);
@@ -29,11 +20,7 @@ const outOf = (count: number, total: number): Markup => noted({ value: count / t
 const TOO_FEW = html`<small>too few trials</small>`;
 
 export function figureTable({ columns, rows }: Pick<FigureTable, 'columns' | 'rows'>): Markup {
-  const body = rows.map(({ heading, format, cells }) => [
-    heading,
-    ...cells.map((cell) => (cell ? noted(cell, format) : NO_FIGURE)),
-  ]);
-  return table('figures', ['', ...columns], body);
+  return table('figures', ['', ...columns], rowsAs(rows, noted));
 }
 
 export function nominalTable({ promisedFmr, comparedPairs, run }: SystemMetrics): Markup {
@@ -50,59 +37,42 @@ export function nominalTable({ promisedFmr, comparedPairs, run }: SystemMetrics)
 }
 
 export function conditionTable({ conditions }: SystemMetrics): Markup {
-  const figures = [...COMPARISON_FIGURES, ...(conditions.some(hasRefusals) ? REFUSAL_FIGURES : []), ...PAIR_FIGURES];
-  return figureTable({ columns: conditions.map(({ condition }) => condition), rows: rowsOf(conditions, figures) });
+  return figureTable({ columns: conditions.map(({ condition }) => condition), rows: conditionRows(conditions) });
 }
 
 export function recallTable({ projectedRecall }: SystemMetrics): Markup {
   const [{ keeps }] = projectedRecall;
   const cell = (value: number | null): Markup => (value === null ? TOO_FEW : noted({ value }));
-  return table(
-    'figures',
-    [
-      'Hands in the gallery',
-      `After the index, which keeps ${keeps.index}`,
-      `After the ranking, which keeps ${keeps.shortlist}`,
-    ],
-    projectedRecall
-      .filter(({ index }) => index !== null)
-      .map(({ hands, index, shortlist }) => [countText(hands), cell(index), cell(shortlist)]),
-  );
+  const stages = [`After the index, which keeps ${keeps.index}`, `After the ranking, which keeps ${keeps.shortlist}`];
+  const rows = projectedRecall
+    .filter(({ index }) => index !== null)
+    .map(({ hands, index, shortlist }) => [countText(hands), cell(index), cell(shortlist)]);
+  return table('figures', ['Hands in the gallery', ...stages], rows);
 }
 
-/** A row's heading and its cell for one system; null where that system has no such figure. */
-type Row = readonly [heading: Content, cell: (found: Identification) => Content];
+/** One system's cells by their headings; null where it has no such figure. */
+function searchCells(found: Identification): Record<string, Content> {
+  const { shortlistRecall, fnirAtFpir, atDefaultThreshold: at, searches, gallery } = found;
+  const fnirs = REPORTED_FPIRS.map((fpir) => {
+    const point = fnirAtFpir.find((one) => one.fpir === fpir);
+    return [`FNIR at FPIR ${percent(fpir)}`, point ? withInterval(point.fnir, point.interval) : TOO_FEW];
+  });
+  return {
+    'Rank-1 identification rate': withInterval(found.rank1, found.intervals.rank1),
+    'Shortlist recall in this gallery': shortlistRecall === null ? null : noted({ value: shortlistRecall }),
+    ...Object.fromEntries(fnirs),
+    'FPIR at the default threshold': at && outOf(at.falsePositives, searches.nonMated),
+    'FNIR at the default threshold': at && outOf(at.misses, searches.mated),
+    Gallery: `${counted(gallery.hands, 'hand')}, ${counted(gallery.images, 'image')}`,
+    'Mated, non-mated searches': `${countText(searches.mated)}, ${countText(searches.nonMated)}`,
+    Search: found.search === 'index' ? 'through the index' : 'exhaustive',
+  };
+}
 
 export function identificationTable(systems: readonly SystemMetrics[]): Markup {
-  const fnirRow = (fpir: number): Row => [
-    `FNIR at FPIR ${percent(fpir)}`,
-    ({ fnirAtFpir }) => {
-      const point = fnirAtFpir.find((one) => one.fpir === fpir);
-      return point ? withInterval(point.fnir, point.interval) : TOO_FEW;
-    },
-  ];
-  const rows: Row[] = [
-    ['Rank-1 identification rate', ({ rank1, intervals }) => withInterval(rank1, intervals.rank1)],
-    [
-      'Shortlist recall in this gallery',
-      ({ shortlistRecall }) => (shortlistRecall === null ? null : noted({ value: shortlistRecall })),
-    ],
-    ...REPORTED_FPIRS.map(fnirRow),
-    [
-      'FPIR at the default threshold',
-      ({ atDefaultThreshold: at, searches }) => at && outOf(at.falsePositives, searches.nonMated),
-    ],
-    ['FNIR at the default threshold', ({ atDefaultThreshold: at, searches }) => at && outOf(at.misses, searches.mated)],
-    ['Gallery', ({ gallery }) => `${counted(gallery.hands, 'hand')}, ${counted(gallery.images, 'image')}`],
-    ['Mated, non-mated searches', ({ searches }) => `${countText(searches.mated)}, ${countText(searches.nonMated)}`],
-    ['Search', ({ search }) => (search === 'index' ? 'through the index' : 'exhaustive')],
-  ];
-  const filled = rows
-    .map(([heading, cell]) => ({
-      heading,
-      cells: systems.map((one) => one.identification && cell(one.identification)),
-    }))
-    .filter(({ cells }) => cells.some((cell) => cell !== null))
-    .map(({ heading, cells }) => [heading, ...cells.map((cell) => cell ?? NO_FIGURE)]);
-  return table('figures', ['', ...systems.map(({ name }) => name)], filled);
+  const columns = systems.map(({ identification }) => identification && searchCells(identification));
+  const rows = Object.keys(columns.find(Boolean) ?? {})
+    .filter((heading) => columns.some((cells) => cells?.[heading]))
+    .map((heading) => [heading, ...columns.map((cells) => cells?.[heading] ?? NO_FIGURE)]);
+  return table('figures', ['', ...systems.map(({ name }) => name)], rows);
 }

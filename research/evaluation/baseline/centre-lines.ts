@@ -4,7 +4,15 @@
  */
 import { blur } from '../../../src/image/opencv.js';
 import { drawPlane, mapPlane, type Plane } from '../../../src/image/plane.js';
-import { type BaselineInput, SIDE } from './hand.js';
+
+/** The side of the square that the baseline works on: the hand frame at half scale, where a vein is 3 pixels wide. */
+export const SIDE = 112;
+
+export interface BaselineInput {
+  readonly image: Plane;
+  /** From 0 to 1: how far each pixel is skin, clear of the outline. */
+  readonly skin: Plane;
+}
 
 /** Where the engine trusts the skin less than this, the outline is near. */
 const LEAST_SKIN = 0.3;
@@ -14,11 +22,11 @@ const NOISE_SHARE = 0.35;
 
 /** Profiles run across, down and along both diagonals. */
 const DIRECTIONS = [
-  [1, 0],
-  [0, 1],
-  [1, 1],
-  [1, -1],
-] as const;
+  { right: 1, down: 0 },
+  { right: 0, down: 1 },
+  { right: 1, down: 1 },
+  { right: 1, down: -1 },
+];
 
 /** Step 2 looks this far each way. */
 const MARGIN = 2;
@@ -26,8 +34,9 @@ const MARGIN = 2;
 const isInside = (x: number, y: number): boolean => Math.min(x, y) >= MARGIN && Math.max(x, y) < SIDE - MARGIN;
 
 /** Step 1-1: κ = P″ / (1 + P′²)^(3/2) along one direction. It is positive in a dent. */
-function curvatureAlong({ data }: Plane, skin: Plane, [right, down]: readonly number[]): Float32Array {
-  const [step, length] = [right + down * SIDE, Math.hypot(right, down)];
+function curvatureAlong({ data }: Plane, skin: Plane, right: number, down: number): Float32Array {
+  const step = right + down * SIDE;
+  const length = Math.hypot(right, down);
   return drawPlane(SIDE, SIDE, (x, y) => {
     const at = y * SIDE + x;
     if (!isInside(x, y) || skin.data[at] < LEAST_SKIN) return 0;
@@ -40,7 +49,8 @@ function curvatureAlong({ data }: Plane, skin: Plane, [right, down]: readonly nu
 function scoreDents(curvature: Float32Array, step: number, scores: Float32Array): void {
   for (let start = 0; start < curvature.length; start++) {
     if (!(curvature[start] > 0) || curvature[start - step] > 0) continue;
-    let [centre, width] = [start, 0];
+    let centre = start;
+    let width = 0;
     for (let at = start; curvature[at] > 0; at += step, width++) if (curvature[at] > curvature[centre]) centre = at;
     scores[centre] += curvature[centre] * width;
   }
@@ -52,7 +62,7 @@ function connect(scores: Float32Array): Plane {
     if (!isInside(x, y)) return 0;
     const at = y * SIDE + x;
     let best = 0;
-    for (const [right, down] of DIRECTIONS) {
+    for (const { right, down } of DIRECTIONS) {
       const step = right + down * SIDE;
       const ahead = Math.max(scores[at + step], scores[at + 2 * step]);
       best = Math.max(best, Math.min(ahead, Math.max(scores[at - step], scores[at - 2 * step])));
@@ -65,8 +75,8 @@ function connect(scores: Float32Array): Plane {
 export function centreLines({ image, skin }: BaselineInput, sigma: number): Plane {
   const smooth = blur(image, sigma);
   const scores = new Float32Array(SIDE * SIDE);
-  for (const direction of DIRECTIONS) {
-    scoreDents(curvatureAlong(smooth, skin, direction), direction[0] + direction[1] * SIDE, scores);
+  for (const { right, down } of DIRECTIONS) {
+    scoreDents(curvatureAlong(smooth, skin, right, down), right + down * SIDE, scores);
   }
   const connected = connect(scores);
   const found = connected.data.filter((score) => score > 0).sort();

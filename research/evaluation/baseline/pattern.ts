@@ -1,8 +1,7 @@
 /** A hand's centre lines in the form that the search reads. Plain data, so it crosses threads as it is. */
 import { blur } from '../../../src/image/opencv.js';
 import { mapPlane, sampleAt } from '../../../src/image/plane.js';
-import { centreLines } from './centre-lines.js';
-import { type BaselineInput, SIDE } from './hand.js';
+import { type BaselineInput, centreLines, SIDE } from './centre-lines.js';
 
 /** The coarse grid's step, in pixels. */
 export const CELL = 4;

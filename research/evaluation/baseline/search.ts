@@ -1,5 +1,5 @@
 /** The correlation of two patterns at their best shift, turn and scale. A coarse grid of poses starts a few climbs. */
-import { SIDE } from './hand.js';
+import { SIDE } from './centre-lines.js';
 import { type BaselinePattern, CELL, type Lines } from './pattern.js';
 
 const CENTRE = (SIDE - 1) / 2;
@@ -16,8 +16,8 @@ const STARTS = 4;
 /** The hand frame fixes the scale to within about this share. */
 const MAX_STRETCH = 0.18;
 
-/** Shift right, shift down, turn in radians, and scale. */
-type Pose = readonly [number, number, number, number];
+/** The turn is in radians. The climb takes the axes by their number. */
+type Pose = readonly [right: number, down: number, turn: number, scale: number];
 
 /** The climb's first steps, which are then halved once. Each moves a typical vein pixel about as far. */
 const STEPS: Pose = [2, 2, 0.06, 0.06];
@@ -58,7 +58,9 @@ function packedGrid({ rewards }: Lines): Float64Array {
 }
 
 function bestShift(cells: Int32Array, grid: Float64Array, turn: number): { pose: Pose; sum: number } {
-  let [best, right, down] = [-1, 0, 0];
+  let best = -1;
+  let right = 0;
+  let down = 0;
   for (let row = 0; row < SHIFTS; row++) {
     for (let column = 0; column < SHIFTS; column += LANES) {
       const offset = row * PADDED + column;
@@ -76,7 +78,8 @@ function bestShift(cells: Int32Array, grid: Float64Array, turn: number): { pose:
 }
 
 function overlap({ points }: Lines, { rewards }: Lines, [right, down, turn, scale]: Pose): number {
-  const [cos, sin] = [scale * Math.cos(turn), scale * Math.sin(turn)];
+  const cos = scale * Math.cos(turn);
+  const sin = scale * Math.sin(turn);
   const left = SIDE / 2 + right - CENTRE * (cos - sin);
   const top = SIDE / 2 + down - CENTRE * (sin + cos);
   let sum = 0;
@@ -89,7 +92,8 @@ function overlap({ points }: Lines, { rewards }: Lines, [right, down, turn, scal
 }
 
 function climb(probe: Lines, reference: Lines, start: Pose): number {
-  let [pose, best] = [start, overlap(probe, reference, start)];
+  let pose = start;
+  let best = overlap(probe, reference, start);
   for (const size of [1, 0.5]) {
     // Steps are tried in turn, each axis both ways, until a whole round of them has failed.
     for (let step = 0, failed = 0; failed < 2 * STEPS.length; step++) {

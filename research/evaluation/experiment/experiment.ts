@@ -1,35 +1,34 @@
 // From what the user asked for to the pairs to score.
+import { z } from 'zod';
+import { MAX_FRAMES } from '../../../src/engine/limits.js';
 import { readDataset, refuseBadRows } from '../../datasets/dataset.js';
-import { distinct, identityOf } from '../../datasets/labels.js';
+import { distinct, fileOf, identityOf } from '../../datasets/labels.js';
 import { readPairList } from '../../datasets/pair-list.js';
-import {
-  pairAcross,
-  pairByProtocol,
-  type Pairing,
-  type ProtocolName,
-  splitByPerson,
-} from '../../datasets/protocols.js';
-import type { Dataset, DatasetOptions, DatasetRow } from '../../datasets/types.js';
+import { pairAcross, pairByProtocol, type Pairing, PROTOCOLS, splitByPerson } from '../../datasets/protocols.js';
+import { type Dataset, datasetOptions, type DatasetRow, shortText } from '../../datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';
 import { type GroupedRow, groupImages } from './grouping.js';
 import type { Grouping } from '../metrics.js';
 import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder } from '../scores/score-set.js';
 
 /** Give `references` and `probes`; or a `dataset`; or `pairs`, with the `dataset` folder that its paths are in. */
-export interface ExperimentOptions extends DatasetOptions {
+export const experimentOptions = z.strictObject({
   /** Each a manifest or a folder. */
-  readonly references?: string;
-  readonly probes?: string;
-  readonly dataset?: string;
+  references: shortText.optional(),
+  probes: shortText.optional(),
+  dataset: shortText.optional(),
+  pairs: shortText.optional(),
   /** For a `dataset`; `all-pairs` by default. */
-  readonly protocol?: ProtocolName;
-  readonly trainShare?: number;
-  readonly pairs?: string;
+  protocol: z.enum(PROTOCOLS).optional(),
+  trainShare: z.number().min(0).lt(1).optional(),
+  ...datasetOptions.shape,
   /** Fuse this many references of each hand into one. */
-  readonly samples?: number;
+  samples: z.int().min(1).optional(),
   /** Present this many probes of a hand as one burst. */
-  readonly frames?: number;
-}
+  frames: z.int().min(1).max(MAX_FRAMES).optional(),
+});
+
+export type ExperimentOptions = z.input<typeof experimentOptions>;
 
 export interface Experiment {
   readonly protocol: string;
@@ -83,15 +82,13 @@ function scoreSetOf({ references, probes, referencesOf }: Pairing): ScoreSet {
   if (count === 0) throw new InputError('There are no pairs to compare.');
 
   const builder = new ScoreSetBuilder();
-  const known = new Map<string, number>();
   const placeOf = (row: GroupedRow): number => {
     const { key, path, condition, group } = row;
-    const name = `${path}\0${identityOf(row)}\0${key}`;
-    const place = known.get(name) ?? builder.addImage({ key, id: identityOf(row), path, condition, group });
-    known.set(name, place);
-    return place;
+    const name = `${fileOf(row)}\0${key}`;
+    return builder.places.get(name) ?? builder.addImage({ key, id: identityOf(row), path, condition, group }, name);
   };
-  const [referencePlaces, probePlaces] = [references.map(placeOf), probes.map(placeOf)];
+  const referencePlaces = references.map(placeOf);
+  const probePlaces = probes.map(placeOf);
   for (const [probe, place] of probePlaces.entries()) {
     for (const reference of referencesOf(probe)) builder.addPair(place, referencePlaces[reference], NaN);
   }
@@ -108,11 +105,6 @@ export async function planExperiment(options: ExperimentOptions, seed: number): 
     return { ...choice, set: scoreSetOf(grouped.pairing), grouping: grouped.grouping, skippedSelfPairs: 0 };
   }
   const set = scoreSetOf(pairing);
-  const isAcross = choice.protocol === 'references-probes';
-  return {
-    ...choice,
-    set,
-    grouping: null,
-    skippedSelfPairs: isAcross ? references.length * probes.length - set.length : 0,
-  };
+  const skippedSelfPairs = choice.protocol === 'references-probes' ? references.length * probes.length - set.length : 0;
+  return { ...choice, set, grouping: null, skippedSelfPairs };
 }

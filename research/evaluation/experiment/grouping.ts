@@ -1,5 +1,6 @@
 // Fused references and bursts, made from a dataset's single images.
-import { identityOf } from '../../datasets/labels.js';
+import { chunksOf } from '../../../db/store.js';
+import { fileOf, groupBy, identityOf } from '../../datasets/labels.js';
 import { pairAcross, type Pairing } from '../../datasets/protocols.js';
 import type { DatasetRow } from '../../datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';
@@ -8,24 +9,11 @@ import type { ScoredImage } from '../scores/score-set.js';
 
 export type GroupedRow = DatasetRow & Pick<ScoredImage, 'group'>;
 
-function groupsOf(rows: readonly DatasetRow[], nameOf: (row: DatasetRow) => string): DatasetRow[][] {
-  const groups = new Map<string, DatasetRow[]>();
-  for (const row of rows) {
-    if (!groups.get(nameOf(row))?.push(row)) groups.set(nameOf(row), [row]);
-  }
-  return [...groups.values()];
-}
-
 function joined(kind: 'frames' | 'samples', rows: readonly DatasetRow[]): GroupedRow {
   if (rows.length === 1) return rows[0];
-  return {
-    ...rows[0],
-    key: rows.map(({ key }) => key).join(' + '),
-    group: { kind, paths: rows.map(({ path }) => path) },
-  };
+  const group = { kind, paths: rows.map(({ path }) => path) };
+  return { ...rows[0], key: rows.map(({ key }) => key).join(' + '), group };
 }
-
-const fileOf = (row: DatasetRow): string => `${row.path}\0${identityOf(row)}`;
 
 /**
  * Each hand's first `samples` references become one. Its probes of one session and condition are taken `frames` at a
@@ -38,13 +26,13 @@ export function groupImages(
   const enrolled =
     samples === undefined && references !== probes
       ? references.map((row) => [row])
-      : groupsOf(references, identityOf).map((rows) => rows.slice(0, samples ?? 1));
+      : [...groupBy(references, identityOf).values()].map((rows) => rows.slice(0, samples ?? 1));
   const taken = new Set(enrolled.flat().map(fileOf));
   const free = probes.filter((row) => !taken.has(fileOf(row)));
-  const bursts = groupsOf(free, (row) => JSON.stringify([identityOf(row), row.session, row.condition])).flatMap(
-    (rows) =>
-      Array.from({ length: Math.floor(rows.length / frames) }, (_, at) => rows.slice(at * frames, (at + 1) * frames)),
-  );
+  const sittings = groupBy(free, (row) => JSON.stringify([identityOf(row), row.session, row.condition]));
+  const bursts = [...sittings.values()]
+    .flatMap((rows) => [...chunksOf(rows, frames)])
+    .filter((rows) => rows.length === frames);
   if (bursts.length === 0) {
     throw new InputError(
       `No hand has ${frames} or more probe images of one session and condition. Lower --frames or --samples.`,

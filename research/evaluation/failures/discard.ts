@@ -12,27 +12,30 @@ export interface DiscardPoint {
   readonly fnmr: number;
 }
 
-/** A pair has the lower quality of its two captures, and pairs of equal quality go together. Empty without qualities. */
-export function errorVersusDiscard(set: ScoreSet, threshold: number): DiscardPoint[] {
-  const pairs: { quality: number; fails: boolean }[] = [];
-  for (let pair = 0; pair < set.length; pair++) {
-    if (!set.isGenuine(pair) || Number.isNaN(set.scores[pair])) continue;
-    const sides = [set.probes[pair], set.references[pair]].map((image) => set.images[image].quality ?? NaN);
-    const quality = Math.min(...sides);
-    if (Number.isNaN(quality) || Number.isNaN(threshold)) return [];
-    pairs.push({ quality, fails: set.scores[pair] < threshold });
+/** The compared genuine pairs, each with the lower quality of its two captures. Empty without qualities. */
+export function genuineQualities(set: ScoreSet): { quality: number; score: number }[] {
+  const pairs = [];
+  for (const pair of set.genuinePairs()) {
+    if (Number.isNaN(set.scores[pair])) continue;
+    const quality = Math.min(...[set.probes[pair], set.references[pair]].map((at) => set.images[at].quality ?? NaN));
+    if (Number.isNaN(quality)) return [];
+    pairs.push({ quality, score: set.scores[pair] });
   }
-  pairs.sort((a, b) => a.quality - b.quality);
+  return pairs;
+}
 
+/** Pairs of equal quality go together. */
+export function errorVersusDiscard(set: ScoreSet, threshold: number): DiscardPoint[] {
+  const pairs = Number.isNaN(threshold) ? [] : genuineQualities(set).sort((a, b) => a.quality - b.quality);
   const points: DiscardPoint[] = [];
-  let failures = pairs.filter(({ fails }) => fails).length;
-  for (const [gone, { quality, fails }] of pairs.entries()) {
+  let failures = pairs.filter(({ score }) => score < threshold).length;
+  for (const [gone, { quality, score }] of pairs.entries()) {
     const discarded = gone / pairs.length;
     const isDue = discarded >= (points.at(-1)?.discarded ?? -1) + LEAST_STEP;
     if (isDue && quality !== pairs[gone - 1]?.quality) {
       points.push({ quality, discarded, fnmr: failures / (pairs.length - gone) });
     }
-    if (fails) failures--;
+    if (score < threshold) failures--;
   }
   return points;
 }

@@ -9,12 +9,8 @@ export interface NamedPair {
 }
 
 export function namePair(set: ScoreSet, pair: number): NamedPair {
-  const [probe, reference] = [set.probes[pair], set.references[pair]].map((at) => set.images[at]);
-  return {
-    probe: { key: probe.key, id: probe.id },
-    reference: { key: reference.key, id: reference.id },
-    score: set.scores[pair],
-  };
+  const named = (image: number): NamedPair['probe'] => ({ key: set.images[image].key, id: set.images[image].id });
+  return { probe: named(set.probes[pair]), reference: named(set.references[pair]), score: set.scores[pair] };
 }
 
 /** The lowest genuine or the highest impostor pairs, worst first. Refused captures are listed elsewhere. */

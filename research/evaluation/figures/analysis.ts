@@ -13,8 +13,8 @@ import { errorVersusDiscard } from '../failures/discard.js';
 import { errorThresholdOf, failingPeople } from '../failures/errors.js';
 import { failureToAcquire } from '../failures/refusals.js';
 import { findSuspectLabels } from '../failures/suspect-labels.js';
-import { analyseVerification, trialsOfHeadline, type VerificationAnalysis } from './verification.js';
-import { runWarnings, scoreWarnings } from './warnings.js';
+import { analyseVerification, trialsOfFigure, type VerificationAnalysis } from './verification.js';
+import { systemWarnings } from './warnings.js';
 import { worstPairs } from '../failures/worst-pairs.js';
 
 /** One system's results. It holds no scores, so that many systems fit in memory. */
@@ -40,7 +40,7 @@ export const isCalibrated = (run?: Pick<Run, 'method'> | null): boolean => run?.
 
 function searchInScores(set: ScoreSet, seed: number): Identification | null {
   const plan = planSearches(set);
-  return plan && analyseSearches(set, plan, searchExhaustively(set, plan), { seed, calibrated: false });
+  return plan && analyseSearches(plan, searchExhaustively(plan), seed);
 }
 
 export function analyse(set: ScoreSet, background: Background, seed: number): Analysis {
@@ -72,10 +72,9 @@ export function analyse(set: ScoreSet, background: Background, seed: number): An
     scoreFile,
     run,
   };
-  const warnings = [...(run ? runWarnings(run, repeats) : []), ...scoreWarnings({ name, ...found })];
   return {
     ...verification,
-    metrics: { name, warnings, ...found },
+    metrics: { name, warnings: systemWarnings(found), ...found },
     curve: tradeOff(rates.completed()),
     histogram: histogram(rates.completed()),
     test: JSON.stringify([figures.pairs, distinct(set.images.map(({ id }) => personOf(id))).sort()]),
@@ -98,7 +97,7 @@ export function differencesOf([first, ...others]: readonly Analysis[]): Differen
       const shared = Object.keys(headlines).filter((name) => name in first.headlines);
       const figures = shared.map((name) => [
         name,
-        difference(headlines[name], first.headlines[name], trialsOfHeadline(name, metrics)),
+        difference(headlines[name], first.headlines[name], trialsOfFigure(name, metrics)),
       ]);
       return { system: metrics.name, against: first.metrics.name, figures: Object.fromEntries(figures) };
     });

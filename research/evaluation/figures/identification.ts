@@ -3,7 +3,6 @@ import { DEFAULT_FPIR } from '../../../src/match/score.js';
 import { errorInterval, estimate, type Interval, type Statistic } from '../statistics/bootstrap.js';
 import { type Point, tradeOff } from '../statistics/curves.js';
 import { ratesOf, type Trials } from '../statistics/rates.js';
-import type { ScoreSet } from '../scores/score-set.js';
 import type { SearchOutcome, SearchPlan } from './searches.js';
 import { supports } from './verification.js';
 
@@ -23,7 +22,7 @@ export interface Identification {
   readonly fnirAtFpir: readonly { readonly fpir: number; readonly fnir: number; readonly interval: Interval | null }[];
   /** The share of mated searches in which the index passed the right hand on to the matcher. */
   readonly shortlistRecall: number | null;
-  /** The gallery's own decisions; null without a gallery or a calibrated score. */
+  /** The gallery's own decisions; null without a gallery. */
   readonly atDefaultThreshold: {
     /** The nominal FPIR. */
     readonly promisedFpir: number;
@@ -37,12 +36,7 @@ export interface Identification {
   readonly curve: readonly Point[];
 }
 
-export function analyseSearches(
-  set: ScoreSet,
-  plan: SearchPlan,
-  outcomes: readonly SearchOutcome[],
-  { seed, calibrated }: { seed: number; calibrated: boolean },
-): Identification {
+export function analyseSearches(plan: SearchPlan, outcomes: readonly SearchOutcome[], seed: number): Identification {
   // A mated search fails at every threshold unless its hand comes first, just as a refused pair does.
   const trials: Trials = (visit) => {
     for (const { person, mate, nonMatedScore } of outcomes) {
@@ -57,7 +51,7 @@ export function analyseSearches(
   const fnirs = estimate(trials, rates, Object.fromEntries(statistics), seed);
   const notFirst = errorInterval(fnirs[1], mated.length);
 
-  const hands = new Set(plan.enrolled.map((image) => set.handOf[image])).size;
+  const hands = plan.hands.size;
   const shareOfMated = (test: (outcome: SearchOutcome) => unknown): number => mated.filter(test).length / mated.length;
   const cmc = Array.from({ length: Math.min(hands, MAX_RANK) }, (_, at) =>
     shareOfMated(({ mate }) => mate && mate.rank <= at + 1),
@@ -79,7 +73,7 @@ export function analyseSearches(
       interval: errorInterval(fnirs[fpir], mated.length),
     })),
     shortlistRecall: isReal ? shareOfMated(({ decided }) => decided?.shortlisted) : null,
-    atDefaultThreshold: isReal && calibrated ? { promisedFpir: DEFAULT_FPIR, ...decisions } : null,
+    atDefaultThreshold: isReal ? { promisedFpir: DEFAULT_FPIR, ...decisions } : null,
     curve: tradeOff(rates),
   };
 }

@@ -3,7 +3,7 @@ import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { trialsByCondition } from './conditions.js';
 import { failureToAcquire } from '../failures/refusals.js';
 import { ratesOf } from '../statistics/rates.js';
-import type { ScoreSet } from '../scores/score-set.js';
+import type { SplitScores } from '../scores/score-set.js';
 import { headlineStatistics } from './verification.js';
 
 export interface Split {
@@ -27,13 +27,14 @@ export interface Repeats {
   readonly figures: Readonly<Record<string, Spread>>;
 }
 
-export function figuresOfSplit(set: ScoreSet, calibrated: boolean): Record<string, number> {
+export function splitOf({ seed, set }: SplitScores, calibrated: boolean, seenInTraining: number | null): Split {
   const rates = ratesOf(set.trials());
-  return Object.fromEntries([
+  const figures = Object.fromEntries([
     ['failureToAcquire', failureToAcquire(set).rate],
     ...Object.entries(headlineStatistics(rates, calibrated)).map(([name, statistic]) => [name, statistic(rates)]),
     ...trialsByCondition(set).map(({ condition, trials }) => [`eer ${condition}`, ratesOf(trials).completed().eer()]),
   ]);
+  return { seed, seenInTraining, figures };
 }
 
 /** A figure that any split lacks is left out. */

@@ -4,8 +4,10 @@ import { ranked } from '../statistics/distribution.js';
 import type { ScoreSet } from '../scores/score-set.js';
 
 export interface SearchPlan {
+  readonly set: ScoreSet;
   /** The places in `set.images` that make up the gallery, refused ones too. */
   readonly enrolled: readonly number[];
+  readonly hands: ReadonlySet<number>;
   readonly probes: readonly number[];
   /** The pairs that join a probe to the gallery. */
   pairsOf(probe: number): Uint32Array;
@@ -23,7 +25,8 @@ export interface SearchOutcome {
 
 /** All references; or, where every image is compared with every other, each hand's first usable one. */
 function chooseRoles(set: ScoreSet): { isEnrolled: Uint8Array; isProbe: Uint8Array } {
-  const [isEnrolled, isProbe] = [new Uint8Array(set.images.length), new Uint8Array(set.images.length)];
+  const isEnrolled = new Uint8Array(set.images.length);
+  const isProbe = new Uint8Array(set.images.length);
   let meetsItself = false;
   for (let pair = 0; pair < set.length; pair++) {
     isEnrolled[set.references[pair]] = isProbe[set.probes[pair]] = 1;
@@ -42,10 +45,6 @@ function chooseRoles(set: ScoreSet): { isEnrolled: Uint8Array; isProbe: Uint8Arr
   return { isEnrolled, isProbe: isEnrolled.map((enrolled) => 1 - enrolled) };
 }
 
-/** The image of a pair that is not `image`. */
-const partnerIn = (set: ScoreSet, pair: number, image: number): number =>
-  set.probes[pair] === image ? set.references[pair] : set.probes[pair];
-
 /** Null unless there are several people and every probe has a score against every hand, which pair lists lack. */
 export function planSearches(set: ScoreSet): SearchPlan | null {
   const { isEnrolled, isProbe } = chooseRoles(set);
@@ -57,18 +56,18 @@ export function planSearches(set: ScoreSet): SearchPlan | null {
   const starts = new Uint32Array(set.images.length + 2);
   for (let pair = 0; pair < set.length; pair++) starts[searcherOf(pair) + 1]++;
   for (let image = 1; image < starts.length; image++) starts[image] += starts[image - 1];
-  const [sorted, next] = [new Uint32Array(set.length), starts.slice()];
+  const sorted = new Uint32Array(set.length);
+  const next = starts.slice();
   for (let pair = 0; pair < set.length; pair++) sorted[next[searcherOf(pair)]++] = pair;
 
-  const plan: SearchPlan = {
-    enrolled: [...isEnrolled.keys()].filter((image) => isEnrolled[image]),
-    probes: [...isProbe.keys()].filter((image) => isProbe[image]),
-    pairsOf: (probe) => sorted.subarray(starts[probe], starts[probe + 1]),
-  };
-  const hands = new Set(plan.enrolled.map((image) => set.handOf[image])).size;
-  const people = new Set(plan.enrolled.map((image) => set.personOf[image])).size;
-  const isComplete = plan.probes.every((probe) => bestByHand(set, scoresOf(set, plan, probe)).size === hands);
-  return people > 1 && plan.probes.length > 0 && isComplete ? plan : null;
+  const enrolled = [...isEnrolled.keys()].filter((image) => isEnrolled[image]);
+  const hands = new Set(enrolled.map((image) => set.handOf[image]));
+  const people = new Set(enrolled.map((image) => set.personOf[image]));
+  const probes = [...isProbe.keys()].filter((image) => isProbe[image]);
+  const pairsOf = (probe: number): Uint32Array => sorted.subarray(starts[probe], starts[probe + 1]);
+  const plan = { set, enrolled, hands, probes, pairsOf };
+  const isComplete = probes.every((probe) => bestByHand(set, scoresOf(plan, probe)).size === hands.size);
+  return people.size > 1 && probes.length > 0 && isComplete ? plan : null;
 }
 
 export interface ImageScore {
@@ -77,9 +76,9 @@ export interface ImageScore {
   readonly score: number;
 }
 
-export function scoresOf(set: ScoreSet, plan: SearchPlan, probe: number): ImageScore[] {
-  return Array.from(plan.pairsOf(probe), (pair) => ({
-    image: partnerIn(set, pair, probe),
+function scoresOf({ set, pairsOf }: SearchPlan, probe: number): ImageScore[] {
+  return Array.from(pairsOf(probe), (pair) => ({
+    image: set.probes[pair] === probe ? set.references[pair] : set.probes[pair],
     score: ranked(set.scores[pair]),
   }));
 }
@@ -92,30 +91,24 @@ function bestByHand(set: ScoreSet, candidates: readonly ImageScore[]): Map<numbe
   return best;
 }
 
-/** Where the probe's own hand stands among the candidates. A tie goes to the impostor. */
-export function mateAmong(
-  set: ScoreSet,
-  probe: number,
-  candidates: readonly ImageScore[],
-): { rank: number; score: number } {
-  const best = bestByHand(set, candidates);
+/** From the candidates of the probe's two searches. A tie goes to the impostor. */
+export function outcomeOf(plan: SearchPlan, probe: number, mated: ImageScore[], nonMated: ImageScore[]): SearchOutcome {
+  const { set, hands } = plan;
+  const best = bestByHand(set, mated);
   const score = best.get(set.handOf[probe]) ?? -Infinity;
-  return { rank: score === -Infinity ? Infinity : [...best.values()].filter((other) => other >= score).length, score };
+  const rank = score === -Infinity ? Infinity : [...best.values()].filter((other) => other >= score).length;
+  return {
+    person: set.personOf[probe],
+    mate: hands.has(set.handOf[probe]) ? { rank, score } : null,
+    nonMatedScore: nonMated.reduce((highest, other) => Math.max(highest, other.score), -Infinity),
+  };
 }
 
-export const bestScore = (candidates: readonly ImageScore[]): number =>
-  candidates.reduce((best, { score }) => Math.max(best, score), -Infinity);
-
 /** Searches by comparing each probe with the whole gallery, each hand counting with its best image. */
-export function searchExhaustively(set: ScoreSet, plan: SearchPlan): SearchOutcome[] {
-  const enrolledHands = new Set(plan.enrolled.map((image) => set.handOf[image]));
+export function searchExhaustively(plan: SearchPlan): SearchOutcome[] {
   return plan.probes.map((probe) => {
-    const candidates = scoresOf(set, plan, probe);
-    const person = set.personOf[probe];
-    return {
-      person,
-      mate: enrolledHands.has(set.handOf[probe]) ? mateAmong(set, probe, candidates) : null,
-      nonMatedScore: bestScore(candidates.filter(({ image }) => set.personOf[image] !== person)),
-    };
+    const candidates = scoresOf(plan, probe);
+    const strangers = candidates.filter(({ image }) => plan.set.personOf[image] !== plan.set.personOf[probe]);
+    return outcomeOf(plan, probe, candidates, strangers);
   });
 }

@@ -100,9 +100,9 @@ export function headlineStatistics(rates: ErrorRates, calibrated: boolean): Reco
   };
 }
 
-/** How many pairs a headline figure rests on. */
-export function trialsOfHeadline(name: string, { pairs, comparedPairs }: Verification): number {
-  const counts = /^(far|frr|eerWithRefusals)/.test(name) ? pairs : comparedPairs;
+/** How many pairs the statistic of this name rests on. */
+export function trialsOfFigure(name: string, found: Pick<Verification, 'pairs' | 'comparedPairs'>): number {
+  const counts = /^(far|frr|eerWithRefusals)/.test(name) ? found.pairs : found.comparedPairs;
   return /^(fmr|far)/.test(name) ? counts.impostor : counts.genuine;
 }
 
@@ -133,15 +133,17 @@ export function analyseVerification(
     ...nominal.map((fmr) => atThreshold(` ${fmr}`, scoreOfFmr(fmr))),
   );
   const estimates = estimate(trials, rates, statistics, seed);
-  const intervalOf = (name: string, count: number): Interval | null => errorInterval(estimates[name], count);
+  const intervalOf = (name: string): Interval | null =>
+    errorInterval(estimates[name], trialsOfFigure(name, { pairs, comparedPairs }));
 
   const band = alongCurve.map((fmr) => ({
     fmr,
     fnmr: completed.fnmrAt(fmr),
-    interval: intervalOf(`fnmrAtFmr ${fmr}`, comparedPairs.genuine),
+    interval: intervalOf(`fnmrAtFmr ${fmr}`),
   }));
   const nominalPoints = nominal.map((promisedFmr): NominalPoint => {
     const threshold = scoreOfFmr(promisedFmr);
+    const [fmr, fnmr, far, frr] = ['fmr', 'fnmr', 'far', 'frr'].map((rate) => intervalOf(`${rate} ${promisedFmr}`));
     return {
       promisedFmr,
       ...completed.at(threshold),
@@ -150,12 +152,7 @@ export function analyseVerification(
       misses: rates.falseNonMatches(threshold),
       far: rates.at(threshold).fmr,
       frr: rates.at(threshold).fnmr,
-      intervals: {
-        fmr: intervalOf(`fmr ${promisedFmr}`, comparedPairs.impostor),
-        fnmr: intervalOf(`fnmr ${promisedFmr}`, comparedPairs.genuine),
-        far: intervalOf(`far ${promisedFmr}`, pairs.impostor),
-        frr: intervalOf(`frr ${promisedFmr}`, pairs.genuine),
-      },
+      intervals: { fmr, fnmr, far, frr },
     };
   });
   const hasEer = !Number.isNaN(eerThreshold);
@@ -164,14 +161,14 @@ export function analyseVerification(
     far: hasEer ? estimates['far equal'].value : NaN,
     frr: hasEer ? estimates['frr equal'].value : NaN,
     intervals: {
-      eer: intervalOf('eerWithRefusals', pairs.genuine),
-      far: hasEer ? intervalOf('far equal', pairs.impostor) : null,
-      frr: hasEer ? intervalOf('frr equal', pairs.genuine) : null,
+      eer: intervalOf('eerWithRefusals'),
+      far: hasEer ? intervalOf('far equal') : null,
+      frr: hasEer ? intervalOf('frr equal') : null,
     },
     frrAtFar: supported(rates, REPORTED_FMRS).map((far) => ({
       far,
       frr: rates.fnmrAt(far),
-      interval: intervalOf(`frrAtFar ${far}`, pairs.genuine),
+      interval: intervalOf(`frrAtFar ${far}`),
     })),
   };
   const { auc, eer } = estimates;
@@ -180,7 +177,7 @@ export function analyseVerification(
       auc: auc.value,
       eer: eer.value,
       eerThreshold,
-      intervals: { auc: successInterval(auc, comparedPairs.genuine), eer: errorInterval(eer, comparedPairs.genuine) },
+      intervals: { auc: successInterval(auc, comparedPairs.genuine), eer: intervalOf('eer') },
       pairs,
       comparedPairs,
       fnmrAtFmr: band.filter(({ fmr }) => REPORTED_FMRS.includes(fmr)),

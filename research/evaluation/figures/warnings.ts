@@ -3,7 +3,7 @@ import { counted } from '../../datasets/summary.js';
 import type { Run, SystemMetrics } from '../metrics.js';
 import type { Repeats } from './repeats.js';
 
-export function runWarnings(run: Run, repeats: Repeats | null): string[] {
+function runWarnings(run: Run, repeats: Repeats | null): string[] {
   const { method, grouping, copiedPairs, skippedSelfPairs, seenInCalibration } = run;
   const { byPixels, byName } = run.seenInTraining;
   const known = [byPixels > 0 && `${byPixels} by pixels`, byName > 0 && `${byName} by file name`];
@@ -30,17 +30,11 @@ export function runWarnings(run: Run, repeats: Repeats | null): string[] {
   ].filter((warning) => warning !== false);
 }
 
-export function scoreWarnings({
-  pairs,
-  auc,
-  failureToAcquire,
-  suspectLabels,
-  attacksLeftOut,
-  images,
-  run,
-}: Omit<SystemMetrics, 'warnings'>): string[] {
+export function systemWarnings(system: Omit<SystemMetrics, 'name' | 'warnings'>): string[] {
+  const { pairs, auc, failureToAcquire, suspectLabels, attacksLeftOut, images, run, repeats } = system;
   const isWeaker = run !== null && run.method !== 'full';
   return [
+    ...(run ? runWarnings(run, repeats) : []),
     Math.max(failureToAcquire.rate, failureToAcquire.count / images) > 0.5 &&
       'Most images were refused, so the figures say little of the matcher.',
     pairs.genuine === 0 && 'There are no genuine pairs: no probe has the id of a reference. So there is no AUC or EER.',

@@ -13,18 +13,20 @@ const COLUMNS = {
   referenceKey: ['bio_ref_key', 'bio_ref_template_id', 'bio_ref_reference_id', 'bio_ref_subject_id'],
   referenceId: ['bio_ref_subject_id', 'bio_ref_reference_id'],
   score: ['score'],
+  attackType: ['probe_attack_type'],
+  probeQuality: ['probe_quality'],
+  referenceQuality: ['bio_ref_quality'],
+  probeCondition: ['probe_condition'],
+  referenceCondition: ['bio_ref_condition'],
+  splitSeed: ['split_seed'],
 };
 
-const OPTIONAL_COLUMNS = {
-  attackType: 'probe_attack_type',
-  probeQuality: 'probe_quality',
-  referenceQuality: 'bio_ref_quality',
-  probeCondition: 'probe_condition',
-  referenceCondition: 'bio_ref_condition',
-  splitSeed: 'split_seed',
-};
+const REQUIRED = ['probeKey', 'probeId', 'referenceKey', 'referenceId', 'score'] as const;
 
-type Columns = Record<keyof typeof COLUMNS, number> & Partial<Record<keyof typeof OPTIONAL_COLUMNS, number>>;
+type Columns = Record<(typeof REQUIRED)[number], number> & Partial<Record<keyof typeof COLUMNS, number>>;
+
+/** A row's cell, or undefined where the file has no such column. */
+type Row = (column: keyof Columns) => string | undefined;
 
 const PLAIN_ROW = 'claimed_id [model_label] real_id test_label score';
 
@@ -41,13 +43,9 @@ const NO_ATTACK = /^(nan|#?n\/?a|none|null|licit|bona[ _-]?fide|)$/i;
 const MAYBE_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 
 function headerColumns(cells: readonly string[]): Columns | null {
-  const found = Object.entries(COLUMNS).map(([column, names]) => [
-    column,
-    columnsOf(cells, names).find((at) => at >= 0),
-  ]);
-  if (found.some(([, at]) => at === undefined)) return null;
-  const optional = Object.entries(OPTIONAL_COLUMNS).map(([column, name]) => [column, columnsOf(cells, [name])[0]]);
-  return Object.fromEntries([...found, ...optional]);
+  const placeOf = (names: readonly string[]): number | undefined => columnsOf(cells, names).find((at) => at >= 0);
+  const found = Object.fromEntries(Object.entries(COLUMNS).map(([column, names]) => [column, placeOf(names)]));
+  return REQUIRED.every((column) => found[column] !== undefined) ? (found as Columns) : null;
 }
 
 const SCORE_FILE: TableFormat = {
@@ -103,17 +101,12 @@ export interface ScoreFile {
   readonly attacksLeftOut: number;
 }
 
-interface SplitRows {
-  readonly builder: ScoreSetBuilder;
-  readonly known: Map<string, number>;
-}
-
 /** A cell is a slice of the file's text, all of which it would keep in memory. */
 const copied = (cell: string): string => Buffer.from(cell).toString();
 
 /** `conditions` gives an image's where the file has no column of them, and takes in those that it has. */
 export async function readScores(file: string, conditions = new Map<string, string>()): Promise<ScoreFile> {
-  const bySeed = new Map<number, SplitRows>();
+  const bySeed = new Map<number, ScoreSetBuilder>();
   const parser = new ScoreParser();
   let columns: Columns | undefined;
   let hasHeader = false;
@@ -121,50 +114,38 @@ export async function readScores(file: string, conditions = new Map<string, stri
   let pairs = 0;
   let attacksLeftOut = 0;
 
-  function splitOf(text = '0'): SplitRows {
+  function splitOf(text = '0'): ScoreSetBuilder {
     if (!/^\d+(\.0*)?$/.test(text)) throw new InputError(`the split_seed "${text}" is not a whole number`);
-    const split = bySeed.get(Number(text)) ?? { builder: new ScoreSetBuilder(), known: new Map() };
+    const split = bySeed.get(Number(text)) ?? new ScoreSetBuilder();
     if (bySeed.set(Number(text), split).size <= MAX_REPEATS) return split;
     throw new InputError(`there are more splits than the limit of ${MAX_REPEATS}`);
   }
 
-  function imageAt({ builder, known }: SplitRows, key = '', id = '', quality = '', stated?: string): number {
-    if (id === '') throw new InputError('an id is empty');
-    let place = known.get(`${id}\0${key}`);
-    if (place === undefined) {
-      const name = copied(`${id}\0${key}`);
-      const [ownId, ownKey] = name.split('\0').map((text) => (hasHeader ? text : unescape(text)));
-      const condition =
-        stated === undefined
-          ? conditions.get(`${ownId}\0${ownKey}`)
-          : copied(stated).normalize().toLowerCase() || undefined;
-      if (condition) conditions.set(`${ownId}\0${ownKey}`, condition);
-      known.set(name, (place = builder.addImage({ key: ownKey, id: ownId, quality: qualityIn(quality), condition })));
-    }
-    return place;
+  function imageAt(builder: ScoreSetBuilder, cell: Row, side: 'probe' | 'reference'): number {
+    if (!cell(`${side}Id`)) throw new InputError('an id is empty');
+    const name = `${cell(`${side}Id`)}\0${cell(`${side}Key`)}`;
+    const place = builder.places.get(name);
+    if (place !== undefined) return place;
+    const kept = copied(name);
+    const [id, key] = kept.split('\0').map((text) => (hasHeader ? text : unescape(text)));
+    const stated = cell(`${side}Condition`);
+    const condition =
+      stated === undefined ? conditions.get(`${id}\0${key}`) : copied(stated).normalize().toLowerCase() || undefined;
+    if (condition) conditions.set(`${id}\0${key}`, condition);
+    return builder.addImage({ key, id, quality: qualityIn(cell(`${side}Quality`) ?? ''), condition }, kept);
   }
 
   function addRow(cells: readonly string[], places: Columns): void {
     if (cells.length <= places.score || (cells.length > width && cells.slice(width).some(Boolean))) {
       throw new InputError(`the row has ${counted(cells.length, 'cell')}, not ${width}`);
     }
-    const cell = (column: keyof Columns): string | undefined => {
-      const at = places[column] ?? -1;
-      return at < 0 ? undefined : (cells[at] ?? '');
-    };
+    const cell: Row = (column) => (places[column] === undefined ? undefined : (cells[places[column]] ?? ''));
     if (!NO_ATTACK.test(cell('attackType') ?? '')) return void attacksLeftOut++;
     if (++pairs > MAX_PAIRS)
       throw new InputError(`there are more pairs than the limit of ${MAX_PAIRS.toLocaleString('en')}`);
     const split = splitOf(cell('splitSeed'));
-    const reference = imageAt(
-      split,
-      cell('referenceKey'),
-      cell('referenceId'),
-      cell('referenceQuality'),
-      cell('referenceCondition'),
-    );
-    const probe = imageAt(split, cell('probeKey'), cell('probeId'), cell('probeQuality'), cell('probeCondition'));
-    split.builder.addPair(probe, reference, parser.parse(cells[places.score]));
+    const reference = imageAt(split, cell, 'reference');
+    split.addPair(imageAt(split, cell, 'probe'), reference, parser.parse(cells[places.score]));
   }
 
   const above = await scanTable(file, SCORE_FILE, (cells, line) => {
@@ -181,9 +162,7 @@ export async function readScores(file: string, conditions = new Map<string, stri
   if (lost >= 0) throw new InputError(`${file}, line ${lost + 1}: not ${PLAIN_ROW}.`);
   if (parser.doubtful) throw new InputError(`${file}: is ${parser.doubtful} above a thousand? Write a decimal point.`);
   if (pairs === 0) throw new InputError(`${file} holds no scores${attacksLeftOut > 0 ? ' but those of attacks' : ''}.`);
-  const splits = [...bySeed]
-    .map(([seed, { builder }]) => ({ seed, set: builder.build() }))
-    .sort((a, b) => a.seed - b.seed);
+  const splits = [...bySeed].map(([seed, builder]) => ({ seed, set: builder.build() })).sort((a, b) => a.seed - b.seed);
   for (const { set } of splits) markRefusals(set);
   return { set: splits[0].set, splits, attacksLeftOut };
 }

@@ -54,6 +54,15 @@ export class ScoreSet {
     return this.handOf[this.probes[pair]] === this.handOf[this.references[pair]];
   }
 
+  *genuinePairs(): Generator<number> {
+    for (let pair = 0; pair < this.length; pair++) if (this.isGenuine(pair)) yield pair;
+  }
+
+  /** The same pairs. */
+  withScores(scores: Float64Array): ScoreSet {
+    return new ScoreSet(this.images, this.probes, this.references, scores);
+  }
+
   /** The pairs in their order, in runs of one probe and at most this size. */
   *batches(size: number): Generator<number[]> {
     for (let pair = 0; pair < this.length;) {
@@ -88,12 +97,8 @@ export class ScoreSet {
       }
     }
     const [probes, references] = [this.probes, this.references].map((side) => Uint32Array.from(kept, (at) => side[at]));
-    return new ScoreSet(
-      this.images,
-      probes,
-      references,
-      Float64Array.from(kept, (at) => this.scores[at]),
-    );
+    const scores = Float64Array.from(kept, (at) => this.scores[at]);
+    return new ScoreSet(this.images, probes, references, scores);
   }
 }
 
@@ -109,16 +114,19 @@ function grown<Column extends Uint32Array | Float64Array>(column: Column, larger
 }
 
 export class ScoreSetBuilder {
+  /** The places of the images that were added under a name. */
+  readonly places = new Map<string, number>();
   private readonly images: ScoredImage[] = [];
   private probes = new Uint32Array(1024);
   private references = new Uint32Array(1024);
   private scores = new Float64Array(1024);
   private length = 0;
 
-  addImage(image: ScoredImage): number {
+  addImage(image: ScoredImage, name?: string): number {
     if (this.images.length === MAX_IMAGES) {
       throw new InputError(`there are more images than the limit of ${MAX_IMAGES.toLocaleString('en')}`);
     }
+    if (name !== undefined) this.places.set(name, this.images.length);
     return this.images.push(image) - 1;
   }
 

@@ -1,14 +1,10 @@
 // Lowers each pair's score as a verification would, in a gallery with one reference of each hand but for the pair's two subjects.
-import pMap from 'p-map';
-import type { Recogniser } from '../../../src/engine/types.js';
-import type { Progress } from '../../../src/util/progress.js';
 import { type Cohort, cohortFactor, lowered, type Rival, withoutSecondName } from '../../../verify/cohort.js';
 import { INDEX_REFERENCES } from '../../../verify/limits.js';
 import type { Method } from '../metrics.js';
-import { ScoreSet } from '../scores/score-set.js';
-import { concurrencyOf, type Extracted, type Extractions } from './extraction.js';
-
-export type Compare = (probe: Extracted, references: readonly Extracted[], method: Method) => Promise<number[]>;
+import type { ScoreSet } from '../scores/score-set.js';
+import type { Extracted, Extractions } from './extraction.js';
+import type { Scorer } from './scoring.js';
 
 /** The first usable reference of each hand. */
 function enrolledImages(set: ScoreSet, extractions: Extractions): number[] {
@@ -16,20 +12,13 @@ function enrolledImages(set: ScoreSet, extractions: Extractions): number[] {
   return [...new Map(usable.map((image) => [set.handOf[image], image])).values()];
 }
 
-export async function withCohorts(
-  set: ScoreSet,
-  extractions: Extractions,
-  {
-    recogniser,
-    compare,
-    least,
-    progress,
-  }: { recogniser: Recogniser; compare: Compare; least: number; progress?: Progress },
-): Promise<ScoreSet> {
+export async function withCohorts(scorer: Scorer, set: ScoreSet, least: number): Promise<ScoreSet> {
+  const { scale } = scorer.recogniser;
+  const extractions = await scorer.extract(set);
   const enrolled = enrolledImages(set, extractions);
   const scoresOf = (image: number, others: readonly number[], method: Method): Promise<number[]> => {
     const [own, ...references] = [image, ...others].map((one) => extractions[one] as Extracted);
-    return compare(own, references, method);
+    return scorer.scoresOf(own, references, method);
   };
   const bestFirst = async (image: number, others: readonly number[], method: Method): Promise<number[]> => {
     const scores = await scoresOf(image, others, method);
@@ -41,22 +30,24 @@ export async function withCohorts(
     const others = enrolled.filter((other) => set.personOf[other] !== set.personOf[image]);
     const listed = (await bestFirst(image, others, 'embedding')).slice(0, INDEX_REFERENCES);
     const ranking = await bestFirst(image, listed, 'shortlist');
-    const known = new Map<number, Promise<Rival>>();
+    const known = new Map<number, Rival | Promise<Rival>>();
     const listedImages = new Set(ranking);
     for (const pair of pairs) {
       const other = set.references[pair];
-      if (listedImages.has(other))
-        known.set(other, Promise.resolve({ pseudonym: set.personOf[other], score: set.scores[pair] }));
+      if (listedImages.has(other)) known.set(other, { pseudonym: set.personOf[other], score: set.scores[pair] });
     }
     return {
       hands: enrolled.length,
       async rivals(count, leftOut) {
         const nearest = ranking.filter((other) => !leftOut.includes(set.personOf[other])).slice(0, count);
         const missing = nearest.filter((other) => !known.has(other));
-        const scores = missing.length > 0 ? scoresOf(image, missing, 'full') : Promise.resolve([]);
-        for (const [at, other] of missing.entries())
-          known.set(other, scores.then((found) => ({ pseudonym: set.personOf[other], score: found[at] }))); // prettier-ignore
-        const rivals = await Promise.all(nearest.map((other) => known.get(other) as Promise<Rival>));
+        const scores = scoresOf(image, missing, 'full');
+        const rivalAt = async (at: number): Promise<Rival> => ({
+          pseudonym: set.personOf[missing[at]],
+          score: (await scores)[at],
+        });
+        for (const [at, other] of missing.entries()) known.set(other, rivalAt(at));
+        const rivals = await Promise.all(nearest.map((other) => known.get(other) as Rival | Promise<Rival>));
         return rivals.sort((a, b) => b.score - a.score);
       },
     };
@@ -65,7 +56,6 @@ export async function withCohorts(
   const cohortOf = (image: number, pairs?: readonly number[]): Promise<Cohort> =>
     (cohorts[image] ??= rankedFor(image, pairs));
 
-  let done = 0;
   const scores = set.scores.slice();
   async function lower(pair: number, batch: readonly number[]): Promise<void> {
     const probe = set.probes[pair];
@@ -74,16 +64,11 @@ export async function withCohorts(
     const cohort = await cohortOf(probe, batch);
     const leftOut = [set.personOf[probe], set.personOf[reference]];
     const claim = await withoutSecondName({ score: scores[pair], leftOut }, cohort);
-    const factor = await cohortFactor(recogniser.scale, claim, cohort, () => cohortOf(reference));
-    scores[pair] = lowered(recogniser.scale, scores[pair], factor);
+    const factor = await cohortFactor(scale, claim, cohort, () => cohortOf(reference));
+    scores[pair] = lowered(scale, scores[pair], factor);
   }
-  await pMap(
-    set.batches(Infinity),
-    async (batch) => {
-      for (const pair of batch) await lower(pair, batch);
-      progress?.('Comparing with the cohorts', (done += batch.length), set.length);
-    },
-    { concurrency: concurrencyOf(recogniser) },
-  );
-  return new ScoreSet(set.images, set.probes, set.references, scores);
+  await scorer.inBatches('Comparing with the cohorts', set, Infinity, async (batch) => {
+    for (const pair of batch) await lower(pair, batch);
+  });
+  return set.withScores(scores);
 }

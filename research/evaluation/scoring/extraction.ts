@@ -2,8 +2,7 @@
 import { availableParallelism } from 'node:os';
 import pMap from 'p-map';
 import { z } from 'zod';
-import { shortText } from '../../datasets/dataset.js';
-import type { Dataset } from '../../datasets/types.js';
+import { type Dataset, shortText } from '../../datasets/types.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import type { Recogniser, RecogniserOptions, Template } from '../../../src/engine/types.js';
 import { callback } from '../../../src/util/arguments.js';
@@ -30,16 +29,24 @@ export interface Extracted {
 /** One for each image of a set; null for a refused one. */
 export type Extractions = readonly (Extracted | null)[];
 
+/** With the function's type on the way in too, so that the type of a call's options can be inferred. */
+const optionalCallback = <Fn>(): z.ZodOptional<z.ZodType<Fn, Fn>> => (callback<Fn>() as z.ZodType<Fn, Fn>).optional();
+
 /** The options of every job that extracts a dataset. */
 export const engineOptions = {
+  /** The name of a shipped model, or the path of a model file. */
   model: shortText.optional(),
+  /** Threads to work on. One per core by default. */
   workers: z.int().min(0).max(256).optional(),
+  /** A recogniser to use in place of `model` and `workers`. It is left open. */
   recogniser: z
     .custom<Recogniser>((value) => typeof Object(value).extract === 'function', 'expected a recogniser')
     .optional(),
+  /** The images are crops of skin already. */
   roi: z.boolean().optional(),
-  progress: callback<Progress>().optional(),
-  onDataset: callback<(dataset: Dataset) => void>().optional(),
+  progress: optionalCallback<Progress>(),
+  /** Told what was found in each dataset, before the long work starts. */
+  onDataset: optionalCallback<(dataset: Dataset) => void>(),
 };
 
 /** Runs a job with the caller's recogniser, or with one of its own on every core. */
@@ -67,17 +74,13 @@ export function refusalOf(error: unknown, paths: readonly string[]): string {
 
 export class Extractor {
   private readonly known = new Map<string, Promise<Extracted | string>>();
-  private serials = 0;
+  /** How many templates there are so far. */
+  count = 0;
 
   constructor(
     private readonly recogniser: Recogniser,
     private readonly options: { readonly roi?: boolean; readonly keepsSamples?: boolean } = {},
   ) {}
-
-  /** How many templates there are so far. */
-  get count(): number {
-    return this.serials;
-  }
 
   /** Extracts every image, and notes on it its quality, or why it is refused or unreadable. */
   extractAll(set: ScoreSet, progress?: Progress): Promise<Extractions> {
@@ -101,7 +104,7 @@ export class Extractor {
     const found =
       this.known.get(name) ??
       (kind ? this.extractGroup(paths, kind) : this.extractFile(paths[0])).then(
-        (made) => (typeof made === 'string' ? made : { ...made, serial: this.serials++ }),
+        (made) => (typeof made === 'string' ? made : { ...made, serial: this.count++ }),
         (error: unknown) => refusalOf(error, paths),
       );
     this.known.set(name, found);

@@ -6,11 +6,11 @@ import type { Progress } from '../../../src/util/progress.js';
 import { startThreads, type Threads } from '../../../src/util/threads.js';
 import type { BaselinePattern } from '../baseline/pattern.js';
 import type * as BaselineTasks from '../baseline/worker.js';
-import { type Compare, withCohorts } from './cohorts.js';
+import { withCohorts } from './cohorts.js';
 import { concurrencyOf, type Extracted, type Extractions, Extractor } from './extraction.js';
 import type { Method } from '../metrics.js';
 import { type ProjectedRecall, projectRecall } from '../figures/recall.js';
-import { ScoreSet } from '../scores/score-set.js';
+import type { ScoreSet } from '../scores/score-set.js';
 
 /** Long enough that a message to a worker costs little beside the work, short enough to keep all of them busy. */
 const BATCH_PAIRS: Record<Method, number> = { full: 64, 'maximum-curvature': 64, shortlist: 512, embedding: 4096 };
@@ -63,9 +63,8 @@ export class Scorer {
   }
 
   /** Pairs that score under `least` are left as they are, as a decision at that threshold leaves them. */
-  async withCohorts(set: ScoreSet, least = 0): Promise<ScoreSet> {
-    const { recogniser, recall: compare } = this;
-    return withCohorts(set, await this.extract(set), { recogniser, compare, least, progress: this.options.progress });
+  withCohorts(set: ScoreSet, least = 0): Promise<ScoreSet> {
+    return withCohorts(this, set, least);
   }
 
   /** With no cohort. */
@@ -73,22 +72,22 @@ export class Scorer {
     const extractions = await this.extract(set);
     const scores = new Float64Array(set.length).fill(NaN);
     const referenceOf = (pair: number): Extracted => extractions[set.references[pair]] as Extracted;
-    const scoreBatch = async (probe: Extracted, pairs: readonly number[]): Promise<void> => {
-      const found = await this.recall(probe, pairs.map(referenceOf), method);
+    await this.inBatches(`Comparing (${method})`, set, BATCH_PAIRS[method], async (batch) => {
+      const probe = extractions[set.probes[batch[0]]];
+      if (!probe) return;
+      const pairs = batch.filter(referenceOf);
+      const found = await this.scoresOf(probe, pairs.map(referenceOf), method);
       for (const [at, pair] of pairs.entries()) scores[pair] = found[at];
-    };
+    });
+    return set.withScores(scores);
+  }
 
+  /** Works through the pairs on all threads, in runs of one probe, and tells the progress. */
+  async inBatches(stage: string, set: ScoreSet, size: number, work: (pairs: number[]) => Promise<void>): Promise<void> {
     let done = 0;
-    await pMap(
-      set.batches(BATCH_PAIRS[method]),
-      async (batch) => {
-        const probe = extractions[set.probes[batch[0]]];
-        if (probe) await scoreBatch(probe, batch.filter(referenceOf));
-        this.options.progress?.(`Comparing (${method})`, (done += batch.length), set.length);
-      },
-      { concurrency: concurrencyOf(this.recogniser) },
-    );
-    return new ScoreSet(set.images, set.probes, set.references, scores);
+    const run = (batch: number[]): Promise<void> =>
+      work(batch).then(() => this.options.progress?.(stage, (done += batch.length), set.length));
+    await pMap(set.batches(size), run, { concurrency: concurrencyOf(this.recogniser) });
   }
 
   /** The same pairs with the scores that are remembered, and NaN for the rest. Nothing is compared. */
@@ -98,7 +97,7 @@ export class Scorer {
       const [probe, reference] = [extractions[set.probes[pair]], extractions[set.references[pair]]];
       return probe && reference ? this.scoresKnownOf(probe, method)[reference.serial] : NaN;
     });
-    return new ScoreSet(set.images, set.probes, set.references, scores);
+    return set.withScores(scores);
   }
 
   async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {
@@ -112,13 +111,13 @@ export class Scorer {
   }
 
   /** Compares only what is not remembered. */
-  private readonly recall: Compare = async (probe, references, method) => {
+  async scoresOf(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]> {
     const known = this.options.remembers ? this.scoresKnownOf(probe, method) : [];
     const missing = references.filter(({ serial }) => Number.isNaN(known[serial] ?? NaN));
     const found = missing.length > 0 ? await this.compare(probe, missing, method) : [];
     for (const [at, { serial }] of missing.entries()) known[serial] = found[at];
     return references.map(({ serial }) => known[serial]);
-  };
+  }
 
   private scoresKnownOf({ serial }: Extracted, method: Method): Float64Array {
     const rows = (this.remembered[method] ??= []);

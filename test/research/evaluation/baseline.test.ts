@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { centreLines } from '../../../research/evaluation/baseline/centre-lines.js';
-import { SIDE } from '../../../research/evaluation/baseline/hand.js';
+import { centreLines, SIDE } from '../../../research/evaluation/baseline/centre-lines.js';
 import { patternOf } from '../../../research/evaluation/baseline/pattern.js';
 import { correlate } from '../../../research/evaluation/baseline/search.js';
 import { drawPlane } from '../../../src/image/plane.js';

@@ -110,7 +110,7 @@ export async function readPairList(
   const above = await scanTable(file, PAIR_LIST, (cells, line) => {
     if (!cells[0].startsWith('#') || cells.some(isImage)) listed.push({ cells, line });
   });
-  const lost = above.findIndex((line) => /\.(bmp|png|tiff?|jpe?g|webp)\b/i.test(line) && !line.startsWith('#'));
+  const lost = above.findIndex((line) => /\.(bmp|png|pgm|tiff?|jpe?g|webp)\b/i.test(line) && !line.startsWith('#'));
   if (lost >= 0) throw new InputError(`${file}, line ${lost + 1}: a row needs two image paths and a flag.`);
   const flags = findFlags(file, listed, above.findLast((line) => /\w/.test(line)) ?? '');
   const columns = [...listed[0].cells.keys()].filter((column) => isImage(listed[0].cells[column]));

@@ -31,6 +31,7 @@ describe('a pair list', () => {
   it.each([
     ['a.png,b.png,maybe\na.png,c.png,0', /line 1: there is no flag/],
     ['a.png,,1\na.png,c.png,0', /line 1: a row needs two image paths/],
+    ['a.pgm,,1\na.png,c.png,0', /line 1: a row needs two image paths/],
     ['a.png,b.png,1\na.png,gone.png,0', /line 2: there is no file .*gone\.png/],
     ['a.png,b.png,1\nb.png,c.png,1\na.png,c.png,0', /line 3: flagged different, but other rows/],
     ['a.png,b.png,1,0\na.png,c.png,0,1', /more than one column could be the flag/],

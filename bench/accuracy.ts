@@ -8,7 +8,7 @@ import { Findings } from './accuracy/findings.js';
 import { measureLabelled } from './accuracy/labelled.js';
 import { LABELLED, SCENES, SETS } from './accuracy/sets.js';
 import { measureSpoiled } from './accuracy/spoiled.js';
-import { unlabelledMeasurer } from './accuracy/unlabelled.js';
+import { measureUnlabelled } from './accuracy/unlabelled.js';
 
 /** The fewest that support an FNMR at FMR 1e-4. */
 const BASELINE_IMPOSTORS = 30_000;
@@ -20,12 +20,11 @@ const options = new Command()
   .addOption(modelOption())
   .option('--no-baseline', 'leave out maximum curvature')
   .option('--impostors <count>', 'score every genuine pair, and a random sample of impostor pairs', wholeNumber(1))
-  .option('--scores <folder>', "keep each protocol's scores there, for veingraph report")
   .option('--workers <count>', 'threads (default: one per core)', wholeNumber(1))
   .parse()
-  .opts<{ only: string[]; model: string; baseline: boolean; impostors?: number; scores?: string; workers?: number }>();
+  .opts<{ only: string[]; model: string; baseline: boolean; impostors?: number; workers?: number }>();
 
-const { impostors = Infinity, scores } = options;
+const { impostors = Infinity } = options;
 const baselineImpostors = options.baseline ? Math.min(impostors, BASELINE_IMPOSTORS) : 0;
 const chosen = new Set(options.only.flatMap((name) => (name === 'scenes' ? SCENES : name)));
 const findings = new Findings();
@@ -40,14 +39,13 @@ process.once('exit', () => {
 
 await withRecogniser(options, async (recogniser) => {
   const scorer = new Scorer(recogniser, { withBaseline: options.baseline, remembers: true });
-  const measureUnlabelled = unlabelledMeasurer(recogniser);
   console.log(`Model ${recogniser.model.name}, ${recogniser.model.id}. Brackets hold 95% intervals over people.\n`);
   for (const name of chosen) {
     const record = findings.of(name);
     try {
-      if (name in LABELLED) await measureLabelled(scorer, name, record, { impostors, baselineImpostors, scores });
+      if (name in LABELLED) await measureLabelled(scorer, name, record, { impostors, baselineImpostors });
       else if (name === 'spoiled') await measureSpoiled(recogniser, record);
-      else await measureUnlabelled(name, record);
+      else await measureUnlabelled(recogniser, name, record);
     } catch (error) {
       record.row('Sets that could not be measured', { error: messageOf(error) });
       process.exitCode = 1;

@@ -1,32 +1,25 @@
-/** What the benches of the service, the terminal and the gallery share. They read /proc, and so need Linux. */
+/** What the benches of speed share. Some read /proc, and so need Linux. */
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { availableParallelism, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { Command } from 'commander';
 import pMap, { pMapSkip } from 'p-map';
 import { quantile } from 'simple-statistics';
 import { wholeNumber } from '../app/cli/options.js';
 import { CALLS_PER_THREAD } from '../enroll/batch.js';
-import { openRecogniser } from '../src/engine/open.js';
 import type { Capture, ImageSource, Recogniser } from '../src/engine/types.js';
 import { UnusableCaptureError } from '../src/util/errors.js';
 import { packagePath } from '../src/util/package.js';
 
-/** The command line's options, each a count or a text like its default, and its other arguments. */
-export function optionsOf<Options extends Record<string, number | string>>(
-  defaults: Options,
-): Options & { args: string[] } {
-  const command = new Command().argument('[args...]');
+/** The command line's options, each a count or a text like its default. */
+export function optionsOf<Options extends Record<string, number | string>>(defaults: Options): Options {
+  const command = new Command();
   for (const [name, value] of Object.entries(defaults)) {
-    command.option<number | string>(
-      `--${name} <value>`,
-      '',
-      typeof value === 'number' ? wholeNumber(1) : String,
-      value,
-    );
+    const parse = typeof value === 'number' ? wholeNumber(1) : String;
+    command.option<number | string>(`--${name} <value>`, '', parse, value);
   }
-  return { ...command.parse().opts<Options>(), args: command.args };
+  return command.parse().opts<Options>();
 }
 
 /** It goes when the bench exits. */
@@ -36,9 +29,11 @@ export function scratchFolder(): string {
   return folder;
 }
 
+export const CLI = packagePath('dist/app/cli/main.js');
+
 /** Runs the built command line, at most until the bench exits. */
 export function startVeingraph(...args: string[]): ChildProcessWithoutNullStreams {
-  const child = spawn(process.execPath, [packagePath('dist/app/cli/main.js'), ...args]);
+  const child = spawn(process.execPath, [CLI, ...args]);
   process.on('exit', () => child.kill());
   return child;
 }
@@ -75,9 +70,6 @@ export function timesOf(runs: readonly { readonly ms: number }[]): string {
   const [median, high, longest] = [0.5, 0.95, 1].map((share) => quantile(times, share).toFixed(0));
   return `${median} ms (95%: ${high}; longest: ${longest})`;
 }
-
-export const openOnAllCores = (model?: string): Promise<Recogniser> =>
-  openRecogniser({ model, workers: availableParallelism() });
 
 /** The items whose images are usable, each with its capture. */
 export function captured<Item extends object>(

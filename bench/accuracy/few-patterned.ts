@@ -2,9 +2,8 @@
 import { planExperiment } from '../../research/evaluation/experiment/experiment.js';
 import { ScoreSet } from '../../research/evaluation/scores/score-set.js';
 import type { Scorer } from '../../research/evaluation/scoring/scoring.js';
-import { percent } from '../../research/report/format.js';
 import { SAME_HAND } from '../../verify/hand-score.js';
-import type { Recorder } from './findings.js';
+import { outOf, type Recorder } from './findings.js';
 import { LABELLED } from './sets.js';
 
 /** Each hand in turn has the pattern, with the hands this many places after it. */
@@ -26,7 +25,8 @@ export async function measureFewPatterned(scorer: Scorer, scene: string, record:
   const references = [...new Set(set.references)];
   const withoutPattern = (image: number): number =>
     set.images.length + (plain.references.find((other) => plain.images[other].id === images[image].id) as number);
-  const counts = { attempts: 0, alone: 0, after: 0 };
+  let attempts = 0;
+  let matches = 0;
   for (const first of references.keys()) {
     const patterned = PATTERNED.map((offset) => references[(first + offset) % references.length]);
     const enrolled = references.map((image) => (patterned.includes(image) ? image : withoutPattern(image)));
@@ -39,15 +39,9 @@ export async function measureFewPatterned(scorer: Scorer, scene: string, record:
       Uint32Array.from(probes.flatMap(() => enrolled)),
       new Float64Array(probes.length * enrolled.length),
     );
-    const alone = await scorer.scoreAlone(pairs, 'full');
-    counts.attempts += probes.length;
-    counts.alone += matchingProbes(alone);
-    counts.after += matchingProbes(await scorer.withCohorts(alone, SAME_HAND));
+    attempts += probes.length;
+    matches += matchingProbes(await scorer.withCohorts(await scorer.scoreAlone(pairs, 'full'), SAME_HAND));
   }
-  record.figure('impostors who match one of three, %', (100 * counts.after) / counts.attempts);
-  record.row('Impostors with a pattern that 3 of 20 enrolled hands have', {
-    attempts: counts.attempts,
-    'match with no cohort': percent(counts.alone / counts.attempts),
-    match: percent(counts.after / counts.attempts),
-  });
+  record.figure('impostors who match one of three, %', (100 * matches) / attempts);
+  record.row('Impostors with a pattern that 3 of 20 enrolled hands have', { match: outOf(matches, attempts) });
 }

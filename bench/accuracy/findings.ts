@@ -1,9 +1,7 @@
 /** Gathers the rows of every table, and holds single figures against their targets. */
-import { smallNumber } from '../../research/report/format.js';
-import { printRecords } from '../table.js';
+import { countText, NO_FIGURE, percent, smallNumber } from '../../research/report/format.js';
+import { printTable, type Row } from '../table.js';
 import { type Target, TARGETS } from './targets.js';
-
-export type Row = Record<string, string | number>;
 
 /** Takes what is found of one set. */
 export interface Recorder {
@@ -11,6 +9,11 @@ export interface Recorder {
   /** Shown only where the set has a target of this name. */
   figure(name: string, value: number | string): void;
 }
+
+export const outOf = (count: number, total: number): string =>
+  total === 0
+    ? NO_FIGURE
+    : `${countText(count)} of ${countText(total)}${count > 0 ? ` (${percent(count / total)})` : ''}`;
 
 /** A figure that was not measured is NaN, which meets no target. */
 function judge(value: number | string, target: Target): { target: string; met: boolean } {
@@ -43,7 +46,7 @@ export class Findings {
     for (const [heading, rows] of [...this.tables, [title, targets] as const]) {
       if (rows.length === 0) continue;
       console.log(`### ${heading}\n`);
-      printRecords(rows);
+      printTable(rows);
     }
   }
 

@@ -1,43 +1,38 @@
 /** The figures of the shared sets that have labels. */
-import path from 'node:path';
+import { sampleRankCorrelation } from 'simple-statistics';
 import { counted } from '../../research/datasets/summary.js';
+import { genuineQualities } from '../../research/evaluation/failures/discard.js';
 import { failureToAcquire } from '../../research/evaluation/failures/refusals.js';
 import { type ExperimentOptions, planExperiment } from '../../research/evaluation/experiment/experiment.js';
 import { searchThroughIndex } from '../../research/evaluation/scoring/index-search.js';
 import { ratesOf } from '../../research/evaluation/statistics/rates.js';
 import type { ScoreSet } from '../../research/evaluation/scores/score-set.js';
-import { scoresAsCsv } from '../../research/evaluation/scores/score-writer.js';
 import type { Scorer } from '../../research/evaluation/scoring/scoring.js';
-import { analyseVerification, supports } from '../../research/evaluation/figures/verification.js';
-import { countText, NO_FIGURE, percent } from '../../research/report/format.js';
+import { analyseVerification } from '../../research/evaluation/figures/verification.js';
+import { countText, NO_FIGURE, percent, smallNumber } from '../../research/report/format.js';
 import { plainText } from '../../research/report/main-table.js';
-import { prepareFolder, writePrivate } from '../../research/report/output.js';
 import { fmrOfScore } from '../../src/match/score.js';
 import { SAME_HAND, searchThreshold } from '../../verify/hand-score.js';
+import type { Row } from '../table.js';
 import { measureFewPatterned } from './few-patterned.js';
-import type { Recorder, Row } from './findings.js';
+import { outOf, type Recorder } from './findings.js';
 import { LABELLED, PATTERNED_SCENES, PROTOCOLS } from './sets.js';
 
 const SEED = 1;
 
 const DEFAULT_THRESHOLD = Math.round(SAME_HAND);
-const LARGE_GALLERY_THRESHOLD = Math.round(searchThreshold(100_000));
+const LARGE_GALLERY = 100_000;
+const LARGE_GALLERY_THRESHOLD = Math.round(searchThreshold(LARGE_GALLERY));
 
 /** All that the dorsal sets have of each hand. */
-const [SAMPLES, FRAMES] = [4, 3];
+const SAMPLES = 4;
+const FRAMES = 3;
 
 export interface Limits {
   /** The most impostor pairs for the engine, and for maximum curvature. */
   readonly impostors: number;
   readonly baselineImpostors: number;
-  /** A folder to keep the scores in. */
-  readonly scores?: string;
 }
-
-const outOf = (count: number, total: number): string =>
-  total === 0
-    ? NO_FIGURE
-    : `${countText(count)} of ${countText(total)}${count > 0 ? ` (${percent(count / total)})` : ''}`;
 
 /** The same recorder, with a prefix to the names of its figures. */
 const under = (prefix: string, record: Recorder): Recorder => ({
@@ -45,7 +40,7 @@ const under = (prefix: string, record: Recorder): Recorder => ({
   figure: (name, value) => record.figure(`${prefix}: ${name}`, value),
 });
 
-function decisions(set: ScoreSet, record: Recorder): Row {
+function recordDecisions(what: string, set: ScoreSet, record: Recorder): void {
   const rates = ratesOf(set.trials());
   const { count } = failureToAcquire(set);
   record.figure('images refused', count);
@@ -56,31 +51,32 @@ function decisions(set: ScoreSet, record: Recorder): Row {
   };
   const rejections = (score: number): Row =>
     errors(`false rejections at ${score}`, rates.falseNonMatches(score), rates.genuine.total);
-  const matches = (score: number): Row =>
-    errors(`false matches at ${score}`, rates.falseMatches(score), rates.impostor.total);
-  return {
+  const againstNominal = (score: number): Row => {
+    const name = `observed over nominal FMR at ${score}`;
+    const ratio = rates.completed().at(score).fmr / fmrOfScore(score);
+    record.figure(name, ratio);
+    return { [name]: ratio.toFixed(2) };
+  };
+  record.row(`${what}: errors, with refusals counted`, {
     refused: outOf(count, set.images.length),
-    ...matches(DEFAULT_THRESHOLD),
+    ...errors(`false matches at ${DEFAULT_THRESHOLD}`, rates.falseMatches(DEFAULT_THRESHOLD), rates.impostor.total),
     ...rejections(DEFAULT_THRESHOLD),
     ...rejections(LARGE_GALLERY_THRESHOLD),
+    ...againstNominal(20),
+    ...againstNominal(30),
     'lowest genuine score': rates.genuine.finite().at(0)?.toFixed(1) ?? NO_FIGURE,
     'highest impostor score': rates.impostor.finite().at(-1)?.toFixed(1) ?? NO_FIGURE,
-  };
-}
-
-function againstNominal(set: ScoreSet, record: Recorder): Row {
-  const rates = ratesOf(set.trials()).completed();
-  const cells = [20, 30, 40].map((score) => {
-    const ratio = rates.at(score).fmr / fmrOfScore(score);
-    record.figure(`observed over nominal FMR at ${score}`, ratio);
-    return [`at score ${score}`, `${ratio.toFixed(2)} (${countText(rates.falseMatches(score))})`];
   });
-  return { 'impostor pairs': countText(rates.impostor.total), ...Object.fromEntries(cells) };
 }
 
-function recordDecisions(what: string, set: ScoreSet, record: Recorder): void {
-  record.row(`${what}: errors, with refusals counted`, decisions(set, record));
-  record.row(`${what}: observed over nominal FMR, with the false matches in brackets`, againstNominal(set, record));
+/** Spearman's, between a genuine pair's score and the lower of its two qualities. */
+function qualityCorrelation(set: ScoreSet, record: Recorder): Row {
+  const pairs = genuineQualities(set);
+  const qualities = pairs.map(({ quality }) => quality);
+  const scores = pairs.map(({ score }) => score);
+  const correlation = pairs.length > 1 ? sampleRankCorrelation(qualities, scores) : NaN;
+  record.figure('rank correlation of quality and genuine score', correlation);
+  return { 'genuine pairs': countText(pairs.length), 'rank correlation': smallNumber(correlation) };
 }
 
 /** A fused reference that scores this far under its best sample has lost something in the fusion. */
@@ -89,52 +85,38 @@ const FUSION_LOSS = 10;
 function fusionLosses(single: ScoreSet, fused: ScoreSet, record: Recorder): Row {
   const bestByProbe = (set: ScoreSet): Map<string, number> => {
     const best = new Map<string, number>();
-    set.scores.forEach((score, pair) => {
+    for (const pair of set.genuinePairs()) {
       const { key } = set.images[set.probes[pair]];
-      if (set.isGenuine(pair)) best.set(key, Math.max(best.get(key) ?? 0, score || 0));
-    });
+      best.set(key, Math.max(best.get(key) ?? 0, set.scores[pair] || 0));
+    }
     return best;
   };
   const [alone, together] = [single, fused].map(bestByProbe);
   const losses = [...together].filter(([probe, score]) => score <= (alone.get(probe) ?? 0) - FUSION_LOSS).length;
-  record.figure(
-    `fused references that score ${FUSION_LOSS} under their best sample, %`,
-    (100 * losses) / together.size,
-  );
+  const share = losses / together.size;
+  record.figure(`fused references that score ${FUSION_LOSS} under their best sample, %`, 100 * share);
   return { [`${FUSION_LOSS} or more under it`]: outOf(losses, together.size) };
 }
 
 function errorRates(set: ScoreSet, fmr: number, record: Recorder): Row {
-  const trials = set.trials();
-  const rates = ratesOf(trials);
-  const { figures } = analyseVerification(trials, rates, { seed: SEED, calibrated: false });
-  const [name, completed] = [fmr.toExponential(), rates.completed()];
-  const fnmr = supports(completed.impostor.total, fmr) ? completed.fnmrAt(fmr) : NaN;
-  record.figure(`FNMR at FMR ${name}, %`, 100 * fnmr);
-  return {
-    EER: plainText({ value: figures.eer, interval: figures.intervals.eer }),
-    'EER with refusals': percent(figures.withRefusals.eer),
-    [`FNMR at FMR ${name}`]: percent(fnmr),
-    [`FRR at FAR ${name}`]: percent(supports(rates.impostor.total, fmr) ? rates.fnmrAt(fmr) : NaN),
-    'impostor pairs': countText(rates.impostor.total),
-  };
+  const { figures } = analyseVerification(set.trials(), ratesOf(set.trials()), { seed: SEED, calibrated: false });
+  const name = `FNMR at FMR ${fmr.toExponential()}`;
+  const fnmr = figures.fnmrAtFmr.find((point) => point.fmr === fmr)?.fnmr ?? NaN;
+  record.figure(`${name}, %`, 100 * fnmr);
+  const eer = plainText({ value: figures.eer, interval: figures.intervals.eer });
+  return { EER: eer, [name]: percent(fnmr), 'impostor pairs': countText(figures.pairs.impostor) };
 }
 
 async function recall(scorer: Scorer, set: ScoreSet, record: Recorder): Promise<Row> {
-  const cells = (await scorer.projectRecall(set, SEED)).flatMap(({ hands, keeps, index, shortlist }) => {
-    record.figure(`projected recall among ${countText(hands)}, %`, 100 * (index ?? NaN));
-    return [
-      [`${countText(hands)} hands: index (${keeps.index})`, percent(index)],
-      [`${countText(hands)} hands: ranking (${keeps.shortlist})`, percent(shortlist)],
-    ];
-  });
-  return Object.fromEntries(cells);
+  const projected = (await scorer.projectRecall(set, SEED)).find(({ hands }) => hands === LARGE_GALLERY);
+  record.figure(`projected recall among ${countText(LARGE_GALLERY)}, %`, 100 * (projected?.index ?? NaN));
+  return { 'after the index': percent(projected?.index), 'after the ranking': percent(projected?.shortlist) };
 }
 
 /** With one reference per hand, the gallery compares only the pairs that have no score yet. */
 async function identification(scorer: Scorer, pairs: ScoreSet): Promise<Row> {
-  const [known, extractions] = [await scorer.scoredSoFar(pairs, 'full'), await scorer.extract(pairs)];
-  const found = await searchThroughIndex(known, extractions, scorer.recogniser, { seed: SEED });
+  const known = await scorer.scoredSoFar(pairs, 'full');
+  const found = await searchThroughIndex(known, await scorer.extract(pairs), scorer.recogniser, { seed: SEED });
   if (!found?.atDefaultThreshold) throw new Error('The set has no 1:N experiment.');
   const { gallery, searches, rank1, atDefaultThreshold: at } = found;
   return {
@@ -149,11 +131,6 @@ export async function measureLabelled(scorer: Scorer, name: string, record: Reco
   const pairsOf = async (grouping?: ExperimentOptions): Promise<ScoreSet> =>
     (await planExperiment({ ...LABELLED[name], ...grouping }, SEED)).set;
   const scored = (pairs: ScoreSet): Promise<ScoreSet> => scorer.score(pairs.sample(limits.impostors, SEED), 'full');
-  const keep = async (set: ScoreSet, system: string): Promise<void> => {
-    if (!limits.scores) return;
-    await prepareFolder(limits.scores);
-    await writePrivate(path.join(limits.scores, `${name}-${system}.csv`), scoresAsCsv(set));
-  };
 
   const pairs = await pairsOf();
   const set = await scored(pairs);
@@ -163,26 +140,20 @@ export async function measureLabelled(scorer: Scorer, name: string, record: Reco
   if (PATTERNED_SCENES.includes(name)) await measureFewPatterned(scorer, name, record);
   if (!(name in PROTOCOLS)) return;
 
-  await keep(set, 'veingraph');
   record.row('Error rates of the full matcher', errorRates(set, 1e-4, record));
+  record.row('Quality against the genuine score', qualityCorrelation(set, record));
   const embedding = await scorer.score(pairs, 'embedding');
   record.row('Error rates of the embedding alone', errorRates(embedding, 1e-3, under('embedding', record)));
-  record.row(
-    'Projected share of genuine pairs left after each stage of a search, with the hands that it keeps in brackets',
-    await recall(scorer, pairs, record),
-  );
+  record.row(`Projected recall among ${countText(LARGE_GALLERY)} hands`, await recall(scorer, pairs, record));
   for (const frames of [1, FRAMES]) {
     const fused = await scored(await pairsOf({ samples: SAMPLES, frames }));
     const what = `${SAMPLES} samples, ${counted(frames, 'frame')}`;
     recordDecisions(what, fused, under(what, record));
     if (frames === 1) record.row('Fused references beside their best sample', fusionLosses(set, fused, record));
   }
-  for (const samples of [1, SAMPLES]) {
-    const row = await identification(scorer, await pairsOf({ samples }));
-    record.row('Identification of one frame at the default threshold', { 'samples per hand': samples, ...row });
-  }
+  const searches = await identification(scorer, await pairsOf({ samples: 1 }));
+  record.row('Identification with one frame and one sample, at the default threshold', searches);
   if (limits.baselineImpostors === 0) return;
   const baseline = await scorer.score(set.sample(limits.baselineImpostors, SEED), 'maximum-curvature');
-  await keep(baseline, 'maximum-curvature');
   record.row('Error rates of maximum curvature', errorRates(baseline, 1e-4, under('baseline', record)));
 }

@@ -1,6 +1,7 @@
 /** The shared sets, by the names that `--only` takes. */
 import type { ExperimentOptions } from '../../research/evaluation/experiment/experiment.js';
 import { sharedPath } from '../baseline.js';
+import { TARGETS } from './targets.js';
 
 /** Scenes in which one pattern lies on every hand. */
 export const PATTERNED_SCENES = ['blind', 'mesh', 'knitted-gloves'];
@@ -29,7 +30,7 @@ const across = (references: string, probes: string): ExperimentOptions => ({
   probes: sharedPath('data', probes),
 });
 
-/** These get every table, and the other labelled sets only the first two. */
+/** These get every table, and the other labelled sets only those of their decisions. */
 export const PROTOCOLS: Record<string, ExperimentOptions> = {
   'close-up': across('close-up/references.csv', 'close-up/probes.csv'),
   'cross-session': across('dorsal/test-references.csv', 'dorsal/test-probes.csv'),
@@ -48,14 +49,5 @@ export const LABELLED: Record<string, ExperimentOptions> = {
 /** Folders whose images show the left hand of person 002. */
 export const OF_PERSON_002 = ['odd', 'bursts', 'formats', 'more-formats'];
 
-/** The quickest first. */
-export const SETS = [
-  'no-hand',
-  'unusable',
-  'broken',
-  'wild/noir',
-  'wild/kinect',
-  ...OF_PERSON_002,
-  'spoiled',
-  ...Object.keys(LABELLED),
-];
+/** Every set has targets, which list the quickest first. */
+export const SETS = Object.keys(TARGETS);

@@ -1,9 +1,10 @@
 /** What becomes of the shared images that have no manifest. */
 import path from 'node:path';
+import pMap from 'p-map';
 import { listImages } from '../../research/datasets/folder.js';
 import { distinct } from '../../research/datasets/labels.js';
 import { NO_FIGURE } from '../../research/report/format.js';
-import type { Extraction, Presentation, Presented, Recogniser, Template } from '../../src/engine/types.js';
+import type { Extraction, Presentation, Recogniser } from '../../src/engine/types.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { SAME_HAND } from '../../verify/hand-score.js';
 import { sharedPath } from '../baseline.js';
@@ -13,7 +14,7 @@ import { OF_PERSON_002 } from './sets.js';
 interface Outcome {
   readonly name: string;
   /** The extraction, or the reason why there is none. */
-  readonly found: (Extraction & Presented) | string;
+  readonly found: Extraction | string;
 }
 
 export async function filesIn(folder: string): Promise<string[]> {
@@ -43,12 +44,8 @@ function recordCounts(outcomes: readonly Outcome[], record: Recorder): void {
   record.figure('images not refused as no-hand', outcomes.length - count('no-hand'));
 }
 
-async function recordMatches(
-  recogniser: Recogniser,
-  reference: Template,
-  outcomes: readonly Outcome[],
-  record: Recorder,
-): Promise<void> {
+async function recordMatches(recogniser: Recogniser, outcomes: readonly Outcome[], record: Recorder): Promise<void> {
+  const { template: reference } = await recogniser.extract(sharedPath('data/dorsal/images/person_002_db1_L1.png'));
   let unmatched = 0;
   for (const { name, found } of outcomes) {
     const isRefused = typeof found === 'string';
@@ -56,28 +53,16 @@ async function recordMatches(
     const outcome = isRefused ? found : comparison.score >= SAME_HAND ? 'match' : 'no match';
     if (outcome !== 'match') unmatched++;
     record.figure(name, outcome);
-    record.row("Presentations against one image of person 002's left hand", {
-      presentation: name,
-      outcome,
-      'frames used': isRefused ? NO_FIGURE : `${found.frames.used} of ${found.frames.given}`,
-      quality: isRefused ? NO_FIGURE : Math.round(found.template.quality),
-      score: comparison?.score.toFixed(1) ?? NO_FIGURE,
-    });
+    const score = comparison?.score.toFixed(1) ?? NO_FIGURE;
+    record.row("Presentations against one image of person 002's left hand", { presentation: name, outcome, score });
   }
   record.figure('images that do not match', unmatched);
 }
 
-export function unlabelledMeasurer(recogniser: Recogniser): (set: string, record: Recorder) => Promise<void> {
-  let reference: Extraction | undefined;
-  return async (set, record) => {
-    const outcomes = await Promise.all(
-      (await presentationsOf(set)).map(async ([name, presentation]) => ({
-        name,
-        found: await recogniser.extract(presentation).catch(reasonOf),
-      })),
-    );
-    if (!OF_PERSON_002.includes(set)) return recordCounts(outcomes, record);
-    reference ??= await recogniser.extract(sharedPath('data/dorsal/images/person_002_db1_L1.png'));
-    return recordMatches(recogniser, reference.template, outcomes, record);
-  };
+export async function measureUnlabelled(recogniser: Recogniser, set: string, record: Recorder): Promise<void> {
+  const outcomes = await pMap(await presentationsOf(set), async ([name, presentation]) => ({
+    name,
+    found: await recogniser.extract(presentation).catch(reasonOf),
+  }));
+  return OF_PERSON_002.includes(set) ? recordMatches(recogniser, outcomes, record) : recordCounts(outcomes, record);
 }

@@ -6,45 +6,43 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import pg from 'pg';
 import { glob } from 'tinyglobby';
 import { openVault } from '../../db/open-vault.js';
 import { addUnchecked } from '../../gallery/experiments.js';
 import { Gallery } from '../../gallery/gallery.js';
-import { readDataset } from '../../research/datasets/dataset.js';
 import { identityOf } from '../../research/datasets/labels.js';
 import type { DatasetRow } from '../../research/datasets/types.js';
+import { pngOf } from '../../research/inspect/drawing.js';
+import { countText, markdownTable } from '../../research/report/format.js';
 import { DEFAULT_MODEL } from '../../src/engine/default-model.js';
+import { openRecogniser } from '../../src/engine/open.js';
 import type { Capture } from '../../src/engine/types.js';
-import { decodeImage, toImage } from '../../src/image/decode.js';
+import { decodeImage } from '../../src/image/decode.js';
+import { mirrored } from '../../src/image/plane.js';
 import { Random } from '../../src/util/random.js';
-import { sharedPath, timeBaseline } from '../baseline.js';
-import { captured, openOnAllCores, optionsOf, scratchFolder, timed } from '../harness.js';
-import { printTable, whole } from '../table.js';
+import { dorsalRows, sharedPath, timeBaseline } from '../baseline.js';
+import { captured, optionsOf, scratchFolder } from '../harness.js';
+import type { Row } from '../table.js';
 import { addCrowd } from './crowd.js';
-import type { Figures, Job } from './time-gallery.js';
+import type { Job } from './time-gallery.js';
 
 const { model, ...options } = optionsOf({ sizes: '1000,100000', probes: 60, model: DEFAULT_MODEL });
 const sizes = options.sizes.split(',').map(Number);
-const recogniser = await openOnAllCores(model);
+const recogniser = await openRecogniser({ model, workers: availableParallelism() });
 
-const rowsOf = async (manifest: string): Promise<readonly DatasetRow[]> =>
-  (await readDataset(sharedPath('data', 'dorsal', manifest))).rows;
 const usable = (rows: readonly DatasetRow[]): Promise<(DatasetRow & { capture: Capture })[]> =>
   captured(recogniser, rows, (row) => row.path);
 const probesOf = async (manifest: string): Promise<Job['probes']> =>
-  (await usable(await rowsOf(manifest))).map(({ capture, ...row }) => ({ ...row, template: capture.template }));
+  (await usable(await dorsalRows(manifest))).map(({ capture, ...row }) => ({ ...row, template: capture.template }));
 const lastOfEachHand = (rows: readonly DatasetRow[]): DatasetRow[] => [
   ...new Map(rows.map((row) => [identityOf(row), row])).values(),
 ];
-const mirror = async (row: DatasetRow): Promise<Buffer> =>
-  toImage(await decodeImage(row.path))
-    .flop()
-    .png()
-    .toBuffer();
+const mirror = async (row: DatasetRow): Promise<Buffer> => pngOf(mirrored(await decodeImage(row.path)));
 
-const references = await rowsOf('test-references.csv');
+const references = await dorsalRows('test-references.csv');
 const firsts = lastOfEachHand(references.toReversed());
 // The burst's person has all their samples, as at a door, so that its time is that of a match.
 const real = await usable([...firsts, ...references.filter((row) => /person_002_db1_[LR][2-9]/.test(row.path))]);
@@ -54,11 +52,10 @@ const sets = { 'a later session': later, 'poor captures': await probesOf('test-p
 const probes = new Random('probes').shuffled(later).slice(0, options.probes);
 
 // The crowd is made from the first and the last image of each training hand, as it is and mirrored.
-const training = await rowsOf('train.csv');
+const training = await dorsalRows('train.csv');
 const ends = [training, training.toReversed()].flatMap(lastOfEachHand);
-const originals = [...(await usable(ends)), ...(await captured(recogniser, ends, mirror))].map(
-  ({ capture }) => capture,
-);
+const mirrors = await captured(recogniser, ends, mirror);
+const originals = [...(await usable(ends)), ...mirrors].map(({ capture }) => capture);
 const least = originals.length + firsts.length;
 if (!sizes.every((size) => size >= least)) throw new Error(`A size is at least ${least} hands.`);
 
@@ -86,30 +83,22 @@ async function postgresIndexBytes(db: string): Promise<number> {
   return rows[0].bytes;
 }
 
-const { imageMs: unitMs } = await timeBaseline();
+const { imageMs: unitMs } = await timeBaseline('usual');
 const server = process.env.VEINGRAPH_TEST_POSTGRES;
 const galleries = sizes.map((size) => ({ store: 'SQLite', size, db: path.join(folder, `${size}.db`) }));
 if (server) galleries.push({ store: 'PostgreSQL', size: Math.max(...sizes), db: server });
-const columns: Figures[] = [];
+const columns: Row[] = [];
 for (const { store, size, db } of galleries) {
-  console.error(`Filling a gallery of ${whole(size)} hands in ${store}`);
-  const { ms } = await timed(() => fill(db, size));
+  console.error(`Filling a gallery of ${countText(size)} hands in ${store}`);
+  await fill(db, size);
   const indexBytes = db === server ? await postgresIndexBytes(db) : statSync(`${db}.hnsw`).size;
   const child = fork(new URL('time-gallery.js', import.meta.url), { serialization: 'advanced' });
   child.send({ place: { db, keyFile }, model, probes, sets, burst, unitMs } satisfies Job);
   const [figures] = await once(child, 'message');
-  const building = {
-    'index per hand': `${(indexBytes / size / 1000).toFixed(1)} KB`,
-    'filling and indexing': `${whole(ms / 1000)} s`,
-  };
-  columns.push({ ...figures, ...building });
+  columns.push({ ...figures, 'index per hand': `${(indexBytes / size / 1000).toFixed(1)} KB` });
 }
 await recogniser.close();
 
-printTable(
-  [
-    `medians; a unit is ${unitMs.toFixed(1)} ms of CPU time`,
-    ...galleries.map(({ store, size }) => `${store}, ${whole(size)}`),
-  ],
-  Object.keys(columns[0]).map((name) => [name, ...columns.map((column) => column[name])]),
-);
+const headings = galleries.map(({ store, size }) => `${store}, ${countText(size)}`);
+const rows = Object.keys(columns[0]).map((name) => [name, ...columns.map((column) => column[name])]);
+console.log(markdownTable([`medians; a unit is ${unitMs.toFixed(1)} ms of CPU time`, ...headings], rows));

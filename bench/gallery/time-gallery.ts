@@ -11,7 +11,7 @@ import { openRecogniser } from '../../src/engine/open.js';
 import type { Template } from '../../src/engine/types.js';
 import { INDEX_REFERENCES } from '../../verify/limits.js';
 import { megabytesOf, type Timed, timed, timedEach, timesOf } from '../harness.js';
-import { whole } from '../table.js';
+import type { Row } from '../table.js';
 
 export interface Job {
   readonly place: GalleryPlace;
@@ -24,8 +24,6 @@ export interface Job {
   readonly burst: readonly string[];
   readonly unitMs: number;
 }
-
-export type Figures = Record<string, string | number>;
 
 /** The compiler goes on optimising for some dozens of searches. */
 const WARM_UP_SEARCHES = 30;
@@ -51,16 +49,16 @@ const searches = await timedEach(probes, ({ image }) => gallery.identify(image))
 const bursts = await timedEach(Array(BURSTS).fill(frames), (burst) => gallery.identify(burst));
 const peak = megabytesOf('self', 'VmHWM');
 
-const recall: Figures = {};
+const recall: Row = {};
 for (const [name, set] of Object.entries(job.sets)) {
-  const runs = await timedEach(set, ({ template }) => nearestReferences(vault, template, INDEX_REFERENCES));
   let listed = 0;
-  for (const [index, { subject, hand }] of set.entries()) {
+  for (const { subject, hand, template } of set) {
+    const nearest = await nearestReferences(vault, template, INDEX_REFERENCES);
     const record = await findSubject(vault, vault.store, subject);
     const own = await referenceRowsOf(vault.store, recogniser.model.id, record ? [record.pseudonym] : []);
-    if (own.some((row) => row.hand === hand && runs[index].value.includes(row.referenceId))) listed++;
+    if (own.some((row) => row.hand === hand && nearest.includes(row.referenceId))) listed++;
   }
-  recall[`own hand among the index's ${INDEX_REFERENCES}, ${name}`] = `${listed} of ${set.length} in ${timesOf(runs)}`;
+  recall[`own hand among the index's ${INDEX_REFERENCES}, ${name}`] = `${listed} of ${set.length}`;
 }
 
 const leavers = [...new Map(probes.map((probe) => [probe.subject, probe])).values()].slice(0, ERASURES);
@@ -70,7 +68,7 @@ const enrolments = await timedEach(leavers, ({ subject, image }) => gallery.enro
 await gallery.close();
 
 const identified = searches.filter(({ value }, i) => value.match === probes[i].subject).length;
-const figures: Figures = {
+const figures: Row = {
   identify: inUnits(searches),
   'a non-mated search': inUnits(nonMated),
   [`a burst of ${frames.length}`]: `${inUnits(bursts)}, ${bursts[0].value.match === null ? 'no match' : 'a match'}`,
@@ -79,7 +77,7 @@ const figures: Figures = {
   'named wrongly': [...searches, ...nonMated].filter(({ value }) => value.match !== null).length - identified,
   'enrol one': timesOf(enrolments),
   'erase one': inUnits(erasures),
-  open: `${whole(openMs)} ms`,
+  open: `${Math.round(openMs)} ms`,
   'peak memory': `${peak} MB`,
 };
 process.send?.(figures, () => process.disconnect());

@@ -1,8 +1,8 @@
 /** What the shipped model loses when one of its parts is switched off. No weights are trained again. */
 import pMap from 'p-map';
-import { readDataset } from '../../research/datasets/dataset.js';
 import { planExperiment } from '../../research/evaluation/experiment/experiment.js';
-import { ScoreSet } from '../../research/evaluation/scores/score-set.js';
+import type { ScoreSet } from '../../research/evaluation/scores/score-set.js';
+import { ratesOf } from '../../research/evaluation/statistics/rates.js';
 import { calibrationFor, measureOn } from '../../research/training/calibration/calibrate.js';
 import { PLAIN_MAPPER } from '../../research/veins/plain-map.js';
 import { stagesIfUsable } from '../../src/engine/extract.js';
@@ -11,12 +11,18 @@ import { Matcher } from '../../src/engine/matcher.js';
 import { loadModel, type Model } from '../../src/engine/model-file.js';
 import type { VeinPattern } from '../../src/graph/pattern.js';
 import { decodeImage } from '../../src/image/decode.js';
-import { sharedPath } from '../baseline.js';
-import { printRecords } from '../table.js';
-import { errorCells } from './error-cells.js';
+import { DEFAULT_FMR, scoreOfFmr } from '../../src/match/score.js';
+import { searchThreshold } from '../../verify/hand-score.js';
+import { dorsalRows, sharedPath } from '../baseline.js';
+import { printTable, type Row } from '../table.js';
 import { onlyGreedyPairs } from './rivals.js';
 
 const PROBES = { 'cross-session': 'test-probes.csv', 'poor capture': 'test-probes-poor-capture.csv' };
+
+const IMPOSTOR_PAIRS = 1000;
+
+/** Its threshold is 80, which enough genuine pairs fail to tell two models apart. */
+const LARGE_GALLERY = 100_000;
 
 /** The shipped calibration's kinds of capture, with fewer pairs. */
 const PLAIN_CALIBRATION = { pairs: 8000, degraded: true, syntheticHands: 40, everyone: true, plain: true };
@@ -54,8 +60,7 @@ const VARIANTS: Record<string, (model: Model) => Matcher> = {
 
 /** The plain map's agreements have another scale, so it gets a calibration of its own, on the training people. */
 async function withPlainMap(model: Model): Promise<Engine> {
-  const { rows } = await readDataset(sharedPath('data/dorsal/train.csv'));
-  const measured = await measureOn(model, rows, PLAIN_CALIBRATION);
+  const measured = await measureOn(model, await dorsalRows('train.csv'), PLAIN_CALIBRATION);
   return openEngine({ ...model, calibration: await calibrationFor(model, measured) }, PLAIN_MAPPER);
 }
 
@@ -66,31 +71,35 @@ const patternsOf = (set: ScoreSet, engine: Engine): Promise<Patterns> =>
     concurrency: 1,
   });
 
-function scoredBy(matcher: Matcher, set: ScoreSet, patterns: Patterns): ScoreSet {
+function errorsOf(matcher: Matcher, set: ScoreSet, patterns: Patterns): Row {
   const templates = patterns.map((pattern) => pattern && matcher.template(pattern));
   const scores = set.scores.map((_, pair) => {
     const [probe, reference] = [templates[set.probes[pair]], templates[set.references[pair]]];
     return probe && reference ? matcher.compare(probe, reference).score : NaN;
   });
-  return new ScoreSet(set.images, set.probes, set.references, scores);
+  const rates = ratesOf(set.withScores(scores).trials());
+  const threshold = scoreOfFmr(DEFAULT_FMR);
+  return {
+    [`false rejections of ${rates.genuine.total}`]: rates.falseNonMatches(threshold),
+    'at score 80': rates.falseNonMatches(searchThreshold(LARGE_GALLERY)),
+    [`false matches of ${rates.impostor.total}`]: rates.falseMatches(threshold),
+  };
 }
 
-export async function ablationExperiment(impostors: number): Promise<void> {
+export async function ablationExperiment(): Promise<void> {
   const model = await loadModel();
-  const [learned, plain] = [await openEngine(model), await withPlainMap(model)];
+  const learned = await openEngine(model);
+  const plain = await withPlainMap(model);
   const matchers = Object.entries(VARIANTS).map(([variant, matcherOf]) => ({ variant, matcher: matcherOf(model) }));
   const rows = [];
   for (const [name, file] of Object.entries(PROBES)) {
     const [references, probes] = ['test-references.csv', file].map((list) => sharedPath('data/dorsal', list));
-    const set = (await planExperiment({ references, probes }, 1)).set.sample(impostors, 1);
-    const row = (variant: string, matcher: Matcher, patterns: Patterns): Record<string, string> => ({
-      probes: name,
-      model: variant,
-      ...errorCells(scoredBy(matcher, set, patterns)),
-    });
+    const set = (await planExperiment({ references, probes }, 1)).set.sample(IMPOSTOR_PAIRS, 1);
     const patterns = await patternsOf(set, learned);
-    rows.push(...matchers.map(({ variant, matcher }) => row(variant, matcher, patterns)));
-    rows.push(row('without the learned vein map', plain.matcher, await patternsOf(set, plain)));
+    for (const { variant, matcher } of matchers)
+      rows.push({ probes: name, variant, ...errorsOf(matcher, set, patterns) });
+    const withoutMap = errorsOf(plain.matcher, set, await patternsOf(set, plain));
+    rows.push({ probes: name, variant: 'without the learned vein map', ...withoutMap });
   }
-  printRecords(rows);
+  printTable(rows);
 }

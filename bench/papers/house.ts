@@ -1,6 +1,7 @@
 /** Node matching between graphs of different size, on the CMU House landmarks, through `veingraph/graph`. */
 import { readFile } from 'node:fs/promises';
 import Papa from 'papaparse';
+import { sumSimple } from 'simple-statistics';
 import { type AttributedGraph, GraphModel, type GraphPair, type NetworkSpec, type NodePair } from '../../app/graph.js';
 import type { Point } from '../../src/image/plane.js';
 import { matchNodes } from '../../src/match/assignment.js';
@@ -43,19 +44,14 @@ const SPEC: NetworkSpec = {
 
 async function readFrames(): Promise<Point[][]> {
   const text = await readFile(sharedPath('data/graphs/cmu-house.csv'), 'utf8');
-  const { data } = Papa.parse<Record<string, number>>(text, {
-    header: true,
-    dynamicTyping: true,
-    skipEmptyLines: true,
-  });
+  const { data } = Papa.parse<Record<string, number>>(text.trim(), { header: true, dynamicTyping: true });
   const frames: Point[][] = [];
   for (const { frame, landmark, x, y } of data) (frames[frame - 1] ??= [])[landmark] = [x / UNIT, y / UNIT];
   return frames;
 }
 
 function graphOf(points: readonly Point[]): AttributedGraph {
-  const mean = (axis: number): number => points.reduce((sum, point) => sum + point[axis], 0) / points.length;
-  const [centreX, centreY] = [mean(0), mean(1)];
+  const [centreX, centreY] = [0, 1].map((axis) => sumSimple(points.map((point) => point[axis])) / points.length);
   const context = ([x, y]: Point): number[] =>
     OFFSETS.map(([dx, dy]) => {
       const nearness = ([u, v]: Point): number =>
@@ -78,13 +74,8 @@ function pairOf(
   const [a, b] = kept.map((landmarks, side) =>
     graphOf(landmarks.map((landmark) => move(chosen[side][landmark], side))),
   );
-  return {
-    a,
-    b,
-    pairs: kept[0]
-      .map((landmark, node): NodePair => [node, kept[1].indexOf(landmark)])
-      .filter(([, other]) => other >= 0),
-  };
+  const pairs = kept[0].map((landmark, node): NodePair => [node, kept[1].indexOf(landmark)]);
+  return { a, b, pairs: pairs.filter(([, other]) => other >= 0) };
 }
 
 function trainingPair(frames: readonly Point[][], random: Random): GraphPair {
@@ -97,36 +88,26 @@ function trainingPair(frames: readonly Point[][], random: Random): GraphPair {
   return pairOf(frames, [random.below(MOST_DROPPED + 1), random.below(MOST_DROPPED + 1)], random, move);
 }
 
-export async function houseExperiment(seeds: readonly number[], steps: number): Promise<void> {
+export async function houseExperiment(seeds: readonly number[], steps = 300): Promise<void> {
   const frames = await readFrames();
-  const [training, test] = [frames.slice(0, TRAINING_FRAMES), frames.slice(TRAINING_FRAMES)];
-  const drops = [...Array(MOST_DROPPED + 1).keys()];
-  const results: number[][][] = [];
+  const training = frames.slice(0, TRAINING_FRAMES);
+  const test = frames.slice(TRAINING_FRAMES);
+  const models: GraphModel[] = [];
   for (const seed of seeds) {
     const random = new Random('house', seed);
     const model = await GraphModel.create(SPEC, graphOf(frames[0]).features[0].length, { seed });
     model.train({ steps, batch: () => Array.from({ length: PAIRS_A_STEP }, () => trainingPair(training, random)) });
-    results.push(
-      drops.map((dropped) => {
-        const pairs = Array.from({ length: TEST_PAIRS }, (_, k) =>
-          pairOf(test, [dropped, dropped], new Random('test', dropped, k)),
-        );
-        const scores = pairs.map(({ a, b }) => model.nodeScores(a, b));
-        return [matchNodes, hungarian].map((assign) =>
-          nodeF1(pairs.map((pair, k) => ({ truth: pair.pairs, found: assign(scores[k]) }))),
-        );
-      }),
-    );
-    model.dispose();
+    models.push(model);
   }
-  const rows = drops.map((dropped) => [
-    dropped,
-    ...[0, 1].map((method) =>
-      spread(
-        results.map((result) => result[dropped][method]),
-        3,
-      ),
-    ),
-  ]);
-  printTable(['dropped from each side', 'F1, ILP', 'F1, Hungarian'], rows);
+  const rows = Array.from({ length: MOST_DROPPED + 1 }, (_, dropped) => {
+    const pairs = [...Array(TEST_PAIRS).keys()].map((k) =>
+      pairOf(test, [dropped, dropped], new Random('test', dropped, k)),
+    );
+    const runs = models.map((model) => pairs.map(({ a, b }) => model.nodeScores(a, b)));
+    const f1 = (assign: typeof matchNodes): string =>
+      spread(runs, (scores) => nodeF1(pairs.map((pair, k) => ({ truth: pair.pairs, found: assign(scores[k]) }))), 3);
+    return { 'dropped from each side': dropped, 'F1, ILP': f1(matchNodes), 'F1, Hungarian': f1(hungarian) };
+  });
+  for (const model of models) model.dispose();
+  printTable(rows);
 }

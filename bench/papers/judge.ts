@@ -1,4 +1,5 @@
 /** Scores a trained variant on hands of people that it has not seen, clean and degraded. */
+import { chunksOf } from '../../db/store.js';
 import { cosine } from '../../research/evaluation/scoring/scoring.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
 import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
@@ -34,10 +35,8 @@ export class Judge {
     );
     const all = examples.flatMap((_, a) => examples.slice(0, a).map((_other, b): NodePair => [a, b]));
     const genuine = all.filter((pair) => this.isGenuine(pair));
-    this.pairs = [
-      ...genuine,
-      ...new Random('judge').shuffled(all.filter((pair) => !this.isGenuine(pair))).slice(0, IMPOSTOR_PAIRS),
-    ];
+    const impostors = new Random('judge').shuffled(all.filter((pair) => !this.isGenuine(pair)));
+    this.pairs = [...genuine, ...impostors.slice(0, IMPOSTOR_PAIRS)];
     this.matchings = genuine
       .filter(([a, b]) => a === b + 1)
       .map((pair) => ({ pair, truth: counterparts(examples[pair[0]].spots, examples[pair[1]].spots) }));
@@ -55,31 +54,21 @@ export class Judge {
         return [...tf.sum(tf.mul(first, second), 1).dataSync()];
       });
     }
-    const rows = scoped(
-      () =>
-        encodeGraphs(
-          lookUp(toTensors(weights)),
-          variant.spec,
-          this.graphs,
-          variant.layers,
-        ).embeddings.arraySync() as number[][],
-    );
+    const rows = scoped(() => {
+      const solo = encodeGraphs(lookUp(toTensors(weights)), variant.spec, this.graphs, variant.layers);
+      return solo.embeddings.arraySync() as number[][];
+    });
     const embeddings = rows.map((row) => Float32Array.from(row));
     return this.pairs.map(([a, b]) => cosine(embeddings[a], embeddings[b]));
   }
 
   nodeF1(variant: Variant, weights: Weights): { ilp: number; hungarian: number } {
     const { sizes } = this.graphs;
-    const scores = this.overPairs(
-      variant,
-      weights,
-      this.matchings.map(({ pair }) => pair),
-      (parameter, a, b, pairs) =>
-        readScores(
-          crossMatch(parameter, variant.spec, a, b),
-          pairs.map(([i, j]) => [sizes[i], sizes[j]]),
-        ),
-    );
+    const matched = this.matchings.map(({ pair }) => pair);
+    const scores = this.overPairs(variant, weights, matched, (parameter, a, b, pairs) => {
+      const counts = pairs.map(([i, j]): NodePair => [sizes[i], sizes[j]]);
+      return readScores(crossMatch(parameter, variant.spec, a, b), counts);
+    });
     const by = (assign: typeof matchNodes): number =>
       nodeF1(this.matchings.map(({ truth }, k) => ({ truth, found: assign(scores[k]) })));
     return { ilp: by(matchNodes), hungarian: by(hungarian) };
@@ -94,15 +83,10 @@ export class Judge {
     return scoped(() => {
       const parameter = lookUp(toTensors(weights));
       const solo = encodeGraphs(parameter, spec, this.graphs, layers);
-      return Array.from({ length: Math.ceil(pairs.length / PAIRS_AT_ONCE) }).flatMap((_, k) => {
-        const some = pairs.slice(k * PAIRS_AT_ONCE, (k + 1) * PAIRS_AT_ONCE);
-        const side = (end: number): Encoded =>
-          selectGraphs(
-            solo,
-            this.graphs,
-            some.map((pair) => pair[end]),
-          );
-        return scoped(() => work(parameter, side(0), side(1), some));
+      return [...chunksOf(pairs, PAIRS_AT_ONCE)].flatMap((some) => {
+        const [firsts, seconds] = [0, 1].map((end) => some.map((pair) => pair[end]));
+        const select = (graphs: number[]): Encoded => selectGraphs(solo, this.graphs, graphs);
+        return scoped(() => work(parameter, select(firsts), select(seconds), some));
       });
     });
   }

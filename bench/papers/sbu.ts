@@ -1,6 +1,7 @@
 /** KGCN on the SBU Kinect interactions: one kernel layer on the joints, a rectifier, mean pooling and a softmax. */
 import { readFile } from 'node:fs/promises';
-import { mean, standardDeviation } from 'simple-statistics';
+import { mean, standardDeviation, sum } from 'simple-statistics';
+import { groupBy } from '../../research/datasets/labels.js';
 import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
 import { kernelResponses } from '../../src/network/kernel-convolution.js';
 import { dense, rectify } from '../../src/network/ops.js';
@@ -10,12 +11,16 @@ import { createWeights, lookUp, type Parameter, toTensors } from '../../src/netw
 import { Random } from '../../src/util/random.js';
 import { descend, startTraining } from '../../research/training/optimiser.js';
 import { sharedPath } from '../baseline.js';
-import { printTable, spread } from '../table.js';
+import { printTable, type Row, spread } from '../table.js';
 import { BASE, withFixedSupports } from './variants.js';
 
-const [CHUNKS, FOLDS, CLASSES, JOINTS] = [4, 5, 8, 15];
+const CHUNKS = 4;
+const FOLDS = 5;
+const CLASSES = 8;
+const JOINTS = 15;
 const SIGNAL = 2 * CHUNKS;
-const [FILTERS, SUPPORTS] = [32, 2];
+const FILTERS = 32;
+const SUPPORTS = 2;
 const SCHEDULE = { learningRate: 0.05, weightDecay: 0.01 };
 
 /** The joint that each of Kinect's hangs on: head, neck, torso, both arms, both legs. */
@@ -30,17 +35,12 @@ interface Sequence {
 
 function readSequence(line: string): Sequence {
   const { label, joints } = JSON.parse(line) as { label: number; joints: number[][][][] };
-  const signals = joints.flatMap((frames) =>
-    frames[0].map((_, joint) =>
-      Array.from({ length: SIGNAL }, (_value, k) =>
-        mean(
-          frames
-            .filter((_frame, t) => Math.floor((CHUNKS * t) / frames.length) === k >> 1)
-            .map((frame) => frame[joint][k % 2]),
-        ),
-      ),
-    ),
-  );
+  const signals = joints.flatMap((frames) => {
+    const chunks = [...groupBy(frames.keys(), (t) => Math.floor((CHUNKS * t) / frames.length)).values()];
+    return frames[0].map((_, joint) =>
+      chunks.flatMap((times) => [0, 1].map((axis) => mean(times.map((t) => frames[t][joint][axis])))),
+    );
+  });
   // Later chunks as movements since the first, or the joint's place would drown them in every kernel.
   return { label, signals: signals.map((means) => means.map((value, k) => (k < 2 ? value : value - means[k % 2]))) };
 }
@@ -49,16 +49,12 @@ function batchOf(sequences: readonly Sequence[], training: readonly Sequence[]):
   const columns = Array.from({ length: SIGNAL }, (_, k) =>
     training.flatMap(({ signals }) => signals.map((signal) => signal[k])),
   );
-  const [centres, deviations] = [
-    columns.map((column) => mean(column)),
-    columns.map((column) => standardDeviation(column)),
-  ];
+  const centres = columns.map((column) => mean(column));
+  const deviations = columns.map((column) => standardDeviation(column));
   const unplaced = Array<number>(2 * JOINTS).fill(0);
+  const standardised = (value: number, k: number): number => (value - centres[k % SIGNAL]) / deviations[k % SIGNAL];
   const graphs = sequences.map(({ signals }) => {
-    const features = Float32Array.from(
-      signals.flat(),
-      (value, k) => (value - centres[k % SIGNAL]) / deviations[k % SIGNAL],
-    );
+    const features = Float32Array.from(signals.flat(), standardised);
     return { x: unplaced, y: unplaced, edges: EDGES, views: 1, features };
   });
   return batchGraphs(graphs, { ...BASE, splines: null });
@@ -66,13 +62,8 @@ function batchOf(sequences: readonly Sequence[], training: readonly Sequence[]):
 
 function responses(parameter: Parameter, kernel: KernelName, batch: GraphBatch): Tensor {
   const signal = tf.tensor(batch.features, [batch.sizes.length, batch.nodes, SIGNAL]);
-  return kernelResponses(
-    parameter,
-    signal,
-    batch,
-    { type: 'kernel', kernel, signal: SIGNAL, supports: SUPPORTS, hops: 1 },
-    FILTERS,
-  );
+  const layer = { type: 'kernel', kernel, signal: SIGNAL, supports: SUPPORTS, hops: 1 } as const;
+  return kernelResponses(parameter, signal, batch, layer, FILTERS);
 }
 
 /** Kernels differ in scale, so each filter is standardised by its responses to the training sequences. */
@@ -84,23 +75,17 @@ function logits(parameter: Parameter, found: Tensor, inTraining: Tensor): Tensor
   return dense(parameter, 'classes', tf.mean(active, 1), CLASSES);
 }
 
-function rightInFold(
-  all: readonly Sequence[],
-  fold: number,
-  kernel: KernelName,
-  fixed: boolean,
-  steps: number,
-  seed: number,
-): number {
+type Run = { kernel: KernelName; fixed: boolean; steps: number; seed: number };
+
+function rightInFold(all: readonly Sequence[], fold: number, { kernel, fixed, steps, seed }: Run): number {
   const [training, test] = [false, true].map((tested) => all.filter((_, line) => (line % FOLDS === fold) === tested));
-  const [trainingBatch, testBatch] = [batchOf(training, training), batchOf(test, training)];
+  const trainingBatch = batchOf(training, training);
   const truth = training.map(({ label }) => Array.from({ length: CLASSES }, (_, k) => Number(k === label % CLASSES)));
   const loss = (weights: Parameter): Tensor => {
     const parameter = fixed ? withFixedSupports(weights) : weights;
     const found = responses(parameter, kernel, trainingBatch);
-    return tf.neg(
-      tf.div(tf.sum(tf.mul(tf.log(tf.add(tf.softmax(logits(parameter, found, found)), 1e-8)), truth)), training.length),
-    );
+    const logs = tf.log(tf.add(tf.softmax(logits(parameter, found, found)), 1e-8));
+    return tf.neg(tf.div(tf.sum(tf.mul(logs, truth)), training.length));
   };
   const random = new Random('sbu', seed, fold);
   const state = startTraining(createWeights(random, loss));
@@ -112,29 +97,21 @@ function rightInFold(
   while (state.step < steps) descend(state, { ...SCHEDULE, steps }, loss);
   return scoped(() => {
     const parameter = lookUp(toTensors(state.weights));
-    const found = logits(
-      parameter,
-      responses(parameter, kernel, testBatch),
-      responses(parameter, kernel, trainingBatch),
-    );
-    const guesses = tf.argMax(found, 1).dataSync();
+    const found = responses(parameter, kernel, batchOf(test, training));
+    const guesses = tf.argMax(logits(parameter, found, responses(parameter, kernel, trainingBatch)), 1).dataSync();
     return test.filter(({ label }, k) => guesses[k] === label % CLASSES).length;
   });
 }
 
-export async function sbuExperiment(seeds: readonly number[], steps: number): Promise<void> {
+export async function sbuExperiment(seeds: readonly number[], steps = 80): Promise<void> {
   const all = (await readFile(sharedPath('data/graphs/sbu-subset.jsonl'), 'utf8')).trim().split('\n').map(readSequence);
-  const accuracy = (kernel: KernelName, fixed: boolean, seed: number): number =>
-    (100 * FOLDS * mean([...Array(FOLDS).keys()].map((fold) => rightInFold(all, fold, kernel, fixed, steps, seed)))) /
-    all.length;
-  const rows = KERNEL_NAMES.map((kernel) => [
+  const right = (run: Run): number => sum([...Array(FOLDS).keys()].map((fold) => rightInFold(all, fold, run)));
+  const accuracy = (kernel: KernelName, fixed: boolean): string =>
+    spread(seeds, (seed) => (100 * right({ kernel, fixed, steps, seed })) / all.length, 1);
+  const row = (kernel: KernelName): Row => ({
     kernel,
-    ...[false, true].map((fixed) =>
-      spread(
-        seeds.map((seed) => accuracy(kernel, fixed, seed)),
-        1,
-      ),
-    ),
-  ]);
-  printTable(['kernel', 'accuracy %, learned supports', 'accuracy %, fixed'], rows);
+    'accuracy %, learned supports': accuracy(kernel, false),
+    'accuracy %, fixed': accuracy(kernel, true),
+  });
+  printTable(KERNEL_NAMES.map(row));
 }

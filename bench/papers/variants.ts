@@ -84,12 +84,8 @@ function pairMarginLoss(
     return strangers.reduce((best, graph) => (cosines[hand][graph] > cosines[hand][best] ? graph : best));
   });
   const seconds = [...hands.map((hand) => sources.length + hand), ...hardest];
-  const [a, b] = pairEmbeddings(
-    parameter,
-    spec,
-    selectGraphs(solo, graphs, [...hands, ...hands]),
-    selectGraphs(solo, graphs, seconds),
-  );
+  const firsts = selectGraphs(solo, graphs, [...hands, ...hands]);
+  const [a, b] = pairEmbeddings(parameter, spec, firsts, selectGraphs(solo, graphs, seconds));
   const [positive, negative] = tf.split(tf.sqrt(tf.add(tf.sum(tf.square(tf.sub(a, b)), 1), 1e-6)), 2);
   return tf.mean(
     tf.add(positive, tf.mul(tf.relu(tf.sub(plan.training.margin, negative)), plan.training.negativeWeight)),

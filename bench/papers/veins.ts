@@ -3,7 +3,6 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { report } from '../../research/report/report.js';
 import { loadStoredModel } from '../../src/engine/model-file.js';
-import { readDataset } from '../../research/datasets/dataset.js';
 import { formatRow } from '../../research/datasets/table.js';
 import { ErrorRates } from '../../research/evaluation/statistics/rates.js';
 import { KERNEL_NAMES } from '../../src/network/spec.js';
@@ -14,10 +13,13 @@ import { holdOut, prepare } from '../../research/training/material.js';
 import { descend, startTraining } from '../../research/training/optimiser.js';
 import { loadRecipe, type Recipe } from '../../research/training/recipe.js';
 import { validationSet } from '../../research/training/validate.js';
-import { sharedPath } from '../baseline.js';
+import { dorsalRows } from '../baseline.js';
 import { Judge } from './judge.js';
 import { printTable, spread } from '../table.js';
 import { BASE, lossOf, VARIANTS } from './variants.js';
+
+/** For the encoders' scores and curves. */
+const OUT = 'runs/papers';
 
 const DATA = { degradedCopies: 1, syntheticHands: 0 };
 const TRAINING = { hands: 16, genuinePairs: 6, impostorPairs: 0, learningRate: 0.005 };
@@ -27,6 +29,7 @@ const CHECKS = 5;
 
 const ENCODERS = ['no graph layer', 'GCN', 'GAT', 'gaussian', 'GCAN, self-attention only', 'full GCAN'];
 const PARTS = ['node features alone', '+ cross-attention', '+ positional encoding', '+ self-attention'];
+const LOSSES = { 'ILP attention': '+ self-attention', 'cross-entropy': 'cross-entropy', focal: 'focal' };
 const encoderName = (name: string): string => (name === 'gaussian' ? 'KGCN, Gaussian' : name);
 
 interface Outcome {
@@ -62,9 +65,9 @@ function runSeed(material: Material, judge: Judge, plan: BatchPlan): Record<stri
   );
 }
 
-async function drawCurves(judge: Judge, outcomes: Record<string, Outcome>, out: string): Promise<void> {
-  await mkdir(out, { recursive: true });
-  const scores = ENCODERS.map((_, k) => path.join(out, `encoder-${k + 1}.csv`));
+async function drawCurves(judge: Judge, outcomes: Record<string, Outcome>): Promise<void> {
+  await mkdir(OUT, { recursive: true });
+  const scores = ENCODERS.map((_, k) => path.join(OUT, `encoder-${k + 1}.csv`));
   for (const [k, name] of ENCODERS.entries()) {
     const rows = judge.pairs.map(([a, b], pair) =>
       [a, judge.hands[a], b, judge.hands[b], outcomes[name].similarities[pair]].map(String),
@@ -72,69 +75,43 @@ async function drawCurves(judge: Judge, outcomes: Record<string, Outcome>, out: 
     const header = ['probe_key', 'probe_subject_id', 'bio_ref_key', 'bio_ref_subject_id', 'score'];
     await writeFile(scores[k], [header, ...rows].map((row) => formatRow(row)).join('\n'));
   }
-  await report({ scores, names: ENCODERS.map(encoderName), out });
+  await report({ scores, names: ENCODERS.map(encoderName), out: OUT });
 }
 
-export async function veinExperiments(seeds: readonly number[], steps: number, out: string): Promise<void> {
+export async function veinExperiments(seeds: readonly number[], steps = 250): Promise<void> {
   const shipped = (await loadRecipe('gcan')) as Recipe;
   const recipe = {
     ...shipped,
     data: { ...shipped.data, ...DATA },
     training: { ...shipped.training, ...TRAINING, steps: CHECKS * Math.ceil(steps / CHECKS) },
   };
-  const { rows } = await readDataset(sharedPath('data/dorsal/train.csv'));
+  const rows = await dorsalRows('train.csv');
   const { material, heldOut } = await prepare(await loadStoredModel(), holdOut(rows, recipe, 1), recipe, 1);
   const judge = new Judge(validationSet(heldOut));
   const results = seeds.map((seed) => runSeed(material, judge, { ...recipe, network: BASE, seed }));
 
-  const rates = (name: string): ErrorRates[] =>
-    results.map((result) => {
-      const where = (genuine: boolean): number[] =>
-        result[name].similarities.filter((_, k) => judge.isGenuine(judge.pairs[k]) === genuine);
-      return new ErrorRates(where(true), where(false));
-    });
-  const eer = (name: string): string =>
-    spread(
-      rates(name).map((found) => 100 * found.eer()),
-      1,
-    );
-  const auc = (name: string): string =>
-    spread(
-      rates(name).map((found) => found.auc()),
-      4,
-    );
+  const ratesOf = ({ similarities }: Outcome): ErrorRates => {
+    const where = (genuine: boolean): number[] =>
+      similarities.filter((_, k) => judge.isGenuine(judge.pairs[k]) === genuine);
+    return new ErrorRates(where(true), where(false));
+  };
+  const eer = (name: string): string => spread(results, (result) => 100 * ratesOf(result[name]).eer(), 1);
+  const auc = (name: string): string => spread(results, (result) => ratesOf(result[name]).auc(), 4);
   const f1 = (name: string, check = 0, by: 'ilp' | 'hungarian' = 'ilp'): string =>
-    spread(
-      results.map((result) => result[name].f1[check][by]),
-      3,
-    );
+    spread(results, (result) => result[name].f1[check][by], 3);
 
-  console.log(
-    `\n${heldOut.length} held-out hands, ${judge.pairs.filter((pair) => judge.isGenuine(pair)).length} genuine pairs of ${judge.pairs.length}.`,
-  );
+  const genuine = judge.pairs.filter((pair) => judge.isGenuine(pair)).length;
+  console.log(`\n${heldOut.length} held-out hands, ${genuine} genuine pairs of ${judge.pairs.length}.`);
+  printTable(ENCODERS.map((name) => ({ encoder: encoderName(name), AUC: auc(name), 'EER %': eer(name) })));
+  printTable(PARTS.map((name) => ({ network: name, 'node F1': f1(name) })));
+  printTable(Object.entries(LOSSES).map(([loss, name]) => ({ loss, 'node F1': f1(name) })));
   printTable(
-    ['encoder', 'AUC', 'EER %'],
-    ENCODERS.map((name) => [encoderName(name), auc(name), eer(name)]),
+    results[0]['full GCAN'].f1.map((_, check) => ({
+      step: (check * recipe.training.steps) / CHECKS,
+      'node F1, ILP': f1('full GCAN', check),
+      'node F1, Hungarian': f1('full GCAN', check, 'hungarian'),
+    })),
   );
-  printTable(
-    ['network', 'node F1'],
-    PARTS.map((name) => [name, f1(name)]),
-  );
-  printTable(
-    ['loss', 'node F1'],
-    [['ILP attention', f1('+ self-attention')], ...['cross-entropy', 'focal'].map((name) => [name, f1(name)])],
-  );
-  printTable(
-    ['step', 'node F1, ILP', 'node F1, Hungarian'],
-    results[0]['full GCAN'].f1.map((_, check) => [
-      (check * recipe.training.steps) / CHECKS,
-      f1('full GCAN', check),
-      f1('full GCAN', check, 'hungarian'),
-    ]),
-  );
-  printTable(
-    ['kernel', 'EER %, learned supports', 'EER %, fixed'],
-    KERNEL_NAMES.map((name) => [name, eer(name), eer(`${name}, fixed`)]),
-  );
-  await drawCurves(judge, results[0], out);
+  printTable(KERNEL_NAMES.map((kernel) => ({ kernel, 'EER %, learned': eer(kernel), fixed: eer(`${kernel}, fixed`) })));
+  await drawCurves(judge, results[0]);
 }

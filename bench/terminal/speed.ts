@@ -4,6 +4,7 @@
  *   node dist/bench/terminal/speed.js [--hands 1000] [--visits 1000] [--idle 30]
  */
 import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,19 +12,13 @@ import sharp from 'sharp';
 import { imageOf } from '../../app/terminal/server-client.js';
 import { addUnchecked } from '../../gallery/experiments.js';
 import { openGallery } from '../../gallery/gallery.js';
+import { distinct } from '../../research/datasets/labels.js';
+import { percent } from '../../research/report/format.js';
 import { syntheticPng } from '../../research/synthetic/capture.js';
 import { ARRIVAL, FilmCamera, FRAMES_PER_SECOND, pictureOf } from '../../research/synthetic/film.js';
-import {
-  captured,
-  megabytesOf,
-  openOnAllCores,
-  optionsOf,
-  proc,
-  scratchFolder,
-  startVeingraph,
-  timesOf,
-} from '../harness.js';
-import { percent, printRecords } from '../table.js';
+import { openRecogniser } from '../../src/engine/open.js';
+import { captured, megabytesOf, optionsOf, proc, scratchFolder, startVeingraph, timesOf } from '../harness.js';
+import { printTable } from '../table.js';
 
 const SIZE = { width: 640, height: 480 };
 
@@ -45,13 +40,11 @@ const TICKS_PER_SECOND = 100;
 const { hands, visits, idle } = optionsOf({ hands: 1000, visits: 1000, idle: 30 });
 
 const db = path.join(scratchFolder(), 'site.db');
-const recogniser = await openOnAllCores();
+const recogniser = await openRecogniser({ workers: availableParallelism() });
 const gallery = await openGallery({ db, create: true, recogniser });
-const people = [...new Set([...VISITORS, ...Array(hands).keys()])].map((number) => ({
-  subject: `hand-${number}`,
-  number,
-}));
-const enrolled = await captured(recogniser, people.slice(0, hands), ({ number }) => syntheticPng(number, 0));
+const numbers = distinct([...VISITORS, ...Array(hands).keys()]).slice(0, hands);
+const people = numbers.map((number) => ({ subject: `hand-${number}`, number }));
+const enrolled = await captured(recogniser, people, ({ number }) => syntheticPng(number, 0));
 await addUnchecked(gallery, enrolled);
 await Promise.all([gallery.close(), recogniser.close()]);
 
@@ -105,9 +98,7 @@ const processes = [terminal.pid, proc(terminal.pid, `task/${terminal.pid}/childr
 const before = processes.map(cpuSeconds);
 await play(empty, (_, ms) => ms < 1000 * idle);
 const [own, ffmpeg] = processes.map((pid, k) => (cpuSeconds(pid) - before[k]) / idle);
-printRecords([
-  { 'of a core, with nobody there': percent(own + ffmpeg), veingraph: percent(own), ffmpeg: percent(ffmpeg) },
-]);
+printTable([{ 'of a core, with nobody there': percent(own + ffmpeg), 'of which ffmpeg': percent(ffmpeg) }]);
 
 const delays: Record<string, { ms: number }[]> = { 'after an empty scene': [], 'straight after another hand': [] };
 const memory = [];
@@ -127,5 +118,5 @@ terminal.stdin.end();
 await once(terminal, 'close');
 
 const heading = `from a steady hand to the command, among ${enrolled.length}`;
-printRecords(Object.entries(delays).map(([kind, times]) => ({ [heading]: kind, median: timesOf(times) })));
-printRecords([{ 'visits that did not open': failures, ...Object.fromEntries(memory) }]);
+printTable(Object.entries(delays).map(([kind, times]) => ({ [heading]: kind, median: timesOf(times) })));
+printTable([{ 'visits that did not open': failures, ...Object.fromEntries(memory) }]);

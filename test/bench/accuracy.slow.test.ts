@@ -29,11 +29,13 @@ describe.skipIf(!hasRealData)('the accuracy bench', () => {
         return real.compare(probe, references);
       },
     };
-    const record = { row: (title) => titles.add(title), figure: () => undefined };
+    const figures = new Map();
+    const record = { row: (title) => titles.add(title), figure: (name, value) => figures.set(name, value) };
     const scorer = new Scorer(recogniser, { remembers: true });
     await measureLabelled(scorer, 'close-up', record, { impostors, baselineImpostors: 0 });
     await real.close();
     expect([...titles].join()).toMatch(/embedding.*Projected.*3 frames.*Identification/);
+    expect(Math.abs(figures.get('rank correlation of quality and genuine score'))).toBeLessThan(1);
     expect(new Set(extracted).size).toBe(extracted.length);
     // 20 probes against 20 samples and 4 fused references, and 4 bursts against those references.
     expect(compared.length).toBeLessThanOrEqual(20 * 24 + 4 * 4);

@@ -33,8 +33,7 @@ import {
 } from './record.js';
 
 /**
- * Samples of one sitting agree far better than a later visit will, so they should pass with room to spare. Those of the
- * training people score over 130.
+ * Samples of one sitting agree far better than a later visit will, so they should pass with room to spare.
  */
 const FIRM_AGREEMENT = SAME_HAND + 30;
 

@@ -54,10 +54,7 @@ export async function withoutSecondName({ score, leftOut }: Claim, ofProbe: Coho
   return { score, leftOut: nearest?.score >= TWO_NAMES_SCORE ? [...leftOut, nearest.pseudonym] : leftOut };
 }
 
-/**
- * What divides a pair's raw score: the geometric mean of the probe's excess and the reference's. The reference's cohort
- * is asked for only if the probe has an excess.
- */
+/** What divides a pair's raw score: the geometric mean of the probe's excess and the reference's. */
 export async function cohortFactor(
   scale: Scale,
   { score, leftOut }: Claim,
@@ -67,8 +64,7 @@ export async function cohortFactor(
   const excessIn = async (cohort: Cohort, count: number): Promise<number> =>
     excessOf(scale, await cohort.rivals(count, leftOut), cohort.hands);
   if (score >= CLEARED.score && (await excessIn(ofProbe, CLEARED.hands)) === 1) return 1;
-  const excess = await excessIn(ofProbe, COHORT_SIZE);
-  return excess === 1 ? 1 : Math.sqrt(excess * (await excessIn(await ofReference(), COHORT_SIZE)));
+  return Math.sqrt((await excessIn(ofProbe, COHORT_SIZE)) * (await excessIn(await ofReference(), COHORT_SIZE)));
 }
 
 export const lowered = (scale: Scale, score: number, factor: number): number =>

@@ -30,7 +30,7 @@ export class Judge {
     const examples = set.flat();
     this.hands = set.flatMap((group, hand) => group.map(() => hand));
     this.graphs = batchGraphs(
-      examples.map(({ veins, graph }) => veinInput(veins, graph)),
+      examples.map((example) => veinInput(example, example.graph)),
       BASE,
     );
     const all = examples.flatMap((_, a) => examples.slice(0, a).map((_other, b): NodePair => [a, b]));

@@ -3,11 +3,12 @@ import { FINDER_CHANNELS, FINDER_MAPS, finderInput } from '../../src/image/finde
 import { type Circle, clamp, drawPlane, type Plane, sampleAt } from '../../src/image/plane.js';
 import { Random } from '../../src/util/random.js';
 import { bounce, type Coverings, type Field, tiled } from '../synthetic/coverings.js';
+import { softPattern } from '../synthetic/shadows.js';
 import { strewHair } from '../synthetic/texture.js';
 import { photograph } from './camera.js';
 import { type Cutout, type Layer, MIDDLE_LEVEL } from './cutouts.js';
 import { pasteDecoy } from './decoys.js';
-import { skinMarks, wornCloth, wornThings } from './worn.js';
+import { FINDER_PATTERNS, skinMarks, wornCloth, wornThings } from './worn.js';
 
 export interface SceneMaterial extends Coverings {
   readonly real: readonly Cutout[];
@@ -184,7 +185,10 @@ function drawScene(material: SceneMaterial, shares: SceneShares, width: number, 
     : random.logBetween(0.45, 1.7) / (0.1 + behind(width / 2, height / 2));
   const contrast = random.chance(0.3) ? random.between(0, 0.25) : 1;
   const plain = behind(width / 2, height / 2) + 0.1;
-  const image = drawPlane(width, height, (x, y) => level * (plain + contrast * (behind(x, y) - plain)));
+  // Shadows fall on more empty scenes than hands, so that soft lines alone are no sign of a close-up.
+  const isShaded = random.chance(hands.length === 0 ? 0.2 : 0.05);
+  const shade = isShaded ? softPattern(random.pick(FINDER_PATTERNS), random.logBetween(30, 120), random) : () => 1;
+  const image = drawPlane(width, height, (x, y) => level * shade(x, y) * (plain + contrast * (behind(x, y) - plain)));
   const scene: Scene = {
     image,
     skin: drawPlane(width, height, () => 0),

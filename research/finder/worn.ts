@@ -2,7 +2,9 @@
 import { ramp } from '../../src/image/plane.js';
 import type { Random } from '../../src/util/random.js';
 import { clothOf, type Coverings, type Field, inkOf } from '../synthetic/coverings.js';
-import { softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';
+import { KNITTED_PATTERNS, softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';
+
+export const FINDER_PATTERNS = [...TRAINED_PATTERNS, ...KNITTED_PATTERNS];
 
 /** Sleeves, watches and rings: the share of a point that one covers. */
 export function wornThings(random: Random): (along: number, across: number, skin: number) => number {
@@ -40,7 +42,7 @@ export function wornCloth(coverings: Coverings, random: Random): Field {
 export function skinMarks(coverings: Coverings, random: Random): { glove: boolean; shade: Field } {
   const depth = random.logBetween(0.15, 0.9);
   if (random.chance(0.03)) return { glove: true, shade: clothOf(coverings, 1, 0.4 * depth, random) };
-  if (random.chance(0.06)) return { glove: false, shade: softPattern(random.pick(TRAINED_PATTERNS), 1, random) };
+  if (random.chance(0.04)) return { glove: false, shade: softPattern(random.pick(FINDER_PATTERNS), 1, random) };
   if (random.chance(0.88)) return { glove: false, shade: () => 1 };
   const ink = inkOf(coverings, 1, random);
   return { glove: random.chance(0.1), shade: (u, v) => 1 - depth * ink(u, v) };

@@ -13,7 +13,7 @@ import { skeletonise } from '../../src/graph/skeleton.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { type Measures, measuresOf } from '../../src/image/measures.js';
 import { mapPlane, type Plane } from '../../src/image/plane.js';
-import { confidenceOf, MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
+import { confidenceOf, veinPlane } from '../../src/image/vein-map.js';
 import { checked } from '../../src/util/arguments.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { drawFrame, drawMatch, drawSighting, pngOf } from './drawing.js';
@@ -44,12 +44,12 @@ function stagePictures(image: Plane, examined: Examination): Record<string, Prom
   const { maps, crop, pattern } = examined;
   const found = { '1-input': pngOf(image), ...(maps && { '2-hand': drawSighting(image, examined) }) };
   if (!crop || !pattern) return found;
-  const [frame, veins, { on }] = [framePixels(crop), mapAsPlane(pattern.veins), skeletonise(pattern.veins)];
+  const [frame, veins, { on }] = [framePixels(crop), veinPlane(pattern.veins), skeletonise(pattern.veins)];
   return {
     ...found,
     '3-frame': drawFrame(frame),
     '4-mask': drawFrame(confidenceOf(pattern.descriptors)),
-    '5-veins': drawFrame(mapPlane(veins, (value) => (1 + value / MAP_UNIT) / 4)),
+    '5-veins': drawFrame(mapPlane(veins, (value) => (1 + value) / 4)),
     '6-skeleton': drawFrame({ ...veins, data: Float32Array.from(on) }),
     '7-graph': drawFrame(frame, pattern.graph),
   };

@@ -9,8 +9,8 @@ import type { ExtractOptions, Template } from '../../src/engine/types.js';
 import { decodeImage } from '../../src/image/decode.js';
 import { framePixels } from '../../src/image/hand-frame.js';
 import { HAND_FRAME as SIDE, toMap } from '../../src/image/map-grid.js';
+import { veinPlane } from '../../src/image/vein-map.js';
 import { clamp, drawPlane, type Plane, sampleAt } from '../../src/image/plane.js';
-import { MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
 import { applyWarp, inverseOf, type Warp } from '../../src/match/warp.js';
 import { InputError } from '../../src/util/errors.js';
 import type { NamedPair } from '../evaluation/failures/worst-pairs.js';
@@ -23,7 +23,7 @@ const FOLDER = 'failures';
 const PICTURE_FILE = /^(label|genuine|impostor|refused)(-\d+)?-no\d+\.png$/;
 
 /** A vein map is white from this many deviations. */
-const WHITE_VEIN = 2 * MAP_UNIT;
+const WHITE_VEIN = 2;
 
 /** The files of an image, a burst or a fused reference. Two manifests may use one key for two files, hence the side. */
 export type FilesOf = (image: { key: string; id?: string }, side: 'probe' | 'reference') => readonly string[];
@@ -41,7 +41,7 @@ interface Shown {
 }
 
 function veinsIn(veins: Int8Array, warp?: Warp): Plane {
-  const map = mapAsPlane(veins);
+  const map = veinPlane(veins);
   return drawPlane(SIDE, SIDE, (column, row) => {
     const [x, y] = warp ? applyWarp(warp, column, row) : [column, row];
     return clamp(sampleAt(map, toMap(x), toMap(y)) / WHITE_VEIN, 0, 1);

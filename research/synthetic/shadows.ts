@@ -83,21 +83,29 @@ export type PatternKind = keyof typeof LAYOUTS;
 /** No network is trained on it, so that it can show how one does on a pattern that it has never seen. */
 export const UNSEEN_PATTERN: PatternKind = 'honeycomb';
 
+/** Winding lines are too like veins to be taken away from among them, so they count as cloth and never as a shadow. */
+export const KNITTED_PATTERNS: readonly PatternKind[] = ['loops', 'loops', 'loops', 'lace'];
+
 /** The commonest count twice. */
 export const TRAINED_PATTERNS: readonly PatternKind[] = [
-  ...(Object.keys(LAYOUTS) as PatternKind[]).filter((kind) => kind !== UNSEEN_PATTERN),
+  ...(Object.keys(LAYOUTS) as PatternKind[]).filter((kind) => ![UNSEEN_PATTERN, ...KNITTED_PATTERNS].includes(kind)),
   'bars',
   'grid',
   'railings',
 ];
 
 /** The share of the light that reaches each point, for a hand of this radius in the caller's lengths. */
-export function softPattern(kind: PatternKind, radius: number, random: Random): Field {
+export function softPattern(
+  kind: PatternKind,
+  radius: number,
+  random: Random,
+  { widest = 0.09, deepest = 0.6, coarsest = 0.75 } = {},
+): Field {
   const distanceAt: Field = LAYOUTS[kind](random);
-  const period = radius * random.logBetween(kind === 'bars' ? 0.1 : 0.18, 0.75);
-  const halfWidth = Math.min(0.25, (radius * random.logBetween(0.015, 0.09)) / period);
-  const softness = Math.min(0.25, (radius * random.logBetween(0.02, 0.11)) / period);
-  const depth = random.logBetween(0.07, 0.6);
+  const period = radius * random.logBetween(kind === 'bars' ? 0.1 : 0.18, coarsest);
+  const halfWidth = Math.min(0.25, (radius * random.logBetween(0.015, widest)) / period);
+  const softness = Math.min(0.25, (radius * random.logBetween(0.02, widest + 0.02)) / period);
+  const depth = random.logBetween(0.07, deepest);
   const isInverted = random.chance(0.15);
   const turn = random.between(0, 2 * Math.PI);
   const [cos, sin] = [Math.cos(turn) / period, Math.sin(turn) / period];

@@ -60,7 +60,7 @@ export function makeBatch(material: Material, plan: BatchPlan, step: number): Tr
     pairs: counterparts(a.spots, b.spots),
   }));
   const graphs = batchGraphs(
-    examples.map(({ veins, graph }) => veinInput(veins, graph)),
+    examples.map((example) => veinInput(example, example.graph)),
     plan.network,
   );
   return { graphs, sources: hands.map(({ sources }) => sources), pairs };

@@ -3,11 +3,13 @@
  * a slight warp on top of that is another capture of it.
  */
 import { buildGraph } from '../../src/graph/build.js';
+import type { Maps } from '../../src/graph/hand-axes.js';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
-import { FRAME_CENTRE, HAND_RADIUS, MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
+import { CELL_SIDE, FRAME_CENTRE, fromCell, HAND_RADIUS, MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
 import { clamp, type Point, ramp } from '../../src/image/plane.js';
-import { veinAt } from '../../src/image/vein-map.js';
+import { CELL_SIZE, veinAt } from '../../src/image/vein-map.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
+import { CELL_COUNT, warpCells } from '../../src/match/descriptor-agreement.js';
 import { applyWarp, inRadii, rotationOf, type Warp, warpThrough } from '../../src/match/warp.js';
 import type { Random } from '../../src/util/random.js';
 import type { View } from './views.js';
@@ -23,6 +25,10 @@ interface Spread {
 const NEW_HAND: Spread = { shift: 0.08, scale: 0.07, stretch: 0.09, bend: 0.09 };
 const NEW_CAPTURE: Spread = { shift: 0.05, scale: 0.035, stretch: 0.018, bend: 0.012 };
 
+/** Now and then a frame slides along the forearm, or a hand is tilted. */
+const STRAY_CAPTURE: Spread = { shift: 0.11, scale: 0.07, stretch: 0.035, bend: 0.02 };
+const STRAY_SHARE = 0.25;
+
 /** Two halves blend over this many radii. */
 const SEAM_WIDTH = 0.25;
 
@@ -32,8 +38,7 @@ const COUNTERPART_DISTANCE = 7;
 /** Keeps the coordinates of two joined hands apart. */
 const SECOND_HAND_OFFSET = 1000;
 
-export interface Example {
-  readonly veins: Int8Array;
+export interface Example extends Maps {
   readonly graph: VeinGraph;
   /** Where each node lies on the hand. */
   readonly spots: readonly Point[];
@@ -48,12 +53,10 @@ function turned([u, v]: Point, angle: number): Point {
 function randomMap(random: Random, { shift, scale, stretch, bend }: Spread): Map2 {
   const draw = (count: number, deviation: number): number[] =>
     Array.from({ length: count }, () => random.normal(deviation));
-  const [[x, y], [squeeze, shear], b, size] = [
-    draw(2, shift),
-    draw(2, stretch),
-    draw(6, bend),
-    Math.exp(random.normal(scale)),
-  ];
+  const [x, y] = draw(2, shift);
+  const [squeeze, shear] = draw(2, stretch);
+  const b = draw(6, bend);
+  const size = Math.exp(random.normal(scale));
   return ([u, v]) => [
     x + size * ((1 + squeeze) * u + shear * v) + b[0] * u * u + b[1] * u * v + b[2] * v * v,
     y + size * ((1 - squeeze) * v + shear * u) + b[3] * u * u + b[4] * u * v + b[5] * v * v,
@@ -65,38 +68,51 @@ const MAP_RADII = Float64Array.from({ length: MAP_SIDE }, (_, pixel) => inRadii(
 /** A vein map ends this many radii from its centre. */
 const RIM = 1.38;
 
-/** `side` holds a, b and c of a + b·u + c·v, the share that the view has of each pixel. */
-function addWarped(target: Int8Array, { veins }: View, w: Warp, side: readonly number[]): void {
+const CELL_RADII = Float64Array.from({ length: CELL_SIDE }, (_, cell) => inRadii(fromCell(cell)));
+const warped = new Float32Array(CELL_COUNT * CELL_SIZE);
+
+/** Adds a view to a capture's maps. `shareAt` takes a place in radii. */
+function addWarped(target: Maps, view: View, w: Warp, shareAt: (u: number, v: number) => number): void {
   for (let row = 0; row < MAP_SIDE; row++) {
     const v = MAP_RADII[row];
     for (let column = 0; column < MAP_SIDE; column++) {
       const u = MAP_RADII[column];
-      const share = clamp(side[0] + side[1] * u + side[2] * v, 0, 1);
-      if (share === 0 || u * u + v * v > RIM * RIM) continue;
+      const share = u * u + v * v > RIM * RIM ? 0 : shareAt(u, v);
+      if (share === 0) continue;
       const x = w[0] + u * (w[1] + u * w[3] + v * w[4]) + v * (w[2] + v * w[5]);
       const y = w[6] + u * (w[7] + u * w[9] + v * w[10]) + v * (w[8] + v * w[11]);
-      target[row * MAP_SIDE + column] += share * veinAt(veins, toMap(x), toMap(y));
+      target.veins[row * MAP_SIDE + column] += share * veinAt(view.veins, toMap(x), toMap(y));
     }
+  }
+  warpCells(view.descriptors, w, warped);
+  for (let cell = 0, at = 0; cell < CELL_COUNT; cell++) {
+    const u = CELL_RADII[cell % CELL_SIDE];
+    const v = CELL_RADII[Math.floor(cell / CELL_SIDE)];
+    const share = u * u + v * v > RIM * RIM ? 0 : shareAt(u, v);
+    for (let k = 0; k < CELL_SIZE; k++, at++) target.descriptors[at] += share * warped[at];
   }
 }
 
 /** This share of the captures lose a band to a plaster, a cuff or glare. Lengths are in radii. */
-const HIDDEN = { share: 0.15, offset: 0.7, halfWidth: [0.1, 0.4], fade: 0.08 } as const;
+const HIDDEN = { share: 0.15, offset: 0.7, narrowest: 0.1, widest: 0.4, fade: 0.08 };
 
-function hideBand(veins: Int8Array, random: Random): void {
+/** How much of each place shows. */
+function randomVisibility(random: Random): (u: number, v: number) => number {
+  if (!random.chance(HIDDEN.share)) return () => 1;
   const [cos, sin] = turned([1, 0], random.between(0, 2 * Math.PI));
-  const [offset, half] = [random.normal(HIDDEN.offset), random.between(...HIDDEN.halfWidth)];
-  for (let row = 0, i = 0; row < MAP_SIDE; row++)
-    for (let column = 0; column < MAP_SIDE; column++, i++)
-      veins[i] *= ramp(Math.abs(cos * MAP_RADII[column] + sin * MAP_RADII[row] - offset), half, half + HIDDEN.fade);
+  const offset = random.normal(HIDDEN.offset);
+  const half = random.between(HIDDEN.narrowest, HIDDEN.widest);
+  return (u, v) => ramp(Math.abs(cos * u + sin * v - offset), half, half + HIDDEN.fade);
 }
 
 /** Invents a hand from one or two, and returns a function that captures it from one view of each. */
 export function inventHand(random: Random, mirrored: boolean): (views: readonly View[]) => Example {
   const reshape = randomMap(random, NEW_HAND);
-  const [seamAngle, seamOffset] = [random.between(0, 2 * Math.PI), random.normal(0.2)];
+  const seamAngle = random.between(0, 2 * Math.PI);
+  const seamOffset = random.normal(0.2);
   return (views) => {
-    const [turn, jitter] = [random.between(0, 2 * Math.PI), randomMap(random, NEW_CAPTURE)];
+    const turn = random.between(0, 2 * Math.PI);
+    const jitter = randomMap(random, random.chance(STRAY_SHARE) ? STRAY_CAPTURE : NEW_CAPTURE);
     const warps = views.map(({ toHand }) =>
       warpThrough(([x, y]) => {
         const [u, v] = reshape(jitter(turned([inRadii(x), inRadii(y)], turn)));
@@ -104,34 +120,28 @@ export function inventHand(random: Random, mirrored: boolean): (views: readonly 
         return [FRAME_CENTRE + HAND_RADIUS * inView[0], FRAME_CENTRE + HAND_RADIUS * inView[1]];
       }),
     );
-    const across =
-      views.length === 1
-        ? [0.5, 0, 0]
-        : [seamOffset, ...turned([1, 0], seamAngle - turn)].map((term) => term / SEAM_WIDTH);
-    const veins = new Int8Array(MAP_SIDE * MAP_SIDE);
+    const [acrossU, acrossV] = turned([1, 0], seamAngle - turn);
+    const shareOfFirst = (u: number, v: number): number =>
+      views.length === 1 ? 1 : clamp(0.5 + (seamOffset + acrossU * u + acrossV * v) / SEAM_WIDTH, 0, 1);
+    const shown = randomVisibility(random);
+    const maps = { veins: new Int8Array(MAP_SIDE * MAP_SIDE), descriptors: new Int8Array(warped.length) };
     views.forEach((view, k) =>
-      addWarped(
-        veins,
-        view,
-        warps[k],
-        across.map((term, i) => (k === 0 ? term : -term) + (i === 0 ? 0.5 : 0)),
-      ),
+      addWarped(maps, view, warps[k], (u, v) => Math.abs(shareOfFirst(u, v) - k) * shown(u, v)),
     );
-    if (random.chance(HIDDEN.share)) hideBand(veins, random);
-    const graph = buildGraph(veins);
+    const graph = buildGraph(maps.veins);
     const spots = Array.from(graph.x, (x, node): Point => {
-      const k = across[0] + across[1] * inRadii(x) + across[2] * inRadii(graph.y[node]) > 0 ? 0 : 1;
+      const k = shareOfFirst(inRadii(x), inRadii(graph.y[node])) > 0.5 ? 0 : 1;
       const [handX, handY] = applyWarp(views[k].toHand, ...applyWarp(warps[k], x, graph.y[node]));
       return [handX + k * SECOND_HAND_OFFSET, handY];
     });
-    return { veins, graph, spots };
+    return { ...maps, graph, spots };
   };
 }
 
 /** A view as it is. */
-export function plainExample({ veins, toHand }: View): Example {
+export function plainExample({ veins, descriptors, toHand }: View): Example {
   const graph = buildGraph(veins);
-  return { veins, graph, spots: Array.from(graph.x, (x, node) => applyWarp(toHand, x, graph.y[node])) };
+  return { veins, descriptors, graph, spots: Array.from(graph.x, (x, node) => applyWarp(toHand, x, graph.y[node])) };
 }
 
 /** The nodes of two captures of one hand that stand for the same spots. */

@@ -73,14 +73,17 @@ function orthogonalised(values: Float32Array, columns: number): Float32Array {
   const { rounds, linear, cubic, quintic } = NEWTON_SCHULZ;
   const length = Math.sqrt(values.reduce((sum, value) => sum + value * value, EPSILON));
   return scoped(() => {
-    let x: Tensor = tf.mul(tf.tensor(values, [values.length / columns, columns]), 1 / length);
-    const identity = tf.eye(columns);
+    const matrix = tf.mul(tf.tensor(values, [values.length / columns, columns]), 1 / length);
+    // The work grows with the square of the columns.
+    const upright = (x: Tensor): Tensor => (columns * columns > values.length ? tf.transpose(x) : x);
+    let x = upright(matrix);
+    const identity = tf.eye(Math.min(...x.shape));
     const [first, second, third] = [tf.mul(identity, linear), tf.mul(identity, cubic), tf.scalar(quintic)];
     for (let round = 0; round < rounds; round++) {
       const gram = tf.matMul(tf.transpose(x), x);
       x = tf.matMul(x, tf.add(first, tf.matMul(gram, tf.add(second, tf.mul(gram, third)))));
     }
-    return tf.mul(x, STEP_SIZE * Math.sqrt(Math.max(...x.shape))).dataSync() as Float32Array;
+    return tf.mul(upright(x), STEP_SIZE * Math.sqrt(Math.max(...x.shape))).dataSync() as Float32Array;
   });
 }
 

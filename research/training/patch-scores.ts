@@ -1,18 +1,20 @@
 /** Node scores with no training: the correlation of plain patches. They register captures before a model exists. */
-import { PATCH_SIZE, samplePatch } from '../../src/graph/patches.js';
+import { samplePatch, sizeOf, VEIN_PATCH } from '../../src/graph/patches.js';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
+import { veinPlane } from '../../src/image/vein-map.js';
 import type { NodeScores } from '../../src/match/assignment.js';
 
 /** Patches that correlate less than this go to the dummy. */
 const LEAST_CORRELATION = 0.2;
 
+const PATCH_SIZE = sizeOf(VEIN_PATCH);
 const HALF = PATCH_SIZE / 2;
 
 /** Unit patches, each as its even half and its odd half: a turn by 180° only changes the sign of the odd one. */
 export function plainPatches(veins: Int8Array, graph: VeinGraph): Float32Array[] {
-  const patch = new Float32Array(PATCH_SIZE);
+  const map = veinPlane(veins);
   return Array.from(graph.x, (_, node) => {
-    samplePatch(veins, graph, node, patch, 0);
+    const patch = samplePatch(map, VEIN_PATCH, graph, node);
     const length = Math.SQRT2 * Math.hypot(...patch) || 1;
     return patch.map(
       (_value, k) => (patch[k % HALF] + (k < HALF ? 1 : -1) * patch[PATCH_SIZE - 1 - (k % HALF)]) / length,

@@ -43,7 +43,8 @@ const finderSchema = z.strictObject({
     emptyShare: share,
     twoHandShare: share,
   }),
-  training: z.strictObject({ ...schedule, scenes: count(512).min(1) }),
+  /** `retained` is the share of the starting weights that is averaged into the result, so that less is forgotten. */
+  training: z.strictObject({ ...schedule, scenes: count(512).min(1), retained: share.optional() }),
 });
 
 export type FinderRecipe = z.infer<typeof finderSchema>;

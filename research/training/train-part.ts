@@ -7,7 +7,7 @@ import type { UNetSpec } from '../../src/network/spec.js';
 import { tf } from '../../src/network/tf.js';
 import { uNet } from '../../src/network/u-net.js';
 import { digestOf } from '../../src/network/weight-file.js';
-import { createWeights, type Weights } from '../../src/network/weights.js';
+import { createWeights } from '../../src/network/weights.js';
 import { Random } from '../../src/util/random.js';
 import type { DatasetRow } from '../datasets/types.js';
 import type { TrainOptions } from './arguments.js';
@@ -27,14 +27,12 @@ export interface PartTraining<Prepared, Batch> {
     spec: UNetSpec,
     batchSeed: string,
   ): Pick<Fitting<Batch>, 'setting' | 'batch' | 'loss' | 'validate'>;
-  /** Weights that are fitted in closed form afterwards. */
-  finish?(prepared: Prepared, spec: UNetSpec, weights: Weights): Weights;
 }
 
 export async function trainPart<Prepared extends { readonly seen: readonly SeenImage[] }, Batch>(
   rows: readonly DatasetRow[],
   { out, seed = 1, backgrounds, fromModel, progress, log }: TrainOptions,
-  { part, recipe, fresh, prepare, fitting, finish }: PartTraining<Prepared, Batch>,
+  { part, recipe, fresh, prepare, fitting }: PartTraining<Prepared, Batch>,
 ): Promise<void> {
   const model = await loadStoredModel(fromModel);
   const base = fromModel === undefined ? undefined : await partOf(model, part);
@@ -56,8 +54,11 @@ export async function trainPart<Prepared extends { readonly seen: readonly SeenI
     progress,
     log,
   });
+  const retained = ('finder' in recipe && base && recipe.training.retained) || 0;
+  for (const [name, { values }] of Object.entries(best))
+    values.forEach((value, i) => (values[i] += retained * (start[name].values[i] - value)));
   // A model's record covers the parts that it holds.
   const fittedOn = provenanceOf(prepared.seen, base && (base.fittedOn ?? model.fittedOn));
-  await savePart(part, out, { spec, weights: { ...best, ...finish?.(prepared, spec, best) }, fittedOn });
+  await savePart(part, out, { spec, weights: best, fittedOn });
   await workspace.remove();
 }

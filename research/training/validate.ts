@@ -51,7 +51,7 @@ export function validate(network: Network, set: ValidationSet): Validation {
   const hands = set.map((examples) =>
     examples.map((example): Example & EncodedGraph => ({
       ...example,
-      ...network.encode(veinInput(example.veins, example.graph)),
+      ...network.encode(veinInput(example, example.graph)),
     })),
   );
   const matchings = hands.flatMap(([a, ...others]) =>

@@ -1,6 +1,7 @@
 /** Training material: vein maps of one hand, each with the warp that takes it to the hand's own coordinates. */
 import { examine, type Stages, stagesIfUsable } from '../../src/engine/extract.js';
 import type { Engine } from '../../src/engine/local.js';
+import type { Maps } from '../../src/graph/hand-axes.js';
 import type { VeinPattern } from '../../src/graph/pattern.js';
 import { UnusableCaptureError } from '../../src/util/errors.js';
 import { decodeImage } from '../../src/image/decode.js';
@@ -15,8 +16,7 @@ import { degrade } from '../synthetic/degrade.js';
 import type { HandStyle } from '../synthetic/styles.js';
 import { patchScores, plainPatches } from './patch-scores.js';
 
-export interface View {
-  readonly veins: Int8Array;
+export interface View extends Maps {
   /** Two nodes in two views are one spot of skin if this takes them to one place. */
   readonly toHand: Warp;
 }
@@ -36,6 +36,8 @@ const FIRST_TRAINING_HAND = 1_000_000;
 interface RealCapture extends Stages {
   readonly image: Plane;
 }
+
+const viewOf = ({ veins, descriptors }: Maps, toHand: Warp): View => ({ veins, descriptors, toHand });
 
 function register(pattern: VeinPattern, anchor: VeinPattern): Warp | undefined {
   const [own, other] = [pattern, anchor].map(({ veins, graph }) => plainPatches(veins, graph));
@@ -59,7 +61,7 @@ function degradedViews(
       const original = worse.toOriginal(onSensor(found.placement, point));
       return applyWarp(toHand, (original[0] - x) / scale, (original[1] - y) / scale);
     };
-    return [{ veins: found.veins, toHand: warpThrough(through) }];
+    return [viewOf(found, warpThrough(through))];
   });
 }
 
@@ -96,7 +98,7 @@ export async function realViews(
     }
     const random = new Random('degrade', seed, capture.fingerprint);
     result.views.push(
-      { veins: capture.pattern.veins, toHand },
+      viewOf(capture.pattern, toHand),
       ...degradedViews(engine, capture, toHand, degradedCopies, random),
     );
   }
@@ -116,6 +118,6 @@ export function syntheticViews(engine: Engine, number: number): View[] {
       const [x, y] = toHand(onSensor(found.placement, point));
       return [FRAME_CENTRE + HAND_RADIUS * x, FRAME_CENTRE + HAND_RADIUS * y];
     };
-    return [{ veins: found.veins, toHand: warpThrough(through) }];
+    return [viewOf(found, warpThrough(through))];
   });
 }

@@ -45,7 +45,7 @@ export interface MapperPlan {
 }
 
 /** Of groups: close-ups, one obstacle that the hands share, and one glove. Of other captures: an obstacle, a glove, no veins. */
-const SHARES = { closeUp: 0.12, sameObstacle: 0.34, sameGlove: 0.08, obstacle: 0.2, glove: 0.04, veinless: 0.045 };
+const SHARES = { closeUp: 0.12, sameObstacle: 0.36, sameGlove: 0.04, obstacle: 0.2, glove: 0.045, veinless: 0.03 };
 
 /** What may lie on the hands of a group: as in training, nothing, or a shadow of the kind that training leaves out. */
 const CONDITIONS = {

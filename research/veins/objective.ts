@@ -14,6 +14,7 @@ import {
   type MapperReading,
   OUTPUT,
   readOutputs,
+  ridgeGainAt,
   sigmoid,
 } from '../../src/image/mapper-output.js';
 import { drawPlane } from '../../src/image/plane.js';
@@ -46,7 +47,6 @@ export interface Judged extends JudgedPairs {
   readonly losses: JudgedPairs['losses'] & { veins: number; confidence: number };
   /** Of the sum of the losses, by the outputs. */
   readonly gradient: Float32Array;
-  readonly readings: readonly MapperReading[];
 }
 
 function memberOf(reading: MapperReading, input: Float32Array): Member {
@@ -120,13 +120,15 @@ function judgeCells(
     }
     const veinCost =
       (share * Math.max(bare, CAUSES[cause] === 'covered' ? COVERED_SHARE : 0) * CELL_COST.veins) / CELL_PIXELS.length;
+    const byRidgeGate = ridgeGainAt(outputs, cell) * (1 - sigmoid(outputs[from + OUTPUT.ridgeGate]));
     for (let k = 0; k < CELL_PIXELS.length; k++) {
       const pixel = first + CELL_PIXELS[k];
       if (input[(pixel + 1) * MAPPER_CHANNELS - 1] === 0) continue;
       const error = reading.veins[pixel] - target[pixel] / MAP_UNIT;
       losses.veins += veinCost * error * error;
-      gradient[from + OUTPUT.veins + k] =
-        2 * veinCost * error + gradient[from + OUTPUT.descriptor] / CELL_PIXELS.length;
+      const slope = 2 * veinCost * error + gradient[from + OUTPUT.descriptor] / CELL_PIXELS.length;
+      gradient[from + OUTPUT.veins + k] = slope;
+      gradient[from + OUTPUT.ridgeGate] += (slope * byRidgeGate * input[pixel * MAPPER_CHANNELS]) / INPUT_UNIT;
     }
   }
 }
@@ -168,7 +170,7 @@ export function judge(
       losses,
     );
   });
-  return { ...ofPairs, losses, gradient, readings };
+  return { ...ofPairs, losses, gradient };
 }
 
 /** The loss as a tensor that has a gradient, and what went into it. */

@@ -5,7 +5,7 @@ import { drawPlane, ramp, sampleAt } from '../../src/image/plane.js';
 import type { Random } from '../../src/util/random.js';
 import { drawStrokes } from '../synthetic/background.js';
 import { clothOf, type Coverings, inkOf } from '../synthetic/coverings.js';
-import { type PatternKind, softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';
+import { KNITTED_PATTERNS, type PatternKind, softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';
 import { smoothNoise, stamp, strewHair } from '../synthetic/texture.js';
 
 /** A frame in the making. Skin has a level of about 1. */
@@ -73,7 +73,9 @@ const plaster: Obstacle = (canvas, coverings, random) => {
 const sleeve: Obstacle = (canvas, coverings, random) => {
   const edge = random.between(-15, 90);
   const width = random.chance(0.3) ? random.between(5, 30) : Infinity;
-  const cloth = clothOf(coverings, HAND_RADIUS, random.logBetween(0.06, 0.7), random);
+  const cloth = random.chance(0.35)
+    ? softPattern('bars', HAND_RADIUS / 2, random)
+    : clothOf(coverings, HAND_RADIUS, random.logBetween(0.06, 0.7), random);
   const level = random.logBetween(0.3, 1.5);
   const curve = random.normal(0.002);
   const shadow = random.next() * 0.5;
@@ -108,7 +110,7 @@ const dots: Obstacle = (canvas, _coverings, random) => {
 
 /** Dust, smears and scratches on the glass, or bands of light. The skin behind them still counts. */
 const dirt: Obstacle = (canvas, _coverings, random) => {
-  const marks = drawStrokes(random, 224, 224, random.pick([0, 2 + random.below(14)]), random.logBetween(0.7, 1.6));
+  const marks = drawStrokes(random, 224, 224, random.pick([0, 2 + random.below(14)]), random.logBetween(0.7, 2));
   for (let left = random.pick([0, Math.round(random.logBetween(8, 200))]); left > 0; left--)
     stamp(marks, [random.below(224), random.below(224)], random.logBetween(1, 4.5), random.between(0.4, 1));
   const depth = random.logBetween(0.04, 0.3);
@@ -117,6 +119,16 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
   paintTurned(canvas, 0, random, (i, along, across) => {
     canvas.levels[i] *= 1 - depth * sampleAt(marks, 112 + along, 112 + across);
     if (bands > 0) canvas.levels[i] *= 1 + bands * Math.sin(pace * along);
+  });
+};
+
+/** Grease on the glass, or a lamp's uneven beam. The wider the blotches, the deeper they may be. */
+const blotches: Obstacle = (canvas, _coverings, random) => {
+  const size = random.logBetween(2.5, 24);
+  const noise = smoothNoise(random, 256, 256, size);
+  const depth = Math.sqrt(size) * random.logBetween(0.007, 0.03);
+  paintTurned(canvas, 0, random, (i, along, across) => {
+    canvas.levels[i] *= Math.exp(depth * sampleAt(noise, noise.width / 2 + along, noise.height / 2 + across));
   });
 };
 
@@ -143,12 +155,15 @@ export const shadowOf =
     });
   };
 
+/** Knit is dangerous where its lines are as fine and as faint as veins. */
+const KNIT = { widest: 0.04, deepest: 0.3, coarsest: 0.45 };
+
 /** Knit, creases or a soft print over the whole hand, whose veins the caller has left out. A plain glove is like smooth skin. */
 export const glove: Obstacle = (canvas, coverings, random) => {
-  const cloth = random.chance(0.65)
-    ? softPattern(random.chance(0.7) ? 'loops' : random.pick(TRAINED_PATTERNS), HAND_RADIUS, random)
+  const cloth = random.chance(0.7)
+    ? softPattern(random.pick(KNITTED_PATTERNS), HAND_RADIUS, random, KNIT)
     : clothOf(coverings, HAND_RADIUS, random.logBetween(0.12, 0.5), random);
-  if (random.chance(0.3)) ink(canvas, coverings, random);
+  if (random.chance(0.15)) ink(canvas, coverings, random);
   paintTurned(canvas, 0, random, (i, along, across) => (canvas.levels[i] *= cloth(along, across)));
   canvas.hidden.fill(COVERED);
 };
@@ -178,9 +193,10 @@ const times = (count: number, obstacle: Obstacle): Obstacle[] => new Array<Obsta
 export const OBSTACLES = [
   times(6, ink),
   times(2, plaster),
-  times(3, sleeve),
+  times(4, sleeve),
   dots,
   times(3, dirt),
+  times(3, blotches),
   fixedPattern,
-  times(12, shadowOf(TRAINED_PATTERNS)),
+  times(11, shadowOf(TRAINED_PATTERNS)),
 ].flat();

@@ -84,8 +84,6 @@ function addPairSlopes(members: readonly Member[], pair: MapperPair, slope: numb
 export interface JudgedPairs {
   readonly losses: Record<keyof typeof PAIR_COST, number>;
   readonly agreements: readonly number[];
-  /** Of each pair: how far it is above the impostors' mean, in units of how far the nearest impostors are. */
-  readonly leads: readonly number[];
 }
 
 /** Fills the members' slopes. */
@@ -109,5 +107,5 @@ export function judgePairs(members: readonly Member[], pairs: readonly MapperPai
   });
   const byMean = sum(slopes.filter((_, k) => !pairs[k].sharesMarks));
   pairs.forEach((pair, k) => addPairSlopes(members, pair, slopes[k] - shares[k] * byMean));
-  return { losses, agreements, leads };
+  return { losses, agreements };
 }

@@ -2,10 +2,9 @@
 import type { Mapper } from '../../src/engine/vein-mapper.js';
 import { CELL_SIDE, MAP_SIDE } from '../../src/image/map-grid.js';
 import { resize, wideBlur } from '../../src/image/opencv.js';
-import { mapPlane } from '../../src/image/plane.js';
 import type { Ridges } from '../../src/image/ridges.js';
 import { storedMaps } from '../../src/image/stored-maps.js';
-import { CELL_SIZE, DESCRIPTOR_SIZE, MAP_UNIT, mapAsPlane } from '../../src/image/vein-map.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, MAP_UNIT, veinPlane } from '../../src/image/vein-map.js';
 
 /** A neighbourhood, as σ in map pixels. A mean of zero in every one keeps the hand's shape from correlating. */
 const LOCAL_SIGMA = 5;
@@ -49,7 +48,7 @@ export function plainMap({ curvature: { data: curvature }, weight: { data: weigh
 /** Stands in for the learned mapper where none exists yet, or to measure what it adds. It takes all of the mask for skin. */
 export const PLAIN_MAPPER: Mapper = {
   map(ridges) {
-    const veins = mapPlane(mapAsPlane(plainMap(ridges)), (value) => value);
+    const veins = veinPlane(plainMap(ridges));
     const [coarse, weight] = [veins, ridges.weight].map((plane) => resize(plane, CELL_SIDE, CELL_SIDE).data);
     const cells = new Float32Array(coarse.length * CELL_SIZE);
     coarse.forEach((value, cell) => {

@@ -11,6 +11,7 @@ import {
 } from '../../src/image/map-grid.js';
 import { mapperInput } from '../../src/image/mapper-input.js';
 import { firstPixelOf } from '../../src/image/mapper-output.js';
+import { blur, close } from '../../src/image/opencv.js';
 import { clamp, drawPlane, type Plane, ramp, sampleAt } from '../../src/image/plane.js';
 import { findRidges } from '../../src/image/ridges.js';
 import { inRadii, type Warp } from '../../src/match/warp.js';
@@ -138,16 +139,30 @@ function labelsOf(depth: Plane): Int8Array {
   return labels;
 }
 
+/** Under fat or cloth, veins fade while knuckles and tendons keep their relief. Dark lines up to so wide count as veins. */
+const DEEP_VEINS = { share: 0.35, shareOfVeinless: 0.6, narrowest: 12, widest: 21 };
+
+function paintDeepVeins(source: Source, contrast: number, random: Random): void {
+  paintSkin(source, 1);
+  const { levels } = canvas;
+  const diameter = Math.round(random.between(DEEP_VEINS.narrowest, DEEP_VEINS.widest));
+  const relief = blur(close({ width: HAND_FRAME, height: HAND_FRAME, data: levels }, diameter), 1.5).data;
+  const left = contrast * random.logBetween(0.15, 0.7);
+  for (let i = 0; i < PIXELS; i++) levels[i] = relief[i] + left * (levels[i] - relief[i]);
+}
+
 export async function retake(source: Source, setting: Setting, coverings: Coverings, random: Random): Promise<Retaken> {
   locate(setting.view, 0);
-  paintSkin(source, setting.contrast);
+  const isDeep = random.chance(setting.contrast === 0 ? DEEP_VEINS.shareOfVeinless : DEEP_VEINS.share);
+  if (isDeep) paintDeepVeins(source, setting.contrast, random);
+  else paintSkin(source, setting.contrast);
   const [depth, target] = [viewed(source.depth), viewed(source.target)];
   if (setting.contrast === 0) target.data.fill(0);
   roughen(canvas, random);
   if (random.chance(0.3)) paintBackground(depth, coverings, random);
   if (setting.cover) locate(setting.toObstacles, FRAME_CENTRE);
   setting.cover?.(canvas);
-  const image = await photograph(canvas, setting.severity, random);
+  const image = await photograph(canvas, (isDeep ? 0.2 : 1) * setting.severity, random);
   if (setting.reach < FRAME_CENTRE) cropTo(setting.reach, image);
   // The finder's outline is off by a little, and now and then by much, more on one side than on the other.
   const [margin, lean] = [random.normal(1.5), random.normal(random.chance(0.15) ? 0.12 : 0.015)];

@@ -1,5 +1,4 @@
 /** From labelled images and a recipe to a vein mapper. */
-import { QUALITY_SLOPES } from '../../src/engine/vein-mapper.js';
 import { MAPPER_CHANNELS } from '../../src/image/mapper-input.js';
 import { MAPPER_OUTPUTS } from '../../src/image/mapper-output.js';
 import type { DatasetRow } from '../datasets/types.js';
@@ -9,7 +8,7 @@ import { trainPart } from '../training/train-part.js';
 import type { MapperBatch } from './batches.js';
 import { mapperLoss } from './objective.js';
 import { prepareMapping } from './prepare.js';
-import { qualitySlopes, validateMapper } from './validate.js';
+import { validateMapper } from './validate.js';
 
 export function trainMapper(rows: readonly DatasetRow[], recipe: MapperRecipe, options: TrainOptions): Promise<void> {
   const plan = { syntheticShare: recipe.data.syntheticShare, groups: recipe.training.groups };
@@ -24,6 +23,5 @@ export function trainMapper(rows: readonly DatasetRow[], recipe: MapperRecipe, o
       loss: (parameter, batch: MapperBatch) => mapperLoss(parameter, spec, batch).loss,
       validate: (weights) => validateMapper(spec, weights, heldOut),
     }),
-    finish: ({ heldOut }, spec, weights) => ({ [QUALITY_SLOPES]: qualitySlopes(spec, weights, heldOut) }),
   });
 }

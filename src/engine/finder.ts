@@ -1,6 +1,15 @@
 /** The hand finder at work. The wasm back end must be in use. */
 import { FINDER_CHANNELS, FINDER_GRID, FINDER_MAPS, finderInput } from '../image/finder-input.js';
-import { type Box, type FinderMaps, type HandLocation, handsIn, onOneArm, skinAt } from '../image/locate.js';
+import {
+  type Box,
+  type FinderMaps,
+  type HandLocation,
+  handsIn,
+  LEAST_SKIN_IN_CROP,
+  onOneArm,
+  skinAt,
+  skinShare,
+} from '../image/locate.js';
 import { resize } from '../image/opencv.js';
 import { type Circle, cropPlane, drawPlane, largest, mapPlane, type Plane } from '../image/plane.js';
 import { scoped, type Tensor, tf } from '../network/tf.js';
@@ -32,8 +41,8 @@ const RIVAL = { size: 0.6, doubt: 0.08 };
 /** The best disc, and two that may rival it. */
 const MOST_CANDIDATES = 3;
 
-/** A mask is clear if this share of the image reaches this logit, and at most half as much again is skin in doubt. */
-const CLEAR_MASK = { logit: 2, leastShare: 0.04, doubt: 1.5 };
+/** A mask is clear if this share of the image reaches this logit, and at most as much again is skin in doubt. */
+const CLEAR_MASK = { logit: 2, leastShare: 0.04, doubt: 2 };
 
 export interface Sighting {
   readonly maps: FinderMaps;
@@ -142,7 +151,9 @@ export class Finder {
     const first = { maps: whole, hand: rough };
     if (radiusSeen >= (rough.confidence < SURE ? SECOND_LOOK.radiusInDoubt : SECOND_LOOK.radius)) return first;
     const maps = this.look(image, boxAbout(rough, image), SECOND_LOOK.pixels);
-    const hand = handsIn(maps, image).find(({ x, y, radius }) => Math.hypot(x - rough.x, y - rough.y) < radius);
+    // A crop that is all skin has been taken for a close-up, which says nothing for a small hand in it.
+    const hands = skinShare(maps) < LEAST_SKIN_IN_CROP ? handsIn(maps, image) : [];
+    const hand = hands.find(({ x, y, radius }) => Math.hypot(x - rough.x, y - rough.y) < radius);
     return hand && radiusSeen >= SECOND_LOOK.radius && hand.confidence < rough.confidence ? first : { maps, hand };
   }
 

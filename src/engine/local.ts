@@ -38,7 +38,11 @@ export async function localRecogniser(model: Model): Promise<Recogniser> {
     async extract(presentation, options) {
       const frames = framesOf(presentation);
       const { template, used, anchor } = await readPresentation(frames, ready, options);
-      const extraction = { template, fingerprint: anchor.fingerprint, frames: { given: frames.length, used } };
+      const extraction = {
+        template: template(),
+        fingerprint: anchor.fingerprint,
+        frames: { given: frames.length, used },
+      };
       return options?.withSample ? { ...extraction, sample: await encodeSample(anchor.crop) } : extraction;
     },
     async capture(presentation, options) {

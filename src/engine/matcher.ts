@@ -62,7 +62,7 @@ export class Matcher {
       ...{ veins, descriptors, coarse, graph, placement, quality, repeatedPoses },
       modelId: this.id,
       traits: traitsOf(pattern),
-      ...this.network.encode(veinInput(pattern.veins, pattern.graph)),
+      ...this.network.encode(veinInput(pattern, graph)),
     };
   }
 

@@ -13,19 +13,17 @@ import { EXTRACTOR_VERSION } from '../graph/pattern.js';
 import { loadPart, type Part, PARTS, type UNetWeights } from './part-file.js';
 import { provenanceSchema } from './provenance.js';
 import { calibrationOfReleased } from './released-models.js';
+import { upgradedMapper, upgradedNetwork, WEIGHT_FORMAT } from './upgrades.js';
 import { networkSpec, uNetSpec } from '../network/spec.js';
 import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
 import type { Weights } from '../network/weights.js';
 
 const MODEL_EXTENSION = '.safetensors';
 
-/** Format 2 added pooling about centres, 16-bit weights, the score's constants, and a model's own hand finder. */
-const MODEL_FORMAT = 2;
-
 const ID_DIGITS = 16;
 
 const description = z.object({
-  format: z.literal([1, MODEL_FORMAT]),
+  format: z.literal([1, 2, WEIGHT_FORMAT]),
   name: z.string(),
   network: networkSpec,
   finder: uNetSpec.optional(),
@@ -98,18 +96,19 @@ function renamed(weights: Weights, rename: (name: string) => string | false): We
 function parseStored(bytes: Buffer, file: string): StoredModel {
   try {
     const stored = parseWeightFile(bytes);
-    if (Number(Object(stored.description).format) > MODEL_FORMAT) throw new Error('it needs a newer veingraph');
+    if (Number(Object(stored.description).format) > WEIGHT_FORMAT) throw new Error('it needs a newer veingraph');
     const parsed = description.safeParse(stored.description);
     if (!parsed.success) throw new Error('it does not describe a model');
     const { finder, mapper, calibration, ...described } = parsed.data;
     const weights = renamed(stored.weights, (name) => !PARTS.some((part) => name.startsWith(`${part}.`)) && name);
     const weightsOf = (part: Part): Weights =>
       renamed(stored.weights, (name) => name.startsWith(`${part}.`) && name.slice(part.length + 1));
+    const isOld = parsed.data.format < WEIGHT_FORMAT;
     return {
       ...described,
-      weights,
+      weights: isOld ? upgradedNetwork(weights) : weights,
       finder: finder && { spec: finder, weights: weightsOf('finder') },
-      mapper: mapper && { spec: mapper, weights: weightsOf('mapper') },
+      mapper: mapper && { spec: mapper, weights: isOld ? upgradedMapper(weightsOf('mapper')) : weightsOf('mapper') },
       calibration: calibrationSchema.safeParse(calibration).data ?? calibrationOfReleased(calibration, weights),
     };
   } catch (error) {
@@ -136,7 +135,7 @@ const allWeights = (model: StoredModel): Weights =>
 export async function saveModel(file: string, model: Model): Promise<void> {
   const described = description.parse({
     ...model,
-    format: MODEL_FORMAT,
+    format: WEIGHT_FORMAT,
     finder: model.finder?.spec,
     mapper: model.mapper?.spec,
   });

@@ -7,6 +7,7 @@ import { InputError, messageOf } from '../util/errors.js';
 import { readLimited } from '../util/files.js';
 import { packagePath } from '../util/package.js';
 import { type Provenance, provenanceSchema } from './provenance.js';
+import { upgradedMapper, WEIGHT_FORMAT } from './upgrades.js';
 
 export interface UNetWeights {
   readonly spec: UNetSpec;
@@ -20,17 +21,15 @@ export type Part = (typeof PARTS)[number];
 
 const TITLES = { finder: 'hand finder', mapper: 'vein mapper' };
 
-const PART_FORMAT = 2;
-
 const partDescription = z.object({
-  format: z.literal(PART_FORMAT),
+  format: z.literal([2, WEIGHT_FORMAT]),
   finder: uNetSpec.optional(),
   mapper: uNetSpec.optional(),
   fittedOn: provenanceSchema.optional(),
 });
 
 export async function savePart(part: Part, file: string, { spec, weights, fittedOn }: UNetWeights): Promise<void> {
-  await writeWeightFile(file, { format: PART_FORMAT, [part]: spec, fittedOn }, weights);
+  await writeWeightFile(file, { format: WEIGHT_FORMAT, [part]: spec, fittedOn }, weights);
 }
 
 export async function loadPart(part: Part, file = packagePath('models', `${part}.safetensors`)): Promise<UNetWeights> {
@@ -40,7 +39,8 @@ export async function loadPart(part: Part, file = packagePath('models', `${part}
     const parsed = partDescription.safeParse(description).data;
     const spec = parsed?.[part];
     if (spec === undefined) throw new Error('it does not describe one');
-    return { spec, weights, fittedOn: parsed?.fittedOn };
+    const isOldMapper = part === 'mapper' && parsed?.format !== WEIGHT_FORMAT;
+    return { spec, weights: isOldMapper ? upgradedMapper(weights) : weights, fittedOn: parsed?.fittedOn };
   } catch (error) {
     throw new InputError(`${file}: cannot read the ${TITLES[part]}: ${messageOf(error)}`, { cause: error });
   }

@@ -54,7 +54,9 @@ async function usableFrames(
   ready: () => Promise<Extractor>,
   options?: ExtractOptions,
 ): Promise<Frame[]> {
-  const [usable, faults, seen]: [Frame[], Error[], Set<string>] = [[], [], new Set()];
+  const usable: Frame[] = [];
+  const faults: Error[] = [];
+  const seen = new Set<string>();
   for (const source of sources) {
     const image = await readImage(source).catch((error: unknown) => {
       // A name with no file is the caller's mistake, and not a spoiled frame.
@@ -80,7 +82,7 @@ const isTelling = (frame: VeinPattern): boolean => frame.quality >= TELLING.qual
 
 export interface FusedFrames {
   /** All that were fused, and how many they were. */
-  readonly template: Template;
+  template(): Template;
   readonly used: number;
   /** The frame that the others agree with most. */
   readonly anchor: { template(): Template; readonly crop: HandCrop; readonly fingerprint: string };
@@ -104,7 +106,7 @@ export async function readPresentation(
   if (isTelling(fused) && strays.some(contradicts)) throw new UnusableCaptureError('different-hands');
   const { crop, fingerprint } = anchor;
   return {
-    template: templateOf(fused),
+    template: () => templateOf(fused),
     used: 1 + registered.length,
     anchor: { template: () => templateOf(anchor), crop, fingerprint },
   };

@@ -1,37 +1,71 @@
 /** What the network sees of a vein graph. Nothing in it changes when the hand turns. */
-import { PATCH_SIZE, samplePatch } from '../graph/patches.js';
+import { handAxes, type Maps, OVERVIEW_SIZE, overviewOf } from '../graph/hand-axes.js';
+import { type PatchGrid, samplePatch, sizeOf, VEIN_PATCH } from '../graph/patches.js';
 import type { VeinGraph } from '../graph/vein-graph.js';
-import { inRadii } from '../match/warp.js';
+import { FRAME_CENTRE, HAND_RADIUS } from '../image/map-grid.js';
+import { drawPlane, type Point } from '../image/plane.js';
+import { channelOf, confidenceOf, DESCRIPTOR_UNIT, veinPlane } from '../image/vein-map.js';
 import type { GraphInput } from '../network/batch.js';
 
-/** The hand's centre, as seen along and across the node's tangent, is spread over a grid of bumps this many a side. */
-const GRID = 5;
-const GRID_REACH = 1.1;
-const BUMP_SIGMA = 0.42;
-const BUMP_HEIGHT = 3;
+/** Descriptors are fine, and keep in step with a node only near it. Confidence shows where no vein could be seen. */
+const DESCRIPTOR_PATCH: PatchGrid = { along: { count: 5, step: 8 }, across: { count: 9, step: 4 } };
+const CONFIDENCE_PATCH: PatchGrid = { along: { count: 5, step: 20 }, across: { count: 5, step: 20 } };
 
-const INPUTS = PATCH_SIZE + GRID * GRID;
+/** Those of a descriptor's numbers that do not change when the hand turns. */
+const STEADY_CHANNELS = [0, 1];
 
-const bump = (offset: number, knot: number): number =>
-  Math.exp(-0.5 * ((offset - GRID_REACH * ((2 * knot) / (GRID - 1) - 1)) / BUMP_SIGMA) ** 2);
+/** A place is spread over a grid of bumps, `side` to a side. Lengths are in radii. */
+const BUMPS = { side: 5, reach: 1.1, sigma: 0.42, height: 3 };
+
+/** The cosine and the sine of twice the angle between a node's tangent and the hand's axis. */
+const BEARINGS = 2;
+
+export const NODE_INPUTS =
+  sizeOf(VEIN_PATCH) +
+  2 * BUMPS.side ** 2 +
+  STEADY_CHANNELS.length * sizeOf(DESCRIPTOR_PATCH) +
+  sizeOf(CONFIDENCE_PATCH) +
+  BEARINGS;
+
+const KNOTS = Array.from({ length: BUMPS.side }, (_, knot) => BUMPS.reach * ((2 * knot) / (BUMPS.side - 1) - 1));
+
+/** Where a node lies from a point, along and across a direction. */
+function placeOf(graph: VeinGraph, node: number, [fromX, fromY]: Point, angle: number): Float32Array {
+  const u = (graph.x[node] - fromX) / HAND_RADIUS;
+  const v = (graph.y[node] - fromY) / HAND_RADIUS;
+  const [along, across] = [u * Math.cos(angle) + v * Math.sin(angle), v * Math.cos(angle) - u * Math.sin(angle)].map(
+    (offset) => KNOTS.map((knot) => Math.exp(-0.5 * ((offset - knot) / BUMPS.sigma) ** 2)),
+  );
+  return drawPlane(BUMPS.side, BUMPS.side, (j, i) => BUMPS.height * along[i] * across[j]).data;
+}
 
 /** A tangent could as well point the other way, so each node has two views, one the other turned by 180°. */
-export function veinInput(veins: Int8Array, graph: VeinGraph): GraphInput {
-  const features = new Float32Array(graph.x.length * 2 * INPUTS);
-  for (let node = 0; node < graph.x.length; node++) {
-    const start = node * 2 * INPUTS;
-    samplePatch(veins, graph, node, features, start);
-    const [u, v] = [inRadii(graph.x[node]), inRadii(graph.y[node])];
-    const [cos, sin] = [Math.cos(graph.tangent[node]), Math.sin(graph.tangent[node])];
-    for (let i = 0; i < GRID; i++) {
-      const along = BUMP_HEIGHT * bump(u * cos + v * sin, i);
-      for (let j = 0; j < GRID; j++) features[start + PATCH_SIZE + i * GRID + j] = along * bump(v * cos - u * sin, j);
+export function veinInput(maps: Maps, graph: VeinGraph): GraphInput {
+  const axes = handAxes(maps);
+  const veins = veinPlane(maps.veins);
+  const confidence = confidenceOf(maps.descriptors);
+  const channels = STEADY_CHANNELS.map((channel) => channelOf(maps.descriptors, channel, DESCRIPTOR_UNIT));
+  const features = new Float32Array(graph.x.length * 2 * NODE_INPUTS);
+  graph.tangent.forEach((tangent, node) => {
+    const bearing = tangent - axes.angle;
+    // New parts go last, so that older models can do without them.
+    const parts = [
+      samplePatch(veins, VEIN_PATCH, graph, node),
+      placeOf(graph, node, [FRAME_CENTRE, FRAME_CENTRE], tangent),
+      ...channels.map((channel) => samplePatch(channel, DESCRIPTOR_PATCH, graph, node)),
+      samplePatch(confidence, CONFIDENCE_PATCH, graph, node).map((shown) => shown - 1),
+      placeOf(graph, node, axes.centre, axes.angle + (Math.cos(bearing) < 0 ? Math.PI : 0)),
+      Float32Array.of(2 * Math.cos(2 * bearing)),
+      Float32Array.of(2 * Math.sin(2 * bearing)),
+    ];
+    let at = node * 2 * NODE_INPUTS;
+    for (const part of parts) {
+      features.set(part, at);
+      features.set(part.reverse(), at + NODE_INPUTS);
+      at += part.length;
     }
-    for (let k = 0; k < PATCH_SIZE; k++) features[start + INPUTS + k] = features[start + PATCH_SIZE - 1 - k];
-    for (let k = PATCH_SIZE; k < INPUTS; k++)
-      features[start + INPUTS + k] = features[start + INPUTS - 1 - (k - PATCH_SIZE)];
-  }
-  return { ...graph, features, views: 2 };
+  });
+  return { ...graph, features, views: 2, overview: overviewOf(veins, axes) };
 }
 
 /** The smallest input, for creating or checking weights. */
@@ -39,6 +73,7 @@ export const EXAMPLE_INPUT: GraphInput = {
   x: [0],
   y: [0],
   edges: [],
-  features: new Float32Array(2 * INPUTS),
+  features: new Float32Array(2 * NODE_INPUTS),
   views: 2,
+  overview: new Float32Array(OVERVIEW_SIZE),
 };

@@ -1,13 +1,12 @@
 /** The vein mapper at work: from ridges to the learned maps and their quality. The wasm back end must be in use. */
 import { MAP_SIDE } from '../image/map-grid.js';
-import { MAPPER_CHANNELS, mapperInput } from '../image/mapper-input.js';
+import { MAPPER_CHANNELS, mapperInput, noiseIn } from '../image/mapper-input.js';
 import {
   type Cause,
   flattenDescriptors,
   hiddenShares,
   MAPPER_OUTPUTS,
   type MapperReading,
-  qualityTraits,
   readOutputs,
 } from '../image/mapper-output.js';
 import { blur, enlarge } from '../image/opencv.js';
@@ -20,15 +19,14 @@ import { uNet } from '../network/u-net.js';
 import { lookUp, toTensors } from '../network/weights.js';
 import type { UNetWeights } from './part-file.js';
 
-/** The name of the weight that holds the slopes of `qualityTraits`. */
-export const QUALITY_SLOPES = 'quality';
-
 export interface MappedVeins extends VeinMaps {
   readonly quality: number;
   /** The share of the vein pattern that shows through noise and blur. */
   readonly clarity: number;
   readonly hidden: Readonly<Record<Cause, number>>;
 }
+
+type Reading = MapperReading & Pick<MappedVeins, 'hidden'> & { readonly noise: number };
 
 export interface Mapper {
   map(ridges: Ridges): MappedVeins;
@@ -42,10 +40,7 @@ const PARTLY_COVERED = { least: 0.08, most: 0.5 };
 const CLEAR = { sigma: 1.5, confidence: 0.9, leastShare: 0.15 };
 
 /** For a partly covered hand: the pixels to scale the input by in a second pass, so that ink does not dim the veins. */
-function clearOfCoverings(
-  { inner }: Ridges,
-  { cells, hidden }: MapperReading & Pick<MappedVeins, 'hidden'>,
-): Int32Array | undefined {
+function clearOfCoverings({ inner }: Ridges, { cells, hidden }: Reading): Int32Array | undefined {
   const covered = hidden.covered + hidden.sleeve;
   if (covered < PARTLY_COVERED.least || covered > PARTLY_COVERED.most) return undefined;
   const { data } = enlarge(blur(confidenceOf(cells, 1), CLEAR.sigma), MAP_SIDE, MAP_SIDE);
@@ -60,7 +55,7 @@ export class VeinMapper implements Mapper {
     this.tensors = toTensors(mapper.weights);
   }
 
-  private read(ridges: Ridges): MapperReading & Pick<MappedVeins, 'hidden'> {
+  private read(ridges: Ridges): Reading {
     const input = mapperInput(ridges);
     const spec = { ...this.mapper.spec, maps: MAPPER_OUTPUTS };
     const outputs = scoped(() => {
@@ -68,26 +63,19 @@ export class VeinMapper implements Mapper {
       return uNet(lookUp(this.tensors), spec, images).dataSync() as Float32Array;
     });
     const reading = readOutputs(outputs, input);
-    return { ...reading, hidden: hiddenShares(outputs, reading) };
+    return { ...reading, hidden: hiddenShares(outputs, reading), noise: noiseIn(input, ridges) };
   }
 
   map(ridges: Ridges): MappedVeins {
     const first = this.read(ridges);
     const clear = clearOfCoverings(ridges, first);
-    const reading = clear ? this.read({ ...ridges, inner: clear }) : first;
-    const { veins, cells, clarity } = reading;
+    const { veins, cells, clarity, hidden, noise } = clear ? this.read({ ...ridges, inner: clear }) : first;
     const confidence = enlarge(confidenceOf(cells, 1), MAP_SIDE, MAP_SIDE).data;
     for (let i = 0; i < veins.length; i++) veins[i] *= confidence[i];
-    flattenDescriptors(cells);
     prepareDescriptors(cells, ridges.weight);
-    const slopes = this.mapper.weights[QUALITY_SLOPES].values;
-    const expected = qualityTraits(reading).reduce((sum, trait, k) => sum + slopes[k] * trait, 0);
-    return {
-      ...storedMaps(veins, cells),
-      quality: qualityOf(Math.exp(expected)),
-      clarity,
-      hidden: reading.hidden,
-    };
+    flattenDescriptors(cells, ridges.depth);
+    const maps = storedMaps(veins, cells);
+    return { ...maps, quality: qualityOf(maps, ridges, clarity, noise), clarity, hidden };
   }
 
   dispose(): void {

@@ -12,6 +12,7 @@ export interface VeinPattern extends VeinMaps {
   readonly placement: Placement;
   /** From 0 (barely usable) to 100. */
   readonly quality: number;
+  readonly isFused?: boolean;
   /** Of a fused pattern: how many of its captures lay as an earlier one did. */
   readonly repeatedPoses?: number;
 }

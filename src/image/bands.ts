@@ -1,6 +1,7 @@
 /** Straight bands across the whole hand, as a flickering lamp and a rolling shutter make, or a sensor's columns. */
 import type { Hessian } from './line-filter.js';
 import { MAP_SIDE } from './map-grid.js';
+import { blur } from './opencv.js';
 import { mapPlane, type Plane } from './plane.js';
 
 /** A band shows alike in each of this many stretches of its line; a vein seldom runs so straight. */
@@ -95,23 +96,58 @@ export function findBands(hessian: Hessian, pixels: Pixels): Bands | undefined {
 }
 
 /** Of a line's steps, this share is left out at each end: those of veins that run along it. */
-const TRIMMED_SHARE = 0.33;
+const TRIMMED_SHARE = 0.38;
+
+/** Bands are measured nearly up to the outline, and what varies more slowly than this σ, in lines, is the hand's shading. */
+const LEAST_WEIGHT = 0.68;
+const SHADING_SIGMA = 5;
 
 const EVERY_PIXEL = Int32Array.from({ length: MAP_SIDE * MAP_SIDE }, (_, i) => i);
 
-/** Takes the bands out of a log image. From each line to the next, the typical step is theirs: veins hardly move it. */
-export function withoutBands(logs: Plane, pixels: Pixels, { angle }: Bands): Plane {
+/** Sums each line's typical step, less the shading. */
+function profileOf(steps: readonly number[][]): Float32Array {
+  const profile = new Float32Array(LINES + 1);
+  steps.forEach((line, k) => {
+    const trimmed = Math.floor(TRIMMED_SHARE * line.length);
+    const middle = line.toSorted((a, b) => a - b).slice(trimmed, line.length - trimmed);
+    profile[k + 1] = profile[k] + middle.reduce((sum, step) => sum + step / middle.length, 0);
+  });
+  const shading = blur({ width: profile.length, height: 1, data: profile }, SHADING_SIGMA).data;
+  return profile.map((level, k) => level - shading[k]);
+}
+
+/** A Wiener filter. Bands are the same in both halves of a line and veins are not, so the halves' difference is the error. */
+function withoutError(profile: Float32Array, error: Float32Array): Float32Array {
+  const result = new Float32Array(profile.length);
+  for (let cycles = 1; cycles < profile.length / 2; cycles++) {
+    const waves = [Math.cos, Math.sin].map((wave) =>
+      profile.map((_, k) => wave((2 * Math.PI * cycles * k) / profile.length)),
+    );
+    const [own, other] = [profile, error].map((values) =>
+      waves.map((wave) => (2 * wave.reduce((sum, value, k) => sum + value * values[k], 0)) / profile.length),
+    );
+    const gain = Math.max(0, 1 - (Math.hypot(...other) / Math.hypot(...own)) ** 2) || 0;
+    for (let k = 0; k < result.length; k++) result[k] += gain * (own[0] * waves[0][k] + own[1] * waves[1][k]);
+  }
+  return result;
+}
+
+/** The bands of a log image. From each line to the next, the typical step is theirs: veins hardly move it. */
+export function bandsIn(logs: Plane, weight: Plane, { angle }: Bands): Plane {
   const lines = linesOf(EVERY_PIXEL, angle);
   const next =
     Math.abs(Math.cos(angle)) > Math.SQRT1_2 ? Math.sign(Math.cos(angle)) : MAP_SIDE * Math.sign(Math.sin(angle));
   const steps = Array.from({ length: LINES }, (): number[] => []);
-  for (const i of pixels)
-    if (lines[i + next] === lines[i] + 1) steps[lines[i]].push(logs.data[i + next] - logs.data[i]);
-  const profile = new Float32Array(LINES + 1);
-  steps.forEach((line, k) => {
-    const trimmed = Math.floor(TRIMMED_SHARE * line.length);
-    const middle = line.sort((a, b) => a - b).slice(trimmed, line.length - trimmed);
-    profile[k + 1] = profile[k] + middle.reduce((sum, step) => sum + step / middle.length, 0);
-  });
-  return mapPlane(logs, (level, i) => level - profile[lines[i]]);
+  for (const i of EVERY_PIXEL)
+    if (weight.data[i] > LEAST_WEIGHT && lines[i + next] === lines[i] + 1)
+      steps[lines[i]].push(logs.data[i + next] - logs.data[i]);
+  const profile = profileOf(steps);
+  const [first, second] = [0, 1].map((half) =>
+    profileOf(steps.map((line) => line.slice((half * line.length) >> 1, ((half + 1) * line.length) >> 1))),
+  );
+  const bands = withoutError(
+    profile,
+    first.map((level, k) => (level - second[k]) / 2),
+  );
+  return mapPlane(logs, (_, i) => bands[lines[i]]);
 }

@@ -126,6 +126,12 @@ export function skinAt(
   return mask;
 }
 
+/** A crop of skin has a sliver of background at most. */
+export const LEAST_SKIN_IN_CROP = 0.75;
+
+export const skinShare = ({ skin: { data } }: FinderMaps): number =>
+  data.filter((logit) => logit > 0).length / data.length;
+
 const isSkinAt = (maps: FinderMaps, x: number, y: number): boolean => skinAt(maps, { x, y, scale: 1 }, 1)[0] === 1;
 
 /** The places between two discs that are tried for skin, and the share of them that a watch may hide. */

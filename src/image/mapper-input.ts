@@ -50,6 +50,10 @@ function localContrast({ logs, weight }: Ridges): Plane {
 const laplacian = (frame: Float32Array, at: number): number =>
   Math.abs(frame[at - 1] + frame[at + 1] + frame[at - HAND_FRAME] + frame[at + HAND_FRAME] - 4 * frame[at]);
 
+/** The mean of an input's fine detail, over the skin that the outline does not reach. */
+export const noiseIn = (input: Float32Array, { inner }: Ridges): number =>
+  inner.reduce((sum, pixel) => sum + input[pixel * MAPPER_CHANNELS + 3], 0) / inner.length;
+
 /** [height, width, channels]. Fine detail tells the hard edges of ink from veins, and noise from clipped light. */
 export function mapperInput(ridges: Ridges): Float32Array {
   const { curvature, logs, level, inner, depth, weight } = ridges;

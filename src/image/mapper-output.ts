@@ -1,12 +1,12 @@
 /** What the vein mapper's outputs mean. Training reads them through the same code. */
 import { CELL_SIDE, HAND_RADIUS, MAP_SIDE } from './map-grid.js';
 import { MAPPER_CHANNELS } from './mapper-input.js';
-import { quantilesAt } from './plane.js';
+import { quantilesAt, ramp } from './plane.js';
 import { CENTRE_DISTANCE } from './skin-depth.js';
-import { CELL_SIZE, DESCRIPTOR_SIZE, USUAL_CELLS } from './vein-map.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE } from './vein-map.js';
 
-/** Where each output of a cell starts. The first four are added to the ridges at the cell's four pixels; 12 is unused. */
-export const OUTPUT = { veins: 0, descriptor: 4, gate: 10, confidence: 11, causes: 13 } as const;
+/** Where each output of a cell starts. The vein map is the ridges, scaled by `ridgeGate`, plus the first four. */
+export const OUTPUT = { veins: 0, descriptor: 4, gate: 10, confidence: 11, ridgeGate: 12, causes: 13 } as const;
 export const MAPPER_OUTPUTS = 16;
 
 /** Why a cell may not show skin. The last cause has no output of its own: its logit is 0. */
@@ -23,13 +23,15 @@ const RIDGE_GAIN = 0.8;
 
 export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
 
+/** From 0 to twice the usual gain, so that one output can take a shadow's ridges away. */
+export const ridgeGainAt = (outputs: Float32Array, cell: number): number =>
+  2 * RIDGE_GAIN * sigmoid(outputs[cell * MAPPER_OUTPUTS + OUTPUT.ridgeGate]);
+
 export interface MapperReading {
   /** The vein map, not yet multiplied by the confidence. */
   readonly veins: Float32Array;
   /** As `VeinMaps.descriptors`, with full confidence at 1. */
   readonly cells: Float32Array;
-  /** How much bare skin shows: 1 for a usual hand. */
-  readonly area: number;
   /** The map is an estimate that shrinks to 0 in doubt, so its mean square is the share of the pattern that shows. */
   readonly clarity: number;
 }
@@ -43,6 +45,7 @@ export function readOutputs(outputs: Float32Array, input: Float32Array): MapperR
     const from = cell * MAPPER_OUTPUTS;
     const to = cell * CELL_SIZE;
     const first = firstPixelOf(cell);
+    const ridgeGain = ridgeGainAt(outputs, cell);
     let limit = 0;
     let mean = 0;
     let square = 0;
@@ -50,7 +53,7 @@ export function readOutputs(outputs: Float32Array, input: Float32Array): MapperR
       const pixel = first + CELL_PIXELS[k];
       const weight = input[(pixel + 1) * MAPPER_CHANNELS - 1];
       if (weight === 0) continue;
-      veins[pixel] = RIDGE_GAIN * input[pixel * MAPPER_CHANNELS] + outputs[from + OUTPUT.veins + k];
+      veins[pixel] = ridgeGain * input[pixel * MAPPER_CHANNELS] + outputs[from + OUTPUT.veins + k];
       limit += weight / CELL_PIXELS.length;
       mean += veins[pixel] / CELL_PIXELS.length;
       square += (veins[pixel] * veins[pixel]) / CELL_PIXELS.length;
@@ -64,7 +67,7 @@ export function readOutputs(outputs: Float32Array, input: Float32Array): MapperR
     area += confidence;
     squares += confidence * square;
   }
-  return { veins, cells, area: area / USUAL_CELLS, clarity: squares / area };
+  return { veins, cells, clarity: squares / area };
 }
 
 /** The probability of each cause at a cell. */
@@ -93,22 +96,21 @@ export function hiddenShares(outputs: Float32Array, { cells }: MapperReading): R
   return hidden;
 }
 
-/** What the quality is a fitted function of. */
-export const qualityTraits = ({ area, clarity }: MapperReading): number[] => [
-  1,
-  Math.log(area + 0.01),
-  Math.log(clarity + 0.01),
-];
+/** In frame pixels inside the outline. The outline and the gaps between fingers are much alike in all hands. */
+const DESCRIPTOR_FADE = { from: 8, to: 22 };
 
 /** In median lengths. */
-const DESCRIPTOR_CEILING = 1.5;
+const DESCRIPTOR_CEILING = 3;
 
-/** Shortens the longest descriptors, in place, so that no small part of a hand can carry a match. */
-export function flattenDescriptors(cells: Float32Array): void {
-  const squares = new Float32Array(CELL_SIDE * CELL_SIDE);
+/** Fades descriptors out near the outline and shortens the longest, in place, so that neither can carry a match. */
+export function flattenDescriptors(cells: Float32Array, depth: Float32Array): void {
+  const fades = new Float32Array(CELL_SIDE * CELL_SIDE);
+  const squares = new Float32Array(fades.length);
   const confident: number[] = [];
   for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
-    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) squares[cell] += cells[k] * cells[k];
+    const first = firstPixelOf(cell);
+    fades[cell] = ramp((depth[first] + depth[first + MAP_SIDE + 1]) / 2, DESCRIPTOR_FADE.from, DESCRIPTOR_FADE.to);
+    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) squares[cell] += (fades[cell] * cells[k]) ** 2;
     if (cells[at + DESCRIPTOR_SIZE] > 0.5) confident.push(cell);
   }
   const [median] = quantilesAt(
@@ -116,9 +118,9 @@ export function flattenDescriptors(cells: Float32Array): void {
     Int32Array.from(confident),
     [0.5],
   );
-  if (!(median > 0)) return;
+  const ceiling = DESCRIPTOR_CEILING * DESCRIPTOR_CEILING * median || Infinity;
   for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
-    const gain = 1 / Math.sqrt(1 + squares[cell] / (DESCRIPTOR_CEILING * DESCRIPTOR_CEILING * median));
+    const gain = fades[cell] / Math.sqrt(1 + squares[cell] / ceiling);
     for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cells[k] *= gain;
   }
 }

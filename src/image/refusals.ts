@@ -1,9 +1,9 @@
 /** Why a capture is unusable. */
 import type { RefusalReason } from '../util/errors.js';
 import { mainDirection } from './bands.js';
-import type { FinderMaps, HandLocation } from './locate.js';
+import { type FinderMaps, type HandLocation, LEAST_SKIN_IN_CROP, skinShare } from './locate.js';
 import { type Cause, CAUSES } from './mapper-output.js';
-import { largest, type Plane, quantilesAt } from './plane.js';
+import { largest, type Plane } from './plane.js';
 import type { Ridges } from './ridges.js';
 import { sharpnessOf } from './sharpness.js';
 import { skewnessOf } from './vein-map.js';
@@ -30,7 +30,7 @@ const LEAST_NODES = 20;
 const MOST_HIDDEN = 0.6;
 
 /** Under `any` nothing shows. Up to `ifNegative`, hands with no veins show tendons, and their maps are skewed negatively. */
-const LEAST_CLARITY = { any: 0.12, ifNegative: 0.25 };
+const LEAST_CLARITY = { any: 0.15, ifNegative: 0.25 };
 
 /** An outline that is softer than this, as when the hand moves by a third of its radius, is blurred. */
 const LEAST_SHARPNESS = 1.18;
@@ -40,9 +40,6 @@ const SHARP_CLARITY = 0.5;
 
 /** Where no veins show, noise is to blame from this share of the brightness. */
 const MUCH_NOISE = 0.01;
-
-/** A crop of skin has a sliver of background at most. */
-const LEAST_SKIN_IN_CROP = 0.75;
 
 export function exposureFault(image: Plane): RefusalReason | undefined {
   if (largest(image.data) < DARKEST_PEAK) return 'too-dark';
@@ -77,10 +74,8 @@ export function framingFault({ radius, clearance }: HandLocation): RefusalReason
 }
 
 /** Whether much of an image is something else than skin. */
-export function showsBackground({ box, skin }: FinderMaps, { width, height }: Plane): boolean {
-  const share = skin.data.filter((logit) => logit > 0).length / skin.data.length;
-  return share * box.width * box.height < LEAST_SKIN_IN_CROP * width * height;
-}
+export const showsBackground = (maps: FinderMaps, { width, height }: Plane): boolean =>
+  skinShare(maps) * maps.box.width * maps.box.height < LEAST_SKIN_IN_CROP * width * height;
 
 interface Visibility {
   readonly veins: Int8Array;
@@ -94,7 +89,9 @@ export function mainObstacle({ hidden }: Visibility, share: number): Cause | und
   return CAUSES.reduce((most, cause) => (hidden[cause] > hidden[most] ? cause : most));
 }
 
-export const isCloth = (fault?: RefusalReason): boolean => fault === 'covered' || fault === 'sleeve';
+/** Plain cloth looks like skin with no veins. */
+export const isCloth = (fault?: RefusalReason): boolean =>
+  fault === 'covered' || fault === 'sleeve' || fault === 'no-veins';
 
 /** An obstacle that hides this share is named as the cause of a poor capture. */
 export const NOTICEABLY_HIDDEN = 0.2;
@@ -107,29 +104,21 @@ function isNoisy({ image, core }: Ridges): boolean {
   return noise > MUCH_NOISE * core.length;
 }
 
-/** Where nine tenths of the skin curve less than this, a plain glove and a hand with no veins look alike. */
-const SMOOTH = { share: 0.9, curvature: 1.2e-3 };
-
-const isSmooth = ({ curvature, core }: Ridges): boolean =>
-  quantilesAt(curvature, core, [SMOOTH.share])[0] < SMOOTH.curvature;
-
-/** The mapper takes any skin with no texture at all for clipped. That is to blame only from this share of white. */
+/** The mapper takes skin with no texture at all for clipped. That is to blame only from this share of white. */
 const LEAST_WHITE = 0.05;
 
 export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): RefusalReason | undefined {
   const { core, hessian, banded } = ridges;
   if (core.length === 0) return 'no-hand';
-  const white = whiteShare(ridges);
   const isBlurred = visible.clarity < SHARP_CLARITY && sharpnessOf(ridges) < LEAST_SHARPNESS;
   const isStriped = banded || mainDirection(hessian, core).alignment > MOST_ALIGNED;
   const leastClarity = skewnessOf(visible.veins) < 0 ? LEAST_CLARITY.ifNegative : LEAST_CLARITY.any;
   const showsVeins = visible.clarity >= leastClarity && nodes >= LEAST_NODES && !mainObstacle(visible, MOST_HIDDEN);
   if (showsVeins && !isBlurred && !isStriped) return undefined;
-  if (white > SATURATED.share) return 'overexposed';
+  if (whiteShare(ridges) > SATURATED.share) return 'overexposed';
   if (isStriped) return 'flicker';
   if (isBlurred) return 'blurred';
   const obstacle = mainObstacle(visible, NOTICEABLY_HIDDEN);
-  const isMistaken = obstacle === 'overexposed' ? white <= LEAST_WHITE : obstacle === 'covered' && isSmooth(ridges);
-  if (obstacle !== undefined && !isMistaken) return obstacle;
+  if (obstacle !== undefined && (obstacle !== 'overexposed' || whiteShare(ridges) > LEAST_WHITE)) return obstacle;
   return isNoisy(ridges) ? 'too-noisy' : 'no-veins';
 }

@@ -1,10 +1,10 @@
 /** Dark lines in the hand frame, by the Hessian of the log image. */
-import { findBands, withoutBands } from './bands.js';
+import { bandsIn, findBands } from './bands.js';
 import { framePixels, type HandCrop } from './hand-frame.js';
 import { type Hessian, lineCurvature } from './line-filter.js';
-import { MAP_SIDE } from './map-grid.js';
-import { blur, closeAndShrink, secondDerivative } from './opencv.js';
-import { type Plane, quantilesAt } from './plane.js';
+import { HAND_FRAME, MAP_SIDE } from './map-grid.js';
+import { blur, closeAndShrink, enlarge, secondDerivative } from './opencv.js';
+import { mapPlane, type Plane, quantilesAt } from './plane.js';
 import { type SkinDepth, skinDepth } from './skin-depth.js';
 
 /** In map pixels. Narrower filters follow noise and hair; wider ones merge neighbouring veins. */
@@ -40,18 +40,27 @@ function hessianOf(logs: Plane): Hessian {
   return { xx: secondDerivative(smooth, 2, 0), yy: secondDerivative(smooth, 0, 2), xy: secondDerivative(smooth, 1, 1) };
 }
 
-export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
-  const frame = framePixels(crop);
+function logsOf(frame: Plane, { inner }: SkinDepth): Pick<Ridges, 'image' | 'level' | 'logs'> {
   const image = closeAndShrink(frame, HAIR_WIDTH, MAP_SIDE, MAP_SIDE);
+  const level = Math.max(0, quantilesAt(image, inner, [0.5])[0]) || 1;
+  const logs: Plane = { ...image, data: new Float32Array(image.data.length) };
+  for (let i = 0; i < logs.data.length; i++) logs.data[i] = Math.log(Math.max(image.data[i], 0) + LOG_OFFSET * level);
+  return { image, level, logs };
+}
+
+export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
   const skin = skinDepth(crop.skin);
-  const level = Math.max(0, quantilesAt(image, skin.inner, [0.5])[0]) || 1;
-  const offset = LOG_OFFSET * level;
-  let logs: Plane = { ...image, data: new Float32Array(image.data.length) };
-  for (let i = 0; i < logs.data.length; i++) logs.data[i] = Math.log(Math.max(image.data[i], 0) + offset);
+  let frame = framePixels(crop);
+  let { image, level, logs } = logsOf(frame, skin);
   let hessian = hessianOf(logs);
   let bands = findBands(hessian, skin.inner);
   for (let round = 0; bands !== undefined && round < BAND_DIRECTIONS; round++) {
-    logs = withoutBands(logs, skin.inner, bands);
+    // The frame itself is evened first, since hair is removed, and noise measured, before the logarithm is taken.
+    const profile = enlarge(bandsIn(logs, skin.weight, bands), HAND_FRAME, HAND_FRAME).data;
+    frame = mapPlane(frame, (own, i) => own * Math.exp(-(1 + LOG_OFFSET) * profile[i]));
+    ({ image, level, logs } = logsOf(frame, skin));
+    const rest = bandsIn(logs, skin.weight, bands).data;
+    logs = mapPlane(logs, (own, i) => own - rest[i]);
     hessian = hessianOf(logs);
     bands = findBands(hessian, skin.inner);
   }

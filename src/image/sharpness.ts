@@ -2,9 +2,6 @@
 import { MAP_SIDE } from './map-grid.js';
 import type { Ridges } from './ridges.js';
 
-/** The outline is the skin up to this depth, in frame pixels. */
-const OUTLINE_DEPTH = 8;
-
 /** A slope is measured over one map pixel each way, and over this many. */
 const LONG_STEP = 4;
 
@@ -23,7 +20,8 @@ export function sharpnessOf({ image: { data }, depth }: Ridges): number {
   let brightness = 0;
   for (let y = LONG_STEP; y < MAP_SIDE - LONG_STEP; y++) {
     for (let i = y * MAP_SIDE + LONG_STEP; i < (y + 1) * MAP_SIDE - LONG_STEP; i++) {
-      if (depth[i] === 0 || depth[i] > OUTLINE_DEPTH) continue;
+      // On both sides of the mask's edge, which may miss the true one by a few pixels.
+      if (STEPS.every((step) => depth[i + LONG_STEP * step] > 0 === depth[i - LONG_STEP * step] > 0)) continue;
       brightness += data[i] * data[i];
       for (let k = 0; k < STEPS.length; k++) {
         short[k] += (data[i + STEPS[k]] - data[i - STEPS[k]]) ** 2;

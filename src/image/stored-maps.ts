@@ -1,8 +1,9 @@
 /** From the mapper's outputs to the maps that are stored and compared. */
-import { CELL_SIDE, MAP_SIDE } from './map-grid.js';
+import { CELL_SIDE } from './map-grid.js';
+import { CELL_PIXELS, firstPixelOf } from './mapper-output.js';
 import { blur, resize, wideBlur } from './opencv.js';
 import { clamp, type Plane } from './plane.js';
-import { CELL_SIZE, DESCRIPTOR_SIZE, FULL_CONFIDENCE, MAP_UNIT, type VeinMaps } from './vein-map.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, DESCRIPTOR_UNIT, FULL_CONFIDENCE, MAP_UNIT, type VeinMaps } from './vein-map.js';
 
 /** The mapper's confidence fades on skin that is only hairy, noisy or smooth, so it is raised by this factor. */
 const CONFIDENCE_GAIN = 2.5;
@@ -19,8 +20,8 @@ export const LEAST_SKIN = 1e-6;
 /** In cells: enough for a warp that is a vein's width off to find its way. */
 const COARSE_SIGMA = 1.2;
 
-/** The usual length of a stored descriptor. */
-const DESCRIPTOR_UNIT = 40;
+/** That blur leaves little of the descriptors, so the coarse copy has the vein map added, and is scaled up by this. */
+const COARSE_GAIN = 2;
 
 const onCells = (data: Float32Array): Plane => ({ width: CELL_SIDE, height: CELL_SIDE, data });
 
@@ -44,14 +45,28 @@ export function prepareDescriptors(cells: Float32Array, weight: Plane): void {
 
 function inBytes(values: Float32Array, gain = 1): Int8Array {
   const bytes = new Int8Array(values.length);
-  for (let i = 0; i < bytes.length; i++) if (values[i] !== 0) bytes[i] = Math.round(clamp(gain * values[i], -127, 127));
+  // Adding a half and cutting off rounds several times as fast as `Math.round`.
+  for (let i = 0; i < bytes.length; i++)
+    if (values[i] !== 0) bytes[i] = ((clamp(gain * values[i] || 0, -127, 127) + 128.5) | 0) - 128;
   return bytes;
 }
 
+function coarseCopy(veins: Int8Array, descriptors: Int8Array): Int8Array {
+  const cells = new Float32Array(descriptors);
+  for (let cell = 0, at = 0; at < cells.length; cell++, at += CELL_SIZE) {
+    const first = firstPixelOf(cell);
+    for (const pixel of CELL_PIXELS) cells[at] += veins[first + pixel] / CELL_PIXELS.length;
+    cells[at + DESCRIPTOR_SIZE] /= COARSE_GAIN;
+  }
+  return inBytes(resize(blur(onCells(cells), COARSE_SIGMA), CELL_SIDE / 2, CELL_SIDE / 2).data, COARSE_GAIN);
+}
+
 /** Scales both maps to their units, over what is confident. In `cells`, full confidence is 1. */
-export function storedMaps(veins: Float32Array, cells: Float32Array): VeinMaps {
-  let [area, veinSquares, cellSquares] = [0, 0, 0];
-  for (let i = 0; i < veins.length; i++) veinSquares += veins[i] * veins[i];
+export function storedMaps(map: Float32Array, cells: Float32Array): VeinMaps {
+  let area = 0;
+  let veinSquares = 0;
+  let cellSquares = 0;
+  for (let i = 0; i < map.length; i++) veinSquares += map[i] * map[i];
   for (let at = 0; at < cells.length; at += CELL_SIZE) {
     for (let k = at; k < at + DESCRIPTOR_SIZE; k++) cellSquares += cells[k] * cells[k];
     area += cells[at + DESCRIPTOR_SIZE] ** 2;
@@ -59,11 +74,6 @@ export function storedMaps(veins: Float32Array, cells: Float32Array): VeinMaps {
   const descriptors = inBytes(cells, DESCRIPTOR_UNIT * Math.sqrt(area / cellSquares));
   for (let at = DESCRIPTOR_SIZE; at < cells.length; at += CELL_SIZE)
     descriptors[at] = Math.round(FULL_CONFIDENCE * cells[at]);
-  const pixelsPerCell = (MAP_SIDE / CELL_SIDE) ** 2;
-  const blurred = blur(onCells(new Float32Array(descriptors)), COARSE_SIGMA);
-  return {
-    veins: inBytes(veins, MAP_UNIT * Math.sqrt((pixelsPerCell * area) / veinSquares)),
-    descriptors,
-    coarse: inBytes(resize(blurred, CELL_SIDE / 2, CELL_SIDE / 2).data),
-  };
+  const veins = inBytes(map, MAP_UNIT * Math.sqrt((CELL_PIXELS.length * area) / veinSquares));
+  return { veins, descriptors, coarse: coarseCopy(veins, descriptors) };
 }

@@ -12,6 +12,9 @@ export const MAP_UNIT = 24;
 export const DESCRIPTOR_SIZE = 6;
 export const CELL_SIZE = DESCRIPTOR_SIZE + 1;
 
+/** The usual length of a stored descriptor. */
+export const DESCRIPTOR_UNIT = 40;
+
 /** Full confidence, as it is stored. */
 export const FULL_CONFIDENCE = 127;
 
@@ -28,12 +31,16 @@ export interface VeinMaps {
   readonly coarse: Int8Array;
 }
 
-/** The confidence of each cell, from 0 to 1. */
-export function confidenceOf(cells: Int8Array | Float32Array, full = FULL_CONFIDENCE): Plane {
+/** One number of each cell, in the given unit. */
+export function channelOf(cells: Int8Array | Float32Array, channel: number, unit: number): Plane {
   const data = new Float32Array(CELL_SIDE * CELL_SIDE);
-  for (let cell = 0; cell < data.length; cell++) data[cell] = cells[cell * CELL_SIZE + DESCRIPTOR_SIZE] / full;
+  for (let cell = 0; cell < data.length; cell++) data[cell] = cells[cell * CELL_SIZE + channel] / unit;
   return { width: CELL_SIDE, height: CELL_SIDE, data };
 }
+
+/** The confidence of each cell, from 0 to 1. */
+export const confidenceOf = (cells: Int8Array | Float32Array, full = FULL_CONFIDENCE): Plane =>
+  channelOf(cells, DESCRIPTOR_SIZE, full);
 
 /** How much bare skin the maps show: 1 for a usual hand. */
 export const areaOf = ({ descriptors }: VeinMaps): number =>
@@ -51,8 +58,11 @@ export function skewnessOf(veins: Int8Array): number {
   return cubes / count / (squares / count) ** 1.5;
 }
 
-export function mapAsPlane(veins: Int8Array): Plane<Int8Array> {
-  return { width: MAP_SIDE, height: MAP_SIDE, data: veins };
+/** In standard deviations. */
+export function veinPlane(veins: Int8Array): Plane {
+  const data = new Float32Array(veins);
+  for (let i = 0; i < data.length; i++) data[i] /= MAP_UNIT;
+  return { width: MAP_SIDE, height: MAP_SIDE, data };
 }
 
 /** The bilinear value of a vein map at a point of the map, or 0 outside. `sampleAt` for the hottest loops. */

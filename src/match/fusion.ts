@@ -62,6 +62,7 @@ export function fusePatterns(anchor: VeinPattern, others: readonly Registered[])
   const poses = [{ pattern: anchor, warp: UNMOVED }, ...others].map(({ pattern, warp }) => ({ ...pattern, warp }));
   return {
     ...patternOf(storedMaps(veins, cells), anchor.placement, anchor.quality),
+    isFused: true,
     repeatedPoses: repeatedPoses(poses),
   };
 }

@@ -16,16 +16,16 @@ export interface Alignment extends Measures {
 }
 
 /** In a poor capture the true warp is not always the best supported one. */
-const WARPS_TRIED = 3;
+const WARPS_TRIED = 2;
 
 /** Steps on the coarse copies for every warp, and then for the best; and the most on the descriptors, which a rolled hand needs. */
 const STEPS = { trial: 2, coarse: 2, fine: 12 };
 
-/** Over nine impostors in ten agree less than this on the coarse copies, and no pair that went on to match. */
-const LEAST_PROMISE = 0.35;
+/** Nine impostors in ten agree less than this on the coarse copies, and no pair that went on to match. */
+const LEAST_PROMISE = 0.5;
 
 /** Of their correlation on the coarse copies, such pairs keep about this share on the descriptors themselves. */
-const COARSE_SHARE = 0.67;
+const COARSE_SHARE = 0.4;
 
 const promiseOf = ({ likeness, area }: Aligned): number => fisherZ(likeness, area);
 

@@ -1,23 +1,36 @@
 /** What one pattern tells of how well impostors will agree with it by chance. */
-import { CELL_SIDE } from '../image/map-grid.js';
-import { areaOf, CELL_SIZE, DESCRIPTOR_SIZE, type VeinMaps } from '../image/vein-map.js';
+import { veinDirection } from '../graph/hand-axes.js';
+import type { VeinPattern } from '../graph/pattern.js';
+import { CELL_SIDE, MAP_SIDE } from '../image/map-grid.js';
+import { areaOf, CELL_SIZE, DESCRIPTOR_SIZE, FULL_CONFIDENCE, type VeinMaps } from '../image/vein-map.js';
 
-export const TRAIT_COUNT = 2;
+export const TRAIT_COUNT = 4;
 
-const ROW = (CELL_SIDE / 2) * CELL_SIZE;
+/** The vein map is dimmed near a covering and the outline, so only pixels count whose blurred confidence reaches this. */
+const CLEAR = 0.95 * FULL_CONFIDENCE;
 
-/** The mean squared slope over the mean square. Broad patterns have fewer parts that can disagree. */
-function finenessOf(coarse: Int8Array): number {
-  let slopes = 1;
+/** The vein map's kurtosis over that of noise. One warp can lay a few strong veins on any other few. */
+function sparsenessOf({ veins, coarse }: VeinMaps): number {
+  let count = 1;
   let squares = 1;
-  for (let at = ROW; at < coarse.length - ROW; at += CELL_SIZE) {
-    for (let k = at; k < at + DESCRIPTOR_SIZE; k++) {
-      slopes += (coarse[k + CELL_SIZE] - coarse[k - CELL_SIZE]) ** 2 + (coarse[k + ROW] - coarse[k - ROW]) ** 2;
-      squares += coarse[k] * coarse[k];
+  let fourths = 1;
+  for (let y = 0, i = 0; y < MAP_SIDE; y++) {
+    for (let x = 0; x < MAP_SIDE; x++, i++) {
+      if (coarse[((y >> 2) * (CELL_SIDE / 2) + (x >> 2)) * CELL_SIZE + DESCRIPTOR_SIZE] < CLEAR) continue;
+      const square = veins[i] * veins[i];
+      count++;
+      squares += square;
+      fourths += square * square;
     }
   }
-  return slopes / squares;
+  return (count * fourths) / (3 * squares * squares);
 }
 
-/** The logarithms of its fineness and of its area. No other trait that was tried helped on people held out. */
-export const traitsOf = (maps: VeinMaps): number[] => [finenessOf(maps.coarse), areaOf(maps)].map(Math.log);
+/**
+ * Its sparseness, its area, how parallel its veins run, and whether it is fused and so cleaner. No other trait that was
+ * tried helped on people held out.
+ */
+export function traitsOf(pattern: VeinMaps & Pick<VeinPattern, 'isFused'>): number[] {
+  const parallelism = Math.hypot(...veinDirection(pattern.veins));
+  return [sparsenessOf(pattern), Math.log(areaOf(pattern)), parallelism, Number(pattern.isFused ?? false)];
+}

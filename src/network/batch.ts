@@ -14,6 +14,8 @@ export interface GraphInput extends GraphShape {
   /** [nodes, views, inputs]. Views are equally valid descriptions of one node, and their features are summed. */
   readonly features: Float32Array;
   readonly views: number;
+  /** Numbers about the graph as a whole, which an embedding with centres takes in. */
+  readonly overview?: Float32Array;
 }
 
 /** Graphs padded to one number of nodes. Plain data, so that worker threads can make it. */
@@ -29,6 +31,8 @@ export interface GraphBatch {
   readonly neighbours: Float32Array;
   /** [graphs, nodes, knots, nodes]: the products of B-spline bases in equation 2. */
   readonly splines: Float32Array;
+  /** One after another. */
+  readonly overviews: Float32Array;
 }
 
 /** Keeps the sum over neighbours in equation 1 about as large as one node's own features. */
@@ -104,5 +108,6 @@ export function batchGraphs(graphs: readonly GraphInput[], spec: NetworkSpec): G
     markEdges(graph, nodes, part(edges));
     markSplines(graph, spec, nodes, markNeighbours(graph, spec.reach, nodes, part(neighbours)), part(splines));
   });
-  return { sizes, nodes, views, features, edges, neighbours, splines };
+  const overviews = new Float32Array(graphs.flatMap(({ overview = [] }) => [...overview]));
+  return { sizes, nodes, views, features, edges, neighbours, splines, overviews };
 }

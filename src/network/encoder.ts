@@ -68,9 +68,16 @@ function pooledResiduals(parameter: Parameter, count: number, nodes: Tensor, wei
 
 /**
  * Equation 9: Σ σ((α_G ⊙ h_i)·W_G′) times W_G, of unit length. With centres, it is joined with the pooled residuals of
- * `nodes`, since the two fail on different hands.
+ * `nodes` and with the graphs' overviews, since these fail on different hands.
  */
-export function aggregate(parameter: Parameter, spec: NetworkSpec, h: Tensor, masks: Masks, nodes = h): Aggregated {
+export function aggregate(
+  parameter: Parameter,
+  spec: NetworkSpec,
+  h: Tensor,
+  masks: Masks,
+  nodes = h,
+  overviews: Float32Array = new Float32Array(),
+): Aggregated {
   const { aggregator, embedding } = spec;
   const attended = tf.mul(h, channelAttention(parameter, poolNodes(h, masks), channelsOf(h)));
   const [hidden, width] =
@@ -80,7 +87,8 @@ export function aggregate(parameter: Parameter, spec: NetworkSpec, h: Tensor, ma
   if (typeof aggregator === 'number') return { pools: gated, trained: [mean], embeddings: mean };
   const logits = tf.add(dense(parameter, 'weight', attended, 1, 0.1), asColumn(masks.padding));
   const trained = [pooledResiduals(parameter, aggregator.centres, nodes, tf.mul(tf.sigmoid(logits), 2)), mean];
-  const pools = tf.concat(trained, 1);
+  const [graphs] = mean.shape;
+  const pools = tf.concat([...trained, tf.tensor(overviews, [graphs, overviews.length / graphs])], 1);
   return { pools, trained, embeddings: unitLength(dense(parameter, 'joint', pools, embedding)) };
 }
 
@@ -104,6 +112,6 @@ export function encodeGraphs(
     nodes,
     pooled: poolNodes(features, masks),
     masks,
-    ...aggregate(within(parameter, 'aggregator'), spec, h, masks, nodes),
+    ...aggregate(within(parameter, 'aggregator'), spec, h, masks, nodes, batch.overviews),
   };
 }

@@ -34,6 +34,13 @@ export function createWeights(random: Random, run: (parameter: Parameter) => unk
   return weights;
 }
 
+/** A weight with zeros for further inputs. */
+export function withRows({ shape, values }: Weight, rows: number): Weight {
+  const longer = new Float32Array((rows * values.length) / shape[0]);
+  longer.set(values);
+  return { shape: shape.with(0, rows), values: longer };
+}
+
 export function toTensors(weights: Weights): Map<string, Tensor> {
   return new Map(Object.entries(weights).map(([name, { values, shape }]) => [name, tf.tensor(values, [...shape])]));
 }

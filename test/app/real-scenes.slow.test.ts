@@ -58,8 +58,8 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
   );
 
   it.each([
-    ['blind', 10],
-    ['mesh', 10],
+    ['blind', 20],
+    ['mesh', 20],
     ['knitted-gloves', 0],
   ])('%s has no false match after the cohort, and at least %i of 40 genuine pairs match', async (scene, least) => {
     const { after } = await ratesIn(scene);

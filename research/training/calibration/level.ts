@@ -8,11 +8,14 @@ import type { MeasuredPair } from './pairs.js';
 /** A pattern's level is this quantile of its impostors, a little above what its cohort usually reaches. */
 const LEVEL_QUANTILE = 0.95;
 
+/** The slopes are fitted further out, because plain patterns differ from others only in their rarest impostors. */
+const SLOPE_QUANTILE = 0.99;
+
 /**
  * Rounds of reweighted least squares, and the residual under which a pair's weight stops growing. The ridge about halves
  * the slopes, which at full strength carry over badly to another sensor.
  */
-const REGRESSION = { rounds: 25, leastResidual: 0.02, ridge: 2e-3 };
+const REGRESSION = { rounds: 25, leastResidual: 0.02, ridge: 4e-4 };
 
 /** Stands in for the agreement of a pair that did not align. */
 const LEAST_AGREEMENT = 0.01;
@@ -25,13 +28,13 @@ export function fitLevel(pairs: readonly MeasuredPair[]): LevelModel {
   const size = TRAIT_COUNT + 1;
   const rows = pairs.map(({ traits: [a, b] }) => [...a.map((trait, k) => (trait + b[k]) / 2), 1]);
   const targets = pairs.map((pair) => Math.log(Math.max(agreementOf(pair), LEAST_AGREEMENT)));
-  let fit: number[] = [...new Array<number>(TRAIT_COUNT).fill(0), quantile(targets, LEVEL_QUANTILE)];
+  let fit: number[] = [...new Array<number>(TRAIT_COUNT).fill(0), quantile(targets, SLOPE_QUANTILE)];
   for (let round = 0; round < REGRESSION.rounds; round++) {
     const [normal, right] = [new Float64Array(size * size), new Float64Array(size)];
     rows.forEach((row, n) => {
       const residual = row.reduce((rest, value, k) => rest - value * fit[k], targets[n]);
       const weight =
-        (residual > 0 ? LEVEL_QUANTILE : 1 - LEVEL_QUANTILE) / Math.max(Math.abs(residual), REGRESSION.leastResidual);
+        (residual > 0 ? SLOPE_QUANTILE : 1 - SLOPE_QUANTILE) / Math.max(Math.abs(residual), REGRESSION.leastResidual);
       for (let i = 0; i < size; i++) {
         right[i] += weight * row[i] * targets[n];
         for (let j = 0; j < size; j++) normal[i * size + j] += weight * row[i] * row[j];
@@ -40,7 +43,9 @@ export function fitLevel(pairs: readonly MeasuredPair[]): LevelModel {
     const ridge = Matrix.diag([...new Array<number>(TRAIT_COUNT).fill(REGRESSION.ridge * rows.length), 0]);
     fit = solve(Matrix.from1DArray(size, size, normal).add(ridge), Matrix.columnVector([...right])).getColumn(0);
   }
-  const line = { slopes: fit.slice(0, TRAIT_COUNT), intercept: fit[TRAIT_COUNT], least: -Infinity };
+  const slopes = fit.slice(0, TRAIT_COUNT);
+  const rests = rows.map((row, n) => slopes.reduce((rest, slope, k) => rest - slope * row[k], targets[n]));
+  const line = { slopes, intercept: quantile(rests, LEVEL_QUANTILE), least: -Infinity };
   return {
     ...line,
     least: quantile(

@@ -23,11 +23,11 @@ const outputs = Float32Array.from({ length: batch.captures.length * CELL_COUNT *
   i % MAPPER_OUTPUTS === OUTPUT.confidence ? 3 : random.between(-0.05, 0.05),
 );
 const unmoved = (pairs) => pairs;
-const { gradient, leads } = judge(batch, inputs, outputs, unmoved);
+const { gradient, agreements } = judge(batch, inputs, outputs, unmoved);
 
 it('aligns the turned and mirrored captures of a batch, so that genuine pairs agree more than impostors', () => {
   const meanOf = (genuine) => {
-    const own = leads.filter((_, k) => batch.pairs[k].genuine === genuine);
+    const own = agreements.filter((_, k) => batch.pairs[k].genuine === genuine);
     return sum(own) / own.length;
   };
   expect(meanOf(true)).toBeGreaterThan(meanOf(false) + 1);
@@ -41,19 +41,22 @@ it('lets impostors bend to agree more, as the score does', () => {
 });
 
 // The pairs' losses take the confidence as given, so that output's gradient is not the whole derivative.
-it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.causes])('has the gradient of finite differences for output %i', (output) => {
-  const direction = gradient.map((slope, i) => (i % MAPPER_OUTPUTS === output ? Math.sign(slope) : 0));
-  const lossAt = (step) =>
-    sum(
-      Object.values(
-        judge(
-          batch,
-          inputs,
-          outputs.map((value, i) => value + step * direction[i]),
-          unmoved,
-        ).losses,
-      ),
-    );
-  const expected = direction.reduce((total, sign, i) => total + sign * gradient[i], 0);
-  expect((lossAt(0.003) - lossAt(-0.003)) / 0.006 / expected).toBeCloseTo(1, 1);
-});
+it.each([0, 4, 7, 9, OUTPUT.gate, OUTPUT.ridgeGate, OUTPUT.causes])(
+  'has the gradient of finite differences for output %i',
+  (output) => {
+    const direction = gradient.map((slope, i) => (i % MAPPER_OUTPUTS === output ? Math.sign(slope) : 0));
+    const lossAt = (step) =>
+      sum(
+        Object.values(
+          judge(
+            batch,
+            inputs,
+            outputs.map((value, i) => value + step * direction[i]),
+            unmoved,
+          ).losses,
+        ),
+      );
+    const expected = direction.reduce((total, sign, i) => total + sign * gradient[i], 0);
+    expect((lossAt(0.003) - lossAt(-0.003)) / 0.006 / expected).toBeCloseTo(1, 1);
+  },
+);

@@ -3,6 +3,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { drawBackground, drawFabric } from '../../../research/synthetic/background.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
 import { BACKGROUNDS } from '../../../research/synthetic/styles.js';
+import { Finder } from '../../../src/engine/finder.js';
 import { blur, resize } from '../../../src/image/opencv.js';
 import { cropPlane, drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
 import { Random } from '../../../src/util/random.js';
@@ -47,6 +48,18 @@ describe('the hand finder', () => {
     expect(
       foundWithoutDisc(drawPlane(640, 480, (column, row) => sampleAt(image, Math.min(638, column + wrist), row))),
     ).toBeUndefined();
+  });
+
+  it('does not take a second look that is all skin for a small hand', () => {
+    const wide = drawPlane(1280, 960, (x, y) => sampleAt(fist, x - 600, y - 300) || 0.02);
+    const look = Finder.prototype.look.bind(engine.finder);
+    const spy = vi.spyOn(engine.finder, 'look').mockImplementation((image, box, pixels) => {
+      const maps = look(image, box, pixels);
+      return box ? { ...maps, skin: mapPlane(maps.skin, () => 9) } : maps;
+    });
+    expect(engine.finder.find(wide).hand).toBeUndefined();
+    spy.mockRestore();
+    expect(engine.finder.find(wide).hand).toBeDefined();
   });
 
   it('refuses every empty scene, most as having no hand', () => {

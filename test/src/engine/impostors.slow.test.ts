@@ -53,10 +53,7 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
     let highest;
     beforeAll(() => void (highest = highestScore(HANDS.map((veinsOf) => draw(veinsOf, 0)))));
 
-    it('no impostor matches', () => expect(highest).toBeLessThan(THRESHOLD));
-
-    // These open hands have the same hair and tendons too, which outweigh the faintest veins.
-    failsIf(style === 'open')('impostors', () => expect(highest).toBeLessThan(UNREMARKABLE));
+    it('impostors', () => expect(highest).toBeLessThan(UNREMARKABLE));
 
     it('genuine hands', () => {
       expect(matches(HANDS.map((veinsOf) => [draw(veinsOf, 0), draw(veinsOf, 1)]))).toBeGreaterThanOrEqual(6);
@@ -113,19 +110,17 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
         expect(await highestAfterCohort(templates)).toBeLessThan(UNREMARKABLE);
     });
 
-    // Blotches of light on a faint hand are taken for a glove.
-    const goal = failsIf(name === 'uneven light');
-
     it('for half of the genuine hands in a guide, and of their bursts', () => {
       expect(genuine.singles).toBeGreaterThanOrEqual(4);
       expect(genuine.bursts).toBeGreaterThanOrEqual(2);
     });
 
-    goal('for most genuine hands in a guide', () => expect(genuine.singles).toBeGreaterThanOrEqual(6));
+    it('for most genuine hands in a guide', () => expect(genuine.singles).toBeGreaterThanOrEqual(6));
 
-    goal('for every genuine burst', () => expect(genuine.bursts).toBe(4));
+    // Blotches of light as wide as a vein's neighbourhood leave one faint hand too little.
+    failsIf(name === 'uneven light')('for every genuine burst', () => expect(genuine.bursts).toBe(4));
 
-    goal('and most faint hands stay usable', () => {
+    it('and most faint hands stay usable', () => {
       for (const templates of [...singles, bursts]) expectMostUsable(templates);
     });
   });

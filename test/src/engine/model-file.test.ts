@@ -6,6 +6,7 @@ import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { loadPart, PARTS } from '../../../src/engine/part-file.js';
 import { describeModel, loadModel, loadStoredModel, saveModel } from '../../../src/engine/model-file.js';
 import { openRecogniser } from '../../../src/engine/open.js';
+import { MAPPER_OUTPUTS, OUTPUT } from '../../../src/image/mapper-output.js';
 import { parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
 import { packagePath } from '../../../src/util/package.js';
 import { scratchFolders } from '../../support/data.js';
@@ -41,7 +42,7 @@ describe('model files', () => {
 
   it('are refused if newer, unknown, or at odds with their weights', async () => {
     const [file, model] = [newFile(), await loadModel()];
-    await writeWeightFile(file, { format: 3 }, {});
+    await writeWeightFile(file, { format: 4 }, {});
     await expect(loadModel(file)).rejects.toThrow('needs a newer veingraph');
     await expect(loadModel('gacn')).rejects.toThrow('one of: gcan');
     await saveModel(file, { ...model, network: { ...model.network, stem: 3 } });
@@ -58,10 +59,29 @@ describe('model files', () => {
     const [file, model, part] = [newFile(), await loadModel(), await loadPart(name)];
     await saveModel(file, { ...model, [name]: part });
     const loaded = await loadModel(file);
-    expect([loaded[name], loaded.weights]).toEqual([part, model.weights]);
+    expect([loaded[name], loaded.weights]).toEqual([{ spec: part.spec, weights: part.weights }, model.weights]);
     expect(describeModel(loaded).id).not.toBe(describeModel(model).id);
   });
 });
+
+it.skipIf(!fromRelease(['52ce834', 'mapper']))(
+  'a released mapper, alone or in a model, leaves its ridges ungated',
+  async () => {
+    const [partFile, modelFile] = [newFile(), newFile()];
+    writeFileSync(partFile, fromRelease(['52ce834', 'mapper']));
+    const part = parseWeightFile(readFileSync(partFile));
+    const model = parseWeightFile(fromRelease(['52ce834', 'gcan']));
+    const own = Object.entries(part.weights).map(([name, weight]) => [`mapper.${name}`, weight]);
+    const description = { ...model.description, mapper: part.description.mapper };
+    await writeWeightFile(modelFile, description, { ...model.weights, ...Object.fromEntries(own) });
+    for (const { weights } of [await loadPart('mapper', partFile), (await loadStoredModel(modelFile)).mapper]) {
+      for (const [name, { values }] of Object.entries(part.weights)) {
+        const isGate = (i) => name.startsWith('maps') && i % MAPPER_OUTPUTS === OUTPUT.ridgeGate;
+        expect(weights[name].values).toEqual(values.map((value, i) => (isGate(i) ? 0 : value)));
+      }
+    }
+  },
+);
 
 const RELEASED = ['2feba05', '0b3fc90', '52ce834'].flatMap((commit) => ['gcan', 'kgcn'].map((name) => [commit, name]));
 

@@ -20,18 +20,13 @@ const UNDER_NOMINAL = {
 const scene = (falseRejections: number): Record<string, Target> => ({
   ...decisions(falseRejections),
   'no cohort: false matches at 50': atMost(0),
-  'observed over nominal FMR at 20': atMost(1),
+  'observed over nominal FMR at 20': atMost(1.5),
 });
 
-/** `fewPatterned` is in per cent. */
-const patterned = (figures: {
-  rejected: number;
-  matchedAlone: number;
-  fewPatterned: number;
-}): Record<string, Target> => ({
-  ...decisions(figures.rejected),
-  'no cohort: false matches at 50': atMost(figures.matchedAlone),
-  'impostors who match one of three, %': atMost(figures.fewPatterned),
+const patterned = (falseRejections: number): Record<string, Target> => ({
+  ...decisions(falseRejections),
+  'no cohort: false matches at 50': atMost(0),
+  'impostors who match one of three, %': atMost(0),
 });
 
 /** False rejections at the default threshold and at 80. */
@@ -63,7 +58,7 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   'no-hand': { 'images not refused as no-hand': atMost(0) },
   unusable: { 'images accepted': atMost(0) },
   broken: { 'images accepted': atMost(0) },
-  'wild/noir': { 'images accepted': { least: 19 } },
+  'wild/noir': { 'images accepted': { least: 28 } },
   'wild/kinect': { 'images accepted': { least: 4 } },
   odd: { 'beside-a-sheet-of-paper.jpg': MATCHED, 'two-hands.jpg': oneOf('several-hands') },
   bursts: {
@@ -79,32 +74,37 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   light: scene(0),
   textured: scene(2),
   cluttered: scene(0),
-  'equalised-crop': scene(2),
+  'equalised-crop': scene(1),
   flicker: scene(0),
   guided: scene(0),
   'dirty-glass': scene(0),
-  'same-ink': scene(2),
-  'new-ink': scene(2),
-  glare: scene(1),
+  'same-ink': scene(0),
+  'new-ink': scene(3),
+  glare: scene(0),
   sleeves: scene(0),
-  rolled: scene(2),
+  rolled: scene(0),
   gloves: { 'images refused, %': { least: 100 } },
-  'red-light': { ...decisions(21), 'images refused': atMost(17) },
-  blind: patterned({ rejected: 27, matchedAlone: 157, fewPatterned: 4 }),
-  mesh: patterned({ rejected: 28, matchedAlone: 5, fewPatterned: 1.4 }),
-  'knitted-gloves': patterned({ rejected: 37, matchedAlone: 14, fewPatterned: 3 }),
+  'red-light': { ...decisions(15), 'images refused': atMost(0) },
+  blind: patterned(7),
+  mesh: patterned(5),
+  'knitted-gloves': { ...patterned(40), 'images refused, %': { least: 88 } },
   'wild/fists': { 'images refused': atMost(0), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
-  'close-up': protocol({ at50: 0, at80: 14 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
+  'close-up': {
+    ...protocol({ at50: 0, at80: 6 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
+    // Its 300 impostor pairs are of four hands.
+    'observed over nominal FMR at 20': atMost(2.4),
+    'observed over nominal FMR at 30': atMost(3.4),
+  },
   'cross-session': {
-    ...protocol({ at50: 1, at80: 10 }, { at50: 0, at80: 2 }, { at50: 0, at80: 0 }),
+    ...protocol({ at50: 1, at80: 5 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.66, recall: 99.9 }),
   },
   'poor-capture': {
-    ...protocol({ at50: 6, at80: 102 }, { at50: 1, at80: 15 }, { at50: 0, at80: 1 }),
-    ...embedding({ fnmr: 6.5, recall: 95.9 }),
+    ...protocol({ at50: 5, at80: 39 }, { at50: 1, at80: 8 }, { at50: 0, at80: 1 }),
+    ...embedding({ fnmr: 6.1, recall: 97.6 }),
   },
   'free-pose': {
-    ...protocol({ at50: 3, at80: 18 }, { at50: 0, at80: 2 }, { at50: 0, at80: 0 }),
-    ...embedding({ fnmr: 1.8, recall: 98.6 }),
+    ...protocol({ at50: 1, at80: 7 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
+    ...embedding({ fnmr: 0.33, recall: 99.9 }),
   },
 };

@@ -27,6 +27,9 @@ const FUSION_SCORE = 30;
 /** From this score, no warp that the nodes propose would do better. */
 const SURELY_ALIGNED = 100;
 
+/** A guessed warp has no nodes behind it, and a spoiled frame's nodes bear little out. They count as a usual impostor's do. */
+const LEAST_SUPPORT = 1.5;
+
 type Traits = Template['traits'];
 
 function handicapDummies(scores: NodeScores): NodeScores {
@@ -103,7 +106,8 @@ export class Matcher {
    */
   link<Capture extends VeinPattern>(a: Capture, b: Capture, templateOf: (of: Capture) => Template): Link | undefined {
     const guesses = [UNMOVED, inPlaceWarp(a.placement, b.placement)];
-    const scoreAt = (measures: Measures): number => this.score(measures, traitsOf(a), traitsOf(b)).score;
+    const scoreAt = (measures: Measures): number =>
+      this.score({ ...measures, support: Math.max(measures.support, LEAST_SUPPORT) }, traitsOf(a), traitsOf(b)).score;
     const near = { ...alignDensely(a, b, guesses), support: 0 };
     const aligned = scoreAt(near) >= SURELY_ALIGNED ? near : this.align(templateOf(a), templateOf(b), [near.warp]);
     if (aligned === undefined || scoreAt(aligned) < FUSION_SCORE) return undefined;

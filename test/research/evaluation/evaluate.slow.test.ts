@@ -65,7 +65,8 @@ describe('evaluate', () => {
   it('compares no pair twice for the searches', async () => {
     const compare = vi.fn((probe, references) => recogniser.compare(probe, references));
     await run({ ...manifests, recogniser: altered({ compare }) });
-    expect(compare.mock.calls.flatMap(([, references]) => references)).toHaveLength(25);
+    // Five probes against five references, and each reference against the other four for its cohort.
+    expect(compare.mock.calls.flatMap(([, references]) => references)).toHaveLength(5 * 5 + 5 * 4);
   });
 
   it('scores embeddings by their cosine, gives no nominal FMR for them, and shows pictures if asked', async () => {

@@ -111,13 +111,6 @@ export function* chunksOf<T>(items: readonly T[], size = ROWS_PER_STATEMENT): Ge
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>(items.map((item) => [keyOf(item), []]));
-  for (const item of items) groups.get(keyOf(item))?.push(item);
-  return groups;
-}
-
 /** Runs a statement whose `IN (…)` stands for a list of any length. The list's values come after the others. */
 export async function queryIn<Found = never>(
   sql: Sql,

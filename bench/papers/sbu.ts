@@ -1,7 +1,7 @@
 /** KGCN on the SBU Kinect interactions: one kernel layer on the joints, a rectifier, mean pooling and a softmax. */
 import { readFile } from 'node:fs/promises';
 import { mean, standardDeviation, sum } from 'simple-statistics';
-import { groupBy } from '../../research/datasets/labels.js';
+import { groupBy } from '../../src/util/group-by.js';
 import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
 import { kernelResponses } from '../../src/network/kernel-convolution.js';
 import { dense, rectify } from '../../src/network/ops.js';

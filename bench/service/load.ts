@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { createKey } from '../../app/server/api-keys.js';
 import { openGallery } from '../../gallery/gallery.js';
-import { groupBy } from '../../research/datasets/labels.js';
+import { groupBy } from '../../src/util/group-by.js';
 import { DEFAULT_MODEL } from '../../src/engine/default-model.js';
 import { megabytesOf, optionsOf, scratchFolder, startVeingraph, type Timed, timed, timesOf } from '../harness.js';
 import { printTable } from '../table.js';

@@ -1,4 +1,5 @@
 /** Samples, the stored crops from which all else can be made again, and the template of each. */
+import { groupBy } from '../../src/util/group-by.js';
 import type { Capture, Extraction, Template } from '../../src/engine/types.js';
 import {
   decryptSample,
@@ -11,7 +12,7 @@ import {
 } from '../crypto/encrypted.js';
 import { DamagedGalleryError, UnknownSampleError } from '../errors.js';
 import type { Hand } from '../names.js';
-import { groupBy, insertRows, queryIn, type Sql, type Transaction } from '../store.js';
+import { insertRows, queryIn, type Sql, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
 
 /** A sample, and whose it is. */

@@ -1,8 +1,9 @@
 // Published lists of pairs: two paths and a flag per row, in any order of columns.
 import path from 'node:path';
+import { groupBy } from '../../src/util/group-by.js';
 import { InputError } from '../../src/util/errors.js';
 import { IMAGE_NAME, listImages, readFolder } from './folder.js';
-import { distinct, groupBy, identityOf, type Labels } from './labels.js';
+import { distinct, identityOf, type Labels } from './labels.js';
 import { isFile, locateImage, MAX_LIST_BYTES } from './manifest.js';
 import type { Pairing } from './protocols.js';
 import { atLine, scanTable, type TableFormat } from './table.js';

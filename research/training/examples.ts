@@ -5,11 +5,11 @@
 import { buildGraph } from '../../src/graph/build.js';
 import type { Maps } from '../../src/graph/hand-axes.js';
 import type { VeinGraph } from '../../src/graph/vein-graph.js';
-import { CELL_SIDE, FRAME_CENTRE, fromCell, HAND_RADIUS, MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
+import { CELL_SIDE, FRAME_CENTRE, HAND_RADIUS, MAP_SIDE, toFrame, toMap } from '../../src/image/map-grid.js';
 import { clamp, type Point, ramp } from '../../src/image/plane.js';
 import { CELL_SIZE, veinAt } from '../../src/image/vein-map.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
-import { CELL_COUNT, warpCells } from '../../src/match/descriptor-agreement.js';
+import { CELL_COUNT, CELL_RADII, warpCells } from '../../src/match/descriptor-agreement.js';
 import { applyWarp, inRadii, rotationOf, type Warp, warpThrough } from '../../src/match/warp.js';
 import type { Random } from '../../src/util/random.js';
 import type { View } from './views.js';
@@ -68,16 +68,16 @@ const MAP_RADII = Float64Array.from({ length: MAP_SIDE }, (_, pixel) => inRadii(
 /** A vein map ends this many radii from its centre. */
 const RIM = 1.38;
 
-const CELL_RADII = Float64Array.from({ length: CELL_SIDE }, (_, cell) => inRadii(fromCell(cell)));
 const warped = new Float32Array(CELL_COUNT * CELL_SIZE);
 
 /** Adds a view to a capture's maps. `shareAt` takes a place in radii. */
 function addWarped(target: Maps, view: View, w: Warp, shareAt: (u: number, v: number) => number): void {
+  const shareWithinRim = (u: number, v: number): number => (u * u + v * v > RIM * RIM ? 0 : shareAt(u, v));
   for (let row = 0; row < MAP_SIDE; row++) {
     const v = MAP_RADII[row];
     for (let column = 0; column < MAP_SIDE; column++) {
       const u = MAP_RADII[column];
-      const share = u * u + v * v > RIM * RIM ? 0 : shareAt(u, v);
+      const share = shareWithinRim(u, v);
       if (share === 0) continue;
       const x = w[0] + u * (w[1] + u * w[3] + v * w[4]) + v * (w[2] + v * w[5]);
       const y = w[6] + u * (w[7] + u * w[9] + v * w[10]) + v * (w[8] + v * w[11]);
@@ -88,7 +88,7 @@ function addWarped(target: Maps, view: View, w: Warp, shareAt: (u: number, v: nu
   for (let cell = 0, at = 0; cell < CELL_COUNT; cell++) {
     const u = CELL_RADII[cell % CELL_SIDE];
     const v = CELL_RADII[Math.floor(cell / CELL_SIDE)];
-    const share = u * u + v * v > RIM * RIM ? 0 : shareAt(u, v);
+    const share = shareWithinRim(u, v);
     for (let k = 0; k < CELL_SIZE; k++, at++) target.descriptors[at] += share * warped[at];
   }
 }

@@ -1,4 +1,5 @@
 /** From a dataset's rows to what training draws on. */
+import { groupBy } from '../../src/util/group-by.js';
 import { identityOf } from '../datasets/labels.js';
 import { splitByPerson } from '../datasets/protocols.js';
 import type { DatasetRow } from '../datasets/types.js';
@@ -39,9 +40,7 @@ export interface Prepared {
 }
 
 export function rowsByHand(rows: readonly DatasetRow[]): DatasetRow[][] {
-  const hands = new Map<string, DatasetRow[]>();
-  for (const row of rows) hands.set(identityOf(row), [...(hands.get(identityOf(row)) ?? []), row]);
-  return [...hands.values()];
+  return [...groupBy(rows, identityOf).values()];
 }
 
 export function prepare(

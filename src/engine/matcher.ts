@@ -106,8 +106,9 @@ export class Matcher {
    */
   link<Capture extends VeinPattern>(a: Capture, b: Capture, templateOf: (of: Capture) => Template): Link | undefined {
     const guesses = [UNMOVED, inPlaceWarp(a.placement, b.placement)];
+    const [ofA, ofB] = [a, b].map(traitsOf);
     const scoreAt = (measures: Measures): number =>
-      this.score({ ...measures, support: Math.max(measures.support, LEAST_SUPPORT) }, traitsOf(a), traitsOf(b)).score;
+      this.score({ ...measures, support: Math.max(measures.support, LEAST_SUPPORT) }, ofA, ofB).score;
     const near = { ...alignDensely(a, b, guesses), support: 0 };
     const aligned = scoreAt(near) >= SURELY_ALIGNED ? near : this.align(templateOf(a), templateOf(b), [near.warp]);
     if (aligned === undefined || scoreAt(aligned) < FUSION_SCORE) return undefined;

@@ -115,10 +115,11 @@ export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): R
   const leastClarity = skewnessOf(visible.veins) < 0 ? LEAST_CLARITY.ifNegative : LEAST_CLARITY.any;
   const showsVeins = visible.clarity >= leastClarity && nodes >= LEAST_NODES && !mainObstacle(visible, MOST_HIDDEN);
   if (showsVeins && !isBlurred && !isStriped) return undefined;
-  if (whiteShare(ridges) > SATURATED.share) return 'overexposed';
+  const white = whiteShare(ridges);
+  if (white > SATURATED.share) return 'overexposed';
   if (isStriped) return 'flicker';
   if (isBlurred) return 'blurred';
   const obstacle = mainObstacle(visible, NOTICEABLY_HIDDEN);
-  if (obstacle !== undefined && (obstacle !== 'overexposed' || whiteShare(ridges) > LEAST_WHITE)) return obstacle;
+  if (obstacle !== undefined && (obstacle !== 'overexposed' || white > LEAST_WHITE)) return obstacle;
   return isNoisy(ridges) ? 'too-noisy' : 'no-veins';
 }

@@ -45,9 +45,7 @@ export function prepareDescriptors(cells: Float32Array, weight: Plane): void {
 
 function inBytes(values: Float32Array, gain = 1): Int8Array {
   const bytes = new Int8Array(values.length);
-  // Adding a half and cutting off rounds several times as fast as `Math.round`.
-  for (let i = 0; i < bytes.length; i++)
-    if (values[i] !== 0) bytes[i] = ((clamp(gain * values[i] || 0, -127, 127) + 128.5) | 0) - 128;
+  for (let i = 0; i < bytes.length; i++) bytes[i] = Math.round(clamp(gain * values[i], -127, 127));
   return bytes;
 }
 

@@ -8,7 +8,7 @@ type Cells = Int8Array | Float32Array;
 export const CELL_COUNT = CELL_SIDE * CELL_SIDE;
 const ROW = CELL_SIDE * CELL_SIZE;
 
-const RADII = Float64Array.from({ length: CELL_SIDE }, (_, cell) => inRadii(fromCell(cell)));
+export const CELL_RADII = Float64Array.from({ length: CELL_SIDE }, (_, cell) => inRadii(fromCell(cell)));
 
 /** Calls `visit` for each cell that the warp takes inside the other grid, with the four cells' first and the shares. */
 export function landCells(
@@ -17,10 +17,10 @@ export function landCells(
   visit: (at: number, from: number, right: number, down: number) => void,
 ): void {
   for (let row = 0, at = 0; row < CELL_SIDE; row++) {
-    const v = RADII[row];
+    const v = CELL_RADII[row];
     for (let column = 0; column < CELL_SIDE; column++, at += CELL_SIZE) {
       if (wanted !== undefined && wanted[at + DESCRIPTOR_SIZE] === 0) continue;
-      const u = RADII[column];
+      const u = CELL_RADII[column];
       const x = toCell(w[0] + u * (w[1] + u * w[3] + v * w[4]) + v * (w[2] + v * w[5]));
       const y = toCell(w[6] + u * (w[7] + u * w[9] + v * w[10]) + v * (w[8] + v * w[11]));
       if (x >= 0 && y >= 0 && x < CELL_SIDE - 1 && y < CELL_SIDE - 1)

@@ -21,10 +21,7 @@ export interface Measures extends DescriptorAgreement {
   readonly support: number;
 }
 
-/**
- * The nearest impostors have a support of about 4, and weak genuine pairs 5 to 15. With more weight, impostors'
- * scores would fall off more slowly than the exponential tail that is fitted.
- */
+/** The nearest impostors have a support of about 4, and weak genuine pairs 5 to 15. */
 const SUPPORT_WEIGHT = 0.22;
 
 /** Fisher's z of the descriptors' correlation · √area · (1 + weight · support). */

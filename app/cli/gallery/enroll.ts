@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { groupBy } from '../../../db/store.js';
+import { groupBy } from '../../../src/util/group-by.js';
 import type { BatchOutcome } from '../../../enroll/batch.js';
 import type { Enrolment } from '../../../enroll/enroller.js';
 import { EnrolmentConflictError } from '../../../enroll/errors.js';

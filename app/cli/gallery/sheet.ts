@@ -1,7 +1,7 @@
 /** What a staff sheet says about each subject's record, for `enroll --from` and `update --from`. */
 import { isDeepStrictEqual } from 'node:util';
 import { likenessOf } from '../../../db/names.js';
-import { groupBy } from '../../../db/store.js';
+import { groupBy } from '../../../src/util/group-by.js';
 import { ACCESS_FIELD, listItems } from '../../../db/texts.js';
 import type { SubjectChanges } from '../../../enroll/record.js';
 import { endDate, startDate } from '../../../gallery/dates.js';

@@ -1,6 +1,7 @@
 // Fused references and bursts, made from a dataset's single images.
+import { groupBy } from '../../../src/util/group-by.js';
 import { chunksOf } from '../../../db/store.js';
-import { fileOf, groupBy, identityOf } from '../../datasets/labels.js';
+import { fileOf, identityOf } from '../../datasets/labels.js';
 import { pairAcross, type Pairing } from '../../datasets/protocols.js';
 import type { DatasetRow } from '../../datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';

@@ -12,7 +12,7 @@ const LEVEL_QUANTILE = 0.95;
 const SLOPE_QUANTILE = 0.99;
 
 /**
- * Rounds of reweighted least squares, and the residual under which a pair's weight stops growing. The ridge about halves
+ * Rounds of reweighted least squares, and the residual under which a pair's weight stops growing. The ridge shrinks
  * the slopes, which at full strength carry over badly to another sensor.
  */
 const REGRESSION = { rounds: 25, leastResidual: 0.02, ridge: 4e-4 };

@@ -9,7 +9,7 @@ import type { Capture, Template } from '../src/engine/types.js';
 import { searchAndDecide, type SearchResult } from '../verify/identify.js';
 import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../verify/limits.js';
 import { requireModel } from '../verify/probe.js';
-import type { KnownScores } from '../verify/search.js';
+import type { SearchOptions } from '../verify/search.js';
 import { nearest, ranked, scopeOf, wideList } from '../verify/stages.js';
 import { contextOf, type Gallery } from './gallery.js';
 
@@ -19,11 +19,10 @@ export interface UncheckedItem {
   readonly capture: Capture;
 }
 
-export interface TrialOptions {
+export interface TrialOptions extends Pick<SearchOptions, 'knownScores' | 'knownScoresOf'> {
   readonly top?: number;
   /** A subject to search without. */
   readonly except?: string;
-  readonly knownScores?: KnownScores;
 }
 
 /** Keeps a transaction to some tens of megabytes. */

@@ -16,6 +16,8 @@ export interface SearchOptions extends Omit<Policy, 'searched'> {
   /** The pseudonym of a subject to leave out. */
   readonly except?: number;
   readonly knownScores?: KnownScores;
+  /** The same for a stored sample, whose own cohort many searches may need. */
+  readonly knownScoresOf?: (sampleId: number) => KnownScores;
 }
 
 interface ScoredReference extends Owner {
@@ -74,7 +76,7 @@ export class Search implements Cohort {
   constructor(
     readonly context: DecisionContext,
     private readonly probe: Template,
-    private readonly options: SearchOptions,
+    readonly options: SearchOptions,
   ) {}
 
   run(except = this.options.except): Promise<Found> {
@@ -96,9 +98,14 @@ export class Search implements Cohort {
   }
 
   /** The first two stages alone: a pattern's cohort, in which nothing is compared until it is asked for. */
-  static async cohortOf(context: DecisionContext, template: Template, except: number): Promise<Search> {
+  static async cohortOf(
+    context: DecisionContext,
+    template: Template,
+    except: number,
+    knownScores?: KnownScores,
+  ): Promise<Search> {
     const { vault, model } = context;
-    const search = new Search(context, template, {});
+    const search = new Search(context, template, { knownScores });
     await vault.decrypting(model, async () => {
       const state = await vault.state(model);
       const scope = await scopeOf(context, state, except);

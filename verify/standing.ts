@@ -2,7 +2,7 @@
 import { referenceOf, referenceRowsById } from '../db/tables/references.js';
 import type { Template } from '../src/engine/types.js';
 import { fmrOfScore } from '../src/match/score.js';
-import { type Claim, type Cohort, cohortFactor, lowered, showsSharedPattern, withoutSecondName } from './cohort.js';
+import { type Claim, cohortFactor, lowered, showsSharedPattern, withoutSecondName } from './cohort.js';
 import type { DecisionContext } from './hand-score.js';
 import { type Found, type ScoredHand, Search } from './search.js';
 import { passes, thresholdOf } from './verdict.js';
@@ -22,13 +22,16 @@ function standingAt({ recogniser }: DecisionContext, factor: number, best: numbe
   };
 }
 
-async function factorOf(context: DecisionContext, ofProbe: Cohort, claim: Claim, referenceId: number): Promise<number> {
+async function factorOf(ofProbe: Search, claim: Claim, referenceId: number): Promise<number> {
+  const { context, options } = ofProbe;
   const { vault, model, recogniser } = context;
   const factor = await cohortFactor(recogniser.scale, claim, ofProbe, async () => {
     const [reference] = await vault.decrypting(model, async () =>
       (await referenceRowsById(vault.store, model.id, [referenceId])).map((row) => referenceOf(vault, model.id, row)),
     );
-    return reference ? Search.cohortOf(context, reference.template, reference.pseudonym) : ofProbe;
+    if (!reference) return ofProbe;
+    const knownScores = reference.samples === 1 ? options.knownScoresOf?.(reference.sampleId) : undefined;
+    return Search.cohortOf(context, reference.template, reference.pseudonym, knownScores);
   });
   // A reindex in the meantime would have emptied the cohort, and is an error here.
   await vault.state(model);
@@ -45,7 +48,7 @@ export async function standingOfClaim(
   if (!passes(score, threshold)) return standingAt(context, 1, score, threshold);
   const cohort = await Search.cohortOf(context, probe, pseudonym);
   const claim = await withoutSecondName({ score, leftOut: [pseudonym] }, cohort);
-  return standingAt(context, await factorOf(context, cohort, claim, referenceId), score, threshold);
+  return standingAt(context, await factorOf(cohort, claim, referenceId), score, threshold);
 }
 
 /** 1:N. Two subjects who both stand out from everyone else stay ambiguous, and neither pushes the other out. */
@@ -56,7 +59,7 @@ export async function standingInSearch(search: Search, { hands, policy }: Found,
   if (best === undefined) return standingAt(context, 1, 0, threshold);
   const without = async (...some: ScoredHand[]): Promise<Standing> => {
     const leftOut = [...some.map(({ pseudonym }) => pseudonym), ...(except === undefined ? [] : [except])];
-    const factor = await factorOf(context, search, { score: best.score, leftOut }, best.referenceId);
+    const factor = await factorOf(search, { score: best.score, leftOut }, best.referenceId);
     return standingAt(context, factor, best.score, threshold);
   };
   const second = others.find(({ pseudonym }) => pseudonym !== best.pseudonym);

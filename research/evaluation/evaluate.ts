@@ -79,8 +79,7 @@ async function analyseModel(
       name: systemName(recogniser.model, method),
       scoreFile: await writeScores(settings, set, first + at),
       run: { ...run, method },
-      identification:
-        method === 'full' ? await searchThroughIndex(alone, extractions, recogniser, { seed, progress }) : undefined,
+      identification: method === 'full' ? await searchThroughIndex(alone, scorer, { seed, progress }) : undefined,
       projectedRecall:
         method === 'full' || method === 'shortlist' ? (projectedRecall ??= await scorer.projectRecall(set, seed)) : [],
       repeats: repeats > 1 ? summariseSplits(await scoreSplits(scorer, method, settings)) : null,

@@ -95,9 +95,14 @@ export class Scorer {
     const extractions = await this.extract(set);
     const scores = set.scores.map((_, pair) => {
       const [probe, reference] = [extractions[set.probes[pair]], extractions[set.references[pair]]];
-      return probe && reference ? this.scoresKnownOf(probe, method)[reference.serial] : NaN;
+      return probe && reference ? this.rememberedScore(probe, reference, method) : NaN;
     });
     return set.withScores(scores);
+  }
+
+  /** NaN where there is none. */
+  rememberedScore(probe: Extracted, reference: Extracted, method: Method): number {
+    return this.options.remembers ? this.scoresKnownOf(probe, method)[reference.serial] : NaN;
   }
 
   async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {

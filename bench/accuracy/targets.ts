@@ -1,4 +1,4 @@
-/** The figures of docs/results.md, which no set may fall short of. Counts are out of the whole set: a scene has 40 genuine pairs. */
+/** The targets for the figures of docs/results.md. Counts are out of the whole set: a scene has 40 genuine pairs. */
 
 /** A bound on a number, or the outcomes that an image may have. */
 export type Target = { readonly most: number } | { readonly least: number } | { readonly oneOf: readonly string[] };
@@ -20,7 +20,7 @@ const UNDER_NOMINAL = {
 const scene = (falseRejections: number): Record<string, Target> => ({
   ...decisions(falseRejections),
   'no cohort: false matches at 50': atMost(0),
-  'observed over nominal FMR at 20': atMost(1.5),
+  'observed over nominal FMR at 20': atMost(1),
 });
 
 const patterned = (falseRejections: number): Record<string, Target> => ({
@@ -79,7 +79,7 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   guided: scene(0),
   'dirty-glass': scene(0),
   'same-ink': scene(0),
-  'new-ink': scene(3),
+  'new-ink': scene(2),
   glare: scene(0),
   sleeves: scene(0),
   rolled: scene(0),
@@ -89,12 +89,7 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   mesh: patterned(5),
   'knitted-gloves': { ...patterned(40), 'images refused, %': { least: 88 } },
   'wild/fists': { 'images refused': atMost(0), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
-  'close-up': {
-    ...protocol({ at50: 0, at80: 6 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
-    // Its 300 impostor pairs are of four hands.
-    'observed over nominal FMR at 20': atMost(2.4),
-    'observed over nominal FMR at 30': atMost(3.4),
-  },
+  'close-up': protocol({ at50: 0, at80: 6 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
   'cross-session': {
     ...protocol({ at50: 1, at80: 5 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.66, recall: 99.9 }),

@@ -16,12 +16,11 @@ import { SAME_HAND, searchThreshold } from '../../verify/hand-score.js';
 import type { Row } from '../table.js';
 import { measureFewPatterned } from './few-patterned.js';
 import { outOf, type Recorder } from './findings.js';
-import { LABELLED, PATTERNED_SCENES, PROTOCOLS } from './sets.js';
+import { LABELLED, LARGE_GALLERY, PATTERNED_SCENES, PROTOCOLS } from './sets.js';
 
 const SEED = 1;
 
 const DEFAULT_THRESHOLD = Math.round(SAME_HAND);
-const LARGE_GALLERY = 100_000;
 const LARGE_GALLERY_THRESHOLD = Math.round(searchThreshold(LARGE_GALLERY));
 
 /** All that the dorsal sets have of each hand. */

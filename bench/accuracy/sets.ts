@@ -3,6 +3,9 @@ import type { ExperimentOptions } from '../../research/evaluation/experiment/exp
 import { sharedPath } from '../baseline.js';
 import { TARGETS } from './targets.js';
 
+/** Its threshold is 80, which enough genuine pairs fail to tell two models apart. */
+export const LARGE_GALLERY = 100_000;
+
 /** Scenes in which one pattern lies on every hand. */
 export const PATTERNED_SCENES = ['blind', 'mesh', 'knitted-gloves'];
 

@@ -1,4 +1,4 @@
-/** The targets for the figures of docs/results.md. Counts are out of the whole set: a scene has 40 genuine pairs. */
+/** The figures of docs/results.md, which no run may be worse than. Counts are out of the whole set: a scene has 40 genuine pairs. */
 
 /** A bound on a number, or the outcomes that an image may have. */
 export type Target = { readonly most: number } | { readonly least: number } | { readonly oneOf: readonly string[] };

@@ -5,7 +5,7 @@ import { idRanges, type IndexedVector, insertRows } from '../../db/store.js';
 import { updateState, type Vault } from '../../db/vault.js';
 import { sketchOf } from '../../src/engine/template-codec.js';
 import type { Capture } from '../../src/engine/types.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 
 /** Enough for a nearly normal distribution. Near copies of one embedding would make the index's work too easy. */
 const PARENTS = 32;

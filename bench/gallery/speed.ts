@@ -22,7 +22,7 @@ import { openRecogniser } from '../../src/engine/open.js';
 import type { Capture } from '../../src/engine/types.js';
 import { decodeImage } from '../../src/image/decode.js';
 import { mirrored } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 import { dorsalRows, sharedPath, timeBaseline } from '../baseline.js';
 import { captured, optionsOf, scratchFolder } from '../harness.js';
 import type { Row } from '../table.js';

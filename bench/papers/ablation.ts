@@ -13,6 +13,7 @@ import type { VeinPattern } from '../../src/graph/pattern.js';
 import { decodeImage } from '../../src/image/decode.js';
 import { DEFAULT_FMR, scoreOfFmr } from '../../src/match/score.js';
 import { searchThreshold } from '../../verify/hand-score.js';
+import { LARGE_GALLERY } from '../accuracy/sets.js';
 import { dorsalRows, sharedPath } from '../baseline.js';
 import { printTable, type Row } from '../table.js';
 import { onlyGreedyPairs } from './rivals.js';
@@ -20,9 +21,6 @@ import { onlyGreedyPairs } from './rivals.js';
 const PROBES = { 'cross-session': 'test-probes.csv', 'poor capture': 'test-probes-poor-capture.csv' };
 
 const IMPOSTOR_PAIRS = 1000;
-
-/** Its threshold is 80, which enough genuine pairs fail to tell two models apart. */
-const LARGE_GALLERY = 100_000;
 
 /** The shipped calibration's kinds of capture, with fewer pairs. */
 const PLAIN_CALIBRATION = { pairs: 8000, degraded: true, syntheticHands: 40, everyone: true, plain: true };

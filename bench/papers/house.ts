@@ -5,7 +5,7 @@ import { sumSimple } from 'simple-statistics';
 import { type AttributedGraph, GraphModel, type GraphPair, type NetworkSpec, type NodePair } from '../../app/graph.js';
 import type { Point } from '../../src/image/plane.js';
 import { matchNodes } from '../../src/match/assignment.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 import { nodeF1 } from '../../research/training/validate.js';
 import { sharedPath } from '../baseline.js';
 import { hungarian } from './rivals.js';

@@ -8,7 +8,7 @@ import { type Encoded, encodeGraphs } from '../../src/network/encoder.js';
 import { scoped, tf } from '../../src/network/tf.js';
 import { veinInput } from '../../src/engine/vein-input.js';
 import { lookUp, type Parameter, toTensors, type Weights } from '../../src/network/weights.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 import { counterparts } from '../../research/training/examples.js';
 import { selectGraphs } from '../../research/training/objective.js';
 import { nodeF1, type ValidationSet } from '../../research/training/validate.js';

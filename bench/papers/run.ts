@@ -1,7 +1,7 @@
 /** Reruns the comparisons of `docs/experiments.md`, and prints their tables. */
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../../app/cli/options.js';
-import { useTrainingBackend } from '../../src/network/tf.js';
+import { useTrainingBackend } from '../../research/training/backends.js';
 import { ablationExperiment } from './ablation.js';
 import { houseExperiment } from './house.js';
 import { sbuExperiment } from './sbu.js';

@@ -1,7 +1,7 @@
 // A seeded mix of requests, as a site with doors and an enrolment desk would send, made of synthetic hands.
 import pMap from 'p-map';
 import sharp from 'sharp';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 import { syntheticPng } from '../../research/synthetic/capture.js';
 
 /** How many of every hundred requests are of each kind. */

@@ -1,5 +1,5 @@
 import { InputError } from '../../src/util/errors.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { distinct, identityOf, naturalOrder } from './labels.js';
 import type { DatasetRow } from './types.js';
 

@@ -2,7 +2,7 @@
 import { decodeImage } from '../../src/image/decode.js';
 import { resize } from '../../src/image/opencv.js';
 import { cropPlane, type Plane } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { drawBackground } from '../synthetic/background.js';
 import { inBytes, TILE_SIDE } from '../synthetic/coverings.js';
 

@@ -1,7 +1,7 @@
 /** How a training scene of the finder is taken. The numbers only spread the looks widely. */
 import { blur } from '../../src/image/opencv.js';
 import { largest, mapPlane, type Plane } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { drawStrokes } from '../synthetic/background.js';
 import { exposed, lit, processed, smeared } from '../synthetic/camera.js';
 

@@ -12,7 +12,7 @@ import {
   type Point,
   ramp,
 } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { bodyAt, makeBody } from '../synthetic/body.js';
 import { skinLight } from '../synthetic/capture.js';
 import { absorptionAt, makeSkin } from '../synthetic/skin.js';

@@ -1,6 +1,6 @@
 /** Things of a hand's size and brightness that are none. Without them, the finder takes any pale blob for a fist. */
 import { type Circle, type Plane, ramp } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import type { Field } from '../synthetic/coverings.js';
 
 /** Draws an ellipse, a box or something between, shaded like a rounded thing or flat, with `texture` on it. */

@@ -1,7 +1,7 @@
 /** Training scenes: cutouts pasted on backgrounds, with the maps that the finder should give for them. */
 import { FINDER_CHANNELS, FINDER_MAPS, finderInput } from '../../src/image/finder-input.js';
 import { type Circle, clamp, drawPlane, type Plane, sampleAt } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { bounce, type Coverings, type Field, tiled } from '../synthetic/coverings.js';
 import { softPattern } from '../synthetic/shadows.js';
 import { strewHair } from '../synthetic/texture.js';

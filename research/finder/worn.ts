@@ -1,6 +1,6 @@
 /** What a hand in a training scene wears. Lengths are in radii, along the arm and across it. */
 import { ramp } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { clothOf, type Coverings, type Field, inkOf } from '../synthetic/coverings.js';
 import { KNITTED_PATTERNS, softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';
 

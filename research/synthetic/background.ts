@@ -1,7 +1,7 @@
 /** Made-up backgrounds: walls, materials and clutter. The numbers only spread the looks as widely as they can. */
 import { blur } from '../../src/image/opencv.js';
 import { clamp, drawPlane, mapPlane, type Plane, ramp, sampleAt } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { smoothNoise, stamp } from './texture.js';
 
 /** A pattern between 0 and 1, on a square of the given side. */

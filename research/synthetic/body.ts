@@ -1,6 +1,6 @@
 /** The outline and shading of a made-up hand, arm and sleeve in one pose. Lengths are those of `veins.ts`. */
 import { clamp, drawPlane, type Plane, type Point, ramp, sampleAt } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import type { Field } from './coverings.js';
 import { smoothNoise } from './texture.js';
 

@@ -1,7 +1,7 @@
 /** What light, lens, sensor and software do to a training image. The numbers only spread the looks widely. */
 import { blur, resize, wideBlur } from '../../src/image/opencv.js';
 import { clamp, drawPlane, mapPlane, type Plane, sampleAt } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { grain } from './texture.js';
 
 /** A slope of light, a lamp's narrow beam, and now and then a highlight. Skin has a level of about 1. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { checked } from '../../src/util/arguments.js';
 import { toImage } from '../../src/image/decode.js';
 import { clamp, drawPlane, type Plane, type Point, ramp } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { type Body, bodyAt, makeBody, type Posture } from './body.js';
 import { backgroundOf, expose, fixedPattern, type Sensor, SENSORS } from './sensors.js';
 import { absorptionAt, makeSkin, type Skin } from './skin.js';

@@ -1,6 +1,6 @@
 /** Ink and cloth for the hands that the finder and the mapper learn from. They are drawn once, as squares of bytes. */
 import { clamp, type Plane, sampleAt } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { drawFabric, type FabricKind } from './background.js';
 import { drawInk, INK_SIDE } from './ink.js';
 

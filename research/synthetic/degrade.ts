@@ -1,7 +1,7 @@
 /** Makes a real capture look as if a worse sensor had taken it, for training and calibration. */
 import { blur } from '../../src/image/opencv.js';
 import { type Circle, clamp, drawPlane, mapPlane, type Plane, type Point, sampleAt } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { grain, smoothNoise, strewHair } from './texture.js';
 
 export interface Degraded {

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import sharp from 'sharp';
 import { InputError } from '../../src/util/errors.js';
 import { ffmpegMissing } from '../../src/util/ffmpeg.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { readDataset } from '../datasets/dataset.js';
 import { syntheticPng } from './capture.js';
 import type { Background, HandStyle } from './styles.js';

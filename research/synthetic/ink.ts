@@ -1,6 +1,6 @@
 /** Made-up stamps, tattoos and pen marks. The numbers only spread the looks as widely as they can. */
 import { clamp, drawPlane, mapPlane, type Plane, type Point, ramp } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { smoothNoise } from './texture.js';
 
 /** The side of a drawing, in pixels. It is about as wide as the back of a hand. */

@@ -1,7 +1,7 @@
 /** The made-up sensors. Each has flaws of its own, the same in every capture. */
 import { resize } from '../../src/image/opencv.js';
 import { cropPlane, drawPlane, mapPlane, type Plane } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { drawBackground } from './background.js';
 import type { Background, HandStyle } from './styles.js';
 import { grain, smoothNoise } from './texture.js';

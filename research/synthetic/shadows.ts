@@ -1,6 +1,6 @@
 /** Soft patterns on a hand: cast shadows, and prints on thin cloth. The numbers only spread the looks widely. */
 import { drawPlane, ramp, sampleAt } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { bounce, type Field } from './coverings.js';
 import { smoothNoise } from './texture.js';
 

@@ -1,6 +1,6 @@
 /** What stays the same in every capture of a made-up hand's skin. Lengths are those of `veins.ts`. */
 import { drawPlane, mapPlane, type Plane, type Point, sampleAt } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { smoothNoise, stamp } from './texture.js';
 import { growVeins } from './veins.js';
 

@@ -1,7 +1,7 @@
 /** Drawing tools that the made-up hands and the degraded real ones share. */
 import { blur, resize } from '../../src/image/opencv.js';
 import { drawPlane, type Plane, type Point } from '../../src/image/plane.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 
 /** Smooth noise with a standard deviation near 1 and features about `size` pixels across. */
 export function smoothNoise(random: Random, width: number, height: number, size: number): Plane {

@@ -3,7 +3,7 @@
  * to the knuckles (about 1.1), and the thumb lies towards positive x.
  */
 import type { Point } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 
 export interface Vein {
   readonly path: readonly Point[];

@@ -1,6 +1,6 @@
 /** What `train` and `calibrate` accept from a program. */
 import { z } from 'zod';
-import { BACKEND_CHOICES, type BackendChoice } from '../../src/network/backends.js';
+import { BACKEND_CHOICES, type BackendChoice } from './backend-names.js';
 import { callback, checked } from '../../src/util/arguments.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';

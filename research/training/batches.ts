@@ -2,7 +2,7 @@
 import { batchGraphs, type GraphBatch } from '../../src/network/batch.js';
 import type { NetworkSpec } from '../../src/network/spec.js';
 import { veinInput } from '../../src/engine/vein-input.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { counterparts, type Example, inventHand } from './examples.js';
 import type { Correspondence } from './losses.js';
 import type { Recipe } from './recipe.js';

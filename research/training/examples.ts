@@ -11,7 +11,7 @@ import { CELL_SIZE, veinAt } from '../../src/image/vein-map.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
 import { CELL_COUNT, CELL_RADII, warpCells } from '../../src/match/descriptor-agreement.js';
 import { applyWarp, inRadii, rotationOf, type Warp, warpThrough } from '../../src/match/warp.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import type { View } from './views.js';
 
 /** Deviations of a random warp: shifts and bends in radii, the others as logarithms or shares. */

@@ -9,7 +9,7 @@ import { scoped, type Tensor, tf } from '../../src/network/tf.js';
 import { halved } from '../../src/network/weight-file.js';
 import { lookUp, toTensors, type Weights } from '../../src/network/weights.js';
 import type { Progress } from '../../src/util/progress.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import type { BatchPlan, Material } from './batches.js';
 import { mapWeights } from './optimiser.js';
 import { inStage, upTo, withWorkers, workerCount } from './workers.js';

@@ -2,7 +2,7 @@
 import { identityOf } from '../datasets/labels.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { InputError } from '../../src/util/errors.js';
-import type { Backend } from '../../src/network/backends.js';
+import type { Backend } from './backend-names.js';
 import {
   describeModel,
   loadStoredModel,
@@ -11,10 +11,11 @@ import {
   prepareModelFile,
   saveModel,
 } from '../../src/engine/model-file.js';
-import { initialWeights, Network } from '../../src/network/network.js';
+import { Network } from '../../src/network/network.js';
+import { initialWeights } from './initial-weights.js';
 import { halved } from '../../src/network/weight-file.js';
 import { provenanceOf } from '../../src/engine/provenance.js';
-import { useTrainingBackend } from '../../src/network/tf.js';
+import { useTrainingBackend } from './backends.js';
 import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { trainFinder } from '../finder/train.js';

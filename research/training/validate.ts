@@ -4,7 +4,7 @@ import { cosine } from '../evaluation/scoring/scoring.js';
 import { matchNodes, type NodePair } from '../../src/match/assignment.js';
 import type { EncodedGraph, Network } from '../../src/network/network.js';
 import { veinInput } from '../../src/engine/vein-input.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { counterparts, type Example, plainExample } from './examples.js';
 import type { View } from './views.js';
 

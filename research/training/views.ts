@@ -10,7 +10,7 @@ import type { Plane, Point } from '../../src/image/plane.js';
 import { checkGeometry } from '../../src/match/geometric-check.js';
 import { applyWarp, type Warp, warpThrough } from '../../src/match/warp.js';
 import { fingerprintOf, type SeenImage } from '../../src/engine/provenance.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { renderCapture } from '../synthetic/capture.js';
 import { degrade } from '../synthetic/degrade.js';
 import type { HandStyle } from '../synthetic/styles.js';

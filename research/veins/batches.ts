@@ -4,7 +4,7 @@ import { MAPPER_CHANNELS } from '../../src/image/mapper-input.js';
 import type { Point } from '../../src/image/plane.js';
 import { warpVeins } from '../../src/match/fusion.js';
 import { composed, inverseOf, similarity, UNMOVED, type Warp, warpThrough } from '../../src/match/warp.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import type { Coverings } from '../synthetic/coverings.js';
 import { UNSEEN_PATTERN } from '../synthetic/shadows.js';
 import { type Canvas, glove, type Obstacle, OBSTACLES, shadowOf } from './obstacles.js';

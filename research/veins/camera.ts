@@ -3,7 +3,7 @@ import { decodeImage, toImage } from '../../src/image/decode.js';
 import { HAND_FRAME as SIDE } from '../../src/image/map-grid.js';
 import { blur } from '../../src/image/opencv.js';
 import type { Plane } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { exposed, lit, processed, smeared } from '../synthetic/camera.js';
 import { type Canvas, hiddenBy } from './obstacles.js';
 

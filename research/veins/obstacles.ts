@@ -2,7 +2,7 @@
 import { HAND_FRAME, HAND_RADIUS } from '../../src/image/map-grid.js';
 import { type Cause, CAUSES } from '../../src/image/mapper-output.js';
 import { drawPlane, ramp, sampleAt } from '../../src/image/plane.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { drawStrokes } from '../synthetic/background.js';
 import { clothOf, type Coverings, inkOf } from '../synthetic/coverings.js';
 import { KNITTED_PATTERNS, type PatternKind, softPattern, TRAINED_PATTERNS } from '../synthetic/shadows.js';

@@ -4,7 +4,7 @@ import type { SeenImage } from '../../src/engine/provenance.js';
 import { agreementOf } from '../../src/match/raw-score.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Progress } from '../../src/util/progress.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { cosine } from '../evaluation/scoring/scoring.js';
 import { rowsByHand, type Split } from '../training/material.js';

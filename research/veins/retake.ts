@@ -15,7 +15,7 @@ import { blur, close } from '../../src/image/opencv.js';
 import { clamp, drawPlane, type Plane, ramp, sampleAt } from '../../src/image/plane.js';
 import { findRidges } from '../../src/image/ridges.js';
 import { inRadii, type Warp } from '../../src/match/warp.js';
-import type { Random } from '../../src/util/random.js';
+import type { Random } from '../random.js';
 import { type Coverings, tiled } from '../synthetic/coverings.js';
 import { photograph } from './camera.js';
 import { type Canvas, hiddenBy, roughen } from './obstacles.js';

@@ -12,7 +12,7 @@ import { findRidges, type Ridges } from '../../src/image/ridges.js';
 import { fusePatterns } from '../../src/match/fusion.js';
 import type { Alignment } from '../../src/match/geometric-check.js';
 import { composed, inverseOf, type Warp, warpThrough } from '../../src/match/warp.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../random.js';
 import { inBytes } from '../synthetic/coverings.js';
 import { bodyAt, makeBody } from '../synthetic/body.js';
 import { randomPose, skinLight } from '../synthetic/capture.js';

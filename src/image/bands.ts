@@ -40,8 +40,11 @@ function linesOf(pixels: Pixels, angle: number): Uint8Array {
 }
 
 function bandsAt({ xx, yy, xy }: Hessian, pixels: Pixels, angle: number): Bands {
-  const [cos, sin, lines] = [Math.cos(angle), Math.sin(angle), linesOf(pixels, angle)];
-  const [lengths, passed] = [new Uint8Array(LINES), new Uint8Array(LINES)];
+  const cos = Math.cos(angle);
+  const sin = Math.sin(angle);
+  const lines = linesOf(pixels, angle);
+  const lengths = new Uint8Array(LINES);
+  const passed = new Uint8Array(LINES);
   for (let k = 0; k < lines.length; k++) lengths[lines[k]]++;
   const sums = new Float32Array(LINES * STRETCHES);
   let energy = 0;

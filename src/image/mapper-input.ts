@@ -57,7 +57,8 @@ export const noiseIn = (input: Float32Array, { inner }: Ridges): number =>
 /** [height, width, channels]. Fine detail tells the hard edges of ink from veins, and noise from clipped light. */
 export function mapperInput(ridges: Ridges): Float32Array {
   const { curvature, logs, level, inner, depth, weight } = ridges;
-  const [frame, contrast] = [ridges.frame.data, localContrast(ridges)];
+  const frame = ridges.frame.data;
+  const contrast = localContrast(ridges);
   const [ridgeMiddle, ridgeGain] = robustScale(curvature, inner, LEAST_SPREAD.ridges);
   const [contrastMiddle, contrastGain] = robustScale(contrast, inner, LEAST_SPREAD.contrast);
   const [usual = 0] = quantilesAt(logs, inner, [0.5]);
@@ -65,7 +66,8 @@ export function mapperInput(ridges: Ridges): Float32Array {
   for (let y = 0, i = 0; y < MAP_SIDE; y++) {
     for (let x = 0; x < MAP_SIDE; x++, i++) {
       if (CENTRE_DISTANCE[i] > REACH) continue;
-      const [at, pixel] = [i * MAPPER_CHANNELS, MAP_STEP * (y * HAND_FRAME + x)];
+      const at = i * MAPPER_CHANNELS;
+      const pixel = MAP_STEP * (y * HAND_FRAME + x);
       const upper = laplacian(frame, pixel) + laplacian(frame, pixel + 1);
       const detail = (upper + laplacian(frame, pixel + HAND_FRAME) + laplacian(frame, pixel + HAND_FRAME + 1)) / 4;
       if (weight.data[i] > 0) input[at] = flattened(ridgeGain * (curvature.data[i] - ridgeMiddle));

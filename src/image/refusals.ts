@@ -3,7 +3,7 @@ import type { RefusalReason } from '../util/errors.js';
 import { mainDirection } from './bands.js';
 import { type FinderMaps, type HandLocation, LEAST_SKIN_IN_CROP, skinShare } from './locate.js';
 import { type Cause, CAUSES } from './mapper-output.js';
-import { largest, type Plane } from './plane.js';
+import type { Plane } from './plane.js';
 import type { Ridges } from './ridges.js';
 import { sharpnessOf } from './sharpness.js';
 import { skewnessOf } from './vein-map.js';
@@ -42,7 +42,7 @@ const SHARP_CLARITY = 0.5;
 const MUCH_NOISE = 0.01;
 
 export function exposureFault(image: Plane): RefusalReason | undefined {
-  if (largest(image.data) < DARKEST_PEAK) return 'too-dark';
+  if (image.data.every((level) => level < DARKEST_PEAK)) return 'too-dark';
   return Math.min(image.width, image.height) < 2 * SMALLEST_RADIUS ? 'too-small' : undefined;
 }
 

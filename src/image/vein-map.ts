@@ -48,7 +48,9 @@ export const areaOf = ({ descriptors }: VeinMaps): number =>
 
 /** Positive where dark lines outweigh bright ones, as veins make them. */
 export function skewnessOf(veins: Int8Array): number {
-  let [squares, cubes, count] = [1, 0, 1];
+  let squares = 1;
+  let cubes = 0;
+  let count = 1;
   for (let i = 0; i < veins.length; i++) {
     if (veins[i] === 0) continue;
     squares += veins[i] * veins[i];

@@ -23,7 +23,9 @@ export function cheapestAssignment(costs: Float64Array, rows: number, columns: n
   for (let start = 0; start < rows; start++) {
     distance.fill(Infinity);
     settled.fill(0);
-    let [row, reached, nearest] = [start, 0, -1];
+    let row = start;
+    let reached = 0;
+    let nearest = -1;
     while (row >= 0) {
       const base = reached - rowPrice[row];
       reached = Infinity;

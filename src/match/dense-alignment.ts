@@ -17,7 +17,13 @@ const LEAST_LIKENESS = 0.2;
 const FAINTEST = FULL_CONFIDENCE / 16;
 
 /** Products of the slopes along x and y with each other, and with both hands' descriptors. */
-const [XX, XY, YY, OWN_X, OWN_Y, OTHER_X, OTHER_Y] = [0, 1, 2, 3, 4, 5, 6];
+const XX = 0;
+const XY = 1;
+const YY = 2;
+const OWN_X = 3;
+const OWN_Y = 4;
+const OTHER_X = 5;
+const OTHER_Y = 6;
 const PRODUCTS = 7;
 
 /** Two terms of a warp multiply to powers of u and v from 0 to 4. */

@@ -99,7 +99,8 @@ export function batchGraphs(graphs: readonly GraphInput[], spec: NetworkSpec): G
     const part = (array: Float32Array): Float32Array =>
       array.subarray((g * array.length) / graphs.length, ((g + 1) * array.length) / graphs.length);
     for (let row = 0; row < sizes[g] * views; row++) {
-      const [node, view] = [Math.floor(row / views), row % views];
+      const node = Math.floor(row / views);
+      const view = row % views;
       features.set(
         graph.features.subarray(row * inputs, (row + 1) * inputs),
         ((view * graphs.length + g) * nodes + node) * inputs,

@@ -57,7 +57,8 @@ const FULL_RESIDUAL = 0.3;
 
 /** VLAD (Jégou et al., 2010), with soft assignment: for each centre, the sum of its nodes' offsets from it. */
 function pooledResiduals(parameter: Parameter, count: number, nodes: Tensor, weights: Tensor): Tensor {
-  const [units, width] = [tf.mul(nodes, 1 / Math.sqrt(channelsOf(nodes))), channelsOf(nodes)];
+  const units = tf.mul(nodes, 1 / Math.sqrt(channelsOf(nodes)));
+  const width = channelsOf(nodes);
   const centres = parameter('centres', [count, width], { deviation: 0.4 / Math.sqrt(width) });
   const nearness = tf.sub(times(units, tf.transpose(centres)), tf.mul(tf.sum(tf.square(centres), 1), 0.5));
   const shares = tf.transpose(tf.mul(tf.softmax(tf.mul(nearness, ASSIGNMENT_SHARPNESS)), weights), [0, 2, 1]);

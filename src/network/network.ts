@@ -1,14 +1,13 @@
 /** A network with fixed weights, from plain arrays to plain arrays. A back end must be in use. */
 import type { NodeScores } from '../match/assignment.js';
 import type { NearestNodes } from '../match/sketch.js';
-import { Random } from '../util/random.js';
 import { batchGraphs, type GraphInput, type GraphShape, markNeighbours } from './batch.js';
 import { makeMasks } from './masks.js';
 import { crossMatch, readScores } from './cross-matcher.js';
 import { type Encoded, encodeGraphs } from './encoder.js';
 import type { NetworkSpec } from './spec.js';
 import { scoped, type Tensor, tf } from './tf.js';
-import { createWeights, lookUp, type Parameter, toTensors, type Weights } from './weights.js';
+import { lookUp, type Parameter, toTensors, type Weights } from './weights.js';
 
 /** Node features are kept as bytes, with this many steps to their root mean square. */
 const FEATURE_STEPS = 28;
@@ -38,17 +37,6 @@ export interface EncodedGraph {
   readonly embedding: Float32Array;
   readonly features: Int8Array;
   readonly pooled: Float32Array;
-}
-
-/** Runs both passes on a graph with itself, which asks for every weight. */
-function exercise(parameter: Parameter, spec: NetworkSpec, example: GraphInput): void {
-  const encoded = encodeGraphs(parameter, spec, batchGraphs([example], spec));
-  crossMatch(parameter, spec, encoded, encoded);
-}
-
-/** Untrained weights for graphs whose nodes have as many inputs as the example's. */
-export function initialWeights(spec: NetworkSpec, example: GraphInput, seed: number): Weights {
-  return createWeights(new Random('weights', seed), (parameter) => exercise(parameter, spec, example));
 }
 
 export class Network {

@@ -1,5 +1,4 @@
-import type { Random } from '../util/random.js';
-import { scoped, type Tensor, tf } from './tf.js';
+import { type Tensor, tf } from './tf.js';
 
 export interface Weight {
   readonly shape: readonly number[];
@@ -19,19 +18,6 @@ export type Parameter = (name: string, shape: readonly number[], start?: Start) 
 
 export function within(parameter: Parameter, scope: string): Parameter {
   return (name, shape, start) => parameter(`${scope}.${name}`, shape, start);
-}
-
-/** Runs a network once and creates each weight that it asks for. */
-export function createWeights(random: Random, run: (parameter: Parameter) => unknown): Weights {
-  const weights: Weights = {};
-  scoped(() => {
-    run((name, shape, { mean = 0, deviation = 0 } = {}) => {
-      const length = shape.reduce((product, size) => product * size, 1);
-      weights[name] ??= { shape, values: Float32Array.from({ length }, () => mean + random.normal(deviation)) };
-      return tf.tensor(weights[name].values, [...shape]);
-    });
-  });
-  return weights;
 }
 
 /** A weight with zeros for further inputs. */

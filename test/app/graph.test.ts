@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { assignNodes, GraphModel } from '../../app/graph.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 import { scratchFolders } from '../support/data.js';
 import { largestGap, SMALL_SPEC, upTo } from '../support/network.js';
 

@@ -1,5 +1,5 @@
 import { loadModel, saveModel } from '../../src/engine/model-file.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 
 /** Writes a working model with an id of its own: the default one with its embedding's axes flipped at random. */
 export async function derivedModel(file, seed = 1) {

@@ -1,4 +1,4 @@
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 
 export const upTo = (count) => [...Array(count).keys()];
 export const sum = (values) => values.reduce((total, value) => total + value, 0);

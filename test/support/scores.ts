@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { ScoreSetBuilder } from '../../research/evaluation/scores/score-set.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 
 /** Writes files, given by their paths inside `folder`, and returns the folder. A list gives empty files. */
 export function writeTree(folder, files) {

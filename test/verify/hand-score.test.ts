@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { scoreOfFmr } from '../../src/match/score.js';
-import { Random } from '../../src/util/random.js';
+import { Random } from '../../research/random.js';
 import { jointScore } from '../../verify/hand-score.js';
 
 const together = (scores, references) => jointScore(scores, references).score;

@@ -1,7 +1,7 @@
 /** Commands that make a model. */
 import { type Command, Option } from 'commander';
 import type { DatasetOptions, DatasetRow } from '../../../research/datasets/types.js';
-import { BACKEND_CHOICES } from '../../../src/network/backends.js';
+import { BACKEND_CHOICES } from '../../../research/training/backend-names.js';
 import type { CalibrateOptions } from '../../../research/training/recalibrate.js';
 import type { TrainOptions } from '../../../research/training/train.js';
 import { addCommand, modelOption, seedOption, wholeNumber } from '../options.js';

@@ -1,6 +1,6 @@
 import { personOf } from '../../datasets/labels.js';
 import { InputError } from '../../../src/util/errors.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../random.js';
 import type { Trials } from '../statistics/rates.js';
 
 /** At 16 bytes per pair and its sorted copy, this is about what a 4 GB machine holds. */

@@ -1,7 +1,7 @@
 // Confidence intervals by resampling people, since the pairs of one person are not independent trials.
 // A person drawn k times counts k times in their own pairs, and k·m times against a person drawn m times.
 import { quantile } from 'simple-statistics';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../random.js';
 import { Distribution, ranked } from './distribution.js';
 import { ErrorRates, type Trials } from './rates.js';
 

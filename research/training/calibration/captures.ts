@@ -11,7 +11,7 @@ import { HAND_FRAME, MAP_SIDE } from '../../../src/image/map-grid.js';
 import { mirrored, type Plane } from '../../../src/image/plane.js';
 import { fusePatterns } from '../../../src/match/fusion.js';
 import type { Measures } from '../../../src/match/raw-score.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../random.js';
 import { renderCapture } from '../../synthetic/capture.js';
 import { degrade } from '../../synthetic/degrade.js';
 import { HAND_STYLES } from '../../synthetic/styles.js';

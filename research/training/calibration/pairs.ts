@@ -3,7 +3,7 @@ import type { Hand } from '../../../db/names.js';
 import type { Template } from '../../../src/engine/types.js';
 import type { Measures } from '../../../src/match/raw-score.js';
 import type { Progress } from '../../../src/util/progress.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../random.js';
 import { inStage, type Run } from '../workers.js';
 import type { HandCapture } from './captures.js';
 

@@ -4,7 +4,7 @@ import { clamp } from '../../../src/image/plane.js';
 import { type Calibration, rawScoreAt } from '../../../src/match/calibration.js';
 import { fmrOfScore, scoreOfFmr } from '../../../src/match/score.js';
 import { InputError } from '../../../src/util/errors.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../random.js';
 
 export interface ImpostorPair {
   readonly raw: number;

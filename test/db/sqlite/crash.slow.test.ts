@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../../src/util/package.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { fill, names, open, range, sqlitePlaces, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 

@@ -4,7 +4,7 @@ import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { openVault } from '../../../db/open-vault.js';
 import { rekeyGallery } from '../../../gallery/maintenance/rekey.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { filesOf, fill, open, range, sql, sqlitePlaces, whose } from '../../support/gallery.js';
 import { image, standIn } from '../../support/stand-in.js';
 

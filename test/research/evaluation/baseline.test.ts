@@ -3,7 +3,7 @@ import { centreLines, SIDE } from '../../../research/evaluation/baseline/centre-
 import { patternOf } from '../../../research/evaluation/baseline/pattern.js';
 import { correlate } from '../../../research/evaluation/baseline/search.js';
 import { drawPlane } from '../../../src/image/plane.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 
 const CENTRE = (SIDE - 1) / 2;
 const skin = drawPlane(SIDE, SIDE, (x, y) => Number(Math.hypot(x - CENTRE, y - CENTRE) < 45));

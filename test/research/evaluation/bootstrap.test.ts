@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { difference, errorInterval, estimate } from '../../../research/evaluation/statistics/bootstrap.js';
 import { ratesOf } from '../../../research/evaluation/statistics/rates.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 
 const statistics = { fnmr: (rates) => rates.at(0.5).fnmr, fmr: (rates) => rates.at(0.5).fmr };
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { projectRecall } from '../../../research/evaluation/figures/recall.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { scoreSet } from '../../support/scores.js';
 
 const keeps = { index: 50, shortlist: 5 };

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { softPattern, TRAINED_PATTERNS, UNSEEN_PATTERN } from '../../../research/synthetic/shadows.js';
 import { drawPlane, largest } from '../../../src/image/plane.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 
 it('keeps one kind of shadow out of training', () => {
   expect(TRAINED_PATTERNS).not.toContain(UNSEEN_PATTERN);

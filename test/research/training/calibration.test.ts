@@ -3,7 +3,7 @@ import { fitLevel, scoresAsUnseen, scoresUnder } from '../../../research/trainin
 import { fitKnots, tightenKnots } from '../../../research/training/calibration/tail.js';
 import { calibrationSchema, scoreOf } from '../../../src/match/calibration.js';
 import { TRAIT_COUNT } from '../../../src/match/traits.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { upTo } from '../../support/network.js';
 
 function impostors(count, draw, people = 5000) {

@@ -1,9 +1,10 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { batchGraphs } from '../../../src/network/batch.js';
-import { initialWeights } from '../../../src/network/network.js';
+import { initialWeights } from '../../../research/training/initial-weights.js';
 import { encodeGraphs } from '../../../src/network/encoder.js';
-import { tf, useTrainingBackend } from '../../../src/network/tf.js';
-import { Random } from '../../../src/util/random.js';
+import { tf } from '../../../src/network/tf.js';
+import { useTrainingBackend } from '../../../research/training/backends.js';
+import { Random } from '../../../research/random.js';
 import { ilpAttentionLoss, marginLoss } from '../../../research/training/losses.js';
 import { objective } from '../../../research/training/objective.js';
 import { gradientsOf } from '../../../research/training/optimiser.js';

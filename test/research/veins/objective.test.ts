@@ -5,7 +5,7 @@ import { inputsOf, judge } from '../../../research/veins/objective.js';
 import { alignAll, syntheticSources } from '../../../research/veins/sources.js';
 import { MAPPER_OUTPUTS, OUTPUT } from '../../../src/image/mapper-output.js';
 import { CELL_COUNT } from '../../../src/match/descriptor-agreement.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { engine } from '../../support/engine.js';
 import { sum } from '../../support/network.js';
 

@@ -5,7 +5,7 @@ import { drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
 import { resize } from '../../../src/image/opencv.js';
 import { areaOf } from '../../../src/image/vein-map.js';
 import { InputError } from '../../../src/util/errors.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { rawFrame } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';
 

@@ -4,7 +4,7 @@ import { drawFabric } from '../../../research/synthetic/background.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
 import { drawInk, INK_SIDE } from '../../../research/synthetic/ink.js';
 import { drawPlane, sampleAt } from '../../../src/image/plane.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { examined, scoreOf, templateOf } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';
 

@@ -6,7 +6,7 @@ import { BACKGROUNDS } from '../../../research/synthetic/styles.js';
 import { Finder } from '../../../src/engine/finder.js';
 import { blur, resize } from '../../../src/image/opencv.js';
 import { cropPlane, drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { engine, examined, scoreOf, templateOf } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';
 

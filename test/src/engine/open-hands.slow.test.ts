@@ -25,6 +25,6 @@ describe('synthetic open hands with sleeves, hair and faint veins, with refusals
 
   it('have an EER of 2% at most', () => expect(rates.eer()).toBeLessThanOrEqual(0.02));
 
-  // The faintest hand is refused as having no veins, and hair outweighs the veins of two others.
+  // Three hands, whose veins barely show through noise and hair, score between 35 and 50.
   it.fails('are rejected one time in thirty at most', () => expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(1));
 });

@@ -9,7 +9,7 @@ import { toImage } from '../../../src/image/decode.js';
 import { drawPlane, mapPlane } from '../../../src/image/plane.js';
 import { shippedModels } from '../../../src/engine/model-file.js';
 import { tf } from '../../../src/network/tf.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { renderCapture, syntheticPng } from '../../../research/synthetic/capture.js';
 import { scratchFolders } from '../../support/data.js';
 import { derivedModel } from '../../support/model.js';

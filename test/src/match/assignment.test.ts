@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { matchNodes } from '../../../src/match/assignment.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { upTo } from '../../support/network.js';
 
 const highs = await createRequire(import.meta.url)('highs')();

@@ -14,8 +14,9 @@ import { positionalEncoding } from '../../../src/network/positional.js';
 import { sinkhorn } from '../../../src/network/sinkhorn.js';
 import { aggregate } from '../../../src/network/encoder.js';
 import { tf, useWasm } from '../../../src/network/tf.js';
-import { createWeights, lookUp, toTensors } from '../../../src/network/weights.js';
-import { Random } from '../../../src/util/random.js';
+import { lookUp, toTensors } from '../../../src/network/weights.js';
+import { createWeights } from '../../../research/training/initial-weights.js';
+import { Random } from '../../../research/random.js';
 import {
   dot,
   featureRows,

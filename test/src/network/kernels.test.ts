@@ -2,11 +2,13 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { batchGraphs } from '../../../src/network/batch.js';
 import { kernelResponses } from '../../../src/network/kernel-convolution.js';
 import { KERNELS, SLOPE, SOFTENING } from '../../../src/network/kernels.js';
-import { initialWeights, Network } from '../../../src/network/network.js';
+import { Network } from '../../../src/network/network.js';
+import { createWeights, initialWeights } from '../../../research/training/initial-weights.js';
 import { KERNEL_NAMES } from '../../../src/network/spec.js';
-import { tf, useTrainingBackend } from '../../../src/network/tf.js';
-import { createWeights, lookUp, toTensors } from '../../../src/network/weights.js';
-import { Random } from '../../../src/util/random.js';
+import { tf } from '../../../src/network/tf.js';
+import { useTrainingBackend } from '../../../research/training/backends.js';
+import { lookUp, toTensors } from '../../../src/network/weights.js';
+import { Random } from '../../../research/random.js';
 import {
   featureRows,
   largestGap,

@@ -213,6 +213,21 @@ describe('a hand finder', () => {
     expect(last).toBeLessThan(0.9 * start);
     expect((await loadPart('finder', path.join(cwd, 'finder.safetensors'))).spec).toEqual(finder);
   });
+
+  it('keeps the share of its starting weights that the recipe retains', async () => {
+    const { data, training: schedule, ...tune } = await loadRecipe('finder-tune');
+    const recipe = {
+      ...tune,
+      data: { ...data, heldOutBatches: 1, coverings: 2, syntheticHands: 1, drawnBackgrounds: 2 },
+      training: { ...schedule, steps: 1, learningRate: 0.01, scenes: 1, retained: 0.9999 },
+    };
+    writeFileSync(path.join(cwd, 'retaining.json'), JSON.stringify(recipe));
+    await run(...training('retained.safetensors', '--recipe', 'retaining.json', '--from-model', 'gcan'));
+    const parts = [await loadPart('finder'), await loadPart('finder', path.join(cwd, 'retained.safetensors'))];
+    const [before, after] = parts.map(({ weights }) => weights.maps.values);
+    expect(after).not.toEqual(before);
+    expect(Math.max(...after.map((value, i) => Math.abs(value - before[i])))).toBeLessThan(1e-5);
+  });
 });
 
 describe('a vein mapper', () => {

@@ -7,7 +7,8 @@ import { packagePath } from '../../../src/util/package.js';
 function choose(choice, packages) {
   const program = `
     import Module from 'node:module';
-    const { tf, useTrainingBackend } = await import('${pathToFileURL(packagePath('dist/src/network/tf.js'))}');
+    const { tf } = await import('${pathToFileURL(packagePath('dist/src/network/tf.js'))}');
+    const { useTrainingBackend } = await import('${pathToFileURL(packagePath('dist/research/training/backends.js'))}');
     const load = Module.prototype.require;
     Module.prototype.require = function (name) {
       const device = ${JSON.stringify(packages)}[name.replace('@tensorflow/', '')];

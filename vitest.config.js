@@ -3,7 +3,12 @@ import { defineConfig } from 'vitest/config';
 /** Generous, because tests run the real pipeline and start real processes on machines as small as two cores. */
 const TIMEOUT_MS = 180_000;
 
-const project = (name, include) => ({ test: { name, include, testTimeout: TIMEOUT_MS, hookTimeout: TIMEOUT_MS } });
+/** As the commands set it: see `app/cli/v8-flags.ts`. */
+const execArgv = ['--heap-growing-percent=300'];
+
+const project = (name, include) => ({
+  test: { name, include, execArgv, testTimeout: TIMEOUT_MS, hookTimeout: TIMEOUT_MS },
+});
 
 export default defineConfig({
   test: {

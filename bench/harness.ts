@@ -7,10 +7,14 @@ import { Command } from 'commander';
 import pMap, { pMapSkip } from 'p-map';
 import { quantile } from 'simple-statistics';
 import { wholeNumber } from '../app/cli/options.js';
+import { collectLessOften } from '../app/cli/v8-flags.js';
 import { CALLS_PER_THREAD } from '../enroll/batch.js';
 import type { Capture, ImageSource, Recogniser } from '../src/engine/types.js';
 import { UnusableCaptureError } from '../src/util/errors.js';
 import { packagePath } from '../src/util/package.js';
+
+// The benches time what the commands, the server and the terminal run.
+collectLessOften();
 
 /** The command line's options, each a count or a text like its default. */
 export function optionsOf<Options extends Record<string, number | string>>(defaults: Options): Options {

@@ -4,7 +4,7 @@ import { InputError, messageOf, UnusableCaptureError } from '../../src/util/erro
 import { VERSION } from '../../src/util/package.js';
 import { oneLine, printable } from '../shared/display.js';
 import { EXIT, note, print } from './output.js';
-import { tuneForShortRun } from './short-run.js';
+import { collectLessOften, tuneForShortRun } from './v8-flags.js';
 
 type CommandGroup = () => Promise<(program: Command) => void>;
 
@@ -96,6 +96,7 @@ function fail(error: unknown): number {
 process.on('uncaughtException', (error) => process.exit(fail(error)));
 
 try {
+  collectLessOften();
   if (mustDecide) {
     // Only the decision itself may set 0.
     process.exitCode = EXIT.error;

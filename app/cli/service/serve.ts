@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { writeNewFile } from '../../../db/files.js';
 import { isAddress } from '../../../db/open-store.js';
@@ -25,12 +24,6 @@ const MAX_UPLOAD_MIB = 64;
 const DAY_SECONDS = 86_400;
 /** How long the last lines of the log may keep a stopped server's process alive. */
 const LOG_FLUSH_MS = 2000;
-
-/**
- * A request leaves a megabyte of dead buffers beside a heap so small that V8 would collect it in full every few
- * requests, on the cores that the workers need. This lets a heap grow to four times its live size first.
- */
-const FEWER_COLLECTIONS = '--heap-growing-percent=300';
 
 function setting(flags: string, description: string, least: number, most?: number): Option {
   const option = new Option(flags, description).argParser(wholeNumber(least, most));
@@ -88,7 +81,6 @@ function tellSystemd(): void {
 }
 
 async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
-  setFlagsFromString(FEWER_COLLECTIONS);
   const { createFirstKey } = await import('../../server/api-keys.js');
   const { startServer } = await import('../../server/server.js');
   const { planTransport } = await import('../../server/transport.js');

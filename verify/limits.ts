@@ -3,6 +3,12 @@
 /** Stage 1: the references that the index hands on. A gallery with no more hands than this needs no index. */
 export const INDEX_REFERENCES = 300;
 
+/** A poorer probe's embedding strays further from its hand's, so a search for it takes a longer list. */
+const POOR_PROBE = { quality: 50, references: 1200 };
+
+export const listLengthFor = ({ quality }: { readonly quality: number }): number =>
+  quality < POOR_PROBE.quality ? POOR_PROBE.references : INDEX_REFERENCES;
+
 /** Stage 3 compares down the ranking until this many in a row have not come near the threshold. */
 export const CONFIRMED_BEYOND = 4;
 

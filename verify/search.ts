@@ -5,7 +5,14 @@ import type { GalleryState } from '../db/vault.js';
 import type { Template } from '../src/engine/types.js';
 import type { Cohort, Rival } from './cohort.js';
 import { type Compared, compareWith, type DecisionContext, jointScore } from './hand-score.js';
-import { CONFIRMED_BEYOND, CONVINCING_MARGIN, INDEX_REFERENCES, NEAR_THRESHOLD, SHORTLIST_HANDS } from './limits.js';
+import {
+  CONFIRMED_BEYOND,
+  CONVINCING_MARGIN,
+  INDEX_REFERENCES,
+  listLengthFor,
+  NEAR_THRESHOLD,
+  SHORTLIST_HANDS,
+} from './limits.js';
 import { ranked, scopeOf, type SearchScope, storedAfter, wideList } from './stages.js';
 import { type Policy, thresholdOf } from './verdict.js';
 
@@ -144,7 +151,9 @@ export class Search implements Cohort {
   private async round(state: GalleryState, scope: SearchScope, threshold: number): Promise<boolean> {
     const { context, probe, seenUpTo } = this;
     const afresh = seenUpTo === undefined || state.last_reference - seenUpTo > INDEX_REFERENCES;
-    const listed = await (afresh ? wideList(context, probe, scope) : storedAfter(context, scope, seenUpTo));
+    const listed = await (afresh
+      ? wideList(context, probe, scope, listLengthFor(probe))
+      : storedAfter(context, scope, seenUpTo));
     const waiting = await ranked(context, probe, listed);
     const scored: ScoredReference[] = [];
     for (let more = STEP; more > 0 && waiting.length > 0; more = stillToCompare(scored, threshold)) {

@@ -40,10 +40,13 @@ export async function nearest(
 }
 
 /** Stage 1. */
-export function wideList(context: DecisionContext, probe: Template, scope: SearchScope): Promise<number[]> {
-  return scope.hands > INDEX_REFERENCES
-    ? nearest(context, probe, scope, INDEX_REFERENCES)
-    : storedAfter(context, scope, 0);
+export function wideList(
+  context: DecisionContext,
+  probe: Template,
+  scope: SearchScope,
+  length = INDEX_REFERENCES,
+): Promise<number[]> {
+  return scope.hands > length ? nearest(context, probe, scope, length) : storedAfter(context, scope, 0);
 }
 
 export async function bestFirst<T extends { sketch: Uint8Array }>(

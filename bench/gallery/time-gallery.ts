@@ -9,7 +9,7 @@ import { Gallery } from '../../gallery/gallery.js';
 import type { DatasetRow } from '../../research/datasets/types.js';
 import { openRecogniser } from '../../src/engine/open.js';
 import type { Template } from '../../src/engine/types.js';
-import { INDEX_REFERENCES } from '../../verify/limits.js';
+import { listLengthFor } from '../../verify/limits.js';
 import { megabytesOf, type Timed, timed, timedEach, timesOf } from '../harness.js';
 import type { Row } from '../table.js';
 
@@ -53,12 +53,12 @@ const recall: Row = {};
 for (const [name, set] of Object.entries(job.sets)) {
   let listed = 0;
   for (const { subject, hand, template } of set) {
-    const nearest = await nearestReferences(vault, template, INDEX_REFERENCES);
+    const nearest = await nearestReferences(vault, template, listLengthFor(template));
     const record = await findSubject(vault, vault.store, subject);
     const own = await referenceRowsOf(vault.store, recogniser.model.id, record ? [record.pseudonym] : []);
     if (own.some((row) => row.hand === hand && nearest.includes(row.referenceId))) listed++;
   }
-  recall[`own hand among the index's ${INDEX_REFERENCES}, ${name}`] = `${listed} of ${set.length}`;
+  recall[`own hand on the index's list, ${name}`] = `${listed} of ${set.length}`;
 }
 
 const leavers = [...new Map(probes.map((probe) => [probe.subject, probe])).values()].slice(0, ERASURES);

@@ -65,6 +65,23 @@ export function decisions(newPlace) {
     expect(await compared(500)).toEqual([null, SHORTLIST_HANDS]);
   });
 
+  test("looks further down the index's list for a poor probe", async () => {
+    const recogniser = standIn();
+    const gallery = await open(await newPlace(), { recogniser });
+    await fill(gallery, range(400, 1000));
+    const alike = await Promise.all(range(900).map((hand) => recogniser.capture(image(hand, 0, { near: 5000 }))));
+    await addUnchecked(
+      gallery,
+      alike.map((capture, hand) => ({ subject: `subject-${hand}`, capture })),
+    );
+    const found = async (quality) => {
+      const searches = range(8).map((hand) => gallery.identify(image(hand, 1, { near: 5000, quality })));
+      return (await Promise.all(searches)).filter(({ match }, hand) => match === `subject-${hand}`).length;
+    };
+    expect(await found(30)).toBe(8);
+    expect(await found(80)).toBeLessThan(8);
+  });
+
   test('decides the same whatever the number of candidates, and a look-alike who just passes hides no owner', async () => {
     const recogniser = standIn();
     // The look-alike is enrolled last, and ranked first.

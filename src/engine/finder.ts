@@ -24,7 +24,7 @@ const PIXELS_SEEN = 128 * 96;
 const MOST_CELLS = 16;
 
 /** A hand under `radius`, or `radiusInDoubt`, in the network's pixels, is looked at again in a square about it. */
-const SECOND_LOOK = { radius: 17, radiusInDoubt: 28, reach: 2.2, pixels: 112 * 112 };
+const SECOND_LOOK = { radius: 17, radiusInDoubt: 28, reach: 2.2, widening: 1.6, pixels: 112 * 112 };
 
 /** Under this confidence, the maps are averaged with those of the image's three mirror images, which err differently. */
 const SURE = 0.9;
@@ -150,8 +150,11 @@ export class Finder {
     const radiusSeen = (rough.radius * 2 * whole.disc.width) / image.width;
     const first = { maps: whole, hand: rough };
     if (radiusSeen >= (rough.confidence < SURE ? SECOND_LOOK.radiusInDoubt : SECOND_LOOK.radius)) return first;
-    const maps = this.look(image, boxAbout(rough, image), SECOND_LOOK.pixels);
-    // A crop that is all skin has been taken for a close-up, which says nothing for a small hand in it.
+    const closer = (radius: number): FinderMaps =>
+      this.look(image, boxAbout({ ...rough, radius }, image), SECOND_LOOK.pixels);
+    // A crop that is all skin is taken for a close-up, which says nothing. The disc may have been only a part of the hand.
+    const tight = closer(rough.radius);
+    const maps = skinShare(tight) < LEAST_SKIN_IN_CROP ? tight : closer(SECOND_LOOK.widening * rough.radius);
     const hands = skinShare(maps) < LEAST_SKIN_IN_CROP ? handsIn(maps, image) : [];
     const hand = hands.find(({ x, y, radius }) => Math.hypot(x - rough.x, y - rough.y) < radius);
     return hand && radiusSeen >= SECOND_LOOK.radius && hand.confidence < rough.confidence ? first : { maps, hand };

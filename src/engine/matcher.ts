@@ -3,6 +3,7 @@ import type { VeinPattern } from '../graph/pattern.js';
 import { chooseAnchor, type Link } from '../match/anchor.js';
 import type { NodeScores } from '../match/assignment.js';
 import { scoreOf } from '../match/calibration.js';
+import type { Aligned } from '../match/dense-alignment.js';
 import { fisherZ } from '../match/descriptor-agreement.js';
 import { fusePatterns } from '../match/fusion.js';
 import { alignDensely, type Alignment, checkGeometry } from '../match/geometric-check.js';
@@ -24,11 +25,11 @@ const DUMMY_HANDICAP = 4;
 /** Captures said to show one hand are fused from this score, which one impostor pair in 1,000 reaches. */
 const FUSION_SCORE = 30;
 
-/** From this score, no warp that the nodes propose would do better. */
-const SURELY_ALIGNED = 100;
+/** From this agreement, as Fisher's z, the nodes proposed a clearly better warp for one training pair in 500. Impostors reach 0.35. */
+const SURELY_ALIGNED = 0.8;
 
-/** A guessed warp has no nodes behind it, and a spoiled frame's nodes bear little out. They count as a usual impostor's do. */
-const LEAST_SUPPORT = 1.5;
+/** A spoiled frame's nodes bear little out. They count as a usual impostor's do. */
+const LEAST_SUPPORT = 0.8;
 
 type Traits = Template['traits'];
 
@@ -38,6 +39,8 @@ function handicapDummies(scores: NodeScores): NodeScores {
   for (let column = 0; column < columns; column++) logs[rows * (columns + 1) + column] -= DUMMY_HANDICAP;
   return scores;
 }
+
+const linkAt = ({ warp, likeness, area }: Aligned): Link => ({ warp, agreement: fisherZ(likeness, area) });
 
 /** The clearer capture's nodes lead the alignment. The order is total, so a score is the same either way round. */
 export function leads(a: Template, b: Template): boolean {
@@ -106,13 +109,13 @@ export class Matcher {
    */
   link<Capture extends VeinPattern>(a: Capture, b: Capture, templateOf: (of: Capture) => Template): Link | undefined {
     const guesses = [UNMOVED, inPlaceWarp(a.placement, b.placement)];
-    const [ofA, ofB] = [a, b].map(traitsOf);
-    const scoreAt = (measures: Measures): number =>
-      this.score({ ...measures, support: Math.max(measures.support, LEAST_SUPPORT) }, ofA, ofB).score;
-    const near = { ...alignDensely(a, b, guesses), support: 0 };
-    const aligned = scoreAt(near) >= SURELY_ALIGNED ? near : this.align(templateOf(a), templateOf(b), [near.warp]);
-    if (aligned === undefined || scoreAt(aligned) < FUSION_SCORE) return undefined;
-    return { warp: aligned.warp, agreement: fisherZ(aligned.likeness, aligned.area) };
+    const near = alignDensely(a, b, guesses);
+    if (linkAt(near).agreement >= SURELY_ALIGNED) return linkAt(near);
+    const [ofA, ofB] = [a, b].map(templateOf);
+    const aligned = this.align(ofA, ofB, [near.warp]);
+    if (aligned === undefined) return undefined;
+    const measures = { ...aligned, support: Math.max(aligned.support, LEAST_SUPPORT) };
+    return this.score(measures, ofA.traits, ofB.traits).score >= FUSION_SCORE ? linkAt(aligned) : undefined;
   }
 
   /** Those that do not match the anchor are left out. */

@@ -7,6 +7,7 @@ import {
   hiddenShares,
   MAPPER_OUTPUTS,
   type MapperReading,
+  meanWithTurned,
   readOutputs,
 } from '../image/mapper-output.js';
 import { blur, enlarge } from '../image/opencv.js';
@@ -26,7 +27,11 @@ export interface MappedVeins extends VeinMaps {
   readonly hidden: Readonly<Record<Cause, number>>;
 }
 
-type Reading = MapperReading & Pick<MappedVeins, 'hidden'> & { readonly noise: number };
+interface Reading extends MapperReading, Pick<MappedVeins, 'hidden'> {
+  readonly input: Float32Array;
+  readonly outputs: Float32Array;
+  readonly noise: number;
+}
 
 export interface Mapper {
   map(ridges: Ridges): MappedVeins;
@@ -48,6 +53,20 @@ function clearOfCoverings({ inner }: Ridges, { cells, hidden }: Reading): Int32A
   return clear.length > CLEAR.leastShare * inner.length ? clear : undefined;
 }
 
+/**
+ * Under this quality the hand is mapped again upside down, where the network errs differently. That raised poor genuine
+ * pairs' raw scores by 8% among people held out, and left impostors' as they were.
+ */
+const CLEAR_QUALITY = 45;
+
+function finished({ veins, cells }: MapperReading, { weight, depth }: Ridges): VeinMaps {
+  const confidence = enlarge(confidenceOf(cells, 1), MAP_SIDE, MAP_SIDE).data;
+  for (let i = 0; i < veins.length; i++) veins[i] *= confidence[i];
+  prepareDescriptors(cells, weight);
+  flattenDescriptors(cells, depth);
+  return storedMaps(veins, cells);
+}
+
 export class VeinMapper implements Mapper {
   private readonly tensors: Map<string, Tensor>;
 
@@ -55,27 +74,35 @@ export class VeinMapper implements Mapper {
     this.tensors = toTensors(mapper.weights);
   }
 
+  private run(input: Float32Array, isTurned = false): Float32Array {
+    return scoped(() => {
+      const images = tf.tensor(input, [1, MAP_SIDE, MAP_SIDE, MAPPER_CHANNELS]);
+      const spec = { ...this.mapper.spec, maps: MAPPER_OUTPUTS };
+      return uNet(
+        lookUp(this.tensors),
+        spec,
+        isTurned ? tf.reverse(images, [1, 2]) : images,
+      ).dataSync() as Float32Array;
+    });
+  }
+
   private read(ridges: Ridges): Reading {
     const input = mapperInput(ridges);
-    const spec = { ...this.mapper.spec, maps: MAPPER_OUTPUTS };
-    const outputs = scoped(() => {
-      const images = tf.tensor(input, [1, MAP_SIDE, MAP_SIDE, MAPPER_CHANNELS]);
-      return uNet(lookUp(this.tensors), spec, images).dataSync() as Float32Array;
-    });
+    const outputs = this.run(input);
     const reading = readOutputs(outputs, input);
-    return { ...reading, hidden: hiddenShares(outputs, reading), noise: noiseIn(input, ridges) };
+    return { ...reading, input, outputs, hidden: hiddenShares(outputs, reading), noise: noiseIn(input, ridges) };
   }
 
   map(ridges: Ridges): MappedVeins {
     const first = this.read(ridges);
     const clear = clearOfCoverings(ridges, first);
-    const { veins, cells, clarity, hidden, noise } = clear ? this.read({ ...ridges, inner: clear }) : first;
-    const confidence = enlarge(confidenceOf(cells, 1), MAP_SIDE, MAP_SIDE).data;
-    for (let i = 0; i < veins.length; i++) veins[i] *= confidence[i];
-    prepareDescriptors(cells, ridges.weight);
-    flattenDescriptors(cells, ridges.depth);
-    const maps = storedMaps(veins, cells);
-    return { ...maps, quality: qualityOf(maps, ridges, clarity, noise), clarity, hidden };
+    const reading = clear ? this.read({ ...ridges, inner: clear }) : first;
+    const { input, outputs, clarity, hidden, noise } = reading;
+    const maps = finished(reading, ridges);
+    const quality = qualityOf(maps, ridges, clarity, noise);
+    if (quality >= CLEAR_QUALITY) return { ...maps, quality, clarity, hidden };
+    const twice = readOutputs(meanWithTurned(outputs, this.run(input, true)), input);
+    return { ...finished(twice, ridges), quality, clarity, hidden };
   }
 
   dispose(): void {

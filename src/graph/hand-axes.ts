@@ -17,7 +17,7 @@ export interface HandAxes {
 const OUTLINE_MOMENT = HAND_RADIUS ** 2 / 2;
 
 /** The cosine and the sine of twice the veins' main direction, times the share of them that have it. */
-export function veinDirection(veins: Int8Array): Point {
+function veinDirection(veins: Int8Array): Point {
   let cos = 0;
   let sin = 0;
   let energy = 1;

@@ -70,6 +70,22 @@ export function readOutputs(outputs: Float32Array, input: Float32Array): MapperR
   return { veins, cells, clarity: squares / area };
 }
 
+/** The two numbers of a descriptor that turn as a vector does. */
+const VECTOR = [OUTPUT.descriptor + 2, OUTPUT.descriptor + 3];
+
+/** Averages the vein map and the descriptors with those of the same input turned by 180°, turned back. */
+export function meanWithTurned(outputs: Float32Array, turned: Float32Array): Float32Array {
+  const mean = outputs.slice();
+  for (let k = 0; k < OUTPUT.causes; k++) {
+    if (k === OUTPUT.confidence) continue;
+    const sign = VECTOR.includes(k) ? -1 : 1;
+    const opposite = outputs.length - MAPPER_OUTPUTS + (k < OUTPUT.descriptor ? OUTPUT.descriptor - 1 - k : k);
+    for (let at = 0; at < mean.length; at += MAPPER_OUTPUTS)
+      mean[at + k] = (outputs[at + k] + sign * turned[opposite - at]) / 2;
+  }
+  return mean;
+}
+
 /** The probability of each cause at a cell. */
 export function causesAt(outputs: Float32Array, cell: number): number[] {
   const odds = CAUSES.map((_, k) =>

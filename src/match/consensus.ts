@@ -60,6 +60,20 @@ export function inliersOf(pairs: readonly WeightedPair[], warp: Warp): WeightedP
   });
 }
 
+/** As σ: across the vein in pixels, and of the sine between the tangents. One hand's veins meet this closely, and look-alikes' do not. */
+const EXACT = { across: 1.5, sine: 0.25 };
+
+/** The pairs' confidence, each weighted by how exactly the warp lays one node on the other's vein. */
+export function supportOf(b: VeinGraph, inliers: readonly WeightedPair[], warp: Warp): number {
+  const turn = rotationOf(warp);
+  return inliers.reduce((sum, { pair, weight, ax, ay, bx, by, cos, sin }) => {
+    const [x, y] = applyWarp(warp, ax, ay);
+    const across = (by - y) * Math.cos(b.tangent[pair[1]]) - (bx - x) * Math.sin(b.tangent[pair[1]]);
+    const sine = sin * Math.cos(turn) - cos * Math.sin(turn);
+    return sum + weight * Math.exp(-0.5 * ((across / EXACT.across) ** 2 + (sine / EXACT.sine) ** 2));
+  }, 0);
+}
+
 /** The similarity that takes `origin` to its partner, turning and scaling by a complex number. */
 interface Proposal {
   readonly origin: WeightedPair;

@@ -2,7 +2,7 @@
 import type { VeinPattern } from '../graph/pattern.js';
 import type { VeinMaps } from '../image/vein-map.js';
 import { matchNodes, type NodePair, type NodeScores } from './assignment.js';
-import { consensusWarps, inliersOf, weightedPair } from './consensus.js';
+import { consensusWarps, inliersOf, supportOf, weightedPair } from './consensus.js';
 import { type Aligned, refineWarp } from './dense-alignment.js';
 import { fisherZ } from './descriptor-agreement.js';
 import type { Measures } from './raw-score.js';
@@ -11,7 +11,7 @@ import type { Warp } from './warp.js';
 export interface Alignment extends Measures {
   /** From the first pattern's frame to the second's. */
   readonly warp: Warp;
-  /** The node pairs that the warp bears out. Their summed confidence is the support. */
+  /** The node pairs that the warp bears out. */
   readonly pairs: readonly NodePair[];
 }
 
@@ -54,6 +54,5 @@ export function checkGeometry(
   if (rough.length === 0) return undefined;
   const aligned = alignDensely(a, b, rough);
   const inliers = inliersOf(assigned, aligned.warp);
-  const support = inliers.reduce((sum, { weight }) => sum + weight, 0);
-  return { ...aligned, support, pairs: inliers.map(({ pair }) => pair) };
+  return { ...aligned, support: supportOf(b.graph, inliers, aligned.warp), pairs: inliers.map(({ pair }) => pair) };
 }

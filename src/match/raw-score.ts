@@ -4,7 +4,7 @@ import { type DescriptorAgreement, fisherZ } from './descriptor-agreement.js';
 import { TRAIT_COUNT } from './traits.js';
 
 /** Raise it with any change that alters the raw score of two images: older calibrations are then refused. */
-export const SCORING_VERSION = 4;
+export const SCORING_VERSION = 5;
 
 /** A linear model of the logarithm of a pattern's level: how well its better impostors usually agree with it. */
 export const levelModel = z.object({
@@ -17,12 +17,12 @@ export type LevelModel = z.infer<typeof levelModel>;
 
 /** What the geometric check measures. */
 export interface Measures extends DescriptorAgreement {
-  /** The matcher's confidence, summed over the node pairs that the warp bears out. */
+  /** The matcher's confidence, summed over the node pairs that the warp lays exactly on each other. */
   readonly support: number;
 }
 
-/** The nearest impostors have a support of about 4, and weak genuine pairs 5 to 15. */
-const SUPPORT_WEIGHT = 0.22;
+/** Among people held out, less rejects more genuine pairs, and more lifts the rarest impostors past the fitted tail. */
+const SUPPORT_WEIGHT = 0.4;
 
 /** Fisher's z of the descriptors' correlation · √area · (1 + weight · support). */
 export function agreementOf({ likeness, area, support }: Measures): number {

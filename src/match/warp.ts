@@ -29,14 +29,16 @@ export function applyWarp(w: Warp, x: number, y: number): Point {
 
 /** Takes `from` to `to`, turning and scaling by the complex number (`real`, `imaginary`). */
 export function similarity(from: Point, to: Point, real: number, imaginary: number): Warp {
-  const [a, b, u, v] = [real * HAND_RADIUS, imaginary * HAND_RADIUS, inRadii(from[0]), inRadii(from[1])];
+  const a = real * HAND_RADIUS;
+  const b = imaginary * HAND_RADIUS;
+  const u = inRadii(from[0]);
+  const v = inRadii(from[1]);
   return [to[0] - a * u + b * v, a, -b, 0, 0, 0, to[1] - b * u - a * v, b, a, 0, 0, 0];
 }
 
 export const UNMOVED = similarity([0, 0], [0, 0], 1, 0);
 
 export const rotationOf = (w: Warp): number => Math.atan2(w[7] - w[2], w[1] + w[8]);
-export const scaleOf = (w: Warp): number => Math.hypot(w[7] - w[2], w[1] + w[8]) / (2 * HAND_RADIUS);
 
 /** Solves a symmetric positive definite system in place, from its upper triangle. It runs a dozen times a comparison. */
 function solve(matrix: number[], values: number[]): Warp {

@@ -74,6 +74,10 @@ describe.skipIf(!hasRealData)('real hands in scenes', () => {
     expect((await engine.compare(burst.template, [enrolled]))[0].score).toBeGreaterThan(76);
   });
 
+  it('refuses no hand before a textured background', async () => {
+    expect(await usable('scenes/textured/probes.csv')).toHaveLength(40);
+  });
+
   it('refuses every glove', async () => {
     for (const name of ['references', 'probes']) expect(await usable(`scenes/gloves/${name}.csv`)).toEqual([]);
   });

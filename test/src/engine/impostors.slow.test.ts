@@ -5,7 +5,7 @@ import { HAND_STYLES } from '../../../research/synthetic/styles.js';
 import { smoothNoise, stamp } from '../../../research/synthetic/texture.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { drawPlane, mapPlane, sampleAt } from '../../../src/image/plane.js';
-import { Random } from '../../../src/util/random.js';
+import { Random } from '../../../research/random.js';
 import { highestAfterCohort, rawFrame, scoreOf, templateOf } from '../../support/engine.js';
 import { upTo } from '../../support/network.js';
 
@@ -117,7 +117,7 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
 
     it('for most genuine hands in a guide', () => expect(genuine.singles).toBeGreaterThanOrEqual(6));
 
-    // Blotches of light as wide as a vein's neighbourhood leave one faint hand too little.
+    // The mapper takes one faint hand under such blotches for a patterned glove.
     failsIf(name === 'uneven light')('for every genuine burst', () => expect(genuine.bursts).toBe(4));
 
     it('and most faint hands stay usable', () => {
@@ -155,8 +155,5 @@ describe('impostors earn no score from', () => {
 
   it('two unrelated veins', () => expect(highestScore(twoUnrelated)).toBeLessThan(UNREMARKABLE));
 
-  it('three unrelated veins, as far as a match', () => expect(highestScore(threeUnrelated)).toBeLessThan(THRESHOLD));
-
-  // A pattern's level does not rise enough for a few long veins.
-  it.fails('three unrelated veins', () => expect(highestScore(threeUnrelated)).toBeLessThan(UNREMARKABLE));
+  it('three unrelated veins', () => expect(highestScore(threeUnrelated)).toBeLessThan(UNREMARKABLE));
 });

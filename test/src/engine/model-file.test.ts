@@ -7,13 +7,16 @@ import { loadPart, PARTS } from '../../../src/engine/part-file.js';
 import { describeModel, loadModel, loadStoredModel, saveModel } from '../../../src/engine/model-file.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { MAPPER_OUTPUTS, OUTPUT } from '../../../src/image/mapper-output.js';
-import { parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
+import { digestOf, parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
 import { packagePath } from '../../../src/util/package.js';
 import { scratchFolders } from '../../support/data.js';
 
 const scratch = scratchFolders();
 const newFile = () => path.join(scratch(), 'model');
 const shipped = readFileSync(packagePath('models/gcan.safetensors'));
+
+/** Covers every name, shape and value, where `toEqual` takes seconds. */
+const digest = ({ weights }) => digestOf('', weights);
 
 function fromRelease([commit, name]) {
   try {
@@ -49,17 +52,18 @@ describe('model files', () => {
     await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
   });
 
-  it.each([undefined, 1, 2, 3, 5])('decide nothing with a calibration for scoring version %s', async (scoring) => {
+  it.each([undefined, 1, 2, 3, 4, 6])('decide nothing with a calibration for scoring version %s', async (scoring) => {
     const file = await withCalibration(shipped, { scoring });
     await expect(openRecogniser({ model: file })).rejects.toThrow('veingraph calibrate');
-    expect((await loadStoredModel(file)).weights).toEqual((await loadModel()).weights);
+    expect(digest(await loadStoredModel(file))).toBe(digest(await loadModel()));
   });
 
   it.each(PARTS)('keep a %s of their own, which gives them another id', async (name) => {
     const [file, model, part] = [newFile(), await loadModel(), await loadPart(name)];
     await saveModel(file, { ...model, [name]: part });
     const loaded = await loadModel(file);
-    expect([loaded[name], loaded.weights]).toEqual([{ spec: part.spec, weights: part.weights }, model.weights]);
+    expect(loaded[name].spec).toEqual(part.spec);
+    expect([loaded[name], loaded].map(digest)).toEqual([part, model].map(digest));
     expect(describeModel(loaded).id).not.toBe(describeModel(model).id);
   });
 });

@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { onSensor } from '../../../src/image/map-grid.js';
+import { supportOf, weightedPair } from '../../../src/match/consensus.js';
 import { alignDensely, checkGeometry } from '../../../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../../../research/training/patch-scores.js';
-import { applyWarp, rotationOf, scaleOf, similarity, warpThrough } from '../../../src/match/warp.js';
+import { applyWarp, rotationOf, similarity, warpThrough } from '../../../src/match/warp.js';
 import { renderCapture } from '../../../research/synthetic/capture.js';
 import { examined } from '../../support/engine.js';
 
@@ -12,12 +13,33 @@ describe('warps', () => {
   it('makes a similarity from one point, a turn and a scale', () => {
     const warp = similarity([40, 90], [130, 60], 1.2 * Math.cos(2), 1.2 * Math.sin(2));
     expect(distance(applyWarp(warp, 40, 90), [130, 60])).toBeLessThan(1e-9);
-    expect([rotationOf(warp), scaleOf(warp)]).toEqual([expect.closeTo(2), expect.closeTo(1.2)]);
+    expect(rotationOf(warp)).toBeCloseTo(2);
+    expect(distance(applyWarp(warp, 70, 130), [130, 60])).toBeCloseTo(1.2 * 50);
   });
 
   it('recovers a quadratic map', () => {
     const map = ([x, y]) => [7 + 0.9 * x + 0.2 * y + 4e-4 * x * y, -5 - 0.3 * x + y + 3e-4 * x * x - 2e-4 * y * y];
     expect(distance(applyWarp(warpThrough(map), 57, 171), map([57, 171]))).toBeLessThan(0.01);
+  });
+});
+
+describe.each([0, 1, 2.5])('a node pair, under a warp that turns by %f,', (turn) => {
+  const warp = similarity([40, 90], [130, 60], Math.cos(turn), Math.sin(turn));
+  const a = { x: [40], y: [90], tangent: [0.3] };
+
+  function support({ along = 0, across = 0, slant = 0 }) {
+    const [cos, sin] = [Math.cos(0.3 + turn), Math.sin(0.3 + turn)];
+    const x = 130 + along * cos - across * sin;
+    const b = { x: [x], y: [60 + along * sin + across * cos], tangent: [0.3 + turn + slant] };
+    return supportOf(b, [weightedPair(a, b, [0, 0], 0.8)], warp);
+  }
+
+  it('counts in full anywhere along its vein, whichever way the tangent points', () => {
+    for (const place of [{}, { along: 5 }, { slant: Math.PI }]) expect(support(place)).toBeCloseTo(0.8);
+  });
+
+  it('counts for little beside its vein or aslant', () => {
+    for (const place of [{ across: 4 }, { across: -4 }, { slant: 0.6 }]) expect(support(place)).toBeLessThan(0.1);
   });
 });
 

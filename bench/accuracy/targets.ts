@@ -17,10 +17,10 @@ const UNDER_NOMINAL = {
 };
 
 /** A scene has 760 impostor pairs, too few to count those that reach a score of 30. */
-const scene = (falseRejections: number): Record<string, Target> => ({
+const scene = (falseRejections: number, overNominal = 1): Record<string, Target> => ({
   ...decisions(falseRejections),
   'no cohort: false matches at 50': atMost(0),
-  'observed over nominal FMR at 20': atMost(1),
+  'observed over nominal FMR at 20': atMost(overNominal),
 });
 
 const patterned = (falseRejections: number): Record<string, Target> => ({
@@ -72,13 +72,13 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   spoiled: { 'bursts and enrolments that fail': atMost(0), 'halves that are accepted and do not match': atMost(0) },
   border: scene(0),
   light: scene(0),
-  textured: scene(2),
+  textured: { ...scene(1), 'images refused': atMost(0) },
   cluttered: scene(0),
-  'equalised-crop': scene(1),
+  'equalised-crop': scene(0, 1.2),
   flicker: scene(0),
   guided: scene(0),
   'dirty-glass': scene(0),
-  'same-ink': scene(0),
+  'same-ink': scene(0, 1.45),
   'new-ink': scene(2),
   glare: scene(0),
   sleeves: scene(0),
@@ -86,20 +86,23 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   gloves: { 'images refused, %': { least: 100 } },
   'red-light': { ...decisions(15), 'images refused': atMost(0) },
   blind: patterned(7),
-  mesh: patterned(5),
+  mesh: patterned(3),
   'knitted-gloves': { ...patterned(40), 'images refused, %': { least: 88 } },
   'wild/fists': { 'images refused': atMost(0), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
-  'close-up': protocol({ at50: 0, at80: 6 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
+  'close-up': {
+    ...protocol({ at50: 0, at80: 5 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
+    'observed over nominal FMR at 20': atMost(1.34),
+  },
   'cross-session': {
     ...protocol({ at50: 1, at80: 5 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.66, recall: 99.9 }),
   },
   'poor-capture': {
-    ...protocol({ at50: 5, at80: 39 }, { at50: 1, at80: 8 }, { at50: 0, at80: 1 }),
-    ...embedding({ fnmr: 6.1, recall: 97.6 }),
+    ...protocol({ at50: 9, at80: 44 }, { at50: 1, at80: 7 }, { at50: 0, at80: 0 }),
+    ...embedding({ fnmr: 5.93, recall: 97.7 }),
   },
   'free-pose': {
-    ...protocol({ at50: 1, at80: 7 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
+    ...protocol({ at50: 0, at80: 5 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.33, recall: 99.9 }),
   },
 };

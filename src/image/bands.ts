@@ -103,7 +103,7 @@ const TRIMMED_SHARE = 0.38;
 
 /** Bands are measured nearly up to the outline, and what varies more slowly than this σ, in lines, is the hand's shading. */
 const LEAST_WEIGHT = 0.68;
-const SHADING_SIGMA = 5;
+const SHADING_SIGMA = 6;
 
 const EVERY_PIXEL = Int32Array.from({ length: MAP_SIDE * MAP_SIDE }, (_, i) => i);
 
@@ -119,6 +119,9 @@ function profileOf(steps: readonly number[][]): Float32Array {
   return profile.map((level, k) => level - shading[k]);
 }
 
+/** The error is one noisy sample, so it is overstated: a band left in costs less than a vein taken out. */
+const ERROR_CAUTION = 1.5;
+
 /** A Wiener filter. Bands are the same in both halves of a line and veins are not, so the halves' difference is the error. */
 function withoutError(profile: Float32Array, error: Float32Array): Float32Array {
   const result = new Float32Array(profile.length);
@@ -129,7 +132,7 @@ function withoutError(profile: Float32Array, error: Float32Array): Float32Array 
     const [own, other] = [profile, error].map((values) =>
       waves.map((wave) => (2 * wave.reduce((sum, value, k) => sum + value * values[k], 0)) / profile.length),
     );
-    const gain = Math.max(0, 1 - (Math.hypot(...other) / Math.hypot(...own)) ** 2) || 0;
+    const gain = Math.max(0, 1 - ERROR_CAUTION * (Math.hypot(...other) / Math.hypot(...own)) ** 2) || 0;
     for (let k = 0; k < result.length; k++) result[k] += gain * (own[0] * waves[0][k] + own[1] * waves[1][k]);
   }
   return result;

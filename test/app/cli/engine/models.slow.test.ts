@@ -218,7 +218,7 @@ describe('a hand finder', () => {
     const { data, training: schedule, ...tune } = await loadRecipe('finder-tune');
     const recipe = {
       ...tune,
-      data: { ...data, heldOutBatches: 1, coverings: 2, syntheticHands: 1, drawnBackgrounds: 2 },
+      data: { ...data, heldOutBatches: 1, coverings: 2, syntheticHands: 2, drawnBackgrounds: 2 },
       training: { ...schedule, steps: 1, learningRate: 0.01, scenes: 1, retained: 0.9999 },
     };
     writeFileSync(path.join(cwd, 'retaining.json'), JSON.stringify(recipe));

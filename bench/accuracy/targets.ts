@@ -1,4 +1,4 @@
-/** The figures of docs/results.md, which no run may be worse than. Counts are out of the whole set: a scene has 40 genuine pairs. */
+/** The figures of docs/results.md, or the last release's or the nominal rate where those are stricter. Counts are out of the whole set: a scene has 40 genuine pairs. */
 
 /** A bound on a number, or the outcomes that an image may have. */
 export type Target = { readonly most: number } | { readonly least: number } | { readonly oneOf: readonly string[] };
@@ -17,10 +17,10 @@ const UNDER_NOMINAL = {
 };
 
 /** A scene has 760 impostor pairs, too few to count those that reach a score of 30. */
-const scene = (falseRejections: number, overNominal = 1): Record<string, Target> => ({
+const scene = (falseRejections: number): Record<string, Target> => ({
   ...decisions(falseRejections),
   'no cohort: false matches at 50': atMost(0),
-  'observed over nominal FMR at 20': atMost(overNominal),
+  'observed over nominal FMR at 20': atMost(1),
 });
 
 const patterned = (falseRejections: number): Record<string, Target> => ({
@@ -74,11 +74,11 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   light: scene(0),
   textured: { ...scene(1), 'images refused': atMost(0) },
   cluttered: scene(0),
-  'equalised-crop': scene(0, 1.2),
+  'equalised-crop': scene(0),
   flicker: scene(0),
   guided: scene(0),
   'dirty-glass': scene(0),
-  'same-ink': scene(0, 1.45),
+  'same-ink': scene(0),
   'new-ink': scene(2),
   glare: scene(0),
   sleeves: scene(0),
@@ -89,16 +89,13 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   mesh: patterned(3),
   'knitted-gloves': { ...patterned(40), 'images refused, %': { least: 88 } },
   'wild/fists': { 'images refused': atMost(0), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
-  'close-up': {
-    ...protocol({ at50: 0, at80: 5 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
-    'observed over nominal FMR at 20': atMost(1.34),
-  },
+  'close-up': protocol({ at50: 0, at80: 5 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
   'cross-session': {
     ...protocol({ at50: 1, at80: 5 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.66, recall: 99.9 }),
   },
   'poor-capture': {
-    ...protocol({ at50: 9, at80: 44 }, { at50: 1, at80: 7 }, { at50: 0, at80: 0 }),
+    ...protocol({ at50: 6, at80: 44 }, { at50: 1, at80: 7 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 5.93, recall: 97.7 }),
   },
   'free-pose': {

@@ -53,10 +53,7 @@ function clearOfCoverings({ inner }: Ridges, { cells, hidden }: Reading): Int32A
   return clear.length > CLEAR.leastShare * inner.length ? clear : undefined;
 }
 
-/**
- * Under this quality the hand is mapped again upside down, where the network errs differently. That raised poor genuine
- * pairs' raw scores by 8% among people held out, and left impostors' as they were.
- */
+/** Under this quality the hand is mapped again upside down, where the network errs differently, and the two are averaged. */
 const CLEAR_QUALITY = 45;
 
 function finished({ veins, cells }: MapperReading, { weight, depth }: Ridges): VeinMaps {

@@ -6,31 +6,31 @@ import { oneLine, printable } from '../shared/display.js';
 import { EXIT, note, print } from './output.js';
 import { collectLessOften, tuneForShortRun } from './v8-flags.js';
 
-type CommandGroup = () => Promise<(program: Command) => void>;
+type CommandGroup = () => Promise<{ commands: Command[] }>;
 
 /** A door waits for these, so they load no other command. */
 const DOOR_COMMANDS = ['verify', 'identify'];
-const DOOR_GROUP: CommandGroup = async () => (await import('./gallery/decide.js')).addDecisionCommands;
+const DOOR_GROUP: CommandGroup = () => import('./gallery/decide.js');
 
 /** They are loaded in turn until the command asked for is there. */
 const COMMAND_GROUPS: CommandGroup[] = [
-  async () => (await import('./gallery/enroll.js')).addEnrollCommand,
+  () => import('./gallery/enroll.js'),
   DOOR_GROUP,
-  async () => (await import('./gallery/subjects.js')).addSubjectCommands,
-  async () => (await import('./gallery/update.js')).addUpdateCommand,
-  async () => (await import('./gallery/audit.js')).addAuditCommands,
-  async () => (await import('./gallery/maintenance.js')).addMaintenanceCommands,
-  async () => (await import('./engine/images.js')).addImageCommands,
-  async () => (await import('./engine/synth.js')).addSynthCommand,
-  async () => (await import('./service/serve.js')).addServeCommand,
-  async () => (await import('./terminal/terminal.js')).addTerminalCommand,
-  async () => (await import('./terminal/doors.js')).addDoorsCommand,
-  async () => (await import('./service/keys.js')).addKeyCommands,
-  async () => (await import('./engine/demo.js')).addDemoCommand,
-  async () => (await import('./reports/evaluate.js')).addEvaluate,
-  async () => (await import('./reports/results.js')).addReport,
-  async () => (await import('./reports/extract.js')).addExtract,
-  async () => (await import('./engine/models.js')).addModelCommands,
+  () => import('./gallery/subjects.js'),
+  () => import('./gallery/update.js'),
+  () => import('./gallery/audit.js'),
+  () => import('./gallery/maintenance.js'),
+  () => import('./engine/images.js'),
+  () => import('./engine/synth.js'),
+  () => import('./service/serve.js'),
+  () => import('./terminal/terminal.js'),
+  () => import('./terminal/doors.js'),
+  () => import('./service/keys.js'),
+  () => import('./engine/demo.js'),
+  () => import('./reports/evaluate.js'),
+  () => import('./reports/results.js'),
+  () => import('./reports/extract.js'),
+  () => import('./engine/models.js'),
 ];
 
 /** A script opens a door when one of these exits with 0. */
@@ -53,6 +53,12 @@ function refuseBrokenText(): void {
   throw new InputError(`The argument "${oneLine(broken)}" is not UTF-8. Set the terminal or the script to UTF-8.`);
 }
 
+/** Commander passes the handling of output and of exits on only to the commands that it makes itself. */
+function inheriting(program: Command, command: Command): Command {
+  for (const inner of command.commands) inheriting(program, inner);
+  return command.copyInheritedSettings(program);
+}
+
 async function buildProgram(): Promise<Command> {
   const program = new Command('veingraph')
     .description('Hand-vein recognition from near-infrared images of the back of the hand.')
@@ -69,7 +75,7 @@ async function buildProgram(): Promise<Command> {
       refuseBrokenText();
     });
   for (const load of DOOR_COMMANDS.includes(args[0]) ? [DOOR_GROUP] : COMMAND_GROUPS) {
-    (await load())(program);
+    for (const command of (await load()).commands) program.addCommand(inheriting(program, command));
     if (program.commands.some((command) => command.name() === args[0])) break;
   }
   return program;

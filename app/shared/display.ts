@@ -25,6 +25,8 @@ export function oneLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n');
 }
 
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** To one decimal, like `threshold.toFixed(1)`, but a score that fails never reads as equal to the threshold. */
 export function scoreText(score: number, threshold: number): string {
   const text = score.toFixed(1);

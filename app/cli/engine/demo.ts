@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
 import type { Identification } from '../../../verify/identify.js';
-import { addCommand, modelOption } from '../options.js';
+import { command } from '../command.js';
+import { modelOption } from '../options.js';
 import { note, print, scoreAndThreshold } from '../output.js';
 import { portOption } from '../service/serve.js';
 import { stopSignal } from '../service/stop-signal.js';
@@ -42,11 +42,10 @@ async function serve(flags: DemoFlags): Promise<void> {
   });
 }
 
-export function addDemoCommand(program: Command): void {
-  addCommand(program, 'demo', 'enrol synthetic hands, identify one and reject an impostor', 'demo', 'demo --serve')
+export const commands = [
+  command('demo', 'enrol synthetic hands, identify one and reject an impostor', 'demo', 'demo --serve')
     .option('--out <dir>', 'folder for the pictures', 'veingraph-demo')
     .option('--serve', 'open the console on a scratch gallery instead')
-    .addOption(portOption())
-    .addOption(modelOption())
-    .action((flags: DemoFlags) => (flags.serve ? serve(flags) : run(flags)));
-}
+    .with(portOption, modelOption())
+    .action((flags: DemoFlags) => (flags.serve ? serve(flags) : run(flags))),
+];

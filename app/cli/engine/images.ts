@@ -1,22 +1,19 @@
 /** Commands on images alone, with no gallery. */
-import type { Command } from 'commander';
 import { UnusableCaptureError } from '../../../src/util/errors.js';
 import { aimLines } from '../../shared/aim.js';
-import { addCommand, fmrOption, modelOption, roiOption } from '../options.js';
+import { command } from '../command.js';
+import { fmrOption, modelOption, roiOption } from '../options.js';
 import { EXIT, note, print, scoreAndThreshold } from '../output.js';
 
 type ImageFlags = { model: string; roi?: boolean; json?: boolean };
 
-async function compare(
-  image: string,
-  other: string,
-  { model, fmr, roi, json }: ImageFlags & { fmr: number },
-): Promise<void> {
+async function compare(image: string, other: string, flags: ImageFlags & { fmr: number }): Promise<void> {
+  const { model, fmr, roi } = flags;
   const { openRecogniser } = await import('../../../src/engine/open.js');
   const { compareImages } = await import('../../../verify/compare.js');
   const result = await compareImages(await openRecogniser({ model }), image, other, { fmr, roi });
   const scores = scoreAndThreshold(result.score, result.threshold);
-  print({ json }, result, `${result.match ? 'Match' : 'No match'}: ${scores}`);
+  print(flags, result, `${result.match ? 'Match' : 'No match'}: ${scores}`);
   process.exitCode = result.match ? EXIT.success : EXIT.noMatch;
 }
 
@@ -37,25 +34,16 @@ async function inspect(image: string, other: string | undefined, flags: ImageFla
   print(flags, result, [...lines, ...result.pictures]);
 }
 
-export function addImageCommands(program: Command): void {
-  addCommand(
-    program,
-    'compare <image> <other>',
-    'tell whether two images show the same hand',
-    'compare monday.png friday.png',
-  )
-    .addOption(modelOption())
-    .addOption(fmrOption())
-    .addOption(roiOption())
-    .action(compare);
-  addCommand(
-    program,
+export const commands = [
+  command('compare <image> <other>', 'tell whether two images show the same hand', 'compare monday.png friday.png')
+    .with(modelOption(), fmrOption, roiOption)
+    .action(compare),
+  command(
     'inspect <image> [other]',
     'measure an image and draw each stage, and for two images their matched nodes',
     'inspect monday.png friday.png --out stages',
   )
     .requiredOption('--out <dir>', 'folder for the pictures')
-    .addOption(modelOption())
-    .addOption(roiOption())
-    .action(inspect);
-}
+    .with(modelOption(), roiOption)
+    .action(inspect),
+];

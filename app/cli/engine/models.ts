@@ -1,18 +1,21 @@
 /** Commands that make a model. */
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import type { DatasetOptions, DatasetRow } from '../../../research/datasets/types.js';
 import { BACKEND_CHOICES } from '../../../research/training/backend-names.js';
 import type { CalibrateOptions } from '../../../research/training/recalibrate.js';
 import type { TrainOptions } from '../../../research/training/train.js';
-import { addCommand, modelOption, seedOption, wholeNumber } from '../options.js';
+import { command } from '../command.js';
+import { modelOption, seedOption, wholeNumber } from '../options.js';
 import { note, print, withProgress } from '../output.js';
-import { addDatasetOptions, addProtocolOptions, openDataset } from '../reports/dataset-options.js';
+import { datasetOptions, noteDataset, protocolOptions } from '../reports/dataset-options.js';
 
 type DatasetFlags = DatasetOptions & { json?: boolean };
 
-async function goodRows(source: string, flags: DatasetOptions): Promise<readonly DatasetRow[]> {
-  const { refuseBadRows } = await import('../../../research/datasets/dataset.js');
-  return refuseBadRows(await openDataset(source, flags)).rows;
+async function goodRows(source: string, options: DatasetOptions): Promise<readonly DatasetRow[]> {
+  const { readDataset, refuseBadRows } = await import('../../../research/datasets/dataset.js');
+  const dataset = await readDataset(source, options);
+  noteDataset(dataset);
+  return refuseBadRows(dataset).rows;
 }
 
 function describeCalibration(measuredUpTo: number, refitted?: boolean): string {
@@ -25,9 +28,33 @@ function describeCalibration(measuredUpTo: number, refitted?: boolean): string {
 const COMPARE =
   'To see what it gains, run evaluate on other people, with --model once for the old model and once for the new.';
 
-export function addModelCommands(program: Command): void {
-  const command = addCommand(
-    program,
+async function train(
+  source: string,
+  { json, layout, pattern, ...options }: DatasetFlags & TrainOptions,
+): Promise<void> {
+  const rows = await goodRows(source, { layout, pattern });
+  const research = await import('../../../research/training/train.js');
+  const result = await withProgress((progress) => research.train(rows, { ...options, log: note, progress }));
+  const { measuredUpTo, refitted } = result;
+  const next =
+    measuredUpTo === undefined
+      ? ['Put it into a model with calibrate --finder or --mapper.']
+      : [describeCalibration(measuredUpTo, refitted), Boolean(options.fromModel) && COMPARE];
+  print({ json }, result, [`Wrote ${result.model}.`, ...next]);
+}
+
+async function calibrate(source: string, flags: DatasetFlags & CalibrateOptions): Promise<void> {
+  const { json, layout, pattern, ...options } = flags;
+  const rows = await goodRows(source, { layout, pattern });
+  const research = await import('../../../research/training/recalibrate.js');
+  const result = await withProgress((progress) => research.calibrate(rows, { ...options, progress }));
+  if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
+  const wrote = `Wrote ${result.model}, calibrated on ${result.pairs} impostor pairs of ${result.hands} hands.`;
+  print({ json }, result, [wrote, describeCalibration(result.measuredUpTo, result.refitted), COMPARE]);
+}
+
+export const commands = [
+  command(
     'train <dataset>',
     'train and calibrate a model on a manifest or folder; run it again to resume',
     'train hands.csv --out site.safetensors',
@@ -41,28 +68,14 @@ export function addModelCommands(program: Command): void {
     .option('--from-model <name|path>', 'start from this model')
     .option('--backgrounds <folder>', 'photographs with no hand in them, for the recipe finder')
     .option('--steps <count>', "in place of the recipe's number of steps", wholeNumber(1))
-    .addOption(
+    .with(
       new Option('--backend <name>', 'auto takes the fastest that is installed')
         .choices(BACKEND_CHOICES)
         .default('auto'),
     )
-    .addOption(seedOption());
-  addProtocolOptions(addDatasetOptions(command)).action(async (source: string, flags: DatasetFlags & TrainOptions) => {
-    const rows = await goodRows(source, flags);
-    const { train } = await import('../../../research/training/train.js');
-    const { out, recipe, fromModel, backgrounds, backend, steps, protocol, trainShare, seed } = flags;
-    const options = { out, recipe, fromModel, backgrounds, backend, steps, protocol, trainShare, seed, log: note };
-    const result = await withProgress((progress) => train(rows, { ...options, progress }));
-    const { measuredUpTo, refitted } = result;
-    const next =
-      measuredUpTo === undefined
-        ? ['Put it into a model with calibrate --finder or --mapper.']
-        : [describeCalibration(measuredUpTo, refitted), Boolean(fromModel) && COMPARE];
-    print(flags, result, [`Wrote ${result.model}.`, ...next]);
-  });
-
-  const calibration = addCommand(
-    program,
+    .with(seedOption, datasetOptions, protocolOptions)
+    .action(train),
+  command(
     'calibrate <dataset>',
     "refit a model's scores to a site's own captures",
     'calibrate hands.csv --out site.safetensors',
@@ -71,18 +84,6 @@ export function addModelCommands(program: Command): void {
     .option('--out <file>', 'the model file to write', 'calibrated.safetensors')
     .option('--finder <file>', 'a trained hand finder for the new model to hold')
     .option('--mapper <file>', 'a trained vein mapper for the new model to hold')
-    .addOption(modelOption())
-    .addOption(seedOption());
-  addProtocolOptions(addDatasetOptions(calibration)).action(
-    async (source: string, flags: DatasetFlags & CalibrateOptions) => {
-      const rows = await goodRows(source, flags);
-      const { calibrate } = await import('../../../research/training/recalibrate.js');
-      const { out, model, finder, mapper, protocol, trainShare, seed } = flags;
-      const options = { out, model, finder, mapper, protocol, trainShare, seed };
-      const result = await withProgress((progress) => calibrate(rows, { ...options, progress }));
-      if (result.fittedPeople > 0) note(`Left out ${result.fittedPeople} people whom the weights were fitted on.`);
-      const wrote = `Wrote ${result.model}, calibrated on ${result.pairs} impostor pairs of ${result.hands} hands.`;
-      print(flags, result, [wrote, describeCalibration(result.measuredUpTo, result.refitted), COMPARE]);
-    },
-  );
-}
+    .with(modelOption(), seedOption, datasetOptions, protocolOptions)
+    .action(calibrate),
+];

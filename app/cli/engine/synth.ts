@@ -1,24 +1,21 @@
 import path from 'node:path';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { BACKGROUNDS, HAND_STYLES } from '../../../research/synthetic/styles.js';
 import type { SynthOptions } from '../../../research/synthetic/write-set.js';
 import { InputError } from '../../../src/util/errors.js';
-import { addCommand, seedOption, wholeNumber } from '../options.js';
+import { command } from '../command.js';
+import { seedOption, wholeNumber } from '../options.js';
 import { print, withProgress } from '../output.js';
 
 const MOST_SYNTHETIC = { hands: 1_000_000, captures: 100 };
 
 const FILM_NAME = 'door.avi';
 
-async function synth({
-  film,
-  json,
-  ...options
-}: SynthOptions & { film?: true | string; json?: boolean }): Promise<void> {
-  const [{ writeSyntheticSet }, { LEAST_FILM_HANDS, writeDoorFilm }] = await Promise.all([
-    import('../../../research/synthetic/write-set.js'),
-    import('../../../research/synthetic/film.js'),
-  ]);
+type SynthFlags = SynthOptions & { film?: true | string; json?: boolean };
+
+async function synth({ film, json, ...options }: SynthFlags): Promise<void> {
+  const { writeSyntheticSet } = await import('../../../research/synthetic/write-set.js');
+  const { LEAST_FILM_HANDS, writeDoorFilm } = await import('../../../research/synthetic/film.js');
   if (film && options.hands < LEAST_FILM_HANDS)
     throw new InputError(`A film needs --hands ${LEAST_FILM_HANDS} or more.`);
   const set = await withProgress((progress) => writeSyntheticSet({ ...options, progress }));
@@ -31,9 +28,8 @@ async function synth({
   print({ json }, { ...set, film: file }, `${drawn}\nThe film ${file} shows ${plot}.`);
 }
 
-export function addSynthCommand(program: Command): void {
-  addCommand(
-    program,
+export const commands = [
+  command(
     'synth',
     'draw synthetic hands, with manifests',
     'synth --out hands --hands 20 --style open',
@@ -42,9 +38,9 @@ export function addSynthCommand(program: Command): void {
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option('--hands <count>', 'how many hands, two per subject', wholeNumber(1, MOST_SYNTHETIC.hands), 10)
     .option('--captures <count>', 'captures of each hand', wholeNumber(2, MOST_SYNTHETIC.captures), 4)
-    .addOption(new Option('--style <style>', 'pose and sensor').choices(HAND_STYLES).default('fist'))
-    .addOption(new Option('--background <kind>', "in place of the style's own").choices(BACKGROUNDS))
+    .with(new Option('--style <style>', 'pose and sensor').choices(HAND_STYLES).default('fist'))
+    .with(new Option('--background <kind>', "in place of the style's own").choices(BACKGROUNDS))
     .option('--film [file]', `also write a film of five visits to a door, for "terminal" (default: <dir>/${FILM_NAME})`)
-    .addOption(seedOption())
-    .action(synth);
-}
+    .with(seedOption)
+    .action(synth),
+];

@@ -4,9 +4,10 @@ import type { AuditEntry } from '../../../db/tables/audit.js';
 import { localTime } from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { InputError } from '../../../src/util/errors.js';
-import { addCommand, wholeNumber } from '../options.js';
+import { command } from '../command.js';
+import { wholeNumber } from '../options.js';
 import { counted, note, oneLine, print } from '../output.js';
-import { ACTOR, addGalleryCommand, addGalleryOptions, type GalleryFlags, repeated, withGallery } from './options.js';
+import { ACTOR, galleryCommand, type GalleryFlags, galleryOptions, repeated, withGallery } from './options.js';
 
 interface AuditFlags extends GalleryFlags, Omit<AuditQuery, 'actor' | 'details'> {
   readonly detail?: string[];
@@ -63,9 +64,12 @@ async function prune(flags: GalleryFlags & { before: string }, { parent }: Comma
   print(flags, pruned, `Deleted ${counted(pruned.removed, 'event')} from before ${pruned.before}.`);
 }
 
-export function addAuditCommands(program: Command): void {
-  const command = addCommand(
-    program,
+const pruneCommand = galleryCommand('prune', 'delete old events, and record that', 'audit prune --before 2030-01-01')
+  .requiredOption('--before <date>', 'the first day, or moment, to keep')
+  .action(prune);
+
+export const commands = [
+  command(
     'audit',
     'read the audit trail, newest first',
     'audit --subject subject-17',
@@ -90,9 +94,7 @@ export function addAuditCommands(program: Command): void {
     .option('--doors', 'only the events of doors, and not of desks or the command line')
     .option('--names', 'show the names of subjects who are still enrolled')
     .option('--detail <name>', 'add this detail of each subject, such as their department; can be repeated', repeated)
-    .addOption(new Option('--csv', 'print CSV').conflicts('json'));
-  addGalleryOptions(command).action(audit);
-  addGalleryCommand(command, 'prune', 'delete old events, and record that', 'audit prune --before 2030-01-01')
-    .requiredOption('--before <date>', 'the first day, or moment, to keep')
-    .action(prune);
-}
+    .with(new Option('--csv', 'print CSV').conflicts('json'), galleryOptions)
+    .action(audit)
+    .addCommand(pruneCommand),
+];

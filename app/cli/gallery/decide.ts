@@ -6,7 +6,8 @@ import type { Presented } from '../../../src/engine/types.js';
 import type { Identification } from '../../../verify/identify.js';
 import { DEFAULT_TOP, MAX_TOP } from '../../../verify/limits.js';
 import type { DenialReason } from '../../../verify/probe.js';
-import { addCommand, fmrOption, fpirOption, roiOption, wholeNumber } from '../options.js';
+import { command } from '../command.js';
+import { fmrOption, fpirOption, roiOption, wholeNumber } from '../options.js';
 import {
   EXIT,
   exitCodeOf,
@@ -21,20 +22,25 @@ import {
 } from '../output.js';
 import {
   ACTOR,
-  addGalleryOptions,
   type GalleryFlags,
   galleryModelOption,
-  handOption,
+  galleryOptions,
   groupOption,
   groupsOf,
+  handOption,
   withGallery,
+  withGalleryAs,
   workersFor,
 } from './options.js';
 
 interface DecisionFlags extends GalleryFlags {
   readonly group?: string[];
+  readonly fmr: number;
   readonly roi?: boolean;
 }
+
+/** An image's file, or those of a burst. */
+type Probe = string | string[];
 
 const DENIALS: Record<DenialReason, string> = {
   'different-hands': 'the frames show different hands',
@@ -49,21 +55,12 @@ const DENIALS: Record<DenialReason, string> = {
 const framesText = ({ frames }: Presented): string =>
   frames.given > 1 ? `, ${frames.used} of ${frames.given} frames used` : '';
 
-async function verify(
-  subject: string,
-  images: string[],
-  flags: DecisionFlags & { fmr: number; hand?: Hand },
-): Promise<void> {
+async function verify(subject: string, images: string[], flags: DecisionFlags & { hand?: Hand }): Promise<void> {
   const { fmr, hand, roi } = flags;
-  const result = await withGallery(flags, async (gallery) =>
-    gallery.verify(subject, images.length === 1 ? images[0] : images, {
-      fmr,
-      hand,
-      roi,
-      groups: await groupsOf(gallery, flags.group),
-      actor: ACTOR,
-    }),
-  );
+  const result = await withGallery(flags, async (gallery) => {
+    const options = { fmr, hand, roi, groups: await groupsOf(gallery, flags.group), actor: ACTOR };
+    return gallery.verify(subject, images.length === 1 ? images[0] : images, options);
+  });
   const verdict = result.match
     ? `Match: ${who(result.subject, result.hand)}`
     : `No match: ${result.reason ? DENIALS[result.reason] : `not ${who(result.subject, null)}`}`;
@@ -89,12 +86,7 @@ function describe({ match, ambiguous, reason, candidates, threshold }: Identific
 }
 
 /** Prints one line, and returns its exit code. */
-function report(
-  flags: GalleryFlags,
-  probe: string | string[],
-  result: Identification | Refusal,
-  listAll: boolean,
-): number {
+function report(flags: GalleryFlags, probe: Probe, result: Identification | Refusal, listAll: boolean): number {
   const about = typeof probe === 'string' ? { image: probe } : { image: probe[0], images: probe };
   if ('error' in result) {
     const text = typeof probe === 'string' ? refusalText(probe, result.error.message) : result.error.message;
@@ -107,70 +99,49 @@ function report(
 
 async function identify(
   images: string[],
-  flags: DecisionFlags & { fpir: number; fmr: number; top: number; burst?: boolean },
-  command: Command,
+  flags: DecisionFlags & { fpir: number; top: number; burst?: boolean },
+  called: Command,
 ): Promise<void> {
-  const [{ pMapIterable }, { CALLS_PER_THREAD, refusalOf }] = await Promise.all([
-    import('p-map'),
-    import('../../../enroll/batch.js'),
-  ]);
-  const listAll = command.getOptionValueSource('top') !== 'default';
+  const { pMapIterable } = await import('p-map');
+  const { CALLS_PER_THREAD, refusalOf } = await import('../../../enroll/batch.js');
+  const listAll = called.getOptionValueSource('top') !== 'default';
   const { fpir, fmr, top, roi } = flags;
-  const probes: (string | string[])[] = flags.burst ? [images] : images;
+  const probes: Probe[] = flags.burst ? [images] : images;
   const workers = workersFor(probes.length);
   const codes: number[] = [];
-  await withGallery(
-    flags,
-    async (gallery) => {
-      const options = { fpir, fmr, top, roi, groups: await groupsOf(gallery, flags.group), actor: ACTOR };
-      // A model that does not load is the command's fault, and not each image's.
-      const loading = gallery.recogniser();
-      const searches = pMapIterable(
-        probes,
-        async (probe) => {
-          const [result] = await Promise.all([gallery.identify(probe, options).catch(refusalOf), loading]);
-          return { probe, result };
-        },
-        { concurrency: Math.max(1, workers) * CALLS_PER_THREAD },
-      );
-      for await (const { probe, result } of searches) codes.push(report(flags, probe, result, listAll));
-    },
-    { workers },
-  );
+  await withGalleryAs(flags, { workers }, async (gallery) => {
+    const options = { fpir, fmr, top, roi, groups: await groupsOf(gallery, flags.group), actor: ACTOR };
+    // A model that does not load is the command's fault, and not each image's.
+    const loading = gallery.recogniser();
+    async function search(probe: Probe): Promise<{ probe: Probe; result: Identification | Refusal }> {
+      const [result] = await Promise.all([gallery.identify(probe, options).catch(refusalOf), loading]);
+      return { probe, result };
+    }
+    const searches = pMapIterable(probes, search, { concurrency: Math.max(1, workers) * CALLS_PER_THREAD });
+    for await (const { probe, result } of searches) codes.push(report(flags, probe, result, listAll));
+  });
   process.exitCode = gravest(codes);
 }
 
-function addDecisionOptions(command: Command): Command {
-  return addGalleryOptions(
-    command
-      .addOption(groupOption('match only members of this group'))
-      .addOption(fmrOption())
-      .addOption(roiOption())
-      .addOption(galleryModelOption()),
-  );
-}
+const decisionOptions = [groupOption('match only members of this group'), fmrOption, roiOption, galleryModelOption];
 
-export function addDecisionCommands(program: Command): void {
-  addDecisionOptions(
-    addCommand(
-      program,
-      'verify <subject> <image...>',
-      `decide whether an image, or a burst of up to ${MAX_FRAMES}, shows a hand of the subject with this card or name (1:1)`,
-      'verify subject-17 probe.png',
-      'verify -- "$name" frame-*.png',
-    ).addOption(handOption('compare with this hand only')),
-  ).action(verify);
-
-  addDecisionOptions(
-    addCommand(
-      program,
-      'identify <image...>',
-      'find whose hand each image shows (1:N), one line per image',
-      'identify probe.png --top 3',
-      'identify --burst frame-*.png',
-    )
-      .option('--burst', `take the images, up to ${MAX_FRAMES}, as frames of one presentation`)
-      .option('--top <k>', 'how many candidates to list', wholeNumber(1, MAX_TOP), DEFAULT_TOP)
-      .addOption(fpirOption()),
-  ).action(identify);
-}
+export const commands = [
+  command(
+    'verify <subject> <image...>',
+    `decide whether an image, or a burst of up to ${MAX_FRAMES}, shows a hand of the subject with this card or name (1:1)`,
+    'verify subject-17 probe.png',
+    'verify -- "$name" frame-*.png',
+  )
+    .with(handOption('compare with this hand only'), decisionOptions, galleryOptions)
+    .action(verify),
+  command(
+    'identify <image...>',
+    'find whose hand each image shows (1:N), one line per image',
+    'identify probe.png --top 3',
+    'identify --burst frame-*.png',
+  )
+    .option('--burst', `take the images, up to ${MAX_FRAMES}, as frames of one presentation`)
+    .option('--top <k>', 'how many candidates to list', wholeNumber(1, MAX_TOP), DEFAULT_TOP)
+    .with(fpirOption, decisionOptions, galleryOptions)
+    .action(identify),
+];

@@ -1,11 +1,11 @@
-import type { Command } from 'commander';
 import { groupBy } from '../../../src/util/group-by.js';
 import type { BatchOutcome } from '../../../enroll/batch.js';
 import type { Enrolment } from '../../../enroll/enroller.js';
 import { EnrolmentConflictError } from '../../../enroll/errors.js';
 import { ENROLMENT_QUALITY } from '../../../src/image/quality.js';
 import { WELL_ENROLLED_SAMPLES } from '../../../verify/limits.js';
-import { addCommand, roiOption, wholeNumber } from '../options.js';
+import { command } from '../command.js';
+import { roiOption, wholeNumber } from '../options.js';
 import {
   counted,
   EXIT,
@@ -18,19 +18,19 @@ import {
   who,
   withProgress,
 } from '../output.js';
-import { addDatasetOptions } from '../reports/dataset-options.js';
+import { datasetOptions } from '../reports/dataset-options.js';
 import type { Row, RowFlags, Rows } from './enroll-rows.js';
 import {
   ACTOR,
-  addGalleryOptions,
   type GalleryFlags,
   galleryModelOption,
-  handOption,
+  galleryOptions,
   groupOption,
-  withGallery,
+  handOption,
+  withGalleryAs,
   workersFor,
 } from './options.js';
-import { addSheetOptions, cardOption, detailOption, startsOption, untilOption } from './record-options.js';
+import { cardOption, detailOption, sheetOptions, startsOption, untilOption } from './record-options.js';
 
 interface EnrollFlags extends GalleryFlags, RowFlags {
   readonly force?: boolean;
@@ -100,41 +100,35 @@ function report(outcomes: BatchOutcome<Row>[], { bad, ignoredColumns }: Rows, fl
   process.exitCode = gravest([...bad.map(() => EXIT.error), ...refusals.map(exitCodeOf)]);
 }
 
-export function addEnrollCommand(program: Command): void {
-  const command = addCommand(
-    program,
+async function enroll(subject: string | undefined, images: string[], flags: EnrollFlags): Promise<void> {
+  const given = await (await import('./enroll-rows.js')).rowsOf(subject, images, flags);
+  const { rows } = given;
+  const { force, secondHand, roi, minQuality, group: groups, card: cards, starts, until } = flags;
+  const options = { force, secondHand, roi, minQuality, actor: ACTOR };
+  const outcomes = await withGalleryAs(flags, { create: true, workers: workersFor(rows.length) }, (gallery) =>
+    flags.from === undefined
+      ? gallery.enrollMany(rows, { ...options, groups, cards, starts, until })
+      : withProgress((progress) => gallery.enrollMany(rows, { ...options, progress })),
+  );
+  report(outcomes, given, flags);
+}
+
+export const commands = [
+  command(
     'enroll [subject] [image...]',
     'store images of one hand of a subject, or all of a manifest or folder',
     'enroll subject-17 first.png second.png --hand left',
     'enroll --from staff.csv --column subject="Employee No" --column path=Photo --detail-column Name',
   )
-    .addOption(handOption('which hand the images show (default: whichever enrolled hand they match)'))
+    .with(handOption('which hand the images show (default: whichever enrolled hand they match)'))
     .option('--from <manifest|folder>', 'enrol every image of a manifest or a dataset folder')
-    .addOption(detailOption('store a short text with the subject'))
-    .addOption(groupOption('add the subject to this group'))
-    .addOption(cardOption('give the subject this card').conflicts('from'))
-    .addOption(startsOption())
-    .addOption(untilOption())
+    .with(detailOption('store a short text with the subject'))
+    .with(groupOption('add the subject to this group'))
+    .with(cardOption('give the subject this card').conflicts('from'))
+    .with(startsOption, untilOption)
     .option('--second-hand', 'the images show the other hand of the person who is enrolled under this name')
     .option('--force', 'store a sample in spite of a conflict with an enrolled hand, name or detail')
     .option('--min-quality <number>', 'refuse captures below this quality', wholeNumber(0, 100), ENROLMENT_QUALITY)
-    .addOption(roiOption())
-    .addOption(galleryModelOption());
-  addGalleryOptions(addDatasetOptions(addSheetOptions(command, 'path, subject, hand'))).action(
-    async (subject: string | undefined, images: string[], flags: EnrollFlags) => {
-      const given = await (await import('./enroll-rows.js')).rowsOf(subject, images, flags);
-      const { rows } = given;
-      const { force, secondHand, roi, minQuality, group: groups, card: cards, starts, until } = flags;
-      const options = { force, secondHand, roi, minQuality, actor: ACTOR };
-      const outcomes = await withGallery(
-        flags,
-        (gallery) =>
-          flags.from === undefined
-            ? gallery.enrollMany(rows, { ...options, groups, cards, starts, until })
-            : withProgress((progress) => gallery.enrollMany(rows, { ...options, progress })),
-        { create: true, workers: workersFor(rows.length) },
-      );
-      report(outcomes, given, flags);
-    },
-  );
-}
+    .with(roiOption, galleryModelOption, sheetOptions('path, subject, hand'), datasetOptions, galleryOptions)
+    .action(enroll),
+];

@@ -1,54 +1,50 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
+import type { Gallery } from '../../../gallery/gallery.js';
 import type { CheckReport } from '../../../gallery/maintenance/check.js';
-import { addCommand } from '../options.js';
+import type { Progress } from '../../../src/util/progress.js';
+import { command } from '../command.js';
 import { contents, counted, EXIT, note, oneLine, print, who, withProgress } from '../output.js';
 import {
   ACTOR,
-  addGalleryCommand,
+  galleryCommand,
   type GalleryFlags,
   galleryModelOption,
   galleryPlace,
   keyFileOption,
   withGallery,
+  withGalleryAs,
   workersFor,
 } from './options.js';
 
 /** How many problems are shown as text; `--json` has them all. */
 const PROBLEMS_SHOWN = 50;
 
-/** The file may be the one copy that an earlier version can still open. */
-const UNCHANGED = { readOnly: true };
+/** Changes nothing, since the file may be the one copy that an earlier version can still open. */
+function reading<T>(flags: GalleryFlags, job: (gallery: Gallery, progress: Progress) => Promise<T>): Promise<T> {
+  return withProgress((progress) => withGalleryAs(flags, { readOnly: true }, (gallery) => job(gallery, progress)));
+}
 
 function printReport(flags: { json?: boolean }, report: CheckReport, ifSound: string): void {
   const { ok, problems } = report;
-  print(
-    flags,
-    report,
-    ok ? ifSound : [...problems.slice(0, PROBLEMS_SHOWN), `Found ${counted(problems.length, 'problem')}.`],
-  );
+  const found = [...problems.slice(0, PROBLEMS_SHOWN), `Found ${counted(problems.length, 'problem')}.`];
+  print(flags, report, ok ? ifSound : found);
   if (!ok) process.exitCode = EXIT.error;
 }
 
 async function check(flags: GalleryFlags): Promise<void> {
-  const report = await withProgress((progress) =>
-    withGallery(flags, (gallery) => gallery.check({ progress }), UNCHANGED),
-  );
+  const report = await reading(flags, (gallery, progress) => gallery.check({ progress }));
   printReport(flags, report, `The gallery is sound: ${contents(report)}.`);
 }
 
 async function backup(file: string, flags: GalleryFlags): Promise<void> {
-  const made = await withProgress((progress) =>
-    withGallery(flags, (gallery) => gallery.backup(file, { progress }), UNCHANGED),
-  );
+  const made = await reading(flags, (gallery, progress) => gallery.backup(file, { progress }));
   print(flags, made, `Wrote ${file}: ${contents(made)}. It holds no key: open it with the gallery's, by --key-file.`);
 }
 
 async function reindex(flags: GalleryFlags): Promise<void> {
   const { samples } = await withGallery(flags, (gallery) => gallery.stats());
-  const result = await withGallery(
-    flags,
-    (gallery) => withProgress((progress) => gallery.reindex({ actor: ACTOR, progress })),
-    { workers: workersFor(samples) },
+  const result = await withGalleryAs(flags, { workers: workersFor(samples) }, (gallery) =>
+    withProgress((progress) => gallery.reindex({ actor: ACTOR, progress })),
   );
   const lines = result.switched
     ? [
@@ -71,12 +67,10 @@ async function rekey(flags: GalleryFlags & { newKeyFile?: string }): Promise<voi
   const result = await withProgress((progress) =>
     rekeyGallery({ ...galleryPlace(flags), newKeyFile: flags.newKeyFile, actor: ACTOR, progress }),
   );
-  print(
-    flags,
-    result,
-    `The gallery is under the new key in ${result.keyFile}. Restart its servers with that key.\n` +
-      `Only earlier backups need the old key${result.oldKeyFile ? `, ${result.oldKeyFile}` : ''}: destroy it with the last of them.`,
-  );
+  print(flags, result, [
+    `The gallery is under the new key in ${result.keyFile}. Restart its servers with that key.`,
+    `Only earlier backups need the old key${result.oldKeyFile ? `, ${result.oldKeyFile}` : ''}: destroy it with the last of them.`,
+  ]);
 }
 
 async function copy(from: string, to: string, flags: Omit<GalleryFlags, 'db'>): Promise<void> {
@@ -91,10 +85,14 @@ async function copy(from: string, to: string, flags: Omit<GalleryFlags, 'db'>): 
   );
 }
 
-async function restore(
-  backup: string,
-  flags: GalleryFlags & { backupKeyFile?: string; keep?: string; discard?: boolean; forgetErasures?: boolean },
-): Promise<void> {
+type RestoreFlags = GalleryFlags & {
+  backupKeyFile?: string;
+  keep?: string;
+  discard?: boolean;
+  forgetErasures?: boolean;
+};
+
+async function restore(backup: string, flags: RestoreFlags): Promise<void> {
   const { restoreGallery } = await import('../../../gallery/maintenance/restore.js');
   const { backupKeyFile, keep, discard, forgetErasures } = flags;
   const options = { ...galleryPlace(flags), model: flags.model || undefined, backup, backupKeyFile, keep, discard };
@@ -139,51 +137,43 @@ async function clock(flags: GalleryFlags & { accept?: boolean }): Promise<void> 
   });
 }
 
-export function addMaintenanceCommands(program: Command): void {
-  addGalleryCommand(program, 'clock', 'say whether the clock is behind the audit trail', 'clock --accept')
+export const commands = [
+  galleryCommand('clock', 'say whether the clock is behind the audit trail', 'clock --accept')
     .option('--accept', 'take the clock as right, so that subjects with dates match again')
-    .action(clock);
-  addGalleryCommand(program, 'check', 'verify every name, sample, template and vector of a gallery', 'check').action(
-    check,
-  );
-  addGalleryCommand(
-    program,
-    'backup <file>',
-    'write a consistent copy of a gallery that may be in use',
-    'backup monday.db',
-  ).action(backup);
-  addGalleryCommand(
-    program,
+    .action(clock),
+  galleryCommand('check', 'verify every name, sample, template and vector of a gallery', 'check').action(check),
+  galleryCommand('backup <file>', 'write a consistent copy of a gallery that may be in use', 'backup monday.db').action(
+    backup,
+  ),
+  galleryCommand(
     'restore <backup>',
     'replace a gallery with a backup, without undoing erasures or revocations',
     'restore monday.db',
   )
     .option('--backup-key-file <file>', "the backup's key, if the gallery has had another since")
     .option('--keep <file>', 'where to keep the replaced gallery (default: <db>.replaced-<time>)')
-    .addOption(new Option('--discard', 'do not keep the replaced gallery').conflicts('keep'))
+    .with(new Option('--discard', 'do not keep the replaced gallery').conflicts('keep'))
     .option(
       '--forget-erasures',
       'restore over a missing or unreadable gallery: those erased or shut out since are back',
     )
-    .addOption(galleryModelOption())
-    .action(restore);
-  addGalleryCommand(
-    program,
+    .with(galleryModelOption)
+    .action(restore),
+  galleryCommand(
     'reindex',
     'make the templates and the index anew from the samples, and remember the model',
     'reindex --model kgcn',
   )
-    .addOption(galleryModelOption())
-    .action(reindex);
-  addGalleryCommand(program, 'rekey', 'encrypt a gallery under a new key', 'rekey')
+    .with(galleryModelOption)
+    .action(reindex),
+  galleryCommand('rekey', 'encrypt a gallery under a new key', 'rekey')
     .option('--new-key-file <file>', 'use or make the new key here, and leave the old file alone')
-    .action(rekey);
-  addCommand(
-    program,
+    .action(rekey),
+  command(
     'copy <from> <to>',
     'copy a gallery between SQLite and PostgreSQL, resumably, and verify it',
     'copy veingraph.db postgres://veingraph@localhost/veingraph',
   )
-    .addOption(keyFileOption())
-    .action(copy);
-}
+    .with(keyFileOption)
+    .action(copy),
+];

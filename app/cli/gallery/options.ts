@@ -1,12 +1,12 @@
 import { availableParallelism } from 'node:os';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { GalleryPlace } from '../../../db/open-vault.js';
 import { HANDS } from '../../../db/names.js';
 import type { Gallery, GalleryOptions } from '../../../gallery/gallery.js';
-import { addCommand } from '../options.js';
+import { command } from '../command.js';
 import { note, oneLine } from '../output.js';
 
-/** What `addGalleryOptions`, and `galleryModelOption` where a command has it, put among a command's options. */
+/** What `galleryOptions`, and `galleryModelOption` where a command has it, put among a command's options. */
 export interface GalleryFlags {
   readonly db: string;
   readonly keyFile?: string;
@@ -29,11 +29,10 @@ export function handOption(description: string): Option {
 }
 
 /** It has no default, since the gallery remembers its model. */
-export function galleryModelOption(): Option {
-  return new Option('--model <name|path>', "a shipped model or a model file (default: the gallery's own)").env(
-    'VEINGRAPH_MODEL',
-  );
-}
+export const galleryModelOption = new Option(
+  '--model <name|path>',
+  "a shipped model or a model file (default: the gallery's own)",
+).env('VEINGRAPH_MODEL');
 
 /** Parses an option that can be repeated. */
 export function repeated(value: string, earlier: readonly string[] | false = []): string[] {
@@ -62,38 +61,30 @@ export function keyValues(text: string, earlier: Record<string, string> = {}): R
   return { ...earlier, [key.trim()]: value };
 }
 
-export function keyFileOption(): Option {
-  return new Option('--key-file <file>', "the gallery's key (default: <db>.key, or the key in VEINGRAPH_KEY)").env(
-    'VEINGRAPH_KEY_FILE',
-  );
-}
+export const keyFileOption = new Option(
+  '--key-file <file>',
+  "the gallery's key (default: <db>.key, or the key in VEINGRAPH_KEY)",
+).env('VEINGRAPH_KEY_FILE');
 
-export function addGalleryOptions(command: Command): Command {
-  return command
-    .addOption(
-      new Option('--db <file|url>', 'a SQLite file or a postgres:// address')
-        .default('veingraph.db')
-        .env('VEINGRAPH_DB'),
-    )
-    .addOption(keyFileOption());
-}
+export const galleryOptions = [
+  new Option('--db <file|url>', 'a SQLite file or a postgres:// address').default('veingraph.db').env('VEINGRAPH_DB'),
+  keyFileOption,
+];
 
-/** `addCommand` for one that opens a gallery. */
-export function addGalleryCommand(...command: Parameters<typeof addCommand>): Command {
-  return addGalleryOptions(addCommand(...command));
-}
+/** A command that opens a gallery. */
+export const galleryCommand: typeof command = (...about) => command(...about).with(galleryOptions);
 
 export function galleryPlace({ db, keyFile }: GalleryFlags): GalleryPlace {
   return { db, keyFile: keyFile || undefined, key: process.env.VEINGRAPH_KEY || undefined, notify: note };
 }
 
+type Job<T> = (gallery: Gallery) => Promise<T>;
+
 /** Opens the gallery that the flags name for one job, and closes it again. */
-export async function withGallery<T>(
-  flags: GalleryFlags,
-  job: (gallery: Gallery) => Promise<T>,
-  more?: Partial<GalleryOptions>,
-): Promise<T> {
+export async function withGalleryAs<T>(flags: GalleryFlags, how: Partial<GalleryOptions>, job: Job<T>): Promise<T> {
   const { openGallery } = await import('../../../gallery/gallery.js');
-  const gallery = await openGallery({ ...galleryPlace(flags), model: flags.model || undefined, ...more });
+  const gallery = await openGallery({ ...galleryPlace(flags), model: flags.model || undefined, ...how });
   return job(gallery).finally(() => gallery.close());
 }
+
+export const withGallery = <T>(flags: GalleryFlags, job: Job<T>): Promise<T> => withGalleryAs(flags, {}, job);

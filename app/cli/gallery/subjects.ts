@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { type AttemptCount, subjectBucket } from '../../../db/tables/attempts.js';
 import type { SubjectDetails, SubjectQuery, SubjectSummary } from '../../../db/tables/subject-list.js';
 import { localTime } from '../../../gallery/dates.js';
@@ -6,37 +5,31 @@ import type { Gallery } from '../../../gallery/gallery.js';
 import { naturalOrder } from '../../../research/datasets/labels.js';
 import { wholeNumber } from '../options.js';
 import { counted, oneLine, print, who } from '../output.js';
-import { ACTOR, addGalleryCommand, type GalleryFlags, galleryModelOption, withGallery } from './options.js';
+import { ACTOR, galleryCommand, type GalleryFlags, galleryModelOption, withGallery } from './options.js';
 
 /** What is recorded with a subject beyond the usual. Details are quoted, so that none can pass for a real field. */
 function remarksOn(summary: SubjectSummary, failures: AttemptCount): { fields: object; texts: string[] } {
   const { status, starts, until, groups, cards, details, struggle } = summary;
   const stated = Object.entries(details).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
   const failed = { count: failures.count, until: new Date(failures.resetsAt).toISOString() };
-  const texts = [
-    status !== 'active' && status,
-    struggle !== undefined &&
+  const remarks = Object.entries({
+    status: status !== 'active' && status,
+    struggle:
+      struggle !== undefined &&
       `of the last ${struggle.matches} matches, ${struggle.nearThreshold} near the threshold and ${struggle.secondTries} at a second try`,
-    starts !== null && `starts ${localTime(starts)}`,
-    until !== null && `until ${localTime(until)}`,
-    groups.length > 0 && `in ${groups.join(', ')}`,
-    cards.length > 0 && `${cards.length > 1 ? 'cards' : 'card'} ${cards.join(', ')}`,
-    failed.count > 0 &&
+    starts: starts !== null && `starts ${localTime(starts)}`,
+    until: until !== null && `until ${localTime(until)}`,
+    groups: groups.length > 0 && `in ${groups.join(', ')}`,
+    cards: cards.length > 0 && `${cards.length > 1 ? 'cards' : 'card'} ${cards.join(', ')}`,
+    failedAttempts:
+      failed.count > 0 &&
       `${counted(failed.count, 'failed verification')}, counted towards a lock until ${localTime(failed.until)}`,
-    stated.length > 0 && `details: ${stated.join(', ')}`,
-  ];
+    details: stated.length > 0 && `details: ${stated.join(', ')}`,
+  }).filter((remark): remark is [string, string] => remark[1] !== false);
+  const values: Record<string, unknown> = { ...summary, failedAttempts: failed };
   return {
-    fields: {
-      ...(status !== 'active' && { status }),
-      ...(struggle && { struggle }),
-      ...(starts !== null && { starts }),
-      ...(until !== null && { until }),
-      ...(groups.length > 0 && { groups }),
-      ...(cards.length > 0 && { cards }),
-      ...(stated.length > 0 && { details }),
-      ...(failed.count > 0 && { failedAttempts: failed }),
-    },
-    texts: texts.filter((text) => text !== false).map(oneLine),
+    fields: Object.fromEntries(remarks.map(([field]) => [field, values[field]])),
+    texts: remarks.map(([, text]) => oneLine(text)),
   };
 }
 
@@ -123,8 +116,8 @@ async function exportSubject(subject: string, flags: GalleryFlags & { out?: stri
   );
 }
 
-export function addSubjectCommands(program: Command): void {
-  addGalleryCommand(program, 'list', 'list the enrolled hands', 'list --search muller')
+export const commands = [
+  galleryCommand('list', 'list the enrolled hands', 'list --search muller')
     .option(
       '--search <text>',
       'only the holder of this card, and those with these words in their name or details, in any order and spelling of accents',
@@ -132,24 +125,23 @@ export function addSubjectCommands(program: Command): void {
     .option('--group <name>', 'only the members of this group')
     .option('--unenrolled', 'only those who have no hand yet')
     .option('--struggling', 'only those whose recent matches were often near the threshold, or took a second try')
-    .action(list);
-  addGalleryCommand(program, 'groups', 'list the groups, with their sizes', 'groups').action(listGroups);
-  addGalleryCommand(program, 'show <subject>', "show a subject's record and samples", 'show subject-17').action(
+    .action(list),
+  galleryCommand('groups', 'list the groups, with their sizes', 'groups').action(listGroups),
+  galleryCommand('show <subject>', "show a subject's record and samples", 'show subject-17').action(
     (subject: string, flags: GalleryFlags) => printSubject(flags, (gallery) => gallery.subject(subject)),
-  );
-  addGalleryCommand(program, 'rename <subject> <name>', 'give a subject another name', 'rename subject-17 subject-71')
+  ),
+  galleryCommand('rename <subject> <name>', 'give a subject another name', 'rename subject-17 subject-71')
     .option('--force', "allow a name that looks like another subject's")
-    .action(rename);
-  addGalleryCommand(program, 'remove <subject>', 'erase a subject, or one of their samples', 'remove subject-17')
+    .action(rename),
+  galleryCommand('remove <subject>', 'erase a subject, or one of their samples', 'remove subject-17')
     .option('--sample <id>', 'erase only this sample; "show" gives the ids', wholeNumber(1))
-    .addOption(galleryModelOption())
-    .action(remove);
-  addGalleryCommand(
-    program,
+    .with(galleryModelOption)
+    .action(remove),
+  galleryCommand(
     'export <subject>',
     'write all that is stored on a subject to a folder, unencrypted',
     'export subject-17 --out subject-17',
   )
     .option('--out <dir>', 'a new or empty folder (default: veingraph-export-<number>)')
-    .action(exportSubject);
-}
+    .action(exportSubject),
+];

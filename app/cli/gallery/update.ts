@@ -1,12 +1,12 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import type { Difference, SubjectChanges } from '../../../enroll/record.js';
 import { localTime } from '../../../gallery/dates.js';
 import type { UpdateItem } from '../../../gallery/records.js';
 import { InputError } from '../../../src/util/errors.js';
-import { addCommand } from '../options.js';
+import { command } from '../command.js';
 import { counted, EXIT, oneLine, print } from '../output.js';
-import { ACTOR, addGalleryOptions, type GalleryFlags, groupOption, withGallery } from './options.js';
-import { addSheetOptions, cardOption, detailOption, startsOption, untilOption } from './record-options.js';
+import { ACTOR, type GalleryFlags, galleryOptions, groupOption, withGalleryAs } from './options.js';
+import { cardOption, detailOption, sheetOptions, startsOption, untilOption } from './record-options.js';
 import type { SheetFlags } from './sheet.js';
 import { printSubject } from './subjects.js';
 
@@ -74,10 +74,8 @@ function differenceText(change: Difference): string {
 
 async function updateMany({ items, ignoredColumns, ...plan }: Plan, flags: UpdateFlags): Promise<void> {
   const { dryRun = false, create } = flags;
-  const outcomes = await withGallery(
-    flags,
-    (gallery) => gallery.updateMany([...items.keys()], { dryRun, create, actor: ACTOR }),
-    { create: create && !dryRun },
+  const outcomes = await withGalleryAs(flags, { create: create && !dryRun }, (gallery) =>
+    gallery.updateMany([...items.keys()], { dryRun, create, actor: ACTOR }),
   );
   const changed: { subject: string; changes: Difference[]; created?: true }[] = [];
   const refused = [...plan.refused];
@@ -123,9 +121,8 @@ async function update(subject: string | undefined, flags: UpdateFlags): Promise<
   await printSubject(flags, (gallery) => gallery.update(subject, changes, { actor: ACTOR }));
 }
 
-export function addUpdateCommand(program: Command): void {
-  const command = addCommand(
-    program,
+export const commands = [
+  command(
     'update [subject]',
     'change the details, cards, dates, suspension or groups of a subject, or of all in a sheet',
     'update subject-17 --detail department=Stores --group staff,warehouse',
@@ -133,19 +130,20 @@ export function addUpdateCommand(program: Command): void {
     'update --from staff.csv --create',
     'update --from staff.csv --column subject="Employee No" --column until="Last day" --dry-run',
   )
-    .addOption(detailOption('set a short text, or delete it with no value'))
-    .addOption(cardOption('their cards from now on'))
+    .with(detailOption('set a short text, or delete it with no value'))
+    .with(cardOption('their cards from now on'))
     .option('--no-card', 'take all their cards away')
-    .addOption(startsOption())
+    .with(startsOption)
     .option('--no-starts', 'remove the start date')
-    .addOption(untilOption())
+    .with(untilOption)
     .option('--no-until', 'remove the end date')
-    .addOption(new Option('--suspend', 'never match until resumed').conflicts('resume'))
+    .with(new Option('--suspend', 'never match until resumed').conflicts('resume'))
     .option('--resume', 'end a suspension')
-    .addOption(groupOption('their groups from now on'))
+    .with(groupOption('their groups from now on'))
     .option('--no-group', 'take them out of all groups')
     .option('--from <sheet>', 'change every subject of a CSV file; an empty cell changes nothing, and "none" clears')
     .option('--create', 'add those who are not there yet, to be enrolled later')
-    .option('--dry-run', 'show what would change, and store nothing');
-  addGalleryOptions(addSheetOptions(command, 'subject')).action(update);
-}
+    .option('--dry-run', 'show what would change, and store nothing')
+    .with(sheetOptions('subject'), galleryOptions)
+    .action(update),
+];

@@ -1,21 +1,21 @@
 import path from 'node:path';
-import type { Command } from 'commander';
+import { Option } from 'commander';
 import type { Metrics } from '../../../research/evaluation/metrics.js';
 import { warningsOf } from '../../../research/evaluation/figures/warnings.js';
 import { type FigureTable, mainTables, plainText } from '../../../research/report/main-table.js';
 import type { ReportOptions } from '../../../research/report/report.js';
+import { command } from '../command.js';
 import { repeated } from '../gallery/options.js';
-import { addCommand, roiOption, seedOption } from '../options.js';
+import { roiOption, seedOption } from '../options.js';
 import { note, print } from '../output.js';
 
-export function addOutputOptions(command: Command): Command {
-  return command
-    .option('--out <folder>', 'where to write the report', 'veingraph-report')
-    .option('--title <text>', "the page's heading")
-    .option('--with-images', 'draw the worst pairs and refused images, in failures/ and in the page: biometric data')
-    .option('--bob', "also write the scores in bob's four-column format")
-    .addOption(seedOption());
-}
+export const outputOptions = [
+  new Option('--out <folder>', 'where to write the report').default('veingraph-report'),
+  new Option('--title <text>', "the page's heading"),
+  new Option('--with-images', 'draw the worst pairs and refused images, in failures/ and in the page: biometric data'),
+  new Option('--bob', "also write the scores in bob's four-column format"),
+  seedOption,
+];
 
 /** One block for each column, since a terminal is too narrow for systems side by side. */
 function describeTable({ kind, caption, columns, rows }: FigureTable): string[] {
@@ -39,18 +39,18 @@ export function printResults(options: { json?: boolean; out: string }, metrics: 
 
 type Options = Omit<ReportOptions, 'scores' | 'names'> & { name?: string[]; json?: boolean };
 
-export function addReport(program: Command): void {
-  const command = addCommand(
-    program,
+export const commands = [
+  command(
     'report <scores...>',
     "draw one report from score files (CSV, or bob's four or five columns), with the systems overlaid",
     'report results/scores.csv theirs.csv --name veingraph --name theirs --out comparison',
-  ).option('--name <name>', 'what to call a system; once for each file, in order', repeated);
-  addOutputOptions(command)
+  )
+    .option('--name <name>', 'what to call a system; once for each file, in order', repeated)
+    .with(outputOptions)
     .option('--image-root <folder>', 'for --with-images: the folder that the keys are relative to', '.')
-    .addOption(roiOption())
+    .with(roiOption)
     .action(async (scores: string[], { name, json, ...options }: Options) => {
       const { report } = await import('../../../research/report/report.js');
       printResults({ json, ...options }, await report({ ...options, scores, names: name }));
-    });
-}
+    }),
+];

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { Command, Option } from 'commander';
 import type { ApiKey } from '../../../db/tables/api-keys.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { InputError } from '../../../src/util/errors.js';
@@ -14,11 +14,12 @@ import {
 import { liftLock } from '../../server/attempt-limits.js';
 import {
   ACTOR,
-  addGalleryCommand,
+  galleryCommand,
   type GalleryFlags,
   groupOption,
   noteEmptyGroups,
   withGallery,
+  withGalleryAs,
 } from '../gallery/options.js';
 import { note, oneLine, print } from '../output.js';
 
@@ -41,10 +42,8 @@ async function warned<Key extends ApiKey>(gallery: Gallery, key: Key): Promise<K
 async function create(flags: GalleryFlags & { role: Role; label?: string; group?: string[] }): Promise<void> {
   const { role, label, group: groups } = flags;
   refuseGroupsOf(role, groups);
-  const issued = await withGallery(
-    flags,
-    async (gallery) => warned(gallery, await createKey(gallery, role, { label, groups, actor: ACTOR })),
-    { create: true },
+  const issued = await withGalleryAs(flags, { create: true }, async (gallery) =>
+    warned(gallery, await createKey(gallery, role, { label, groups, actor: ACTOR })),
   );
   note(`Made the ${issued.role} key ${issued.id}. It is shown only this once.`);
   print(flags, issued, issued.key);
@@ -74,33 +73,38 @@ async function unlock(subject: string | undefined, flags: GalleryFlags & { key?:
   print(flags, { lifted }, lifted ? 'The failed attempts are forgotten.' : 'No failed attempts were on record.');
 }
 
-export function addKeyCommands(program: Command): void {
-  const keys = program
-    .command('keys')
-    .description('manage the API keys of the HTTP service')
-    .addHelpText('after', '\nExample:\n  veingraph keys create --role terminal --label "front door"');
-  const add = (usage: string, description: string, example: string): Command =>
-    addGalleryCommand(keys, usage, description, `keys ${example}`);
+const CREATE_EXAMPLE = 'keys create --role terminal --label "front door"';
 
-  const role = new Option(
-    '--role <role>',
-    'admin: everything; terminal: verify and identify; monitor: /metrics; reader: the audit trail',
-  );
-  add('create', 'make a key and show it once', 'create --role terminal --label "front door"')
-    .addOption(role.choices(ROLES).makeOptionMandatory())
-    .option('--label <text>', 'what the key is for; stored unencrypted')
-    .addOption(groupOption('for a terminal: only members of this group match'))
-    .action(create);
-  add('list', 'list the keys, without their secrets', 'list').action(list);
-  add('update <id>', "change a key's groups or its label", 'update 3f9a1c07be52 --group lab,staff')
-    .option('--label <text>', 'what the key is for; stored unencrypted')
-    .addOption(groupOption("a terminal key's groups from now on"))
+const roleOption = new Option(
+  '--role <role>',
+  'admin: everything; terminal: verify and identify; monitor: /metrics; reader: the audit trail',
+);
+const labelOption = new Option('--label <text>', 'what the key is for; stored unencrypted');
+
+const keyCommands = [
+  galleryCommand('create', 'make a key and show it once', CREATE_EXAMPLE)
+    .with(roleOption.choices(ROLES).makeOptionMandatory(), labelOption)
+    .with(groupOption('for a terminal: only members of this group match'))
+    .action(create),
+  galleryCommand('list', 'list the keys, without their secrets', 'keys list').action(list),
+  galleryCommand('update <id>', "change a key's groups or its label", 'keys update 3f9a1c07be52 --group lab,staff')
+    .with(labelOption, groupOption("a terminal key's groups from now on"))
     .option('--no-group', 'let everyone who is enrolled match')
-    .action(update);
-  add('revoke <id>', 'refuse a key from now on, on every server', 'revoke 3f9a1c07be52').action(revoke);
+    .action(update),
+  galleryCommand('revoke <id>', 'refuse a key from now on, on every server', 'keys revoke 3f9a1c07be52').action(revoke),
+];
 
-  const purpose = 'lift the lock that failed attempts have put on a name or a key';
-  addGalleryCommand(program, 'unlock [subject]', purpose, 'unlock subject-17', 'unlock --key 3f9a1c07be52')
+export const commands = [
+  keyCommands
+    .reduce((keys, inner) => keys.addCommand(inner), new Command('keys'))
+    .description('manage the API keys of the HTTP service')
+    .addHelpText('after', `\nExample:\n  veingraph ${CREATE_EXAMPLE}`),
+  galleryCommand(
+    'unlock [subject]',
+    'lift the lock that failed attempts have put on a name or a key',
+    'unlock subject-17',
+    'unlock --key 3f9a1c07be52',
+  )
     .option('--key <id>', 'unlock this API key instead of a name')
-    .action(unlock);
-}
+    .action(unlock),
+];

@@ -1,19 +1,19 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { writeNewFile } from '../../../db/files.js';
 import { isAddress } from '../../../db/open-store.js';
 import { messageOf } from '../../../src/util/errors.js';
 import type { IssuedKey } from '../../server/api-keys.js';
 import { DEFAULT_SETTINGS, type ServerSettings } from '../../server/settings.js';
 import {
-  addGalleryOptions,
+  galleryCommand,
   type GalleryFlags,
   galleryModelOption,
   galleryPlace,
-  withGallery,
+  withGalleryAs,
 } from '../gallery/options.js';
-import { addCommand, fmrOption, fpirOption, wholeNumber } from '../options.js';
+import { fmrOption, fpirOption, wholeNumber } from '../options.js';
 import { note, print } from '../output.js';
 import { stopSignal } from './stop-signal.js';
 
@@ -30,34 +30,30 @@ function setting(flags: string, description: string, least: number, most?: numbe
   return option.default(DEFAULT_SETTINGS[option.attributeName() as keyof typeof DEFAULT_SETTINGS]);
 }
 
-export function portOption(): Option {
-  return setting('--port <number>', 'the port to listen on; 0 takes any free one', 0, MAX_PORT);
-}
+export const portOption = setting('--port <number>', 'the port to listen on; 0 takes any free one', 0, MAX_PORT);
 
-function serveOptions(): Option[] {
-  return [
-    portOption(),
-    new Option('--host <address>', 'any but loopback needs TLS or --behind-proxy').default(DEFAULT_SETTINGS.host),
-    new Option('--tls-cert <file>', 'the certificate chain, as PEM'),
-    new Option('--tls-key <file>', "the certificate's private key, as PEM"),
-    new Option('--behind-proxy', 'declare that a proxy in front ends TLS, and that only it can reach the port'),
-    galleryModelOption(),
-    fmrOption(),
-    fpirOption(),
-    setting('--min-quality <number>', 'the least quality of a sample to enrol, of 100', 0, 100),
-    setting('--subject-failures <count>', 'failed verifications that a subject may have in one window', 1),
-    setting('--key-failures <count>', 'failed attempts that a key may make in one window', 1),
-    setting('--key-unusable <count>', 'unusable captures that a key may send in one window', 1),
-    setting('--failure-window <seconds>', 'the length of that window', 1, DAY_SECONDS),
-    setting('--workers <count>', 'threads that match', 1, MAX_WORKERS),
-    setting('--queue <count>', 'requests that may wait for a worker before others get 503', 0),
-    setting('--max-upload <MiB>', 'the largest request body', 1, MAX_UPLOAD_MIB),
-    setting('--upload-timeout <seconds>', 'the time in which a request must arrive', 1, DAY_SECONDS),
-    new Option('--log-level <level>', 'of the JSON log on stderr')
-      .choices(['debug', 'info', 'error', 'silent'])
-      .default(DEFAULT_SETTINGS.logLevel),
-  ];
-}
+const serveOptions = [
+  portOption,
+  new Option('--host <address>', 'any but loopback needs TLS or --behind-proxy').default(DEFAULT_SETTINGS.host),
+  new Option('--tls-cert <file>', 'the certificate chain, as PEM'),
+  new Option('--tls-key <file>', "the certificate's private key, as PEM"),
+  new Option('--behind-proxy', 'declare that a proxy in front ends TLS, and that only it can reach the port'),
+  galleryModelOption,
+  fmrOption,
+  fpirOption,
+  setting('--min-quality <number>', 'the least quality of a sample to enrol, of 100', 0, 100),
+  setting('--subject-failures <count>', 'failed verifications that a subject may have in one window', 1),
+  setting('--key-failures <count>', 'failed attempts that a key may make in one window', 1),
+  setting('--key-unusable <count>', 'unusable captures that a key may send in one window', 1),
+  setting('--failure-window <seconds>', 'the length of that window', 1, DAY_SECONDS),
+  setting('--workers <count>', 'threads that match', 1, MAX_WORKERS),
+  setting('--queue <count>', 'requests that may wait for a worker before others get 503', 0),
+  setting('--max-upload <MiB>', 'the largest request body', 1, MAX_UPLOAD_MIB),
+  setting('--upload-timeout <seconds>', 'the time in which a request must arrive', 1, DAY_SECONDS),
+  new Option('--log-level <level>', 'of the JSON log on stderr')
+    .choices(['debug', 'info', 'error', 'silent'])
+    .default(DEFAULT_SETTINGS.logLevel),
+];
 
 /** Output that is not a terminal ends up in a journal, so there the key goes into a file. */
 function handOver({ id, key }: IssuedKey, db: string): { key?: string; keyFile?: string } {
@@ -89,44 +85,40 @@ async function serve(flags: GalleryFlags & ServerSettings): Promise<void> {
   // Settings that will be refused must not leave a new gallery behind.
   await planTransport(flags);
   if (flags.model) await loadModel(flags.model);
-  await withGallery(
-    flags,
-    async (gallery) => {
-      const server = await startServer(gallery, flags);
-      try {
-        const stopped = stopSignal();
-        // Only now, because a key made by a start that then failed would never be seen.
-        const first = await createFirstKey(gallery);
-        if (!first && (await gallery.apiKeys.list()).every(({ revokedAt }) => revokedAt !== null)) {
-          note('Every API key is revoked. Make one with "veingraph keys create".');
-        }
-        const { key, keyFile } = first ? handOver(first, flags.db) : {};
-        const lines = [
-          `Listening on ${server.url}`,
-          key && `The first admin key, shown only this once: ${key}`,
-          keyFile && `The first admin key is in ${keyFile}. Put it somewhere safe, and delete that file.`,
-        ];
-        print(flags, { url: server.url, key, keyFile }, lines);
-        tellSystemd();
-        await stopped;
-      } finally {
-        await server.close();
+  // With its key file there, a gallery has been lost, and an empty one would turn everyone away and look healthy.
+  const create = !hasKeyFile(galleryPlace(flags));
+  await withGalleryAs(flags, { create, workers: flags.workers }, async (gallery) => {
+    const server = await startServer(gallery, flags);
+    try {
+      const stopped = stopSignal();
+      // Only now, because a key made by a start that then failed would never be seen.
+      const first = await createFirstKey(gallery);
+      if (!first && (await gallery.apiKeys.list()).every(({ revokedAt }) => revokedAt !== null)) {
+        note('Every API key is revoked. Make one with "veingraph keys create".');
       }
-    },
-    // With its key file there, a gallery has been lost, and an empty one would turn everyone away and look healthy.
-    { create: !hasKeyFile(galleryPlace(flags)), workers: flags.workers },
-  );
+      const { key, keyFile } = first ? handOver(first, flags.db) : {};
+      const lines = [
+        `Listening on ${server.url}`,
+        key && `The first admin key, shown only this once: ${key}`,
+        keyFile && `The first admin key is in ${keyFile}. Put it somewhere safe, and delete that file.`,
+      ];
+      print(flags, { url: server.url, key, keyFile }, lines);
+      tellSystemd();
+      await stopped;
+    } finally {
+      await server.close();
+    }
+  });
   setTimeout(() => process.exit(), LOG_FLUSH_MS).unref();
 }
 
-export function addServeCommand(program: Command): void {
-  const command = addCommand(
-    program,
+export const commands = [
+  galleryCommand(
     'serve',
     "run the HTTP API and the operator's console",
     'serve --db site.db',
     'serve --db site.db --host 0.0.0.0 --port 8443 --tls-cert cert.pem --tls-key cert.key',
-  );
-  addGalleryOptions(command).action(serve);
-  for (const option of serveOptions()) command.addOption(option);
-}
+  )
+    .with(serveOptions)
+    .action(serve),
+];

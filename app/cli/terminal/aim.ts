@@ -8,7 +8,7 @@ import { type AimOptions, type AimView, runAim } from '../../terminal/aim.js';
 import { formOf, parsed, type ServerClient } from '../../terminal/server-client.js';
 import { within } from '../../terminal/time.js';
 import type { Source } from '../../terminal/video/source.js';
-import { ACTOR, withGallery } from '../gallery/options.js';
+import { ACTOR, withGalleryAs } from '../gallery/options.js';
 import { print } from '../output.js';
 import type { TerminalFlags } from './terminal.js';
 
@@ -61,14 +61,10 @@ export async function aim(
     await runAim({ source, show, recogniser, checkGeometry }, stop).finally(() => recogniser.close());
   }
   if (server) return withOwnEngine(askServer(server));
-  await withGallery(
-    flags,
-    async (gallery) => {
-      const checkGeometry: AimOptions['checkGeometry'] = (frame) => gallery.checkGeometry(frame, { actor: ACTOR });
-      await runAim({ source, show, recogniser: await gallery.recogniser(), checkGeometry }, stop);
-    },
-    ENGINE,
-  ).catch((error: unknown) => {
+  await withGalleryAs(flags, ENGINE, async (gallery) => {
+    const checkGeometry: AimOptions['checkGeometry'] = (frame) => gallery.checkGeometry(frame, { actor: ACTOR });
+    await runAim({ source, show, recogniser: await gallery.recogniser(), checkGeometry }, stop);
+  }).catch((error: unknown) => {
     if (!(error instanceof NoGalleryError)) throw error;
     // A camera is often set up before anyone is enrolled.
     return withOwnEngine(() => Promise.reject(new Error(`${error.message} Mirroring and stretch need one.`)));

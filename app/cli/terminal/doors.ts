@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
 import type { Door } from '../../../gallery/door-report.js';
-import { addGalleryCommand, type GalleryFlags, withGallery } from '../gallery/options.js';
+import { galleryCommand, type GalleryFlags, withGallery } from '../gallery/options.js';
 import { counted, oneLine, print } from '../output.js';
 
 function figuresText({ visits, matched, score, quality, advice }: Door['day']): string {
@@ -24,10 +23,13 @@ function linesOf({ id, label, name, status, lastHeard, faults, day, week }: Door
   ].map(oneLine);
 }
 
-export function addDoorsCommand(program: Command): void {
-  const purpose = 'show whether each door is working, and how its visits went';
-  addGalleryCommand(program, 'doors', purpose, 'doors --db site.db').action(async (flags: GalleryFlags) => {
-    const doors = await withGallery(flags, (gallery) => gallery.doors.list());
-    print(flags, doors, doors.flatMap(linesOf).join('\n') || 'There are no doors.');
-  });
+async function list(flags: GalleryFlags): Promise<void> {
+  const doors = await withGallery(flags, (gallery) => gallery.doors.list());
+  print(flags, doors, doors.flatMap(linesOf).join('\n') || 'There are no doors.');
 }
+
+export const commands = [
+  galleryCommand('doors', 'show whether each door is working, and how its visits went', 'doors --db site.db').action(
+    list,
+  ),
+];

@@ -14,7 +14,7 @@ import { ServerDecider } from '../../terminal/server-decider.js';
 import { Terminal } from '../../terminal/terminal.js';
 import { commandSource, type Source, sourceOf } from '../../terminal/video/source.js';
 import { warmUp } from '../../terminal/warm-up.js';
-import { groupsOf, withGallery } from '../gallery/options.js';
+import { groupsOf, withGalleryAs } from '../gallery/options.js';
 import { stopSignal } from '../service/stop-signal.js';
 import type { TerminalFlags } from './terminal.js';
 import { Screen } from './screen.js';
@@ -72,15 +72,11 @@ async function readTerminalKey({ terminalKeyFile: file }: TerminalFlags): Promis
 
 async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
   const { galleryDecider } = await import('../../terminal/gallery-decider.js');
-  await withGallery(
-    flags,
-    async (gallery) => {
-      await gallery.warmUp();
-      const groups = await groupsOf(gallery, flags.group);
-      await job(galleryDecider(gallery, KEYLESS_DOOR + flags.name, groups), await gallery.recogniser());
-    },
-    ENGINE,
-  );
+  await withGalleryAs(flags, ENGINE, async (gallery) => {
+    await gallery.warmUp();
+    const groups = await groupsOf(gallery, flags.group);
+    await job(galleryDecider(gallery, KEYLESS_DOOR + flags.name, groups), await gallery.recogniser());
+  });
 }
 
 async function openOutputs(flags: TerminalFlags, ca: string | undefined, screen: Screen): Promise<Output[]> {

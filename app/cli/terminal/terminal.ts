@@ -1,8 +1,10 @@
 import { hostname } from 'node:os';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
+import { z } from 'zod';
 import { InputError } from '../../../src/util/errors.js';
-import { addGalleryOptions, type GalleryFlags, galleryModelOption, groupOption } from '../gallery/options.js';
-import { addCommand, wholeNumber } from '../options.js';
+import { command } from '../command.js';
+import { type GalleryFlags, galleryModelOption, galleryOptions, groupOption } from '../gallery/options.js';
+import { parser, wholeNumber } from '../options.js';
 import { EXIT, note } from '../output.js';
 
 export interface TerminalFlags extends GalleryFlags {
@@ -33,15 +35,15 @@ const MOST_TIMEOUT_SECONDS = 30;
 /** What MQTT topics and Home Assistant's ids can both hold. */
 const NOT_IN_A_NAME = /[^\w-]/g;
 
-function terminalName(text: string): string {
-  if (text !== '' && text.length <= 64 && text.search(NOT_IN_A_NAME) < 0) return text;
-  throw new InvalidArgumentError('Give up to 64 of the letters a to z, digits, "-" and "_".');
-}
+const terminalName = parser(
+  z.string().regex(/^[\w-]{1,64}$/),
+  'Give up to 64 of the letters a to z, digits, "-" and "_".',
+);
 
-function frameSize(text: string): string {
-  if (/^[1-9]\d{1,3}x[1-9]\d{1,3}$/.test(text)) return text;
-  throw new InvalidArgumentError('Give a width and a height, such as 640x480.');
-}
+const frameSize = parser(
+  z.string().regex(/^[1-9]\d{1,3}x[1-9]\d{1,3}$/),
+  'Give a width and a height, such as 640x480.',
+);
 
 function noteTrouble(trouble: string | undefined): void {
   if (!trouble) return;
@@ -49,21 +51,33 @@ function noteTrouble(trouble: string | undefined): void {
   process.exitCode = EXIT.error;
 }
 
-export function addTerminalCommand(program: Command): void {
-  const command = addCommand(
-    program,
+async function terminal(flags: TerminalFlags, called: Command): Promise<void> {
+  const isTyped = (option: string): boolean => called.getOptionValueSource(option) === 'cli';
+  const { onStop, name } = flags;
+  // First of all, so that no later mistake leaves the relay as a crash left it.
+  if (onStop && !flags.aim) {
+    const { makeSafe } = await import('../../terminal/outputs/command.js');
+    const trouble = makeSafe(onStop, name);
+    if (trouble) throw new InputError(trouble);
+    if (!flags.makeSafe) process.once('exit', () => noteTrouble(makeSafe(onStop, name)));
+  }
+  if (!flags.makeSafe) await (await import('./run.js')).run(flags, isTyped);
+}
+
+export const commands = [
+  command(
     'terminal',
     'watch a camera, decide once for each visit, and open a door',
     'terminal --source /dev/video0 --server https://gallery.example:8080 --on-match ./open-door',
     'terminal --source /dev/video0 --aim',
     'terminal --source hands/door.avi --db site.db --json',
   )
-    .addOption(
+    .with(
       new Option('--source <source>', 'a V4L2 device, an MJPEG or RTSP address, a video file, or - for a pipe').env(
         'VEINGRAPH_SOURCE',
       ),
     )
-    .addOption(
+    .with(
       new Option(
         '--camera-command <command>',
         'read MJPEG or H.264 from this shell command, and restart it after a fault',
@@ -74,15 +88,13 @@ export function addTerminalCommand(program: Command): void {
     .option('--input-format <name>', "the format to ask a device for, such as gray or mjpeg (default: ffmpeg's choice)")
     .option('--card <device>', 'verify the name on each line from this card reader, or from - for standard input')
     .option('--server <url>', 'ask this server, with the key in VEINGRAPH_TERMINAL_KEY or in a file')
-    .addOption(
+    .with(
       new Option('--terminal-key-file <file>', 'a file that holds the key for --server').env(
         'VEINGRAPH_TERMINAL_KEY_FILE',
       ),
     )
-    .option('--ca <file>', "trust the site's own certificates in this PEM file, and no others");
-  addGalleryOptions(command)
-    .addOption(groupOption('with --db, match only members of this group'))
-    .addOption(galleryModelOption())
+    .option('--ca <file>', "trust the site's own certificates in this PEM file, and no others")
+    .with(galleryOptions, groupOption('with --db, match only members of this group'), galleryModelOption)
     .option(
       '--timeout <seconds>',
       'a later answer leaves the door shut',
@@ -95,21 +107,10 @@ export function addTerminalCommand(program: Command): void {
     .option('--make-safe', 'only run the command of --on-stop, as a service manager should after a crash')
     .option('--webhook <url>', 'post each event, signed with VEINGRAPH_WEBHOOK_SECRET')
     .option('--mqtt <url>', 'publish each event to this broker, with the password in VEINGRAPH_MQTT_PASSWORD')
-    .addOption(
+    .with(
       new Option('--name <name>', "this door's name, in events, in MQTT topics and with --db in the audit trail")
         .argParser(terminalName)
         .default(hostname().replace(NOT_IN_A_NAME, '-'), 'the host name'),
     )
-    .action(async (flags: TerminalFlags) => {
-      const isTyped = (option: string): boolean => command.getOptionValueSource(option) === 'cli';
-      const { onStop, name } = flags;
-      // First of all, so that no later mistake leaves the relay as a crash left it.
-      if (onStop && !flags.aim) {
-        const { makeSafe } = await import('../../terminal/outputs/command.js');
-        const trouble = makeSafe(onStop, name);
-        if (trouble) throw new InputError(trouble);
-        if (!flags.makeSafe) process.once('exit', () => noteTrouble(makeSafe(onStop, name)));
-      }
-      if (!flags.makeSafe) await (await import('./run.js')).run(flags, isTyped);
-    });
-}
+    .action(terminal),
+];

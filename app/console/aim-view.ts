@@ -1,10 +1,9 @@
 // A door's live picture beside its measures, as `terminal --aim` shows them.
 import type { Geometry } from '../../verify/geometry.js';
-import type { Guidance } from '../server/schemas/results.js';
 import { aimOf, geometryWords, NOTHING_TO_CHANGE, Sights } from '../shared/aim.js';
 import { post } from './api.js';
 import { guidanceOn, LOOK_EVERY_MS, pause } from './auto-capture.js';
-import { Camera, type CameraFrame, encode, frameOf, LiveView } from './camera.js';
+import { type Camera, type CameraFrame, encode, frameOf, LiveView, openCamera } from './camera.js';
 import { button, div, fill, html, once, table } from './dom.js';
 import { DOOR_PREFIX } from './door-camera.js';
 import { badge, errorNotice, Outlet } from './states.js';
@@ -14,9 +13,9 @@ export async function aimDoor(door: string, outlet: Outlet, signal: AbortSignal)
   outlet.busy('Waiting for the door to lend its camera…');
   let camera: Camera | undefined;
   try {
-    camera = await Camera.open(DOOR_PREFIX + door);
+    camera = await openCamera(DOOR_PREFIX + door);
     signal.throwIfAborted();
-    await showMeasures(new LiveView(camera.newVideo()), outlet, signal);
+    await showMeasures(new LiveView(camera), outlet, signal);
   } catch (error) {
     if (!signal.aborted) outlet.show(errorNotice(error));
   } finally {
@@ -29,9 +28,9 @@ async function showMeasures(live: LiveView, outlet: Outlet, signal: AbortSignal)
   const measures = html('div', { 'aria-live': 'off' });
   const geometry = new Outlet(html('p', {}, geometryWords()));
   let frame: CameraFrame | undefined;
-  const check = async (): Promise<HTMLElement[]> => {
-    const found = frame && (await post<Geometry>('aim', {}, [await encode(frame, 'image/png')]));
-    return [html('p', {}, geometryWords(found))];
+  const check = async (): Promise<HTMLElement> => {
+    const found = frame && (await post<Geometry>('aim', [await encode(frame, 'image/png')]));
+    return html('p', {}, geometryWords(found));
   };
   const checking = button({ onclick: once(() => geometry.load('Checking…', check)) }, 'Check mirroring and stretch');
   const picture = div('stack', div('drop-zone', live.element), checking, geometry.element);
@@ -40,7 +39,7 @@ async function showMeasures(live: LiveView, outlet: Outlet, signal: AbortSignal)
   const sights = new Sights();
   for (; ; await pause(LOOK_EVERY_MS, signal)) {
     frame = frameOf(live.video);
-    const guidance: Guidance | undefined = frame && (await guidanceOn(frame, live, signal));
+    const guidance = frame && (await guidanceOn(frame, live, signal));
     if (!guidance) continue;
     const { readings, next } = aimOf(sights.add(guidance));
     live.show(`To change next: ${next ?? NOTHING_TO_CHANGE}`, guidance.hand, !next);

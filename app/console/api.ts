@@ -36,20 +36,16 @@ export function searchOf(query: Query): string {
   return String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
 }
 
-export interface SendOptions {
+interface SendOptions {
+  readonly query?: Query;
   readonly body?: BodyInit;
   /** The version of the record that the operator saw. The server refuses the change if it has another by now. */
   readonly version?: string;
   readonly timeoutMs?: number;
 }
 
-export async function send(
-  method: string,
-  path: string,
-  query: Query = {},
-  options: SendOptions = {},
-): Promise<Response> {
-  const { body, version, timeoutMs } = options;
+export async function send(method: string, path: string, options: SendOptions = {}): Promise<Response> {
+  const { query = {}, body, version, timeoutMs } = options;
   const headers = { Authorization: `Bearer ${session.key()}`, ...(version && { 'If-Match': `"${version}"` }) };
   const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
   const response = await fetch(`v1/${path}?${searchOf(query)}`, { method, headers, body, signal }).catch(() => {
@@ -69,34 +65,25 @@ export async function send(
 }
 
 export async function get<T>(path: string, query?: Query): Promise<T> {
-  return (await send('GET', path, query)).json();
+  return (await send('GET', path, { query })).json();
 }
 
-export async function sendJson<T>(
-  method: string,
-  path: string,
-  query: Query,
-  value: object,
-  options?: SendOptions,
-): Promise<T> {
+export async function sendJson<T>(method: string, path: string, value: object, options?: SendOptions): Promise<T> {
   const body = new Blob([JSON.stringify(value)], { type: 'application/json' });
-  return (await send(method, path, query, { ...options, body })).json();
+  return (await send(method, path, { ...options, body })).json();
 }
 
 /** One image, or the frames of a burst. */
 export type Frames = readonly Blob[];
 
-/** `images` are the frames of one presentation, or single images by their names in the form. */
-export async function post<T>(
-  path: string,
-  query: Query,
-  images: Frames | Record<string, Blob>,
-  options?: SendOptions,
-): Promise<T> {
+/** The frames of one presentation, or single images by their names in the form. */
+type Images = Frames | Record<string, Blob>;
+
+export async function post<T>(path: string, images: Images, options?: SendOptions): Promise<T> {
   const body = new FormData();
   for (const [name, image] of Object.entries(images))
     body.append(Array.isArray(images) ? 'image' : name, image, 'frame');
-  return (await send('POST', path, query, { ...options, body })).json();
+  return (await send('POST', path, { ...options, body })).json();
 }
 
 /** Goes with `{ subject }` in the query: a path cannot carry the names "." and "..". */

@@ -1,7 +1,7 @@
 // Takes a burst from the live picture: when the visit logic finds the hand steady, or at once on request.
 import type { Comparison, Guidance } from '../server/schemas/results.js';
-import { type Frame, hasChanged, RecentFrames, sceneOf } from '../shared/frames.js';
-import { distanceMoved, type HandPlace, type Step, VisitTracker } from '../shared/visit.js';
+import { type Frame, type HandPlace, hasChanged, RecentFrames, sceneOf } from '../shared/frames.js';
+import { distanceMoved, type Step, VisitTracker } from '../shared/visit.js';
 import { ApiError, type Frames, post } from './api.js';
 import { type CameraFrame, encode, frameOf, type LiveView } from './camera.js';
 
@@ -65,7 +65,7 @@ async function whileFilming(
 export async function guidanceOn(frame: Frame, live: LiveView, signal: AbortSignal): Promise<Guidance | undefined> {
   try {
     const jpeg = await encode(frame as CameraFrame, 'image/jpeg');
-    return await post<Guidance>('guide', {}, [jpeg], { timeoutMs: GUIDANCE_TIMEOUT_MS });
+    return await post<Guidance>('guide', [jpeg], { timeoutMs: GUIDANCE_TIMEOUT_MS });
   } catch (error) {
     if (!(error instanceof ApiError) || !['timeout', 'busy', 'too-many-images'].includes(error.kind)) throw error;
     signal.throwIfAborted();
@@ -121,10 +121,8 @@ export function steadyBurst(live: LiveView, watch: Watch): Promise<Frames> {
 }
 
 /** The next few frames, whatever they show. */
-export function immediateBurst(
-  live: LiveView,
-  { signal, notBefore = () => 0 }: Pick<Watch, 'signal' | 'notBefore'>,
-): Promise<Frames> {
+export function immediateBurst(live: LiveView, watch: Pick<Watch, 'signal' | 'notBefore'>): Promise<Frames> {
+  const { signal, notBefore = () => 0 } = watch;
   return whileFilming(live, signal, async (recent, running) => {
     const fresh = (): Frame[] => recent.frames.filter(({ at }) => at >= notBefore());
     while (fresh().length < REQUESTED_FRAMES) {
@@ -139,8 +137,7 @@ export function immediateBurst(
 async function isOtherHand(frame: Frame, still: Blob): Promise<boolean | undefined> {
   try {
     const probe = await encode(frame as CameraFrame, 'image/png');
-    return !(await post<Comparison>('compare', {}, { probe, reference: still }, { timeoutMs: GUIDANCE_TIMEOUT_MS }))
-      .match;
+    return !(await post<Comparison>('compare', { probe, reference: still }, { timeoutMs: GUIDANCE_TIMEOUT_MS })).match;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     return undefined;

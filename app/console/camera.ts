@@ -1,5 +1,4 @@
-import type { Frame } from '../shared/frames.js';
-import type { HandPlace } from '../shared/visit.js';
+import type { Frame, HandPlace } from '../shared/frames.js';
 import { div, fill, html, svg } from './dom.js';
 import { borrowCamera, DOOR_PREFIX, endings } from './door-camera.js';
 
@@ -73,57 +72,43 @@ export function frameOf(video: HTMLVideoElement): CameraFrame | undefined {
   return { ...thumbnailOf(picture), at: performance.now(), picture };
 }
 
-/** A live camera. The infrared one is seldom the browser's default, so any may be chosen. */
-export class Camera {
-  private constructor(
-    private readonly stream: MediaStream,
-    private readonly giveBack?: () => void,
-  ) {}
+export interface Camera {
+  readonly stream: MediaStream;
+  close(): void;
+}
 
-  static async open(deviceId?: string): Promise<Camera> {
-    if (deviceId?.startsWith(DOOR_PREFIX)) {
-      const { stream, giveBack } = await borrowCamera(deviceId.slice(DOOR_PREFIX.length));
-      return new Camera(stream, giveBack);
-    }
-    if (!navigator.mediaDevices) throw new Error('Browsers allow the camera only over HTTPS or on localhost.');
-    try {
-      const video = { ...WANTED_MODE, ...(deviceId && { deviceId: { exact: deviceId } }) };
-      return new Camera(await navigator.mediaDevices.getUserMedia({ video }));
-    } catch (error) {
-      throw new Error(CAMERA_TROUBLE[(error as Error).name] ?? 'The camera could not be started.', { cause: error });
-    }
+async function ownCamera(deviceId?: string): Promise<{ stream: MediaStream; giveBack?(): void }> {
+  if (!navigator.mediaDevices) throw new Error('Browsers allow the camera only over HTTPS or on localhost.');
+  try {
+    const video = { ...WANTED_MODE, ...(deviceId && { deviceId: { exact: deviceId } }) };
+    return { stream: await navigator.mediaDevices.getUserMedia({ video }) };
+  } catch (error) {
+    throw new Error(CAMERA_TROUBLE[(error as Error).name] ?? 'The camera could not be started.', { cause: error });
   }
+}
 
-  static async list(): Promise<MediaDeviceInfo[]> {
-    return (await navigator.mediaDevices.enumerateDevices()).filter((device) => device.kind === 'videoinput');
+/** The infrared camera is seldom the browser's default, so any may be chosen, and a door's too. */
+export async function openCamera(id?: string): Promise<Camera> {
+  const opening = id?.startsWith(DOOR_PREFIX) ? borrowCamera(id.slice(DOOR_PREFIX.length)) : ownCamera(id);
+  const { stream, giveBack } = await opening;
+  function close(): void {
+    for (const track of stream.getTracks()) track.stop();
+    giveBack?.();
   }
-
-  get settings(): MediaTrackSettings {
-    return this.stream.getVideoTracks()[0].getSettings();
-  }
-
-  /** Each live view gets a new element, since one that has been off the page still shows the last person's hand. */
-  newVideo(): HTMLVideoElement {
-    const video = html('video', { autoplay: true, playsinline: true, 'aria-label': 'Camera preview' });
-    video.muted = true;
-    video.srcObject = this.stream;
-    return video;
-  }
-
-  close(): void {
-    for (const track of this.stream.getTracks()) track.stop();
-    this.giveBack?.();
-  }
+  return { stream, close };
 }
 
 /** A camera's picture, with a ring around the hand and what the person should do. */
 export class LiveView {
-  readonly element: HTMLElement;
+  /** Each view has a new element, since one that has been off the page still shows the last person's hand. */
+  readonly video = html('video', { autoplay: true, playsinline: true, 'aria-label': 'Camera preview' });
   private readonly overlay = svg('svg', { 'aria-hidden': 'true' });
   private readonly words = html('p', { class: 'caption', role: 'status' }, 'Present the back of one hand.');
+  readonly element = div('picture', this.video, this.overlay, this.words);
 
-  constructor(readonly video: HTMLVideoElement) {
-    this.element = div('picture', video, this.overlay, this.words);
+  constructor({ stream }: Camera) {
+    this.video.muted = true;
+    this.video.srcObject = stream;
   }
 
   show(words: string, hand: HandPlace | null = null, ready = false): void {

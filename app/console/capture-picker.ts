@@ -2,8 +2,8 @@ import type { MAX_FRAMES } from '../../src/engine/limits.js';
 import type { DemoCapture } from '../server/schemas/results.js';
 import { type Frames, send } from './api.js';
 import { anotherHand, immediateBurst, steadyBurst, type Watch } from './auto-capture.js';
-import { Camera, clearestOf, LiveView } from './camera.js';
-import { button, choices, div, field, fill, html, muted, once } from './dom.js';
+import { type Camera, clearestOf, LiveView, openCamera } from './camera.js';
+import { button, choices, div, field, fill, fillOrHide, html, muted, once } from './dom.js';
 import { doorChoice } from './door-camera.js';
 import { icon } from './icons.js';
 import type { PageContext } from './page.js';
@@ -21,7 +21,7 @@ export interface Capture {
   readonly demo?: DemoCapture;
 }
 
-export interface PickerOptions extends Pick<Watch, 'waitingFor' | 'notBefore'> {
+interface PickerOptions extends Pick<Watch, 'waitingFor' | 'notBefore'> {
   /** A new capture is being made: whatever was said of the last one no longer holds. */
   onStart(): void;
   onCapture(capture: Capture): void;
@@ -83,8 +83,7 @@ export class CapturePicker {
       this.giveUp();
       if (doorId) this.useCamera();
     });
-    const parts = [this.zone, sources, doors, this.cameraChoice, this.trouble, this.demoHands()];
-    this.element = div('stack', ...parts);
+    this.element = div('stack', this.zone, sources, doors, this.cameraChoice, this.trouble, this.demoHands());
     this.acceptDrops();
     context.left.addEventListener('abort', () => this.clear());
     this.clear();
@@ -107,7 +106,7 @@ export class CapturePicker {
     this.isOpening = true;
     fill(this.zone, emptyState('camera', 'Opening the camera…'));
     this.attempt(signal, async () => {
-      const live = new LiveView((this.camera ?? (await this.openCamera(signal))).newVideo());
+      const live = new LiveView(this.camera ?? (await this.startCamera(signal)));
       this.showLive(live);
       this.takeBurst(await steadyBurst(live, { signal, anew, minQuality, waitingFor, notBefore }));
     });
@@ -142,7 +141,7 @@ export class CapturePicker {
       STILL_CHECK_MS,
     );
     signal.addEventListener('abort', () => clearInterval(timer));
-    const inset = (this.inset = new LiveView(camera.newVideo()));
+    const inset = (this.inset = new LiveView(camera));
     inset.video.className = 'inset';
     picture.append(inset.video);
     anotherHand(inset, still, signal).then(
@@ -216,23 +215,22 @@ export class CapturePicker {
     }
   }
 
-  private async openCamera(signal: AbortSignal): Promise<Camera> {
+  private async startCamera(signal: AbortSignal): Promise<Camera> {
     const wanted = this.cameraId;
     // Forgotten first, so that a camera that was unplugged is not asked for again.
     this.cameraId = undefined;
-    const camera = await Camera.open(this.doorId ?? wanted);
-    const devices = this.doorId ? [] : await Camera.list();
+    const camera = await openCamera(this.doorId ?? wanted);
+    const devices = this.doorId ? [] : await navigator.mediaDevices.enumerateDevices();
     if (signal.aborted) camera.close();
     signal.throwIfAborted();
     this.camera = camera;
-    const { deviceId, width, height, frameRate = 0 } = camera.settings;
+    const { deviceId, width, height, frameRate = 0 } = camera.stream.getVideoTracks()[0].getSettings();
     this.cameraId = this.doorId ? wanted : deviceId;
 
-    const options = choices(
-      devices.map((device) => [device.deviceId, device.label]),
-      deviceId,
-    );
-    const choice = html('select', {}, ...options);
+    const options = devices
+      .filter(({ kind }) => kind === 'videoinput')
+      .map((own) => [own.deviceId, own.label] as const);
+    const choice = html('select', {}, choices(options, deviceId));
     choice.addEventListener('change', () => {
       this.cameraId = choice.value;
       this.stopCamera();
@@ -243,8 +241,7 @@ export class CapturePicker {
     const mode = muted(
       this.doorId ? 'The door is shut until you switch off.' : `${width}×${height}, ${Math.round(frameRate)} fps`,
     );
-    fill(this.cameraChoice, options.length > 1 && field('Camera', choice), div('row tools', mode, off));
-    this.cameraChoice.hidden = false;
+    fillOrHide(this.cameraChoice, options.length > 1 && field('Camera', choice), div('row tools', mode, off));
     return camera;
   }
 
@@ -252,8 +249,7 @@ export class CapturePicker {
     this.camera?.close();
     this.camera = undefined;
     this.inset?.video.remove();
-    this.cameraChoice.hidden = true;
-    fill(this.cameraChoice);
+    fillOrHide(this.cameraChoice);
   }
 
   private demoHands(): HTMLElement | undefined {
@@ -268,8 +264,7 @@ export class CapturePicker {
       });
     };
     const buttons = demo.map((hand) => button({ onclick: once(() => fetchCapture(hand)) }, hand.label));
-    const list = div('row chips', ...buttons);
-    return div('stack tight demo-hands', html('h3', {}, 'Or try a synthetic hand'), list);
+    return div('stack tight demo-hands', html('h3', {}, 'Or try a synthetic hand'), div('row chips', buttons));
   }
 
   /** The failure of a step that has given way to another is of no interest. */
@@ -284,7 +279,6 @@ export class CapturePicker {
 
   private complain(error: unknown): void {
     this.giveUp();
-    fill(this.trouble, errorNotice(error));
-    this.trouble.hidden = false;
+    fillOrHide(this.trouble, errorNotice(error));
   }
 }

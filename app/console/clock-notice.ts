@@ -1,7 +1,7 @@
 import type { Status } from '../server/schemas/results.js';
 import { get, send } from './api.js';
 import { ask } from './dialog.js';
-import { button, fill, html, once } from './dom.js';
+import { button, fill, fillOrHide, html, once } from './dom.js';
 import { errorNotice, notice } from './states.js';
 import { timeOf } from './words.js';
 
@@ -12,7 +12,7 @@ const WARNING =
 export function clockNotice(): HTMLElement {
   const element = html('div', { role: 'alert', hidden: true });
   async function accept(): Promise<void> {
-    if (!(await ask(["Take the server's clock as right?"], WARNING, 'It is right'))) return;
+    if (!(await ask("Take the server's clock as right?", WARNING, 'It is right'))) return;
     await send('POST', 'clock/accept').then(
       () => element.remove(),
       (error) => fill(element, errorNotice(error, accept)),
@@ -21,12 +21,9 @@ export function clockNotice(): HTMLElement {
   function show({ clockFault }: Status): void {
     if (!clockFault) return;
     const times = ['It says ', timeOf(clockFault.now), ', but the audit trail reaches ', timeOf(clockFault.latest)];
-    const words = [...times, '. Until it is set, nobody with a first or a last day matches.'];
-    fill(
-      element,
-      notice('bad', ["The server's clock is behind"], words, button({ onclick: once(accept) }, 'Accept the clock…')),
-    );
-    element.hidden = false;
+    const words = [times, '. Until it is set, nobody with a first or a last day matches.'];
+    const accepting = button({ onclick: once(accept) }, 'Accept the clock…');
+    fillOrHide(element, notice('bad', "The server's clock is behind", words, accepting));
   }
   // The page itself says when the server does not answer.
   get<Status>('status').then(show, () => undefined);

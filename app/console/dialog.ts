@@ -4,10 +4,10 @@ import { errorNotice } from './states.js';
 const CONFIRMED = 'confirmed';
 
 /** Resolves, once the dialog is closed, with whether that was with `CONFIRMED`. Escape cancels. */
-function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Promise<boolean> {
-  const heading = html('h2', { id: `dialog-${document.querySelectorAll('dialog').length}` }, ...title);
+function open(title: Child, build: (dialog: HTMLDialogElement) => Child): Promise<boolean> {
+  const heading = html('h2', { id: `dialog-${document.querySelectorAll('dialog').length}` }, title);
   const dialog = html('dialog', { class: 'card', 'aria-labelledby': heading.id });
-  dialog.append(div('stack', heading, ...build(dialog)));
+  dialog.append(div('stack', heading, build(dialog)));
   // Inside `main`, so that it goes when the page does.
   document.querySelector('main')?.append(dialog);
   dialog.showModal();
@@ -20,7 +20,7 @@ function open(title: Child[], build: (dialog: HTMLDialogElement) => Child[]): Pr
 }
 
 /** Resolves with whether the `action` button was pressed. */
-export function ask(title: Child[], content: Node | string, action?: string): Promise<boolean> {
+export function ask(title: Child, content: Node | string, action?: string): Promise<boolean> {
   // Only a form that is being sent may ask a question above itself.
   const top = [...document.querySelectorAll('dialog[open]')].at(-1);
   if (top && !top.querySelector('button.primary:disabled')) return Promise.resolve(false);
@@ -36,8 +36,8 @@ export function ask(title: Child[], content: Node | string, action?: string): Pr
 
 /** A form that stays open for as long as `submit` fails, with the error, or gives false. Resolves with what it gave. */
 export async function askWithForm(
-  title: Child[],
-  fields: Child[],
+  title: Child,
+  fields: Child,
   action: string,
   submit: () => Promise<Child>,
 ): Promise<Child> {
@@ -63,7 +63,7 @@ export async function askWithForm(
         trouble.focus();
       }
     };
-    return [form(onSubmit, ...fields, trouble, div('row end', cancel, send))];
+    return form(onSubmit, fields, trouble, div('row end', cancel, send));
   });
   return outcome;
 }

@@ -41,8 +41,7 @@ export async function borrowCamera(door: string): Promise<{ stream: MediaStream;
 
 /** Offers the doors that have been heard from, once it has found any. `onChoice` gets nothing for this computer. */
 export function doorChoice(onChoice: (cameraId: string | undefined) => void): HTMLElement {
-  const choice = html('select');
-  choice.addEventListener('change', () => onChoice(choice.value || undefined));
+  const choice: HTMLSelectElement = html('select', { onchange: () => onChoice(choice.value || undefined) });
   const element = html('div', { hidden: true }, field('Capture at', choice));
   get<DoorList>('doors').then(
     ({ doors }) => {

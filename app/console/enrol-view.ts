@@ -11,7 +11,7 @@ import type {
 import { printable } from '../shared/display.js';
 import { get } from './api.js';
 import { ask } from './dialog.js';
-import { button, type Child, div, fill, html, muted, nameOf } from './dom.js';
+import { button, type Child, div, fillOrHide, html, muted, nameOf } from './dom.js';
 import { oneHand } from './hand-view.js';
 import { notice } from './states.js';
 import { count, figures, handWords, qualityWords } from './words.js';
@@ -20,14 +20,14 @@ const FORCE_WARNING =
   'This overrides all of that. If this is not their hand, its owner will pass as them. If it is enrolled under another name too, ' +
   'identification will name neither. The audit trail records that the check was overridden.';
 
-export function veins(view: HandView): Child[] {
+export function veins(view: HandView): Child {
   return [oneHand(view), figures({ 'Capture quality': qualityWords(view.quality), Nodes: String(view.nodes.length) })];
 }
 
 function steps(done: number, wanted: number): HTMLElement {
   const label = `${Math.min(done, wanted)} of ${wanted} presentations`;
   const marks = Array.from({ length: wanted }, (_, step) => html('span', { class: step < done && 'done' }));
-  return div('steps', ...marks, label);
+  return div('steps', marks, label);
 }
 
 const SAME_POSE =
@@ -39,7 +39,7 @@ export function savedNotice(enrolment: Enrolment, { wellEnrolledAt }: Status, ac
   const progress = html('div', {}, steps(presentations, wellEnrolledAt), action);
   if (alreadyStored) {
     const words = ['This very image is a sample of ', nameOf(subject), '. Nothing changed.'];
-    return notice('warn', ['Already stored'], words, progress);
+    return notice('warn', 'Already stored', words, progress);
   }
   const isRepeat = samePose && !wellEnrolled;
   const next = isRepeat
@@ -53,7 +53,11 @@ export function savedNotice(enrolment: Enrolment, { wellEnrolledAt }: Status, ac
 }
 
 export function objectionList({ objections = [] }: Partial<ProblemDetails> = {}): HTMLElement {
-  return html('ul', { class: 'objections' }, ...objections.map(({ message }) => html('li', {}, printable(message))));
+  return html(
+    'ul',
+    { class: 'objections' },
+    objections.map(({ message }) => html('li', {}, printable(message))),
+  );
 }
 
 export function confirmNewHand({ subject, hands }: SubjectDetails, side: string): Promise<boolean> {
@@ -72,30 +76,24 @@ export function confirmOverride(subject: string, problem?: Partial<ProblemDetail
 /** As many as fit beside the picture. Typing narrows them down. */
 const SHOWN = 8;
 
+type WaitingList = { readonly element: HTMLElement; show(search?: string): void };
+
 /** Those who are still to be enrolled, to pick from, so that no name is typed a second time. */
-export class WaitingList {
-  private readonly people = div('row chips');
-  readonly element = html(
-    'div',
-    { class: 'stack tight', hidden: true },
-    html('h3', {}, 'Still to be enrolled'),
-    this.people,
-  );
-  private turn = 0;
-
-  constructor(private readonly onPick: (person: SubjectSummary) => void) {}
-
-  async show(search = ''): Promise<void> {
-    const turn = ++this.turn;
+export function waitingList(onPick: (person: SubjectSummary) => void): WaitingList {
+  const element = html('div', { class: 'stack tight', hidden: true });
+  let turns = 0;
+  async function show(search = ''): Promise<void> {
+    const turn = ++turns;
     // Without the list, a name can still be typed.
     const page = await get<SubjectPage>('subjects', { unenrolled: true, search, limit: SHOWN }).catch(() => undefined);
-    if (turn !== this.turn) return;
+    if (turn !== turns) return;
     const buttons = (page?.subjects ?? []).map((person) => {
       // Where subjects are numbers, a detail holds the name.
       const [detail] = Object.values(person.details);
-      return button({ onclick: () => this.onPick(person) }, nameOf(person.subject), detail && muted(nameOf(detail)));
+      return button({ onclick: () => onPick(person) }, nameOf(person.subject), detail && muted(nameOf(detail)));
     });
-    fill(this.people, ...buttons, Boolean(page?.next) && muted('Type to find others.'));
-    this.element.hidden = buttons.length === 0;
+    const people = div('row chips', buttons, Boolean(page?.next) && muted('Type to find others.'));
+    fillOrHide(element, buttons.length > 0 && [html('h3', {}, 'Still to be enrolled'), people]);
   }
+  return { element, show };
 }

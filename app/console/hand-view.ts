@@ -25,23 +25,27 @@ function hand(view: HandView, paired: readonly number[], transform?: string): SV
     'g',
     { transform },
     svg('image', { href: picture, width: size, height: size, 'clip-path': 'circle(50%)' }),
-    ...edges.map(([from, to]) => line('edge', nodes[from], nodes[to])),
-    ...dots,
+    edges.map(([from, to]) => line('edge', nodes[from], nodes[to])),
+    dots,
   );
 }
 
-function figure(label: string, width: number, height: number, shapes: Child[], captions: Child[][]): HTMLElement {
+function figure(label: string, width: number, height: number, shapes: Child, captions: Child[]): HTMLElement {
   return html(
     'figure',
     { class: captions.length === 1 ? 'hands single' : 'hands' },
-    svg('svg', { viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': label }, ...shapes),
-    html('figcaption', {}, ...captions.map((caption) => html('span', {}, ...caption))),
+    svg('svg', { viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': label }, shapes),
+    html(
+      'figcaption',
+      {},
+      captions.map((caption) => html('span', {}, caption)),
+    ),
   );
 }
 
 export function oneHand(view: HandView): HTMLElement {
   const label = `The extracted veins, as a graph of ${view.nodes.length} nodes`;
-  return figure(label, view.size, view.size, [hand(view, [])], [['The extracted veins']]);
+  return figure(label, view.size, view.size, hand(view, []), ['The extracted veins']);
 }
 
 function withheld(size: number): SVGElement[] {
@@ -54,12 +58,12 @@ function withheld(size: number): SVGElement[] {
 }
 
 /** The capture, turned to lie as the enrolled hand does, beside that hand, with the matched nodes joined. */
-export function twoHands({ probe, reference, pairs, rotation }: Explanation, referenceCaption: Child[]): HTMLElement {
+export function twoHands({ probe, reference, pairs, rotation }: Explanation, referenceCaption: Child): HTMLElement {
   const { size } = probe;
   const width = 2 * size + GAP;
   if (!reference) {
     const shapes = [hand(probe, []), ...withheld(size)];
-    return figure('The veins of the capture', width, size, shapes, [['This capture'], referenceCaption]);
+    return figure('The veins of the capture', width, size, shapes, ['This capture', referenceCaption]);
   }
   const turn = new DOMMatrix()
     .translate(size / 2, size / 2)
@@ -77,5 +81,5 @@ export function twoHands({ probe, reference, pairs, rotation }: Explanation, ref
     ...pairs.map(([from, to]) => line('pair', place(turn, probe.nodes[from]), place(shift, reference.nodes[to]))),
   ];
   const label = `The two vein graphs, with ${pairs.length} matched nodes joined`;
-  return figure(label, width, size, shapes, [['This capture'], referenceCaption]);
+  return figure(label, width, size, shapes, ['This capture', referenceCaption]);
 }

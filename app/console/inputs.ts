@@ -1,7 +1,7 @@
 // The fields that several forms share.
 import type { GroupList } from '../server/schemas/results.js';
 import { get } from './api.js';
-import { div, field, html, nameOf, tick } from './dom.js';
+import { type Child, div, field, fieldset, html, nameOf, tick } from './dom.js';
 
 /** The field for a subject's name. The browser is told to remember none, since an erased name must be gone. */
 export class NameInput {
@@ -39,7 +39,7 @@ export const tickedOf = (boxes: readonly HTMLInputElement[]): string[] =>
 
 /** Part of a form. `change` gives what the operator has edited, or undefined, and throws at what cannot be saved. */
 export interface Editor<Change> {
-  readonly element: HTMLElement;
+  readonly element: Child;
   change(): Change | undefined;
 }
 
@@ -49,10 +49,12 @@ export function groupEditor(known: readonly string[], chosen: readonly string[] 
   const added = html('input', { autocomplete: 'off' });
   const groups = (): string[] => [...tickedOf(boxes), added.value].map((group) => group.trim()).filter(Boolean);
   const before = JSON.stringify(groups());
-  const ticks = div('row', ...boxes.map((box) => tick(box, nameOf(box.value))));
-  const legend = html('legend', { class: 'label' }, 'Groups');
+  const ticks = div(
+    'row',
+    boxes.map((box) => tick(box, nameOf(box.value))),
+  );
   return {
-    element: html('fieldset', { class: 'stack tight' }, legend, ticks, field('A new group', added)),
+    element: fieldset('stack tight', 'Groups', ticks, field('A new group', added)),
     change: () => (JSON.stringify(groups()) === before ? undefined : groups()),
   };
 }

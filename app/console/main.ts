@@ -3,18 +3,65 @@ import type { Status } from '../server/schemas/results.js';
 import { ApiError, get, KEY_REFUSED, session } from './api.js';
 import { clockNotice } from './clock-notice.js';
 import { button, type Child, div, field, fill, form, html, nameOf } from './dom.js';
-import { icon } from './icons.js';
-import { auditPage, auditTrail } from './pages/audit.js';
+import { icon, type IconName } from './icons.js';
+import type { PageContext } from './page.js';
+import { auditPage } from './pages/audit.js';
 import { doorsPage } from './pages/doors.js';
-import { enrolPage } from './pages/enrol.js';
+import { EnrolmentDesk } from './pages/enrol.js';
 import { identifyPage } from './pages/identify.js';
 import { keysPage } from './pages/keys.js';
 import { subjectsPage } from './pages/subjects.js';
-import { verifyPage } from './pages/verify.js';
+import { VerificationDesk } from './pages/verify.js';
 import { badge, errorNotice, notice } from './states.js';
 
-const PAGES = [identifyPage, verifyPage, enrolPage, subjectsPage, doorsPage, keysPage, auditPage];
+/** Each has its address after `#/`, which also names its icon. */
+const PAGES: { name: IconName; title: string; purpose: string; render(context: PageContext): Child }[] = [
+  {
+    name: 'identify',
+    title: 'Identify',
+    purpose: 'Find out whose hand this is, among everyone enrolled.',
+    render: identifyPage,
+  },
+  {
+    name: 'verify',
+    title: 'Verify',
+    purpose: 'Check that a person is who they say they are.',
+    render: (context) => new VerificationDesk(context).element,
+  },
+  {
+    name: 'enrol',
+    title: 'Enrol',
+    purpose: 'Add a person, or another sample of their hand. A hand is well enrolled after three presentations.',
+    render: (context) => new EnrolmentDesk(context).element,
+  },
+  {
+    name: 'subjects',
+    title: 'Subjects',
+    purpose: 'Everyone on record, in the order in which they were added.',
+    render: subjectsPage,
+  },
+  {
+    name: 'doors',
+    title: 'Doors',
+    purpose: 'See whether each door is working, and how well people get through it.',
+    render: doorsPage,
+  },
+  {
+    name: 'keys',
+    title: 'Keys',
+    purpose: 'Give each door a key of its own. Admin keys are made only on the server.',
+    render: keysPage,
+  },
+  {
+    name: 'audit',
+    title: 'Audit trail',
+    purpose: 'Enrolments, erasures and decisions, newest first. Once a subject is erased, only their number stays.',
+    render: () => auditPage({ isAdmin: true }),
+  },
+];
+
 const KEY_LINK = '#key=';
+const NEEDS_ANOTHER_ROLE = 'The console needs the role admin, or reader for the audit trail.';
 
 /** What the key in use may see. A reader may not ask for the status. */
 let signedIn: { readonly status?: Status } | undefined;
@@ -53,7 +100,7 @@ function showSignIn(trouble?: Child): void {
     trouble && html('div', { role: 'alert' }, trouble),
     field('Admin key or reader key', key),
     html('button', { class: 'primary' }, 'Sign in'),
-    html('p', { class: 'muted' }, ...hint, ' The key is kept only while this tab is open.'),
+    html('p', { class: 'muted' }, hint, ' The key is kept only while this tab is open.'),
   );
   fill(document.body, html('main', { class: 'sign-in' }, brand(), div('card', signInForm)));
   key.focus();
@@ -81,14 +128,7 @@ async function signIn(key: string): Promise<void> {
     showPage();
   } catch (error) {
     const code = error instanceof ApiError ? error.problem.status : 0;
-    if (code === 403)
-      signOut(
-        notice(
-          'bad',
-          ['This is not an admin key'],
-          ['The console needs the role admin, or reader for the audit trail.'],
-        ),
-      );
+    if (code === 403) signOut(notice('bad', 'This is not an admin key', NEEDS_ANOTHER_ROLE));
     else if (code !== 401) showSignIn(errorNotice(error, () => signIn(key)));
   }
 }
@@ -96,7 +136,7 @@ async function signIn(key: string): Promise<void> {
 function showPage(): void {
   if (!signedIn) return;
   const { status } = signedIn;
-  const pages = status ? PAGES : [auditPage];
+  const pages = status ? PAGES : PAGES.filter(({ name }) => name === 'audit');
   const page = pages.find(({ name }) => location.hash.split('?')[0] === `#/${name}`) ?? pages[0];
   leavePage(page.title);
   const links = pages.map(({ name, title }) =>
@@ -110,8 +150,8 @@ function showPage(): void {
   );
   const heading = html('h1', { tabindex: -1 }, page.title);
   const header = html('header', {}, heading, html('p', {}, page.purpose));
-  const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, ...links), who);
-  const content = status ? page.render({ status, left: visit.signal, announce }) : auditTrail({ isAdmin: false });
+  const sidebar = html('aside', { class: 'sidebar' }, brand(), html('nav', { 'aria-label': 'Pages' }, links), who);
+  const content = status ? page.render({ status, left: visit.signal, announce }) : auditPage({ isAdmin: false });
   const main = html('main', {}, header, status && clockNotice(), announcements, content);
   fill(document.body, div('shell', sidebar, main));
   heading.focus({ preventScroll: true });
@@ -132,6 +172,6 @@ function route(): void {
 
 window.addEventListener('hashchange', route);
 window.addEventListener(KEY_REFUSED, () =>
-  signOut(notice('bad', ['The key was not accepted'], ['It is mistyped, or it has been revoked.'])),
+  signOut(notice('bad', 'The key was not accepted', 'It is mistyped, or it has been revoked.')),
 );
 route();

@@ -1,6 +1,5 @@
 import type { Status } from '../server/schemas/results.js';
 import { type Child, div, html } from './dom.js';
-import type { IconName } from './icons.js';
 import type { Outlet } from './states.js';
 
 export interface PageContext {
@@ -11,18 +10,10 @@ export interface PageContext {
   announce(outcome: HTMLElement): void;
 }
 
-export interface Page {
-  /** The page's address after `#/`, and its icon. */
-  readonly name: IconName;
-  readonly title: string;
-  readonly purpose: string;
-  render(context: PageContext): Child;
-}
-
 /** The controls beside what they lead to; on a narrow screen above it, where a result is scrolled to unless the camera is live. */
-export function workbench(controls: Child[], outlet: Outlet): HTMLElement {
+export function workbench(controls: Child, outlet: Outlet): HTMLElement {
   const outcome = html('section', { class: 'card', 'aria-label': 'Result' }, outlet.element);
-  const capture = html('section', { class: 'card stack', 'aria-label': 'Capture' }, ...controls);
+  const capture = html('section', { class: 'card stack', 'aria-label': 'Capture' }, controls);
   outlet.onLoaded = () => {
     if (outcome.offsetTop === capture.offsetTop) return;
     if (capture.querySelector('video:not(.inset)')) capture.scrollIntoView({ block: 'start' });

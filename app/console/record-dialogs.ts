@@ -3,7 +3,7 @@ import type { SubjectDetails } from '../server/schemas/results.js';
 import { oneLine } from '../shared/display.js';
 import { ApiError, CHANGE_TIMEOUT_MS, findSubject, send, sendJson, SUBJECT } from './api.js';
 import { askWithForm } from './dialog.js';
-import { button, type Child, div, field, html, nameOf, tick } from './dom.js';
+import { button, type Child, div, field, fieldset, html, nameOf, tick } from './dom.js';
 import { checkbox, type Editor, groupEditor, NameInput } from './inputs.js';
 import { CHANGED_MEANWHILE, notice } from './states.js';
 import { dayOf, TIME_ZONE, timeOf } from './words.js';
@@ -61,15 +61,11 @@ function detailsEditor(details: Record<string, string> = {}): Editor<Record<stri
   }
   for (const [name, value] of Object.entries(details)) add(name, value);
   const more = button({ class: 'quiet', onclick: () => add('', '').focus() }, 'Add a detail');
-  const legend = html('legend', { class: 'label' }, 'Details');
-  return { element: html('fieldset', { class: 'stack tight' }, legend, rows, html('div', {}, more)), change };
+  return { element: fieldset('stack tight', 'Details', rows, html('div', {}, more)), change };
 }
 
 /** All that can be changed of a record, but the name. */
-function recordEditor(
-  record: Partial<SubjectDetails>,
-  knownGroups: readonly string[],
-): { elements: HTMLElement[]; change(): object | undefined } {
+function recordEditor(record: Partial<SubjectDetails>, knownGroups: readonly string[]): Editor<object> {
   const details = detailsEditor(record.details);
   const groups = groupEditor(knownGroups, record.groups);
   const cards = html('input', { value: record.cards?.join(', '), autocomplete: 'off', spellcheck: 'false' });
@@ -78,7 +74,7 @@ function recordEditor(
   const starts = dayEditor('First day of access', record.starts);
   const until = dayEditor('Last day of access', record.until);
   const suspended = checkbox(record.suspended);
-  const elements = [
+  const element = [
     details.element,
     groups.element,
     field('Cards, separated by commas', cards),
@@ -96,32 +92,27 @@ function recordEditor(
     };
     return Object.values(changes).some((one) => one !== undefined) ? changes : undefined;
   }
-  return { elements, change };
+  return { element, change };
+}
+
+interface NewName {
+  readonly element: Child;
+  save<Result>(request: (body: { name: string; force: boolean }) => Promise<Result>): Promise<Result>;
 }
 
 /** A new name, which may be forced once it has been refused for looking like another. */
-class NewName {
-  readonly elements: HTMLElement[];
-  readonly input = new NameInput();
-  private readonly force = checkbox();
-  private readonly forceRow = html(
-    'div',
-    { hidden: true },
-    tick(this.force, 'They are two people: use the name anyway'),
-  );
-
-  constructor(label: string, name = '') {
-    this.input.element.value = name;
-    this.elements = [field(label, this.input.element), this.forceRow];
-  }
-
-  send<Result>(request: (body: { name: string; force: boolean }) => Promise<Result>): Promise<Result> {
-    return request({ name: this.input.value, force: this.force.checked }).catch((error) => {
-      this.force.checked = false;
-      this.forceRow.hidden = !(error instanceof ApiError && error.problem.reason === 'similar-name');
+function newName(label: string, name = ''): NewName {
+  const input = new NameInput();
+  input.element.value = name;
+  const force = checkbox();
+  const forceRow = html('div', { hidden: true }, tick(force, 'They are two people: use the name anyway'));
+  const save: NewName['save'] = (request) =>
+    request({ name: input.value, force: force.checked }).catch((error) => {
+      force.checked = false;
+      forceRow.hidden = !(error instanceof ApiError && error.problem.reason === 'similar-name');
       throw error;
     });
-  }
+  return { element: [field(label, input.element), forceRow], save };
 }
 
 /** Changes the record only if no other desk has done so since it was read. False if it was as asked already. */
@@ -130,52 +121,47 @@ async function patch({ subject, version }: SubjectDetails, changes?: object): Pr
     if ((await findSubject(subject))?.version === version) return false;
     throw new Error(CHANGED_MEANWHILE);
   }
-  const options = { version, timeoutMs: CHANGE_TIMEOUT_MS };
-  const saved = await sendJson<SubjectDetails>('PATCH', SUBJECT, { subject, timeZone: TIME_ZONE }, changes, options);
+  const options = { query: { subject, timeZone: TIME_ZONE }, version, timeoutMs: CHANGE_TIMEOUT_MS };
+  const saved = await sendJson<SubjectDetails>('PATCH', SUBJECT, changes, options);
   return saved.version !== version;
 }
 
 function outcomeOf(isChanged: boolean, title: string, subject: string): HTMLElement {
   return isChanged
-    ? notice('good', [title, nameOf(subject)], ['It holds at every door now.'])
-    : notice('warn', ['Nothing to save'], ['The record of ', nameOf(subject), ' is as it was.']);
+    ? notice('good', [title, nameOf(subject)], 'It holds at every door now.')
+    : notice('warn', 'Nothing to save', ['The record of ', nameOf(subject), ' is as it was.']);
 }
 
 export async function editRecord(record: SubjectDetails, knownGroups: readonly string[]): Promise<Child> {
   const { subject, lockedUntil } = record;
   const fields = recordEditor(record, knownGroups);
   const unlock = checkbox();
-  const lock =
-    lockedUntil &&
-    notice(
-      'warn',
-      ['Locked after too many failures'],
-      ['Until ', timeOf(lockedUntil), '.'],
-      tick(unlock, 'Lift the lock'),
-    );
-  return askWithForm(['Record of ', nameOf(subject)], [lock, ...fields.elements], 'Save', async () => {
+  const until = lockedUntil && ['Until ', timeOf(lockedUntil), '.'];
+  const lock = until && notice('warn', 'Locked after too many failures', until, tick(unlock, 'Lift the lock'));
+  return askWithForm(['Record of ', nameOf(subject)], [lock, fields.element], 'Save', async () => {
     const isChanged = (await patch(record, fields.change())) || unlock.checked;
-    if (unlock.checked) await send('DELETE', `${SUBJECT}/lock`, { subject }, { timeoutMs: CHANGE_TIMEOUT_MS });
+    if (unlock.checked) await send('DELETE', `${SUBJECT}/lock`, { query: { subject }, timeoutMs: CHANGE_TIMEOUT_MS });
     return outcomeOf(isChanged, 'Saved the record of ', subject);
   });
 }
 
 export async function rename(record: SubjectDetails): Promise<Child> {
-  const name = new NewName('New name', record.subject);
+  const name = newName('New name', record.subject);
   const note = html('p', { class: 'muted' }, 'Their samples, their history in the audit trail and any lock stay.');
-  return askWithForm(['Rename ', nameOf(record.subject)], [...name.elements, note], 'Rename', async () =>
-    outcomeOf(await name.send((body) => patch(record, body)), 'Renamed ', record.subject),
+  return askWithForm(['Rename ', nameOf(record.subject)], [name.element, note], 'Rename', async () =>
+    outcomeOf(await name.save((body) => patch(record, body)), 'Renamed ', record.subject),
   );
 }
 
 export async function addPerson(knownGroups: readonly string[]): Promise<Child> {
-  const name = new NewName('Name');
+  const name = newName('Name');
   const fields = recordEditor({}, knownGroups);
-  const options = { timeoutMs: CHANGE_TIMEOUT_MS };
-  return askWithForm(['Add a person'], [...name.elements, ...fields.elements], 'Add', async () => {
-    await name.send((body) =>
-      sendJson('POST', 'subjects', { timeZone: TIME_ZONE }, { ...body, ...fields.change() }, options),
+  const options = { query: { timeZone: TIME_ZONE }, timeoutMs: CHANGE_TIMEOUT_MS };
+  return askWithForm('Add a person', [name.element, fields.element], 'Add', async () => {
+    const changes = fields.change();
+    const added = await name.save((body) =>
+      sendJson<SubjectDetails>('POST', 'subjects', { ...body, ...changes }, options),
     );
-    return notice('good', ['Added ', nameOf(name.input.value)], ['Their hand is still to be enrolled.']);
+    return notice('good', ['Added ', nameOf(added.subject)], 'Their hand is still to be enrolled.');
   });
 }

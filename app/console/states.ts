@@ -1,21 +1,21 @@
 // Empty, busy and error states, and the area in which they take turns.
 import { ApiError } from './api.js';
-import { button, type Child, div, fill, html, once } from './dom.js';
+import { button, type Child, div, fill, fillOrHide, html, once } from './dom.js';
 import { icon, type IconName } from './icons.js';
 
 export type Tone = 'good' | 'warn' | 'bad';
 
 export function emptyState(picture: IconName, title: string, ...text: Child[]): HTMLElement {
-  return div('state', icon(picture), html('strong', {}, title), html('p', {}, ...text));
+  return div('state', icon(picture), html('strong', {}, title), html('p', {}, text));
 }
 
 export function badge(tone: Tone | undefined, text: Child): HTMLElement {
   return html('span', { class: `badge ${tone ?? ''}` }, text);
 }
 
-export function notice(tone: Tone, title: Child[], text: Child[], action?: Child): HTMLElement {
-  const words = html('div', {}, html('h2', {}, ...title), html('p', {}, ...text), action);
-  return html('div', { class: `notice ${tone}` }, icon(tone), words);
+export function notice(tone: Tone, title: Child, text: Child, action?: Child): HTMLElement {
+  const words = html('div', {}, html('h2', {}, title), html('p', {}, text), action);
+  return div(`notice ${tone}`, icon(tone), words);
 }
 
 export const LIFT_A_LOCK = 'Lift the lock on a name with Edit under Subjects, and on a key under Keys.';
@@ -59,14 +59,14 @@ const withLabels = (message: string): string =>
   FIELD_LABELS.reduce((text, { path, label }) => text.replace(path, label), message).replace(': expected ', ': give ');
 
 export function errorNotice(error: unknown, retry?: () => unknown): HTMLElement {
-  if (!(error instanceof ApiError)) return notice('bad', ['That did not work'], [(error as Error).message]);
+  if (!(error instanceof ApiError)) return notice('bad', 'That did not work', (error as Error).message);
   const { status, advice } = error.problem;
-  if (error.kind === 'precondition-failed') return notice('bad', ['Nothing was changed'], [CHANGED_MEANWHILE]);
-  if (advice) return notice('warn', ['This capture cannot be used'], [advice]);
+  if (error.kind === 'precondition-failed') return notice('bad', 'Nothing was changed', CHANGED_MEANWHILE);
+  if (advice) return notice('warn', 'This capture cannot be used', advice);
   const { title, remedy } = TROUBLE[error.kind] ?? { title: error.problem.title };
   const mayPass = status === 0 || status === 429 || status >= 500;
   const again = mayPass && retry && button({ onclick: retry }, 'Try again');
-  return notice('bad', [title], [remedy && `${remedy} `, withLabels(error.message)], again);
+  return notice('bad', title, [remedy && `${remedy} `, withLabels(error.message)], again);
 }
 
 /** Shows the outcome of the latest task only: a slow answer never appears beside a later capture. */
@@ -87,7 +87,7 @@ export class Outlet {
     this.turn++;
     this.element.removeAttribute('aria-busy');
     this.takeFocusFrom(this.element);
-    fill(this.element, ...content);
+    fill(this.element, content);
   }
 
   /** Call before a control is removed or disabled, which would send the focus back to the top of the page. */
@@ -107,11 +107,11 @@ export class Outlet {
   }
 
   /** After a fault that may pass, it offers `retry`, which by default runs the task again. */
-  async load(activity: string, task: () => Promise<Child[]>, retry?: () => unknown): Promise<void> {
+  async load(activity: string, task: () => Promise<Child>, retry?: () => unknown): Promise<void> {
     this.busy(activity);
     const turn = this.turn;
-    const content = await task().catch((error) => [errorNotice(error, retry ?? (() => this.load(activity, task)))]);
-    if (turn === this.turn) this.reveal(...content);
+    const content = await task().catch((error) => errorNotice(error, retry ?? (() => this.load(activity, task))));
+    if (turn === this.turn) this.reveal(content);
   }
 }
 
@@ -136,8 +136,7 @@ export class MessageLine {
     const outcome = await change().catch((error) => errorNotice(error));
     if (!outcome && document.querySelector('dialog[open]')) return;
     if (outcome) {
-      fill(this.element, outcome);
-      this.element.hidden = false;
+      fillOrHide(this.element, outcome);
       this.element.focus();
     }
     await this.refresh();
@@ -147,10 +146,8 @@ export class MessageLine {
   }
 }
 
-type Cursor = number | undefined;
-
 /** Returns null for a page without rows. */
-type LoadPage = (cursor: Cursor) => Promise<{ content: Child; next: number | null } | null>;
+type LoadPage = (cursor?: number) => Promise<{ content: Child; next: number | null } | null>;
 
 /** A list that the server pages by cursor. Going back retraces the cursors that led here. */
 export class Pager {
@@ -184,11 +181,11 @@ export class Pager {
     this.next = null;
     return this.outlet.load('Loading…', async () => {
       const page = await this.loadPage(trail.at(-1));
-      if (trail !== this.trail) return [];
+      if (trail !== this.trail) return null;
       // The last row of the last page was erased.
       if (!page && trail.length > 0) void this.turnTo(trail.slice(0, -1));
       else this.showControls(page?.next ?? null);
-      return [page ? page.content : this.whenEmpty()];
+      return page ? page.content : this.whenEmpty();
     });
   }
 

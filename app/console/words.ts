@@ -1,6 +1,7 @@
 // Figures and codes in plain words.
 import type { Hand } from '../../db/names.js';
 import type { Actor } from '../server/schemas/results.js';
+import { capitalised } from '../shared/display.js';
 import { type Child, html } from './dom.js';
 import type { Tone } from './states.js';
 
@@ -11,12 +12,10 @@ export const handWords = (hand: Hand | null): string => (hand ? `${hand} hand` :
 
 export const sideWords = (hand: Hand | null): string => (hand ? capitalised(hand) : 'Not stated');
 
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 export const oneIn = (rate: number): string =>
   `1 in ${(1 / rate).toLocaleString('en-GB', { maximumSignificantDigits: 2 })}`;
 
-export const timeWords = (iso: string): string =>
+const timeWords = (iso: string): string =>
   new Date(iso).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
 
 export const timeOf = (iso: string): HTMLElement => html('time', { datetime: iso }, timeWords(iso));
@@ -33,7 +32,7 @@ export function figures(values: Record<string, Child>): HTMLElement {
   const items = Object.entries(values).map(([name, value]) =>
     html('div', {}, html('dt', {}, name), html('dd', {}, value)),
   );
-  return html('dl', { class: 'figures' }, ...items);
+  return html('dl', { class: 'figures' }, items);
 }
 
 export const qualityWords = (quality: number): string => `${Math.round(quality)} of 100`;

@@ -77,7 +77,7 @@ export function createApp(service: Service, logger: Logger): { app: Express; set
     response.set('Cache-Control', 'no-store');
     next();
   });
-  const settled = mountRoutes(app, allRoutes(service), service);
+  const settled = mountRoutes(app, allRoutes(service.demo !== undefined), service);
   mountConsole(app);
   app.use(() => {
     throw new Problem('not-found', 'There is no such route; /openapi.json lists them. In a name, write "/" as "%2F".');

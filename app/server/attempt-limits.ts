@@ -62,10 +62,8 @@ export class LockedError extends Problem {
       of === 'unusable'
         ? 'This key has sent too many unusable captures'
         : `Too many attempts have failed for this ${of}`;
-    super(of === 'unusable' ? 'too-many-images' : 'too-many-attempts', `${cause}. Try again in ${retryAfter} s.`, {
-      members: { retryAfter, locked: of },
-      headers: { 'Retry-After': String(retryAfter) },
-    });
+    const kind = of === 'unusable' ? 'too-many-images' : 'too-many-attempts';
+    super(kind, `${cause}. Try again in ${retryAfter} s.`, { retryAfter, locked: of });
     this.of = of;
     this.retryAfter = retryAfter;
   }

@@ -5,8 +5,7 @@ import type { IdentifyOptions } from '../../verify/identify.js';
 import type { DecisionOptions, Extracted } from '../../verify/probe.js';
 import { type Attempt, isMatch, LockedError } from './attempt-limits.js';
 import { Problem } from './problems.js';
-import type { RouteRequest, Caller } from './route.js';
-import type { Service } from './service.js';
+import type { RouteRequest } from './route.js';
 
 /**
  * A terminal is refused no sooner than this after the matching began. That is several times what the matching takes,
@@ -30,7 +29,7 @@ type TerminalAnswer<Match> = Pick<Decision, 'frames' | 'subject' | 'advice'> & {
   readonly reason?: 'different-hands' | 'shared-pattern';
 };
 
-function restrict({ settings }: Service, caller: Caller, input: DecisionInput): void {
+function restrict({ settings, caller, input }: RouteRequest<DecisionInput>): void {
   if (caller.role !== 'terminal') return;
   for (const rate of ['fmr', 'fpir'] as const) {
     if ((input[rate] ?? 0) <= settings[rate]) continue;
@@ -57,13 +56,12 @@ function terminalAnswer<Match extends Decision['match']>(
 
 /** `work` gets the options for the gallery, and a function that gives the extraction once the gallery has made it. */
 export async function decide<Result extends Decision>(
-  service: Service,
-  { caller, input, queued, signal }: RouteRequest<DecisionInput>,
+  request: RouteRequest<DecisionInput>,
   claim: Omit<Attempt, 'actor'>,
   work: (options: DecisionOptions, extracted: () => Extracted | undefined) => Promise<Result>,
 ): Promise<Result | TerminalAnswer<Result['match']>> {
-  const { limits, loans, metrics } = service;
-  restrict(service, caller, input);
+  const { limits, loans, metrics, caller, input, queued, signal } = request;
+  restrict(request);
   loans.refuseIfLent(caller.id);
 
   let matchingBegan = -Infinity;

@@ -12,7 +12,7 @@ import {
   SimilarNameError,
 } from '../../enroll/errors.js';
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
-import { passingProblem, Problem, sendProblem } from './problems.js';
+import { Problem, sendProblem } from './problems.js';
 import { describeError } from './request-log.js';
 import type { Caller } from './route.js';
 
@@ -22,13 +22,13 @@ const STORE_RETRY_SECONDS = 5;
 function problemOf(error: unknown, caller?: Caller): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof UnusableCaptureError) {
-    return new Problem('unusable-capture', error.message, { members: { reason: error.reason, advice: error.advice } });
+    return new Problem('unusable-capture', error.message, { reason: error.reason, advice: error.advice });
   }
   if (error instanceof EnrolmentConflictError) {
     const owner = error instanceof DuplicateHandError ? error.owner : undefined;
     const existing = error instanceof SimilarNameError ? error.existing : undefined;
     const { reason, objections, overridable } = error;
-    return new Problem('conflict', error.message, { members: { reason, objections, overridable, owner, existing } });
+    return new Problem('conflict', error.message, { reason, objections, overridable, owner, existing });
   }
   if (error instanceof UnknownSubjectError || error instanceof UnknownSampleError) {
     return new Problem('not-found', error.message);
@@ -44,7 +44,7 @@ function problemOf(error: unknown, caller?: Caller): Problem {
   if (error instanceof StoreUnavailableError || error instanceof DamagedGalleryError) {
     // The store's own words name files and hosts.
     const detail = caller?.role === 'admin' ? error.message : 'No decision was made. Try again shortly.';
-    return passingProblem('unavailable', detail, STORE_RETRY_SECONDS);
+    return new Problem('unavailable', detail, { retryAfter: STORE_RETRY_SECONDS });
   }
   return new Problem('internal', "No decision was made. The server's log has the cause, under this X-Request-Id.");
 }

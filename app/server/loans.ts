@@ -35,7 +35,7 @@ interface Loan {
   sender?: string;
 }
 
-const conflict = (reason: string, detail: string): Problem => new Problem('conflict', detail, { members: { reason } });
+const conflict = (reason: string, detail: string): Problem => new Problem('conflict', detail, { reason });
 
 export class Loans {
   private readonly byDoor = new Map<string, Loan>();

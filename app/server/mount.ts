@@ -19,7 +19,8 @@ async function authorise(route: Route, gallery: Gallery, request: Request, respo
   const caller = key === undefined ? null : await authenticate(gallery, key);
   if (!caller) {
     const detail = key === undefined ? 'Send "Authorization: Bearer <key>".' : 'The key is unknown or was revoked.';
-    throw new Problem('unauthorised', detail, { headers: { 'WWW-Authenticate': 'Bearer realm="veingraph"' } });
+    response.set('WWW-Authenticate', 'Bearer realm="veingraph"');
+    throw new Problem('unauthorised', detail);
   }
   response.locals.caller = caller;
   if (route.roles.includes(caller.role)) return caller;
@@ -57,7 +58,7 @@ async function answer(route: Route, service: Service, request: Request, response
   });
   const { signal } = departure;
   const caller = await authorise(route, service.gallery, request, response);
-  await route.admit?.(caller);
+  await route.admit?.(service, caller);
   const { images: names, burst } = route;
   const maxBytes = service.settings.maxUpload * MEBIBYTE;
   const { images, fields } = names
@@ -69,7 +70,7 @@ async function answer(route: Route, service: Service, request: Request, response
     service.queue.run(() => (signal.aborted ? Promise.reject(signal.reason) : job()), caller.id);
 
   const ifVersion = route.conditional ? versionsOf(request.get('if-match')) : undefined;
-  const result = await route.handle({ caller, input, body, images, ifVersion, signal, queued });
+  const result = await route.handle({ ...service, caller, input, body, images, ifVersion, signal, queued });
   const sent = ((caller.role === 'terminal' && route.terminalResult) || route.result).parse(result);
   response.status(route.changedNothing?.(result) ? 200 : (route.status ?? 200));
   if (route.versioned) {
@@ -92,7 +93,10 @@ export function mountRoutes(router: Router, routes: readonly Route[], service: S
       response.locals.route = path;
       const method = request.method === 'HEAD' ? 'get' : request.method.toLowerCase();
       const route = here.find((candidate) => candidate.method === method);
-      if (!route) throw new Problem('method-not-allowed', `Use ${allowed}.`, { headers: { Allow: allowed } });
+      if (!route) {
+        response.set('Allow', allowed);
+        throw new Problem('method-not-allowed', `Use ${allowed}.`);
+      }
       const work = answer(route, service, request, response).finally(() => atWork.delete(work));
       atWork.add(work);
       return work;

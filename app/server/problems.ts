@@ -24,31 +24,22 @@ export type ProblemKind = keyof typeof PROBLEMS;
 
 export const PROBLEM_MEDIA_TYPE = 'application/problem+json';
 
-interface ProblemExtras {
-  /** Extension members of the body. */
-  readonly members?: Record<string, unknown>;
-  readonly headers?: Record<string, string>;
-}
-
 export class Problem extends Error {
   override readonly name = 'Problem';
 
   constructor(
     readonly kind: ProblemKind,
     detail: string,
-    readonly extras: ProblemExtras = {},
+    /** Extension members of the body. A problem that passes by itself has the seconds to wait as `retryAfter`. */
+    readonly members: Record<string, unknown> = {},
   ) {
     super(detail);
   }
 }
 
-/** A problem that passes by itself, with the seconds after which to try again. */
-export function passingProblem(kind: ProblemKind, detail: string, retryAfter: number): Problem {
-  return new Problem(kind, detail, { members: { retryAfter }, headers: { 'Retry-After': String(retryAfter) } });
-}
-
-export function sendProblem(response: Response, { kind, message: detail, extras }: Problem): void {
+export function sendProblem(response: Response, { kind, message: detail, members }: Problem): void {
   const { status, title } = PROBLEMS[kind];
-  response.set(extras.headers ?? {}).type(PROBLEM_MEDIA_TYPE);
-  response.status(status).json({ type: `urn:veingraph:problem:${kind}`, title, status, detail, ...extras.members });
+  if (members.retryAfter !== undefined) response.set('Retry-After', String(members.retryAfter));
+  response.status(status).type(PROBLEM_MEDIA_TYPE);
+  response.json({ type: `urn:veingraph:problem:${kind}`, title, status, detail, ...members });
 }

@@ -1,9 +1,9 @@
-import { passingProblem, type Problem } from './problems.js';
+import { Problem } from './problems.js';
 
 /** The queue drains in about this many seconds. */
 const RETRY_SECONDS = 1;
 
-const busy = (detail: string): Problem => passingProblem('busy', detail, RETRY_SECONDS);
+const busy = (detail: string): Problem => new Problem('busy', detail, { retryAfter: RETRY_SECONDS });
 
 interface Waiting {
   start(): void;
@@ -19,16 +19,12 @@ export class WorkQueue {
   /** In the order of their next turns. None is empty. */
   private readonly lines = new Map<string, Waiting[]>();
   private readonly uploads = new Map<string, number>();
-  private active = 0;
+  running = 0;
 
   constructor(
     private readonly concurrency: number,
     private readonly capacity: number,
   ) {}
-
-  get running(): number {
-    return this.active;
-  }
 
   get waiting(): number {
     return [...this.lines.values()].flat().length;
@@ -57,7 +53,7 @@ export class WorkQueue {
   /** Runs each sender's jobs in the order of their arrival. */
   async run<T>(job: () => Promise<T>, sender: string): Promise<T> {
     this.lineToShorten(sender)?.pop()?.refuse(busy('This key has more than its share of a full queue.'));
-    if (this.active < this.concurrency) this.active++;
+    if (this.running < this.concurrency) this.running++;
     else {
       await new Promise<void>((start, refuse) => {
         this.lines.set(sender, [...(this.lines.get(sender) ?? []), { start, refuse }]);
@@ -78,7 +74,7 @@ export class WorkQueue {
   private passOn(finished: string): void {
     this.sendToBack(finished);
     const [sender] = this.lines.keys();
-    if (sender === undefined) this.active--;
+    if (sender === undefined) this.running--;
     else {
       this.lines.get(sender)?.shift()?.start();
       this.sendToBack(sender);

@@ -1,19 +1,14 @@
 // A route is described once. The checks on requests, the shape of answers and the OpenAPI document all follow from it.
 import { z } from 'zod';
+import type { ApiKey } from '../../db/tables/api-keys.js';
 import type { ProblemKind } from './problems.js';
 import type { Role } from './api-keys.js';
+import type { Service } from './service.js';
 
-/** Who is asking. */
-export interface Caller {
-  /** The public id of the API key. */
-  readonly id: string;
-  readonly role: Role;
-  readonly label: string | null;
-  /** The groups whose members can match; with none, everyone can. */
-  readonly groups: string[];
-}
+/** Who is asking. Only the members of their groups can match; with none, everyone can. */
+export type Caller = Pick<ApiKey, 'id' | 'label' | 'groups'> & { readonly role: Role };
 
-export interface RouteRequest<Input, Body = unknown> {
+export interface RouteRequest<Input, Body = unknown> extends Service {
   readonly caller: Caller;
   readonly input: Input;
   readonly body: Body;
@@ -62,7 +57,7 @@ interface RouteSpec<
   /** Those that do not already follow from `roles` and `images`. */
   readonly problems?: readonly ProblemKind[];
   /** Throws to turn the caller away before their upload is read. */
-  admit?(caller: Caller): void | Promise<void>;
+  admit?(service: Service, caller: Caller): void | Promise<void>;
   handle(request: RouteRequest<z.output<Input>, z.output<Body>>): Promise<z.input<Result> | z.input<Terminal>>;
 }
 
@@ -70,6 +65,9 @@ export type Route = RouteSpec &
   Required<Pick<RouteSpec, 'roles' | 'input' | 'result'>> & { readonly method: string; readonly path: string };
 
 const NOTHING = z.unknown().transform(() => undefined);
+
+/** The result of a route that sends a file. */
+export const bytes = z.instanceof(Uint8Array as new () => Uint8Array);
 
 /** Checks `handle` against the route's schemas. `path` has its parameters in braces, as OpenAPI writes them. */
 const routeOf =

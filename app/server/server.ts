@@ -5,6 +5,7 @@ import { AttemptLimits } from './attempt-limits.js';
 import { Loans } from './loans.js';
 import { ServerMetrics } from './metrics.js';
 import { WorkQueue } from './queue.js';
+import { guideCounter } from './routes/images.js';
 import type { DemoHand } from './service.js';
 import type { ServerSettings } from './settings.js';
 import { listen, type Listener, planTransport } from './transport.js';
@@ -14,7 +15,7 @@ const REQUESTS_PER_WORKER = 2;
 /** Past this much unread log, lines are dropped: a stalled reader of the log must not stop the doors. */
 const LOG_BUFFER_BYTES = 2 ** 22;
 
-export interface ServerExtras {
+interface ServerExtras {
   readonly demo?: readonly DemoHand[];
   /** Standard error unless given. */
   readonly log?: DestinationStream;
@@ -46,7 +47,8 @@ export async function startServer(
   const limits = new AttemptLimits(gallery, settings);
   const loans = new Loans(gallery);
   const metrics = new ServerMetrics(queue, gallery.doors);
-  const service = { gallery, recogniser, settings, limits, loans, queue, metrics, demo: extras.demo };
+  const countGuide = guideCounter();
+  const service = { gallery, recogniser, settings, limits, loans, queue, metrics, countGuide, demo: extras.demo };
   const { app, settled } = createApp(service, logger);
   const listener = await listen(transport, app);
   return {

@@ -22,5 +22,7 @@ export interface Service {
   readonly loans: Loans;
   readonly queue: WorkQueue;
   readonly metrics: ServerMetrics;
+  /** Counts a key's request for guidance, and throws at one too many. */
+  readonly countGuide: (keyId: string) => void;
   readonly demo?: readonly DemoHand[];
 }

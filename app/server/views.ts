@@ -10,10 +10,8 @@ import type { Explanation, HandView } from './schemas/results.js';
 
 const tenths = (value: number): number => Math.round(value * 10) / 10;
 
-export async function viewOf({
-  sample,
-  template: { graph, quality },
-}: Pick<Capture, 'sample' | 'template'>): Promise<HandView> {
+export async function viewOf({ sample, template }: Pick<Capture, 'sample' | 'template'>): Promise<HandView> {
+  const { quality, graph } = template;
   const { x, y, edges } = graph;
   return {
     quality,
@@ -42,10 +40,8 @@ export async function explanationOf(
   if (!grounds || !proven) return alone;
   try {
     const { pairs, rotation } = grounds.comparison;
-    const reference = await viewOf({
-      ...(await gallery.sample(grounds.subject, grounds.sampleId)),
-      template: grounds.reference,
-    });
+    const stored = await gallery.sample(grounds.subject, grounds.sampleId);
+    const reference = await viewOf({ sample: stored.sample, template: grounds.reference });
     return { probe: alone.probe, reference, pairs: pairs.map(([from, to]) => [from, to]), rotation };
   } catch (error) {
     // Erased since the decision.

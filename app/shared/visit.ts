@@ -2,8 +2,6 @@
 // clock, so the terminal and the console share it: each finds hands and sends bursts in its own way.
 import { type Frame, FRAMES_KEPT, type HandPlace, hasChanged, type Scene, sceneOf } from './frames.js';
 
-export type { HandPlace };
-
 /** What the hand finder says of a frame. */
 export interface Sighting {
   readonly hand: HandPlace | null;

@@ -1,6 +1,6 @@
 import type { Actor, ActorList, AuditEntry, AuditPage, Pruning } from '../../server/schemas/results.js';
 import { get, type Query, send, sendJson } from '../api.js';
-import { AuditFilters } from '../audit-filters.js';
+import { auditFilters } from '../audit-filters.js';
 import { button, type Child, div, field, html, muted, nameOf, table } from '../dom.js';
 import {
   ACTIONS,
@@ -14,7 +14,6 @@ import {
   timeOf,
 } from '../words.js';
 import { askWithForm } from '../dialog.js';
-import type { Page } from '../page.js';
 import { badge, emptyState, MessageLine, notice, Outlet, Pager } from '../states.js';
 
 const PAGE_SIZE = 15;
@@ -40,33 +39,34 @@ function row(entry: AuditEntry, actors: readonly Actor[]): Child[] {
 }
 
 async function download(query: Query): Promise<Child> {
-  const href = URL.createObjectURL(await (await send('GET', 'audit.csv', query)).blob());
+  const href = URL.createObjectURL(await (await send('GET', 'audit.csv', { query })).blob());
   html('a', { href, download: 'audit.csv' }).click();
   URL.revokeObjectURL(href);
-  return notice('good', ['Exported audit.csv'], ['It holds names, and is not encrypted.']);
+  return notice('good', 'Exported audit.csv', 'It holds names, and is not encrypted.');
 }
 
-const notExported = (error: Error): Child => notice('bad', ['Nothing was exported'], [error.message]);
+const notExported = (error: Error): Child => notice('bad', 'Nothing was exported', error.message);
 
 async function prune(): Promise<Child> {
   const day = html('input', { type: 'date', required: true, max: '9999-12-31' });
   const warning = html('p', {}, 'This cannot be undone. The audit trail records that it was done, and by whom.');
-  return askWithForm(['Delete old events'], [field('Delete everything before', day), warning], 'Delete', async () => {
-    const { removed } = await sendJson<Pruning>('POST', 'audit/prune', { timeZone: TIME_ZONE }, { before: day.value });
-    return notice('good', [`Deleted ${count(removed, 'event')}`], ['Backups made earlier still hold them.']);
+  return askWithForm('Delete old events', [field('Delete everything before', day), warning], 'Delete', async () => {
+    const query = { timeZone: TIME_ZONE };
+    const { removed } = await sendJson<Pruning>('POST', 'audit/prune', { before: day.value }, { query });
+    return notice('good', `Deleted ${count(removed, 'event')}`, 'Backups made earlier still hold them.');
   });
 }
 
 const readActors = async (): Promise<Actor[]> => (await get<ActorList>('audit/actors')).actors;
 
-async function trailParts(isAdmin: boolean): Promise<Child[]> {
-  const filters: AuditFilters = new AuditFilters(await readActors(), isAdmin, () => {
+async function trailParts(isAdmin: boolean): Promise<Child> {
+  const filters = auditFilters(await readActors(), isAdmin, () => {
     message.clear();
     void pager.restart();
   });
-  const pager = new Pager(
+  const pager: Pager = new Pager(
     async (before) => {
-      const query = filters.query;
+      const query = filters.query();
       const [{ entries, next }, actors] = await Promise.all([
         get<AuditPage>('audit', { ...query, before, limit: PAGE_SIZE }),
         readActors(),
@@ -81,7 +81,7 @@ async function trailParts(isAdmin: boolean): Promise<Child[]> {
   void pager.restart();
   const details = html('input', { class: 'filter', placeholder: 'Details to add', 'aria-label': 'Details to export' });
   details.title = 'Details to export as columns, such as: department, number';
-  const exportCsv = async (): Promise<Child> => download({ ...filters.query, details: details.value.trim() });
+  const exportCsv = async (): Promise<Child> => download({ ...filters.query(), details: details.value.trim() });
   const tools = div(
     'row',
     button({ onclick: () => pager.restart() }, 'Refresh'),
@@ -93,17 +93,10 @@ async function trailParts(isAdmin: boolean): Promise<Child[]> {
 }
 
 /** A reader's key can read the trail and export it, and nothing else. */
-export function auditTrail({ isAdmin }: { isAdmin: boolean }): HTMLElement {
+export function auditPage({ isAdmin }: { isAdmin: boolean }): HTMLElement {
   const outlet = new Outlet();
   // The list announces itself, and the filters need not be read out with it.
   outlet.element.ariaLive = 'off';
   void outlet.load('Loading…', () => trailParts(isAdmin));
   return html('section', { class: 'card events' }, outlet.element);
 }
-
-export const auditPage: Page = {
-  name: 'audit',
-  title: 'Audit trail',
-  purpose: 'Enrolments, erasures and decisions, newest first. Once a subject is erased, only their number stays.',
-  render: () => auditTrail({ isAdmin: true }),
-};

@@ -2,9 +2,9 @@ import type { Enrolment, HandView, SubjectSummary } from '../../server/schemas/r
 import { ApiError, findSubject, post, SUBJECT } from '../api.js';
 import { type Capture, CapturePicker } from '../capture-picker.js';
 import { button, type Child, choices, div, field, form, html, nameOf, once } from '../dom.js';
-import { confirmNewHand, confirmOverride, objectionList, savedNotice, veins, WaitingList } from '../enrol-view.js';
+import { confirmNewHand, confirmOverride, objectionList, savedNotice, veins, waitingList } from '../enrol-view.js';
 import { NameInput } from '../inputs.js';
-import { type Page, type PageContext, workbench } from '../page.js';
+import { type PageContext, workbench } from '../page.js';
 import { emptyState, errorNotice, notice, Outlet } from '../states.js';
 
 const SIDES = { '': 'Not stated', left: 'Left', right: 'Right' };
@@ -52,14 +52,14 @@ const waiting = (): HTMLElement =>
  * A hand's first capture is looked at, and stored only when the operator saves it. The camera then takes and saves
  * the other presentations by itself, which is safe because the gallery refuses any that shows another hand.
  */
-class EnrolmentDesk {
+export class EnrolmentDesk {
   readonly element: HTMLElement;
   private readonly outlet = new Outlet(waiting());
   private readonly name = new NameInput();
-  private readonly side = html('select', {}, ...choices(Object.entries(SIDES)));
+  private readonly side = html('select', {}, choices(Object.entries(SIDES)));
   private readonly saveButton = html('button', { class: 'primary', disabled: true }, 'Save sample');
   private readonly picker: CapturePicker;
-  private readonly waitingList = new WaitingList((person) => this.pick(person));
+  private readonly waitingList = waitingList((person) => this.pick(person));
   /** Whose record the operator has chosen, instead of typing a name. */
   private picked?: SubjectSummary;
   private offered?: Offer;
@@ -82,7 +82,7 @@ class EnrolmentDesk {
       onStillDropped: (reason) => {
         // The name was meant for that hand, and the next may be anybody's.
         this.forgetClaim();
-        this.dropped = notice('warn', ['The last capture was dropped'], [`${reason} Give the name again.`]);
+        this.dropped = notice('warn', 'The last capture was dropped', `${reason} Give the name again.`);
         this.outlet.show(this.dropped);
       },
     });
@@ -93,7 +93,7 @@ class EnrolmentDesk {
       this.saveButton,
     );
     this.element = workbench([this.picker.element, details, this.waitingList.element], this.outlet);
-    void this.waitingList.show();
+    this.waitingList.show();
     if (sent) this.pick(sent);
     sent = undefined;
   }
@@ -126,21 +126,21 @@ class EnrolmentDesk {
   private inspect(capture: Capture): void {
     this.name.suggest(capture.demo?.subject);
     void this.outlet.load('Extracting the veins…', async () => {
-      const view = await post<HandView>('inspect', {}, capture.frames).catch((error) => {
+      const view = await post<HandView>('inspect', capture.frames).catch((error) => {
         if (error instanceof ApiError && error.problem.advice && this.resumesAfter(capture, errorNotice(error))) return;
         throw error;
       });
-      if (!view || capture !== this.picker.shown) return [];
+      if (!view || capture !== this.picker.shown) return null;
       if (view.quality < this.context.status.minQuality) {
-        const verdict = notice('warn', ['Not clear enough to enrol'], [view.advice ?? 'Capture it again.']);
-        return this.resumesAfter(capture, verdict) ? [] : [verdict, ...veins(view)];
+        const verdict = notice('warn', 'Not clear enough to enrol', view.advice ?? 'Capture it again.');
+        return this.resumesAfter(capture, verdict) ? null : [verdict, veins(view)];
       }
       this.offer({ capture, view });
       if (this.continuesSeries(capture)) void this.save();
       const verdict = view.advice
-        ? notice('warn', ['Usable, but it could be better'], [view.advice])
-        : notice('good', ['A good capture'], ['Nothing is stored until you save it.']);
-      return [this.dropped, verdict, ...veins(view)];
+        ? notice('warn', 'Usable, but it could be better', view.advice)
+        : notice('good', 'A good capture', 'Nothing is stored until you save it.');
+      return [this.dropped, verdict, veins(view)];
     });
   }
 
@@ -163,8 +163,8 @@ class EnrolmentDesk {
     const known = [this.series, this.picked].find((record) => record?.subject === claim.subject);
     const { version = known?.version, ...flags } = consent;
     try {
-      const { frames } = offer.capture;
-      const enrolment = await post<Enrolment>(`${SUBJECT}/samples`, { ...claim, ...flags }, frames, { version });
+      const query = { ...claim, ...flags };
+      const enrolment = await post<Enrolment>(`${SUBJECT}/samples`, offer.capture.frames, { query, version });
       if (offer.capture === this.picker.shown) return this.goOn(enrolment, offer);
       if (isSame(claim, this.claim)) this.forgetClaim();
       this.context.announce(savedNotice(enrolment, this.context.status));
@@ -177,7 +177,7 @@ class EnrolmentDesk {
     const { kind, problem }: Partial<ApiError> = error instanceof ApiError ? error : {};
     const isStale = kind === 'precondition-failed';
     const words = isStale ? RECORD_CHANGED : (error as Error).message;
-    const namedRefusal = notice('bad', ['Not saved for ', nameOf(claim.subject)], [words]);
+    const namedRefusal = notice('bad', ['Not saved for ', nameOf(claim.subject)], words);
     if (offer.capture !== this.picker.shown) return this.context.announce(namedRefusal);
     if (isStale) return this.finish(namedRefusal);
     if (kind === 'conflict' && this.resumesAfter(offer.capture, namedRefusal)) return;
@@ -186,8 +186,8 @@ class EnrolmentDesk {
     const override =
       problem?.overridable && button({ onclick: once(() => this.override(claim, consent, problem)) }, 'Override…');
     const objections = html('div', {}, objectionList(problem), override);
-    const verdict = kind === 'conflict' ? notice('bad', ['Not saved'], [], objections) : errorNotice(error);
-    this.outlet.reveal(verdict, ...veins(offer.view));
+    const verdict = kind === 'conflict' ? notice('bad', 'Not saved', null, objections) : errorNotice(error);
+    this.outlet.reveal(verdict, veins(offer.view));
     if (problem?.reason === 'second-hand') await this.askSecondHand(claim, offer, consent);
   }
 
@@ -210,43 +210,36 @@ class EnrolmentDesk {
 
   private goOn(enrolment: Enrolment, { capture, view }: Offer): void {
     const series = { subject: enrolment.subject, hand: enrolment.hand ?? '', version: enrolment.version };
-    const saved = (action?: Child): Child[] => [savedNotice(enrolment, this.context.status, action), ...veins(view)];
+    const saved = (action?: Child): Child => [savedNotice(enrolment, this.context.status, action), veins(view)];
     this.wasRefused = false;
     if (capture.fromCamera && !enrolment.wellEnrolled) {
       this.claim = this.series = series;
-      void this.waitingList.show(series.subject);
+      this.waitingList.show(series.subject);
       this.picker.useCamera({ anew: true });
-      this.outlet.reveal(...saved(button({ onclick: () => this.finish(...saved()) }, 'Stop here')));
+      this.outlet.reveal(saved(button({ onclick: () => this.finish(saved()) }, 'Stop here')));
     } else {
       const more = button({ onclick: () => this.continueWith(series) }, 'Add another sample');
-      this.finish(...saved(!enrolment.wellEnrolled && more));
+      this.finish(saved(!enrolment.wellEnrolled && more));
     }
   }
 
-  private finish(...outcome: Child[]): void {
+  private finish(outcome: Child): void {
     this.picker.clear();
     this.forgetClaim();
-    this.outlet.reveal(...outcome);
+    this.outlet.reveal(outcome);
   }
 
   /** A name left in the form would be saved with the next person's hand. */
   private forgetClaim(): void {
     this.claim = { subject: '', hand: '' };
     this.series = this.picked = undefined;
-    void this.waitingList.show();
+    this.waitingList.show();
   }
 
   private continueWith(series: Series): void {
     this.claim = this.series = series;
     const words = ['Of the same hand of ', nameOf(series.subject), ', taken away and presented again.'];
-    this.outlet.show(emptyState('enrol', 'Now give another capture', ...words));
+    this.outlet.show(emptyState('enrol', 'Now give another capture', words));
     this.picker.element.querySelector('button')?.focus();
   }
 }
-
-export const enrolPage: Page = {
-  name: 'enrol',
-  title: 'Enrol',
-  purpose: 'Add a person, or another sample of their hand. A hand is well enrolled after three presentations.',
-  render: (context) => new EnrolmentDesk(context).element,
-};

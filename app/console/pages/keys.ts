@@ -1,12 +1,12 @@
 import type { IssuedKey, KeyList } from '../../server/schemas/results.js';
-import { oneLine } from '../../shared/display.js';
+import { capitalised, oneLine } from '../../shared/display.js';
 import { CHANGE_TIMEOUT_MS, get, send, sendJson } from '../api.js';
 import { ask, askWithForm } from '../dialog.js';
 import { button, type Child, choices, div, field, html, muted, nameOf, table, unseen } from '../dom.js';
 import { type Editor, groupEditor, knownGroups } from '../inputs.js';
-import type { Page } from '../page.js';
+import type { PageContext } from '../page.js';
 import { badge, CHANGED_MEANWHILE, MessageLine, notice, Outlet } from '../states.js';
-import { capitalised, dateWords, timeOf } from '../words.js';
+import { dateWords, timeOf } from '../words.js';
 
 type Key = KeyList['keys'][number];
 
@@ -22,8 +22,8 @@ function groupFields(groups: Editor<string[]>): HTMLElement {
   return div('stack tight', groups.element, muted('With no group, everyone matches at this door.'));
 }
 
-function emptyGroupWords({ emptyGroups }: Pick<Key, 'emptyGroups'>): Child[] {
-  return emptyGroups.flatMap((group) => [' The group ', nameOf(group), ' has no members, so it lets nobody in.']);
+function emptyGroupWords({ emptyGroups }: Pick<Key, 'emptyGroups'>): Child {
+  return emptyGroups.map((group) => [' The group ', nameOf(group), ' has no members, so it lets nobody in.']);
 }
 
 function copyable(key: string): HTMLElement {
@@ -45,12 +45,12 @@ async function create(): Promise<Child> {
   const label = html('input', { required: true, autocomplete: 'off', placeholder: 'Front door' });
   const groups = groupEditor(await knownGroups());
   const limit = groupFields(groups);
-  const role = html('select', {}, ...choices(Object.entries(ROLES)));
+  const role = html('select', {}, choices(Object.entries(ROLES)));
   role.addEventListener('change', () => (limit.hidden = role.value !== 'terminal'));
-  return askWithForm(['A new key'], [field('Label', label), field('Role', role), limit], 'Make the key', async () => {
+  return askWithForm('A new key', [field('Label', label), field('Role', role), limit], 'Make the key', async () => {
     const wanted = { role: role.value, label: label.value, groups: limit.hidden ? [] : (groups.change() ?? []) };
-    const issued = await sendJson<IssuedKey>('POST', 'keys', {}, wanted);
-    const words = ['Copy it now. It is shown only this once.', ...emptyGroupWords(issued)];
+    const issued = await sendJson<IssuedKey>('POST', 'keys', wanted);
+    const words = ['Copy it now. It is shown only this once.', emptyGroupWords(issued)];
     const tone = issued.emptyGroups.length > 0 ? 'warn' : 'good';
     return notice(tone, ['Made the key ', titleOf(issued)], words, copyable(issued.key));
   });
@@ -76,11 +76,11 @@ async function edit({ id }: Key): Promise<Child> {
     if (changes.groups && String((await currentKey(id)).groups) !== String(key.groups))
       throw new Error(CHANGED_MEANWHILE);
     if (changes.label === undefined && !changes.groups) return null;
-    const saved = await sendJson<Key>('PATCH', `keys/${id}`, {}, changes, { timeoutMs: CHANGE_TIMEOUT_MS });
+    const saved = await sendJson<Key>('PATCH', `keys/${id}`, changes, { timeoutMs: CHANGE_TIMEOUT_MS });
     const isOpened = key.groups.length > 0 && saved.groups.length === 0;
     const effect = isOpened ? 'Everyone who is enrolled matches at its door now.' : 'It holds at its door now.';
     const tone = isOpened || saved.emptyGroups.length > 0 ? 'warn' : 'good';
-    return notice(tone, ['Saved the key ', titleOf(saved)], [effect, ...emptyGroupWords(saved)]);
+    return notice(tone, ['Saved the key ', titleOf(saved)], [effect, emptyGroupWords(saved)]);
   });
 }
 
@@ -90,12 +90,12 @@ async function revoke(key: Key, isOwn: boolean): Promise<Child> {
     : 'Whatever uses it stops working at once.';
   if (!(await ask(['Revoke the key ', titleOf(key), '?'], `${loss} This cannot be undone.`, 'Revoke'))) return null;
   await send('DELETE', `keys/${key.id}`);
-  return notice('good', ['Revoked the key ', titleOf(key)], ['Every server refuses it from now on.']);
+  return notice('good', ['Revoked the key ', titleOf(key)], 'Every server refuses it from now on.');
 }
 
 async function unlock(key: Key): Promise<Child> {
   await send('DELETE', `keys/${key.id}/lock`);
-  return notice('good', ['Unlocked the key ', titleOf(key)], ['Its failed attempts are forgotten.']);
+  return notice('good', ['Unlocked the key ', titleOf(key)], 'Its failed attempts are forgotten.');
 }
 
 function state({ revokedAt, lockedUntil, createdAt }: Key): HTMLElement {
@@ -112,15 +112,11 @@ function row(key: Key, message: MessageLine, ownId: string): Child[] {
       ? badge('warn', html('span', {}, nameOf(group), ': no members'))
       : badge(undefined, nameOf(group)),
   );
+  const label = key.label && html('div', {}, nameOf(key.label));
   return [
-    html(
-      'div',
-      {},
-      key.label && html('div', {}, nameOf(key.label)),
-      muted(key.id, key.id === ownId && ', in use here'),
-    ),
+    html('div', {}, label, muted(key.id, key.id === ownId && ', in use here')),
     capitalised(key.role),
-    ['admin', 'terminal'].includes(key.role) && div('row', ...(groups.length > 0 ? groups : ['Everyone'])),
+    ['admin', 'terminal'].includes(key.role) && div('row', groups.length > 0 ? groups : 'Everyone'),
     state(key),
     div(
       'row end',
@@ -131,20 +127,15 @@ function row(key: Key, message: MessageLine, ownId: string): Child[] {
   ];
 }
 
-export const keysPage: Page = {
-  name: 'keys',
-  title: 'Keys',
-  purpose: 'Give each door a key of its own. Admin keys are made only on the server.',
-  render({ status }) {
-    const list = new Outlet();
-    const refresh = (): Promise<void> =>
-      list.load('Loading…', async () => {
-        const rows = (await get<KeyList>('keys')).keys.map((key) => row(key, message, status.key.id));
-        return [table('Keys', ['Key', 'Role', 'Matches', 'State', unseen('Actions')], rows)];
-      });
-    const message = new MessageLine(refresh);
-    void refresh();
-    const tools = div('row', message.button('New key', create, { class: 'primary' }));
-    return html('section', { class: 'card stack records' }, tools, message.element, list.element);
-  },
-};
+export function keysPage({ status }: PageContext): Child {
+  const list = new Outlet();
+  const refresh = (): Promise<void> =>
+    list.load('Loading…', async () => {
+      const rows = (await get<KeyList>('keys')).keys.map((key) => row(key, message, status.key.id));
+      return table('Keys', ['Key', 'Role', 'Matches', 'State', unseen('Actions')], rows);
+    });
+  const message = new MessageLine(refresh);
+  void refresh();
+  const tools = div('row', message.button('New key', create, { class: 'primary' }));
+  return html('section', { class: 'card stack records' }, tools, message.element, list.element);
+}

@@ -4,7 +4,6 @@ import { findSubject, get, send, SUBJECT } from '../api.js';
 import { ask } from '../dialog.js';
 import { button, type Child, choices, div, fill, html, muted, nameOf, once, table, unseen } from '../dom.js';
 import { knownGroups } from '../inputs.js';
-import type { Page } from '../page.js';
 import { badge, CHANGED_MEANWHILE, emptyState, MessageLine, notice, Outlet, Pager } from '../states.js';
 import { addPerson, editRecord, rename } from '../record-dialogs.js';
 import { count, dateWords, qualityWords, sideWords, timeOf } from '../words.js';
@@ -13,6 +12,8 @@ import { enrolNext } from './enrol.js';
 const PAGE_SIZE = 12;
 /** A search waits for a pause in the typing. */
 const TYPING_PAUSE_MS = 250;
+
+const SEARCH_LABEL = 'Search names and details';
 
 const VIEWS = { '': 'Everyone', unenrolled: 'Still to be enrolled', struggling: 'Struggling' };
 
@@ -23,7 +24,7 @@ function access({ status, starts, until, groups, cards, lockedUntil }: SubjectSu
     status === 'expired' && badge('bad', 'Expired'),
     status === 'not-started' && badge('warn', 'Not started'),
     lockedUntil && badge('warn', 'Locked'),
-    ...groups.map((group) => badge(undefined, nameOf(group))),
+    groups.map((group) => badge(undefined, nameOf(group))),
     (starts ?? until) && muted(starts && `from ${dateWords(starts)} `, until && `until ${dateWords(until)}`),
     cards.length > 0 && muted(nameOf(`(${cards.length > 1 ? 'cards' : 'card'} ${cards.join(', ')})`)),
   );
@@ -42,7 +43,7 @@ function nameAndDetails({ subject, details }: SubjectSummary): HTMLElement {
   const lines = Object.entries(details).map(([name, value]) =>
     html('div', {}, muted(nameOf(name), ': ', nameOf(value))),
   );
-  return html('div', {}, nameOf(subject), ...lines);
+  return html('div', {}, nameOf(subject), lines);
 }
 
 /** The record as it is now, unless its name has passed to somebody else since the list was read. */
@@ -52,139 +53,107 @@ async function currentRecord({ subject, pseudonym }: SubjectSummary): Promise<Su
   return record;
 }
 
-class SubjectList {
-  readonly element: HTMLElement;
-  private readonly search = html('input', {
-    type: 'search',
-    class: 'search',
-    placeholder: 'Search names and details',
-    'aria-label': 'Search names and details',
-    autocomplete: 'off',
+function actions(shown: SubjectSummary, groups: string[], message: MessageLine): HTMLElement {
+  const about = (label: string, style = 'quiet'): Record<string, string> => ({
+    class: style,
+    'aria-label': `${label} ${oneLine(shown.subject)}`,
   });
-  private readonly group = html('select', { class: 'filter', 'aria-label': 'Group', hidden: true });
-  private readonly view = html('select', { class: 'filter', 'aria-label': 'Show' }, ...choices(Object.entries(VIEWS)));
-  private readonly waiting = button({ class: 'quiet', hidden: true, onclick: () => this.showView('unenrolled') });
-  private readonly totals = muted();
-  private readonly message = new MessageLine(() => this.pager.refresh());
-  private readonly pager: Pager = new Pager(
-    (after) => this.loadPage(after),
-    () =>
-      this.search.value.trim() || this.group.value || this.view.value
-        ? emptyState('subjects', 'Nobody found', 'No subject fits that search.')
-        : emptyState('subjects', 'Nobody is enrolled yet', html('a', { href: '#/enrol' }, 'Enrol the first person')),
+  return div(
+    'row end',
+    message.button('Edit', async () => editRecord(await currentRecord(shown), groups), about('Edit')),
+    message.button('Rename', async () => rename(await currentRecord(shown)), about('Rename')),
+    shown.hands.length === 0 || shown.struggle
+      ? button({ ...about('Enrol'), onclick: once(() => enrolNext(shown)) }, 'Enrol')
+      : message.button('Samples', () => showSamples(shown), about('Samples of')),
+    message.button('Erase', () => erase(shown), about('Erase', 'quiet erase')),
   );
+}
 
-  constructor() {
-    let timer: number | undefined;
-    this.search.addEventListener('input', () => {
-      clearTimeout(timer);
-      timer = window.setTimeout(() => this.pager.restart(), TYPING_PAUSE_MS);
+async function showSamples(shown: SubjectSummary): Promise<Child> {
+  const outlet = new Outlet();
+  let chosen: (() => Promise<Child>) | undefined;
+  const closeAnd = (action: typeof chosen) => (): void => {
+    chosen = action;
+    outlet.element.closest('dialog')?.close();
+  };
+  void outlet.load('Loading…', async () => {
+    const record = await currentRecord(shown);
+    const { samples } = record;
+    const rows = samples.map(({ id, hand, quality, enrolledAt }) => {
+      const onclick = closeAnd(() => erase(record, { id, last: samples.length === 1 }));
+      const erasing = button({ class: 'quiet erase', 'aria-label': `Erase sample ${id}`, onclick }, 'Erase');
+      return [timeOf(enrolledAt), sideWords(hand), qualityWords(quality), erasing];
     });
-    this.group.addEventListener('change', () => this.pager.restart());
-    this.view.addEventListener('change', () => this.pager.restart());
-    const add = this.message.button('Add a person', async () => addPerson(await knownGroups()));
-    const tools = div('row tools', this.search, this.view, this.group, add);
-    const counts = div('row', this.totals, this.waiting);
-    this.element = html(
-      'section',
-      { class: 'card stack records' },
-      tools,
-      counts,
-      this.message.element,
-      this.pager.element,
-    );
-    void this.pager.restart();
+    return table('Samples', ['Enrolled', 'Hand', 'Quality', unseen('Actions')], rows);
+  });
+  await ask(['Samples of ', nameOf(shown.subject)], outlet.element);
+  return chosen?.();
+}
+
+async function erase({ subject, version }: SubjectSummary, sample?: { id: number; last: boolean }): Promise<Child> {
+  const what = (whole: boolean): Child => [!whole && 'a sample of ', nameOf(subject)];
+  const whole = !sample || sample.last;
+  const loss = whole
+    ? 'Their name, their cards and all their samples are erased.'
+    : 'With their last sample, their name goes too.';
+  if (!(await ask(['Erase ', what(whole), '?'], `${loss} This cannot be undone.`, 'Erase'))) return null;
+  await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { query: { subject }, version });
+  // Another desk may have added or erased samples since they were listed.
+  const gone = !sample || (await findSubject(subject)) === null;
+  const last = sample && gone && 'That was their last sample, so they are no longer enrolled. ';
+  return notice('good', ['Erased ', what(gone)], [last, 'Backups made earlier still hold the data.']);
+}
+
+export function subjectsPage(): Child {
+  const pager = new Pager(loadPage, () =>
+    search.value.trim() || group.value || view.value
+      ? emptyState('subjects', 'Nobody found', 'No subject fits that search.')
+      : emptyState('subjects', 'Nobody is enrolled yet', html('a', { href: '#/enrol' }, 'Enrol the first person')),
+  );
+  const message = new MessageLine(() => pager.refresh());
+  const restart = (): Promise<void> => pager.restart();
+  const hint = { placeholder: SEARCH_LABEL, 'aria-label': SEARCH_LABEL };
+  const search = html('input', { type: 'search', class: 'search', ...hint, autocomplete: 'off' });
+  let timer: number | undefined;
+  search.addEventListener('input', () => {
+    clearTimeout(timer);
+    timer = window.setTimeout(restart, TYPING_PAUSE_MS);
+  });
+  const group = html('select', { class: 'filter', 'aria-label': 'Group', hidden: true, onchange: restart });
+  const view = html(
+    'select',
+    { class: 'filter', 'aria-label': 'Show', onchange: restart },
+    choices(Object.entries(VIEWS)),
+  );
+  const totals = muted();
+  const waiting = button({ class: 'quiet', hidden: true, onclick: showWaiting });
+
+  function showWaiting(): void {
+    view.value = 'unenrolled';
+    void restart();
   }
 
-  private showView(view: keyof typeof VIEWS): void {
-    this.view.value = view;
-    void this.pager.restart();
-  }
-
-  private async loadPage(after?: number): Promise<{ content: Child; next: number | null } | null> {
-    const filter = {
-      search: this.search.value,
-      group: this.group.value,
-      ...(this.view.value && { [this.view.value]: true }),
-    };
+  async function loadPage(after?: number): Promise<{ content: Child; next: number | null } | null> {
+    const filter = { search: search.value, group: group.value, ...(view.value && { [view.value]: true }) };
     const [{ subjects, next }, unenrolled, status, groups] = await Promise.all([
       get<SubjectPage>('subjects', { ...filter, after, limit: PAGE_SIZE }),
       get<SubjectPage>('subjects', { unenrolled: true }),
       get<Status>('status'),
       knownGroups(),
     ]);
-    this.totals.textContent = `${count(status.subjects, 'subject')}, ${count(status.samples, 'sample')}`;
-    this.waiting.textContent = `${unenrolled.subjects.length}${unenrolled.next ? '+' : ''} still to be enrolled`;
-    this.waiting.hidden = unenrolled.subjects.length === 0;
-    const names = [...new Set([...groups, this.group.value])].filter(Boolean);
-    fill(this.group, ...choices([['', 'All groups'], ...names.map((name) => [name, name] as const)], this.group.value));
-    this.group.hidden = names.length === 0;
-    const rows = subjects.map((summary) => [
-      nameAndDetails(summary),
-      handsOf(summary),
-      access(summary),
-      this.actions(summary, groups),
-    ]);
+    totals.textContent = `${count(status.subjects, 'subject')}, ${count(status.samples, 'sample')}`;
+    waiting.textContent = `${unenrolled.subjects.length}${unenrolled.next ? '+' : ''} still to be enrolled`;
+    waiting.hidden = unenrolled.subjects.length === 0;
+    const names = [...new Set([...groups, group.value])].filter(Boolean);
+    fill(group, choices([['', 'All groups'], ...names.map((name) => [name, name] as const)], group.value));
+    group.hidden = names.length === 0;
+    const rows = subjects.map((one) => [nameAndDetails(one), handsOf(one), access(one), actions(one, groups, message)]);
     const headings = ['Subject', 'Hands (samples)', 'Access', unseen('Actions')];
     return rows.length > 0 ? { content: table('Subjects', headings, rows), next } : null;
   }
 
-  private actions(shown: SubjectSummary, groups: string[]): HTMLElement {
-    const { message } = this;
-    const about = (label: string, style = 'quiet'): Record<string, string> => ({
-      class: style,
-      'aria-label': `${label} ${oneLine(shown.subject)}`,
-    });
-    return div(
-      'row end',
-      message.button('Edit', async () => editRecord(await currentRecord(shown), groups), about('Edit')),
-      message.button('Rename', async () => rename(await currentRecord(shown)), about('Rename')),
-      shown.hands.length === 0 || shown.struggle
-        ? button({ ...about('Enrol'), onclick: once(() => enrolNext(shown)) }, 'Enrol')
-        : message.button('Samples', () => this.showSamples(shown), about('Samples of')),
-      message.button('Erase', () => this.erase(shown), about('Erase', 'quiet erase')),
-    );
-  }
-
-  private async showSamples(shown: SubjectSummary): Promise<Child> {
-    const outlet = new Outlet();
-    let chosen: (() => Promise<Child>) | undefined;
-    const closeAnd = (action: typeof chosen) => (): void => {
-      chosen = action;
-      outlet.element.closest('dialog')?.close();
-    };
-    void outlet.load('Loading…', async () => {
-      const record = await currentRecord(shown);
-      const { samples } = record;
-      const rows = samples.map(({ id, hand, quality, enrolledAt }) => {
-        const onclick = closeAnd(() => this.erase(record, { id, last: samples.length === 1 }));
-        const erase = button({ class: 'quiet erase', 'aria-label': `Erase sample ${id}`, onclick }, 'Erase');
-        return [timeOf(enrolledAt), sideWords(hand), qualityWords(quality), erase];
-      });
-      return [table('Samples', ['Enrolled', 'Hand', 'Quality', unseen('Actions')], rows)];
-    });
-    await ask(['Samples of ', nameOf(shown.subject)], outlet.element);
-    return chosen?.();
-  }
-
-  private async erase({ subject, version }: SubjectSummary, sample?: { id: number; last: boolean }): Promise<Child> {
-    const what = (whole: boolean): Child[] => [!whole && 'a sample of ', nameOf(subject)];
-    const whole = !sample || sample.last;
-    const loss = whole
-      ? 'Their name, their cards and all their samples are erased.'
-      : 'With their last sample, their name goes too.';
-    if (!(await ask(['Erase ', ...what(whole), '?'], `${loss} This cannot be undone.`, 'Erase'))) return null;
-    await send('DELETE', sample ? `${SUBJECT}/samples/${sample.id}` : SUBJECT, { subject }, { version });
-    // Another desk may have added or erased samples since they were listed.
-    const gone = !sample || (await findSubject(subject)) === null;
-    const last = sample && gone && 'That was their last sample, so they are no longer enrolled. ';
-    return notice('good', ['Erased ', ...what(gone)], [last, 'Backups made earlier still hold the data.']);
-  }
+  void restart();
+  const add = message.button('Add a person', async () => addPerson(await knownGroups()));
+  const tools = [div('row tools', search, view, group, add), div('row', totals, waiting)];
+  return html('section', { class: 'card stack records' }, tools, message.element, pager.element);
 }
-
-export const subjectsPage: Page = {
-  name: 'subjects',
-  title: 'Subjects',
-  purpose: 'Everyone on record, in the order in which they were added.',
-  render: () => new SubjectList().element,
-};

@@ -4,7 +4,7 @@ import { type Capture, CapturePicker } from '../capture-picker.js';
 import { askDecision, barred, grounds } from '../decision-view.js';
 import { type Child, div, field, form, html, nameOf } from '../dom.js';
 import { NameInput } from '../inputs.js';
-import { type Page, type PageContext, workbench } from '../page.js';
+import { type PageContext, workbench } from '../page.js';
 import { emptyState, LIFT_A_LOCK, notice, Outlet } from '../states.js';
 import { handWords, oneIn, timeOf } from '../words.js';
 
@@ -13,18 +13,18 @@ const CLAIM_VALID_MS = 30_000;
 
 const waiting = (): HTMLElement => emptyState('verify', 'No decision yet', 'Give a name and a new capture.');
 
-async function verify(name: string, capture: Capture, { fmr }: Status): Promise<Child[]> {
+async function verify(name: string, capture: Capture, { fmr }: Status): Promise<Child> {
   const result = await askDecision<Verification>(`${SUBJECT}/verify`, { subject: name }, capture);
   const { match, subject, hand, score, reason, advice, lockedUntil } = result;
   const certainty = `The threshold is set so that at most ${oneIn(fmr)} other hands passes.`;
   const verdict = match
-    ? notice('good', ['This is ', nameOf(subject)], [`Their enrolled ${handWords(hand)} matches. ${certainty}`])
-    : notice('bad', ['No match'], ['This is not a hand that ', nameOf(subject), ' has enrolled.']);
+    ? notice('good', ['This is ', nameOf(subject)], `Their enrolled ${handWords(hand)} matches. ${certainty}`)
+    : notice('bad', 'No match', ['This is not a hand that ', nameOf(subject), ' has enrolled.']);
   return [
     reason ? barred(reason, advice, subject) : verdict,
     lockedUntil &&
       notice('warn', [nameOf(subject), ' is now locked'], ['Until ', timeOf(lockedUntil), `. ${LIFT_A_LOCK}`]),
-    ...grounds(result, score, [nameOf(subject), `, enrolled ${handWords(hand)}`]),
+    grounds(result, score, [nameOf(subject), `, enrolled ${handWords(hand)}`]),
   ];
 }
 
@@ -32,7 +32,7 @@ async function verify(name: string, capture: Capture, { fmr }: Status): Promise<
  * A name and a capture each serve one decision. The camera captures only once the operator has confirmed the name, and
  * its capture is sent at once or never, so a verdict is always about whoever is at the sensor.
  */
-class VerificationDesk {
+export class VerificationDesk {
   readonly element: HTMLElement;
   private readonly outlet = new Outlet(waiting());
   private readonly name = new NameInput();
@@ -103,7 +103,7 @@ class VerificationDesk {
     const subject = this.name.value;
     this.confirmedAt = -Infinity;
     this.used.add(capture);
-    const task = (): Promise<Child[]> =>
+    const task = (): Promise<Child> =>
       verify(subject, capture, this.context.status).catch((error) => {
         // A mistyped name decided nothing, so a file may be used again.
         if (error instanceof ApiError && error.kind === 'not-found' && !capture.fromCamera) this.used.delete(capture);
@@ -112,10 +112,3 @@ class VerificationDesk {
     void this.outlet.load('Comparing…', task, capture.fromCamera ? () => this.onVerify() : undefined);
   }
 }
-
-export const verifyPage: Page = {
-  name: 'verify',
-  title: 'Verify',
-  purpose: 'Check that a person is who they say they are.',
-  render: (context) => new VerificationDesk(context).element,
-};

@@ -4,10 +4,9 @@ import { auditCsv } from '../../../gallery/audit-csv.js';
 import * as dates from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { Problem } from '../problems.js';
-import { type Caller, route, type Route } from '../route.js';
+import { type Caller, route } from '../route.js';
 import { cursor, flag, moment, pageSize, positiveInteger, timeOf, timeZone } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
-import type { Service } from '../service.js';
 
 const anyOf = (what: string): z.ZodOptional<z.ZodString> =>
   z.string().optional().describe(`Only these ${what}. Commas separate several.`);
@@ -52,42 +51,40 @@ async function csvOf(gallery: Gallery, query: AuditQuery, timeZone?: string): Pr
   return Readable.from(auditCsv(pages, { details: query.details, timeZone }));
 }
 
-export function auditRoutes({ gallery }: Service): Route[] {
-  return [
-    route.get('/v1/audit', {
-      operation: 'readAudit',
-      summary: 'A page of the audit trail: newest first, or with `after` oldest first',
-      roles: ['admin', 'reader'],
-      input: filters.extend({ before: cursor, limit: pageSize }),
-      result: results.auditPage,
-      problems: ['not-found'],
-      handle: ({ caller, input }) => gallery.audit(queryOf(caller, input)),
-    }),
-    route.get('/v1/audit.csv', {
-      operation: 'exportAudit',
-      summary: 'All events that pass the filters, oldest first, as CSV',
-      roles: ['admin', 'reader'],
-      input: filters,
-      mediaType: 'text/csv',
-      result: z.instanceof(Readable),
-      problems: ['not-found'],
-      handle: ({ caller, input }) => csvOf(gallery, queryOf(caller, input), input.timeZone),
-    }),
-    route.get('/v1/audit/actors', {
-      operation: 'listActors',
-      summary: 'The keys and doors that the audit trail can be filtered by',
-      roles: ['admin', 'reader'],
-      result: results.actorList,
-      handle: async () => ({ actors: await gallery.actors() }),
-    }),
-    route.post('/v1/audit/prune', {
-      operation: 'pruneAudit',
-      summary: 'Delete old events, and record that',
-      input: z.strictObject({ timeZone }),
-      body: z.strictObject({ before: moment('Events before this time go.') }),
-      result: results.pruning,
-      handle: ({ caller, input, body }) =>
-        gallery.pruneAudit(timeOf('before', dates.moment('first', input.timeZone), body.before), { actor: caller.id }),
-    }),
-  ];
-}
+export const auditRoutes = [
+  route.get('/v1/audit', {
+    operation: 'readAudit',
+    summary: 'A page of the audit trail: newest first, or with `after` oldest first',
+    roles: ['admin', 'reader'],
+    input: filters.extend({ before: cursor, limit: pageSize }),
+    result: results.auditPage,
+    problems: ['not-found'],
+    handle: ({ gallery, caller, input }) => gallery.audit(queryOf(caller, input)),
+  }),
+  route.get('/v1/audit.csv', {
+    operation: 'exportAudit',
+    summary: 'All events that pass the filters, oldest first, as CSV',
+    roles: ['admin', 'reader'],
+    input: filters,
+    mediaType: 'text/csv',
+    result: z.instanceof(Readable),
+    problems: ['not-found'],
+    handle: ({ gallery, caller, input }) => csvOf(gallery, queryOf(caller, input), input.timeZone),
+  }),
+  route.get('/v1/audit/actors', {
+    operation: 'listActors',
+    summary: 'The keys and doors that the audit trail can be filtered by',
+    roles: ['admin', 'reader'],
+    result: results.actorList,
+    handle: async ({ gallery }) => ({ actors: await gallery.actors() }),
+  }),
+  route.post('/v1/audit/prune', {
+    operation: 'pruneAudit',
+    summary: 'Delete old events, and record that',
+    input: z.strictObject({ timeZone }),
+    body: z.strictObject({ before: moment('Events before this time go.') }),
+    result: results.pruning,
+    handle: ({ gallery, caller, input, body }) =>
+      gallery.pruneAudit(timeOf('before', dates.moment('first', input.timeZone), body.before), { actor: caller.id }),
+  }),
+];

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { openApiDocument } from '../openapi.js';
 import { Problem } from '../problems.js';
-import { route, type Route } from '../route.js';
-import type { DemoHand, Service } from '../service.js';
+import { bytes, route, type Route } from '../route.js';
 import { auditRoutes } from './audit.js';
 import { identifyRoute, verifyRoute } from './decisions.js';
 import { doorRoutes } from './doors.js';
@@ -11,35 +10,33 @@ import { keyRoutes } from './keys.js';
 import { operationRoutes } from './operations.js';
 import { subjectRoutes } from './subjects.js';
 
-function demoRoute(hands: readonly DemoHand[]): Route {
-  return route.get('/v1/demo/captures/{id}', {
-    operation: 'getDemoCapture',
-    summary: 'A new capture of a synthetic hand',
-    input: z.strictObject({ id: z.string() }),
-    mediaType: 'image/png',
-    result: z.instanceof(Uint8Array as new () => Uint8Array),
-    problems: ['not-found'],
-    handle({ input, queued }) {
-      const hand = hands.find(({ id }) => id === input.id);
-      if (!hand) throw new Problem('not-found', 'The demo has no such hand.');
-      return queued(() => hand.capture());
-    },
-  });
-}
+const demoRoute = route.get('/v1/demo/captures/{id}', {
+  operation: 'getDemoCapture',
+  summary: 'A new capture of a synthetic hand',
+  input: z.strictObject({ id: z.string() }),
+  mediaType: 'image/png',
+  result: bytes,
+  problems: ['not-found'],
+  handle({ demo, input, queued }) {
+    const hand = demo?.find(({ id }) => id === input.id);
+    if (!hand) throw new Problem('not-found', 'The demo has no such hand.');
+    return queued(() => hand.capture());
+  },
+});
 
-export function allRoutes(service: Service): Route[] {
+export function allRoutes(isDemo: boolean): Route[] {
   const routes = [
-    verifyRoute(service),
-    identifyRoute(service),
-    guideRoute(service),
-    compareRoute(service),
-    inspectRoute(service),
-    ...subjectRoutes(service),
-    ...keyRoutes(service),
-    ...doorRoutes(service),
-    ...auditRoutes(service),
-    ...operationRoutes(service),
-    ...(service.demo ? [demoRoute(service.demo)] : []),
+    verifyRoute,
+    identifyRoute,
+    guideRoute,
+    compareRoute,
+    inspectRoute,
+    ...subjectRoutes,
+    ...keyRoutes,
+    ...doorRoutes,
+    ...auditRoutes,
+    ...operationRoutes,
+    ...(isDemo ? [demoRoute] : []),
     route.get('/openapi.json', {
       operation: 'getOpenApi',
       summary: 'This document',

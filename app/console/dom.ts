@@ -81,18 +81,8 @@ export function form(onSubmit: () => unknown, ...children: Child[]): HTMLFormEle
 }
 
 export function table(label: string, headings: Child[], rows: Child[][]): HTMLElement {
-  const head = html(
-    'tr',
-    {},
-    headings.map((heading) => html('th', { scope: 'col' }, heading)),
-  );
-  const body = rows.map((cells) =>
-    html(
-      'tr',
-      {},
-      cells.map((cell) => html('td', {}, cell)),
-    ),
-  );
+  const head = html('tr', {}, ...headings.map((heading) => html('th', { scope: 'col' }, heading)));
+  const body = rows.map((cells) => html('tr', {}, ...cells.map((cell) => html('td', {}, cell))));
   const content = html('table', { 'aria-label': label }, html('thead', {}, head), html('tbody', {}, body));
   return div('table-frame', content);
 }

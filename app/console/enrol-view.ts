@@ -53,11 +53,7 @@ export function savedNotice(enrolment: Enrolment, { wellEnrolledAt }: Status, ac
 }
 
 export function objectionList({ objections = [] }: Partial<ProblemDetails> = {}): HTMLElement {
-  return html(
-    'ul',
-    { class: 'objections' },
-    objections.map(({ message }) => html('li', {}, printable(message))),
-  );
+  return html('ul', { class: 'objections' }, ...objections.map(({ message }) => html('li', {}, printable(message))));
 }
 
 export function confirmNewHand({ subject, hands }: SubjectDetails, side: string): Promise<boolean> {

@@ -35,11 +35,7 @@ function figure(label: string, width: number, height: number, shapes: Child, cap
     'figure',
     { class: captions.length === 1 ? 'hands single' : 'hands' },
     svg('svg', { viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': label }, shapes),
-    html(
-      'figcaption',
-      {},
-      captions.map((caption) => html('span', {}, caption)),
-    ),
+    html('figcaption', {}, ...captions.map((caption) => html('span', {}, caption))),
   );
 }
 

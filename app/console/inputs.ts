@@ -49,10 +49,7 @@ export function groupEditor(known: readonly string[], chosen: readonly string[] 
   const added = html('input', { autocomplete: 'off' });
   const groups = (): string[] => [...tickedOf(boxes), added.value].map((group) => group.trim()).filter(Boolean);
   const before = JSON.stringify(groups());
-  const ticks = div(
-    'row',
-    boxes.map((box) => tick(box, nameOf(box.value))),
-  );
+  const ticks = div('row', ...boxes.map((box) => tick(box, nameOf(box.value))));
   return {
     element: fieldset('stack tight', 'Groups', ticks, field('A new group', added)),
     change: () => (JSON.stringify(groups()) === before ? undefined : groups()),

@@ -147,7 +147,7 @@ export class MessageLine {
 }
 
 /** Returns null for a page without rows. */
-type LoadPage = (cursor?: number) => Promise<{ content: Child; next: number | null } | null>;
+export type LoadPage = (cursor?: number) => Promise<{ content: Child; next: number | null } | null>;
 
 /** A list that the server pages by cursor. Going back retraces the cursors that led here. */
 export class Pager {

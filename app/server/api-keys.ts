@@ -91,11 +91,10 @@ export async function updateKey(
   return changed;
 }
 
+type Described<Key> = Key & { emptyGroups: string[] };
+
 /** Adds to each key those of its groups that have no member, which often means that one is misspelt. */
-export async function withEmptyGroups<Key extends ApiKey>(
-  gallery: Gallery,
-  keys: readonly Key[],
-): Promise<(Key & { emptyGroups: string[] })[]> {
+export async function withEmptyGroups<Key extends ApiKey>(gallery: Gallery, keys: Key[]): Promise<Described<Key>[]> {
   const filled = new Set((await gallery.groups()).map(({ group }) => group));
   return keys.map((key) => ({ ...key, emptyGroups: key.groups.filter((group) => !filled.has(group)) }));
 }

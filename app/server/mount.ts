@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Request, RequestHandler, Response, Router } from 'express';
 import type { z } from 'zod';
 import type { Gallery } from '../../gallery/gallery.js';
+import { groupBy } from '../../src/util/group-by.js';
 import { authenticate } from './api-keys.js';
 import { Problem } from './problems.js';
 import type { Caller, Route } from './route.js';
@@ -59,10 +60,9 @@ async function answer(route: Route, service: Service, request: Request, response
   const { signal } = departure;
   const caller = await authorise(route, service.gallery, request, response);
   await route.admit?.(service, caller);
-  const { images: names, burst } = route;
   const maxBytes = service.settings.maxUpload * MEBIBYTE;
-  const { images, fields } = names
-    ? await service.queue.receive(caller.id, () => readUpload(request, response, { names, burst }, maxBytes))
+  const { images, fields } = route.images
+    ? await service.queue.receive(caller.id, () => readUpload(request, response, route, maxBytes))
     : NO_UPLOAD;
   const input = parseInput(route.input, request.params, request.query, fields);
   const body = route.body && parse(route.body, await readJson(request, response));
@@ -86,8 +86,7 @@ async function answer(route: Route, service: Service, request: Request, response
 /** Returns a function that resolves once no request is being worked on, whether or not its client still waits. */
 export function mountRoutes(router: Router, routes: readonly Route[], service: Service): () => Promise<unknown> {
   const atWork = new Set<Promise<void>>();
-  for (const path of new Set(routes.map((route) => route.path))) {
-    const here = routes.filter((route) => route.path === path);
+  for (const [path, here] of groupBy(routes, ({ path }) => path)) {
     const allowed = here.map((route) => route.method.toUpperCase()).join(', ');
     const dispatch: RequestHandler = (request, response) => {
       response.locals.route = path;

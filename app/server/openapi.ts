@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MAX_FRAMES } from '../../src/engine/limits.js';
 import { IMAGE_FORMATS } from '../../src/image/decode.js';
+import { groupBy } from '../../src/util/group-by.js';
 import { VERSION } from '../../src/util/package.js';
 import { PROBLEM_MEDIA_TYPE, type ProblemKind, PROBLEMS } from './problems.js';
 import type { Route } from './route.js';
@@ -72,14 +73,11 @@ function failures(route: Route): Record<number, object> {
   ]);
   const problems = [...kinds].map((kind) => PROBLEMS[kind]);
   const content = { [PROBLEM_MEDIA_TYPE]: { schema: { $ref: '#/components/schemas/Problem' } } };
-  const titles = (wanted: number): string[] =>
-    problems.flatMap(({ status, title }) => (status === wanted ? title : []));
-  const response = (status: number): object => ({
-    description: titles(status).join('. '),
-    headers: RETRY_STATUSES.includes(status) ? RETRY_HEADERS : undefined,
-    content,
+  const responses = [...groupBy(problems, ({ status }) => status)].map(([status, own]) => {
+    const headers = RETRY_STATUSES.includes(status) ? RETRY_HEADERS : undefined;
+    return [status, { description: own.map(({ title }) => title).join('. '), headers, content }];
   });
-  return Object.fromEntries(problems.map(({ status }) => [status, response(status)]));
+  return Object.fromEntries(responses);
 }
 
 function operation(route: Route): object {

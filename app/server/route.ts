@@ -54,7 +54,7 @@ interface RouteSpec<
   readonly result?: Result;
   /** Takes the place of `result` for a terminal key. */
   readonly terminalResult?: Terminal;
-  /** Those that do not already follow from `roles` and `images`. */
+  /** Those that do not follow from `roles` and `images`. Unless given, `not-found` where the path names something. */
   readonly problems?: readonly ProblemKind[];
   /** Throws to turn the caller away before their upload is read. */
   admit?(service: Service, caller: Caller): void | Promise<void>;
@@ -82,7 +82,8 @@ const routeOf =
     spec: RouteSpec<Input, Result, Terminal, Body>,
   ): Route => {
     const status = spec.result ? undefined : 204;
-    return { method, path, roles: ['admin'], input: z.strictObject({}), result: NOTHING, status, ...spec };
+    const problems: ProblemKind[] = path.includes('{') ? ['not-found'] : [];
+    return { method, path, roles: ['admin'], input: z.strictObject({}), result: NOTHING, status, problems, ...spec };
   };
 
 export const route = { get: routeOf('get'), post: routeOf('post'), patch: routeOf('patch'), delete: routeOf('delete') };

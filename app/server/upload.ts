@@ -6,6 +6,7 @@ import { MAX_FRAMES } from '../../src/engine/limits.js';
 import { declaredPixels } from '../../src/image/decode.js';
 import { messageOf } from '../../src/util/errors.js';
 import { Problem } from './problems.js';
+import type { Route } from './route.js';
 
 export const MEBIBYTE = 2 ** 20;
 
@@ -51,18 +52,14 @@ async function readBody(request: Request, response: Response, maxBytes: number):
   throw tooLarge();
 }
 
-const quoted = (names: readonly string[], joint: string): string => names.map((name) => `"${name}"`).join(` ${joint} `);
+/** Of the images that a route takes. */
+type Names = readonly string[];
 
-async function parseForm(
-  request: Request,
-  response: Response,
-  body: Buffer,
-  names: readonly string[],
-): Promise<Upload> {
-  const options = {
-    limits: FORM_LIMITS,
-    streamHandler: (_: unknown, parser: NodeJS.WritableStream) => parser.end(body),
-  };
+const quoted = (names: Names, joint: string): string => names.map((name) => `"${name}"`).join(` ${joint} `);
+
+async function parseForm(request: Request, response: Response, body: Buffer, names: Names): Promise<Upload> {
+  const streamHandler = (_: unknown, parser: NodeJS.WritableStream): unknown => parser.end(body);
+  const options = { limits: FORM_LIMITS, streamHandler };
   try {
     await promisify(multer(options).any())(request, response);
   } catch (error) {
@@ -94,13 +91,14 @@ async function refuseTooManyPixels(frames: readonly Uint8Array[]): Promise<void>
   );
 }
 
-/** Resolves with exactly one image for each of `names`, or with the frames of a burst. */
+/** Resolves with exactly one image for each of the route's names, or with the frames of a burst. */
 export async function readUpload(
   request: Request,
   response: Response,
-  { names, burst }: { names: readonly string[]; burst?: boolean },
+  route: Route,
   maxBytes: number,
 ): Promise<Upload> {
+  const { images: names = [], burst } = route;
   const body = await readBody(request, response, maxBytes);
   const upload = request.is('multipart')
     ? await parseForm(request, response, body, names)

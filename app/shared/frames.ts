@@ -1,4 +1,5 @@
 // A camera's newest frames, and cheap questions about them: is the camera frozen or blank, and has the scene changed?
+import type { Guidance } from '../../src/engine/types.js';
 
 /** 8-bit grey levels, row after row. */
 export interface Frame {
@@ -12,11 +13,7 @@ export interface Frame {
 }
 
 /** The back of a hand, in shares of the frame's width (`x`, `radius`) and height (`y`). */
-export interface HandPlace {
-  readonly x: number;
-  readonly y: number;
-  readonly radius: number;
-}
+export type HandPlace = NonNullable<Guidance['hand']>;
 
 /** The longest burst. Older frames are dropped, so that a slow machine never judges the past. */
 export const FRAMES_KEPT = 10;

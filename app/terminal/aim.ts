@@ -10,32 +10,27 @@ import type { Source } from './video/source.js';
 
 const LOOK_EVERY_MS = 150;
 
-export interface AimView extends Sight {
-  /** The camera's fault, if it has one. */
-  readonly fault?: string;
-  /** The last check for mirroring and stretch, and that in words. */
-  readonly geometry?: Geometry;
-  readonly geometryWords: string;
-}
+/** The last check for mirroring and stretch, and that in words. */
+type Check = { readonly geometry?: Geometry; readonly words: string };
 
 export interface AimOptions {
   readonly source: Source;
   readonly recogniser: Recogniser;
   readonly checkGeometry: (frame: Frame, signal: AbortSignal) => Promise<Geometry>;
-  readonly show: (view: AimView) => void;
+  readonly show: (sight: Sight, check: Check) => void;
 }
 
+const blind = (advice: string): Sight => ({ reason: null, advice, quality: null, measures: null });
+
 /** Runs until `stop` is aborted, or to the end of a film or a pipe. */
-export async function runAim(
-  { source, recogniser, checkGeometry, show }: AimOptions,
-  stop: AbortSignal,
-): Promise<void> {
+export async function runAim(options: AimOptions, stop: AbortSignal): Promise<void> {
+  const { source, recogniser, checkGeometry, show } = options;
   const ended = new AbortController();
   const signal = AbortSignal.any([stop, ended.signal]);
   const sights = new Sights();
   let newest: Frame | undefined;
   let fault: string | undefined;
-  let checked: Pick<AimView, 'geometry' | 'geometryWords'> = { geometryWords: geometryWords() };
+  let checked: Check = { words: geometryWords() };
   const scenes: { last?: Scene; checked?: Scene } = {};
   let checking: Promise<unknown> | undefined;
 
@@ -48,13 +43,13 @@ export async function runAim(
     if (!isUsable || !isNewAndSteady || checking) return;
     scenes.checked = scene;
     checking = checkGeometry(frame, stop)
-      .then((geometry) => (checked = { geometry, geometryWords: geometryWords(geometry) }))
-      .catch((error) => (checked = { geometryWords: `Not checked. ${messageOf(error)}` }))
+      .then((geometry) => (checked = { geometry, words: geometryWords(geometry) }))
+      .catch((error) => (checked = { words: `Not checked. ${messageOf(error)}` }))
       .finally(() => (checking = undefined));
   }
 
   async function look(camera: Camera): Promise<void> {
-    let sight: Sight = { reason: null, advice: 'Wait for the camera.', quality: null, measures: null };
+    let sight: Sight = blind('Wait for the camera.');
     while (await pauseUnless(signal, LOOK_EVERY_MS)) {
       const frame = newest && { ...newest, data: new Uint8Array(newest.data) };
       newest = undefined;
@@ -64,10 +59,10 @@ export async function runAim(
         sight = sights.add(guidance);
         checkOnce(frame, guidance.reason === null);
       }
-      show({ ...sight, fault, ...checked });
+      show(fault ? blind(fault) : sight, checked);
     }
     await checking;
-    if (!stop.aborted) show({ ...sight, fault, ...checked });
+    if (!stop.aborted) show(fault ? blind(fault) : sight, checked);
   }
 
   const camera = new Camera(source, {

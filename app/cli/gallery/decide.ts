@@ -102,8 +102,10 @@ async function identify(
   flags: DecisionFlags & { fpir: number; top: number; burst?: boolean },
   called: Command,
 ): Promise<void> {
-  const { pMapIterable } = await import('p-map');
-  const { CALLS_PER_THREAD, refusalOf } = await import('../../../enroll/batch.js');
+  const [{ pMapIterable }, { CALLS_PER_THREAD, refusalOf }] = await Promise.all([
+    import('p-map'),
+    import('../../../enroll/batch.js'),
+  ]);
   const listAll = called.getOptionValueSource('top') !== 'default';
   const { fpir, fmr, top, roi } = flags;
   const probes: Probe[] = flags.burst ? [images] : images;

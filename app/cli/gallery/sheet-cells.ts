@@ -1,4 +1,4 @@
-/** The cells of a staff sheet. An empty one says nothing, and one that is unclear is refused and never guessed at. */
+/** The cells of a staff sheet that are not empty. One that is unclear is refused and never guessed at. */
 import { z } from 'zod';
 import { listItems } from '../../../db/texts.js';
 import type { TimeSchema } from '../../../gallery/dates.js';
@@ -34,31 +34,28 @@ export function intact(heading: string, cell: string): string {
 }
 
 /** The gallery splits the text at its commas. */
-export function readGroups(heading: string, cell: string): string[] | undefined {
-  if (cell === '') return undefined;
+export function readGroups(heading: string, cell: string): string[] {
   return NONE.test(cell) ? [] : [intact(heading, cell)];
 }
 
-export const readCards = (heading: string, cell: string): string[] | undefined =>
-  readGroups(heading, cell)?.flatMap(listItems).sort();
+export const readCards = (heading: string, cell: string): string[] =>
+  readGroups(heading, cell).flatMap(listItems).sort();
 
-export function readDetail(heading: string, cell: string): string | null | undefined {
-  if (cell === '') return undefined;
+export function readDetail(heading: string, cell: string): string | null {
   return NONE.test(cell) ? null : intact(heading, cell);
 }
 
 export const dateReader =
   (schema: TimeSchema) =>
-  (heading: string, cell: string): Date | null | undefined => {
+  (heading: string, cell: string): Date | null => {
     const text = readDetail(heading, cell);
-    if (typeof text !== 'string') return text;
+    if (text === null) return null;
     const { success, data, error } = schema.safeParse(text);
     if (success) return new Date(data);
     throw new InputError(`${heading} is "${cell}": ${error.issues[0].message}; format the column as YYYY-MM-DD`);
   };
 
-export function readSuspended(heading: string, cell: string): boolean | undefined {
-  if (cell === '') return undefined;
+export function readSuspended(heading: string, cell: string): boolean {
   const { success, data } = yesOrNo.safeParse(intact(heading, cell));
   if (success) return data;
   throw new InputError(`${heading} is "${cell}", not yes or no`);

@@ -56,6 +56,8 @@ interface Header {
   readonly ignored: string[];
 }
 
+type CellReader = (heading: string, cell: string) => unknown;
+
 export function refuseUnknownRoles({ column = {} }: SheetFlags): void {
   const unknown = Object.keys(column).find((role) => !ROLES.includes(role));
   if (unknown === undefined) return;
@@ -103,20 +105,12 @@ function isSame(field: string, a: unknown, b: unknown): boolean {
 }
 
 /** `given` is what the command's options say. A cell that says otherwise would undo them, or they it, unnoticed. */
-function readRow(
-  { headings, columns, details }: Header,
-  given: SubjectChanges,
-  cells: readonly string[],
-  line: number,
-): SheetRow {
-  function entry(
-    field: string,
-    column: number,
-    reader: typeof readDetail | (typeof ACCESS)[number]['reader'],
-    option: unknown,
-  ): [string, unknown][] {
-    const value = reader(headings[column], cells[column] ?? '');
-    if (value === undefined) return [];
+function readRow(header: Header, given: SubjectChanges, cells: readonly string[], line: number): SheetRow {
+  const { headings, columns, details } = header;
+  function entry(field: string, column: number, reader: CellReader, option: unknown): [string, unknown][] {
+    // An empty cell says nothing.
+    if (!cells[column]) return [];
+    const value = reader(headings[column], cells[column]);
     if (option === undefined || isSame(field, value, option)) return [[field, value]];
     throw new InputError(
       `${headings[column]} is "${cells[column]}", which contradicts the command's option; empty the cell, or leave the option out`,

@@ -2,9 +2,9 @@
 import { clearScreenDown, cursorTo } from 'node:readline';
 import { NoGalleryError } from '../../../db/errors.js';
 import { openRecogniser } from '../../../src/engine/open.js';
-import { geometry } from '../../server/schemas/results.js';
+import * as results from '../../server/schemas/results.js';
 import { aimLines, aimOf } from '../../shared/aim.js';
-import { type AimOptions, type AimView, runAim } from '../../terminal/aim.js';
+import { type AimOptions, runAim } from '../../terminal/aim.js';
 import { formOf, parsed, type ServerClient } from '../../terminal/server-client.js';
 import { within } from '../../terminal/time.js';
 import type { Source } from '../../terminal/video/source.js';
@@ -24,10 +24,9 @@ const ENGINE = { workers: 2 };
 function screenFor(flags: TerminalFlags): AimOptions['show'] {
   const isLive = process.stdout.isTTY && !flags.json;
   let last = { at: -Infinity, gist: '' };
-  return ({ fault, ...view }: AimView) => {
-    const sight = fault ? { reason: null, advice: fault, quality: null, measures: null } : view;
+  return (sight, { geometry = null, words }) => {
     const { next } = aimOf(sight);
-    const gist = `${next} ${view.geometryWords}`;
+    const gist = `${next} ${words}`;
     if (!isLive && gist === last.gist && performance.now() - last.at < REPEAT_MS) return;
     last = { at: performance.now(), gist };
     if (isLive) {
@@ -35,8 +34,7 @@ function screenFor(flags: TerminalFlags): AimOptions['show'] {
       clearScreenDown(process.stdout);
     }
     const { measures, quality } = sight;
-    const lines = [...aimLines(sight), view.geometryWords, ''];
-    print(flags, { measures, quality, next, geometry: view.geometry ?? null }, lines);
+    print(flags, { measures, quality, next, geometry }, [...aimLines(sight), words, '']);
   };
 }
 
@@ -45,7 +43,7 @@ function askServer(server: ServerClient): AimOptions['checkGeometry'] {
     const form = await formOf([frame]);
     const reply = await within(CHECK_MS, (signal) => server.post('v1/aim', form, signal), stop);
     if (reply.status === 403) throw new Error('To check for mirroring and stretch, give an admin key for this run.');
-    return parsed(geometry, reply);
+    return parsed(results.geometry, reply);
   };
 }
 

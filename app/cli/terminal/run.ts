@@ -11,13 +11,13 @@ import type { Output } from '../../terminal/events.js';
 import { commandOutput } from '../../terminal/outputs/command.js';
 import { serverAddress, ServerClient } from '../../terminal/server-client.js';
 import { ServerDecider } from '../../terminal/server-decider.js';
-import { Terminal } from '../../terminal/terminal.js';
+import { runTerminal } from '../../terminal/terminal.js';
 import { commandSource, type Source, sourceOf } from '../../terminal/video/source.js';
 import { warmUp } from '../../terminal/warm-up.js';
 import { groupsOf, withGalleryAs } from '../gallery/options.js';
 import { stopSignal } from '../service/stop-signal.js';
 import type { TerminalFlags } from './terminal.js';
-import { Screen } from './screen.js';
+import { prompt, showEvent, warn } from './screen.js';
 
 /** Room for a bundle of every public authority. */
 const LARGEST_FILE = 2 ** 20;
@@ -79,8 +79,7 @@ async function withOwnGallery(flags: TerminalFlags, job: Job): Promise<void> {
   });
 }
 
-async function openOutputs(flags: TerminalFlags, ca: string | undefined, screen: Screen): Promise<Output[]> {
-  const { warn } = screen;
+async function openOutputs(flags: TerminalFlags, ca: string | undefined): Promise<Output[]> {
   const { onMatch, onEvent, webhook, mqtt, name } = flags;
   const outputs = [];
   if (onMatch) outputs.push(commandOutput(onMatch, 'match', warn));
@@ -110,17 +109,16 @@ export async function run(flags: TerminalFlags, isTyped: (option: string) => boo
       : new ServerClient(serverAddress(flags.server), await readTerminalKey(flags), ca);
   if (flags.aim) return (await import('./aim.js')).aim(flags, source, server, stop.signal);
   if (flags.card !== undefined) checkCardDevice(flags.card);
-  const screen = new Screen(flags);
-  const { warn, prompt: onPrompt } = screen;
+  const screen: Pick<Output, 'send'> = { send: (event) => showEvent(flags, event) };
 
   const job: Job = async (decider, recogniser) => {
-    const outputs = await openOutputs(flags, ca, screen);
-    const parts = { name: flags.name, source, cardReader: flags.card, decider, recogniser, warn, onPrompt };
+    const outputs = await openOutputs(flags, ca);
+    const parts = { name: flags.name, source, cardReader: flags.card, decider, recogniser, warn, onPrompt: prompt };
     try {
       await warmUp(recogniser);
-      await new Terminal({ ...parts, outputs: [...outputs, screen], timeoutMs: 1000 * flags.timeout }).run(stop.signal);
+      await runTerminal({ ...parts, outputs: [...outputs, screen], timeoutMs: 1000 * flags.timeout }, stop.signal);
     } finally {
-      onPrompt('');
+      prompt('');
       await Promise.all(outputs.map((output) => output.close()));
     }
   };

@@ -4,7 +4,7 @@ import { findSubject, get, send, SUBJECT } from '../api.js';
 import { ask } from '../dialog.js';
 import { button, type Child, choices, div, fill, html, muted, nameOf, once, table, unseen } from '../dom.js';
 import { knownGroups } from '../inputs.js';
-import { badge, CHANGED_MEANWHILE, emptyState, MessageLine, notice, Outlet, Pager } from '../states.js';
+import { badge, CHANGED_MEANWHILE, emptyState, type LoadPage, MessageLine, notice, Outlet, Pager } from '../states.js';
 import { addPerson, editRecord, rename } from '../record-dialogs.js';
 import { count, dateWords, qualityWords, sideWords, timeOf } from '../words.js';
 import { enrolNext } from './enrol.js';
@@ -133,7 +133,7 @@ export function subjectsPage(): Child {
     void restart();
   }
 
-  async function loadPage(after?: number): Promise<{ content: Child; next: number | null } | null> {
+  async function loadPage(after?: number): ReturnType<LoadPage> {
     const filter = { search: search.value, group: group.value, ...(view.value && { [view.value]: true }) };
     const [{ subjects, next }, unenrolled, status, groups] = await Promise.all([
       get<SubjectPage>('subjects', { ...filter, after, limit: PAGE_SIZE }),

@@ -50,7 +50,6 @@ export const doorRoutes = [
     roles: ['terminal'],
     images: ['image'],
     input: loanInput.extend({ sender: z.uuid().describe('The same for all frames of one camera.') }),
-    problems: ['not-found'],
     handle: async ({ loans, caller, input, images }) => loans.pass(input.loan, caller.id, input.sender, images[0]),
   }),
   route.get('/v1/loans/{loan}/frame', {
@@ -66,7 +65,6 @@ export const doorRoutes = [
     operation: 'returnCamera',
     summary: 'Give the camera back',
     input: loanInput,
-    problems: ['not-found'],
     handle: ({ loans, caller, input }) => loans.giveBack(input.loan, caller.id),
   }),
 ];

@@ -16,7 +16,6 @@ const demoRoute = route.get('/v1/demo/captures/{id}', {
   input: z.strictObject({ id: z.string() }),
   mediaType: 'image/png',
   result: bytes,
-  problems: ['not-found'],
   handle({ demo, input, queued }) {
     const hand = demo?.find(({ id }) => id === input.id);
     if (!hand) throw new Problem('not-found', 'The demo has no such hand.');

@@ -53,7 +53,6 @@ export const keyRoutes = [
     input: keyInput,
     body: z.strictObject({ label: label.nullable(), groups }).partial(),
     result: results.apiKey,
-    problems: ['not-found'],
     async handle({ gallery, caller, input, body }) {
       const changed = await updateKey(gallery, await known(gallery, input.keyId), { ...body, actor: caller.id });
       return (await withEmptyGroups(gallery, [changed]))[0];
@@ -63,7 +62,6 @@ export const keyRoutes = [
     operation: 'revokeKey',
     summary: 'Refuse a key from now on',
     input: keyInput,
-    problems: ['not-found'],
     handle: async ({ gallery, caller, input }) =>
       revokeKey(gallery, await known(gallery, input.keyId), { actor: caller.id }),
   }),
@@ -71,7 +69,6 @@ export const keyRoutes = [
     operation: 'unlockKey',
     summary: "Forget a key's failed attempts and unusable captures",
     input: keyInput,
-    problems: ['not-found'],
     handle: async ({ gallery, caller, input }) =>
       liftLock(gallery, { key: await known(gallery, input.keyId) }, caller.id),
   }),

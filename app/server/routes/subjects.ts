@@ -143,7 +143,6 @@ export const subjectRoutes = [
     input: z.strictObject(subjectFields),
     versioned: true,
     result: results.subjectDetails,
-    problems: ['not-found'],
     handle: async ({ gallery, limits, input }) => withLock(limits, await gallery.subject(subjectOf(input))),
   }),
   route.patch('/v1/subjects/{id}', {
@@ -167,6 +166,7 @@ export const subjectRoutes = [
     operation: 'unlockSubject',
     summary: 'Forget the failed verifications of a name',
     input: z.strictObject(subjectFields),
+    problems: [],
     handle: ({ gallery, caller, input }) => liftLock(gallery, { subject: subjectOf(input) }, caller.id),
   }),
   route.get('/v1/groups', {
@@ -179,7 +179,6 @@ export const subjectRoutes = [
     operation: 'eraseSubject',
     summary: 'Erase a subject',
     input: z.strictObject(subjectFields),
-    problems: ['not-found'],
     conditional: true,
     handle: ({ gallery, caller, input, ifVersion }) =>
       gallery.remove(subjectOf(input), { actor: caller.id, ifVersion }),
@@ -188,7 +187,6 @@ export const subjectRoutes = [
     operation: 'eraseSample',
     summary: 'Erase one sample, and with the last one the subject',
     input: z.strictObject({ ...subjectFields, sampleId: positiveInteger }),
-    problems: ['not-found'],
     conditional: true,
     handle: ({ gallery, caller, input, ifVersion }) =>
       gallery.removeSample(subjectOf(input), input.sampleId, { actor: caller.id, ifVersion }),

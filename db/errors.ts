@@ -53,7 +53,7 @@ export function isUnreadable(error: unknown): boolean {
 }
 
 /** For `catch`, after a step that the caller can do without when the store is busy or full. */
-export function unlessUnavailable(error: unknown): void {
+export function unlessUnavailable(error: unknown): undefined {
   if (!(error instanceof StoreUnavailableError)) throw error;
 }
 

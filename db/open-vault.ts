@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { InputError } from '../src/util/errors.js';
 import { GalleryKeyError, NoGalleryError, unlessUnavailable } from './errors.js';
 import { parseKey, pendingKeyFile, readKeyFile, readOrMakeKeyFile, throughLink } from './crypto/key-file.js';
-import { Keyring } from './crypto/keyring.js';
+import { Keyring, keyringIfFitting } from './crypto/keyring.js';
 import { fileOf, openStore } from './open-store.js';
 import { type GalleryIdentity, type Notify, settingUp, type Store, type StoreOptions } from './store.js';
 import { type GalleryState, readState, Vault } from './vault.js';
@@ -50,7 +50,7 @@ export function readKey(place: GalleryPlace): Buffer | null {
 
 /** Under the lock, since another process may be making the gallery just now. */
 function awaitOrMakeState(store: Store, place: GalleryPlace, create: boolean): Promise<GalleryState | undefined> {
-  return store.write(async (tx) => {
+  const state = store.write(async (tx) => {
     await tx.lock();
     if (create && !(await readState(tx))) {
       const file = keyFileOf(place);
@@ -64,21 +64,21 @@ function awaitOrMakeState(store: Store, place: GalleryPlace, create: boolean): P
     }
     return readState(tx);
   });
+  return create ? state : state.catch(unlessUnavailable);
 }
 
 function unlock(label: string, state: GalleryIdentity, place: GalleryPlace, notify?: Notify): Keyring {
   if (state.copying) throw new InputError(`${label} is an unfinished copy. Run "veingraph copy" again.`);
   const file = keyFileOf(place);
   const key = readKey(place);
-  const fitting = (key: Buffer | null): Keyring | undefined => {
-    const keys = key && new Keyring(key, state.id);
-    return keys?.id === state.key_id ? keys : undefined;
-  };
-  // A rekey that was cut off after its commit has left the right key in the pending file.
-  const pending = file && !fitting(key) ? fitting(readKeyFile(pendingKeyFile(file))) : undefined;
-  if (file && pending) notify?.(`A rekey was cut off, and left the key in ${pendingKeyFile(file)}. Run it again.`);
-  const keys = pending ?? fitting(key);
+  const keys = keyringIfFitting(key, state);
   if (keys) return keys;
+  // A rekey that was cut off after its commit has left the right key in the pending file.
+  const pending = file && keyringIfFitting(readKeyFile(pendingKeyFile(file)), state);
+  if (pending) {
+    notify?.(`A rekey was cut off, and left the key in ${pendingKeyFile(file)}. Run it again.`);
+    return pending;
+  }
   throw new GalleryKeyError(
     key
       ? `${file ? `The key in ${file}` : GIVEN_KEY} is not the key of ${label}.`
@@ -90,12 +90,7 @@ function unlock(label: string, state: GalleryIdentity, place: GalleryPlace, noti
 async function openOrMake(options: VaultOptions, create: boolean): Promise<Vault> {
   const admit: StoreOptions['admit'] = (gallery, label) => unlock(label, gallery, options);
   return settingUp(await openStore(options.db, { ...options, create, admit }), async (store) => {
-    const state =
-      (await readState(store)) ??
-      (await awaitOrMakeState(store, options, create).catch((error: unknown) => {
-        if (create) throw error;
-        return unlessUnavailable(error);
-      }));
+    const state = (await readState(store)) ?? (await awaitOrMakeState(store, options, create));
     if (!state) throw new NoGalleryError(`There is no gallery in ${store.label}.`);
     return new Vault(store, unlock(store.label, state, options, options.notify));
   });

@@ -4,7 +4,7 @@ import { GalleryInUseError, StoreUnavailableError } from './errors.js';
 import type { Sql, StoreOptions } from './store.js';
 import { readState } from './vault.js';
 
-export interface FoundSchema {
+interface FoundSchema {
   readonly label: string;
   /** 0 where there are no tables. */
   readonly version: number;

@@ -2,6 +2,8 @@
  * What differs between SQLite and PostgreSQL. Both have the same tables, so everything else is written once, in the
  * SQL that they share. A store never sees the key: it holds encrypted bytes and vectors that are already transformed.
  */
+import { groupBy } from '../src/util/group-by.js';
+import type { GalleryState } from './vault.js';
 
 export type SqlValue = string | number | Uint8Array | null;
 
@@ -39,19 +41,14 @@ export interface Transaction extends Sql {
 export type Notify = (message: string) => void;
 
 /** What every schema has had in the table `gallery`. */
-export interface GalleryIdentity {
-  readonly id: string;
-  readonly key_id: string;
-  readonly last_subject: number;
-  readonly copying: number;
-}
+export type GalleryIdentity = Pick<GalleryState, 'id' | 'key_id' | 'last_subject' | 'copying'>;
 
 export interface StoreOptions {
   /** Make the gallery, and its key file, if there is no gallery yet. */
   readonly create?: boolean;
   /** Commit in a thread of its own, so that this one never waits for the disk. */
   readonly threaded?: boolean;
-  /** Change nothing, not even an earlier schema. */
+  /** Change nothing, not even an earlier schema: for `check`, `backup` and reading. */
   readonly readOnly?: boolean;
   /** For PostgreSQL: fail if any other process has the gallery open, and keep others out until it is closed. */
   readonly exclusive?: boolean;
@@ -124,6 +121,15 @@ export async function queryIn<Found = never>(
     rows.push(await sql.query<Found>(statement, ...values, ...some));
   }
   return rows.flat();
+}
+
+/** What each subject has among these rows, in their order. A subject who has nothing is left out. */
+export function bySubject<Found extends { pseudonym: number }, T>(
+  rows: Found[],
+  valueOf: (row: Found) => T,
+): Map<number, T[]> {
+  const groups = groupBy(rows, ({ pseudonym }) => pseudonym);
+  return new Map([...groups].map(([pseudonym, own]) => [pseudonym, own.map(valueOf)]));
 }
 
 export async function insertRows(sql: Sql, table: string, rows: readonly Row[]): Promise<void> {

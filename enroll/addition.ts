@@ -3,7 +3,7 @@ import type { Hand } from '../db/names.js';
 import type { Transaction } from '../db/store.js';
 import { type AuditEvent, recordEvents } from '../db/tables/audit.js';
 import { adoptModel } from '../db/tables/model.js';
-import { deleteReferences, insertReferences } from '../db/tables/references.js';
+import { replaceReferences } from '../db/tables/references.js';
 import { byHand, enrolledSample, handKey, insertSamples, stateSide, templateRows } from '../db/tables/samples.js';
 import { findSubjects, insertSubjects, pseudonymsOf } from '../db/tables/subjects.js';
 import { type GalleryState, updateState } from '../db/vault.js';
@@ -68,12 +68,11 @@ export async function planAddition(
       await insertSubjects(vault, tx, subjects);
       for (const { pseudonym, hand } of sided) await stateSide(tx, pseudonym, hand);
       await insertSamples(vault, tx, samples);
-      await deleteReferences(tx, earlier);
       await updateState(tx, {
         ...adopted,
         last_subject: state.last_subject + subjects.length,
         last_sample: state.last_sample + samples.length,
-        last_reference: await insertReferences(vault, tx, { ...state, ...adopted }, references),
+        last_reference: await replaceReferences(vault, tx, { ...state, ...adopted }, references, earlier),
         subjects: state.subjects + subjects.length,
         hands: state.hands + hands.size - byHand(earlier).size,
         samples: state.samples + samples.length,

@@ -48,32 +48,26 @@ export async function enrolBatch<Item extends BatchItem>(
   progress?: Progress,
 ): Promise<BatchOutcome<Item>[]> {
   const outcomes: BatchOutcome<Item>[] = [];
-  const prepared = pMapIterable(
-    items,
-    async (item) => ({
-      item,
-      commit: await prepare(item).catch(
-        (error: unknown): Commit =>
-          () =>
-            Promise.reject(error),
-      ),
-    }),
-    { concurrency: threads * CALLS_PER_THREAD },
-  );
+  // An item whose preparation fails is refused in its turn, like any other.
+  async function settled(item: Item): Promise<{ item: Item; commit: Promise<Commit> }> {
+    const commit = prepare(item);
+    await Promise.allSettled([commit]);
+    return { item, commit };
+  }
   const accepted = new Set<string>();
-  async function outcomeOf(item: Item, commit: Commit, mayRetry: boolean): Promise<BatchOutcome<Item>> {
+  async function outcomeOf(item: Item, commit: Promise<Commit>, mayRetry: boolean): Promise<BatchOutcome<Item>> {
     try {
       // A bad item may have no name at all, and then `commit` says so.
       const secondHand = typeof item?.subject === 'string' && accepted.has(normalName(item.subject));
-      const enrolment = await commit({ secondHand, mayRetry });
+      const enrolment = await (await commit)({ secondHand, mayRetry });
       accepted.add(enrolment.subject);
       return { item, enrolment };
     } catch (error) {
       return { item, ...refusalOf(error) };
     }
   }
-  const secondHands = new Map<number, Commit>();
-  for await (const { item, commit } of prepared) {
+  const secondHands = new Map<number, Promise<Commit>>();
+  for await (const { item, commit } of pMapIterable(items, settled, { concurrency: threads * CALLS_PER_THREAD })) {
     const outcome = await outcomeOf(item, commit, true);
     if ('reason' in outcome && outcome.reason === 'second-hand') secondHands.set(outcomes.length, commit);
     outcomes.push(outcome);

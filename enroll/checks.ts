@@ -27,9 +27,9 @@ export class CaptureChecks {
   private readonly search: Search;
 
   constructor(
-    private readonly context: DecisionContext,
-    private readonly subject: string,
-    private readonly capture: Capture,
+    readonly context: DecisionContext,
+    readonly subject: string,
+    readonly capture: Capture,
   ) {
     this.search = new Search(context, capture.template, { fpir: FALSE_DUPLICATE_RATE });
   }

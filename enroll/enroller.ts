@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
 import { type Hand, validName } from '../db/names.js';
 import type { Transaction } from '../db/store.js';
-import { recordEvent, recordEvents } from '../db/tables/audit.js';
-import { groupResolver } from '../db/tables/groups.js';
-import { type EditableRecord, editableRecords, versionOf } from '../db/tables/subjects.js';
+import { recordEvent } from '../db/tables/audit.js';
+import { type EditableRecord, versionOf } from '../db/tables/subjects.js';
 import { type GalleryState, updateState } from '../db/vault.js';
 import type { Capture, ExtractOptions, Presentation } from '../src/engine/types.js';
 import { ENROLMENT_QUALITY } from '../src/image/quality.js';
@@ -16,21 +15,7 @@ import { planAddition } from './addition.js';
 import { CaptureChecks } from './checks.js';
 import { conflictsOf, EnrolmentConflictError, refuseAll } from './errors.js';
 import { type Destination, place } from './place.js';
-import {
-  blankRecord,
-  differences,
-  holdersIn,
-  refuseIfChanged,
-  refuseOtherDetails,
-  refuseSimilarName,
-  refuseTakenCards,
-  refuseWiderAccess,
-  storeRecord,
-  type SubjectChanges,
-  updateEvent,
-  type Versions,
-  withEnrolled,
-} from './record.js';
+import { recordOnEnrolment, storeRecord, type SubjectChanges, type Versions } from './record.js';
 
 /**
  * Samples of one sitting agree far better than a later visit will, so they should pass with room to spare.
@@ -84,147 +69,87 @@ export interface EnrolRequest extends EnrolOptions<number> {
  */
 export type Commit = (turn?: { secondHand?: boolean; mayRetry?: boolean }) => Promise<Enrolment>;
 
-/** One capture on its way into the gallery. */
-class PendingEnrolment {
-  private readonly checks: CaptureChecks;
+function enrolmentOf(
+  { subject, capture }: CaptureChecks,
+  record: EditableRecord,
+  stored: Omit<Enrolment, 'subject' | 'quality' | 'wellEnrolled' | 'version'>,
+): Enrolment {
+  const wellEnrolled = stored.presentations >= WELL_ENROLLED_SAMPLES;
+  return { subject, ...stored, quality: capture.template.quality, wellEnrolled, version: versionOf(record) };
+}
 
-  constructor(
-    private readonly context: DecisionContext,
-    private readonly subject: string,
-    private readonly capture: Capture,
-    private readonly options: EnrolRequest,
-  ) {
-    this.checks = new CaptureChecks(context, subject, capture);
-  }
+/** For `Vault.planChange`. Throws all that speaks against the enrolment. */
+async function plan(
+  checks: CaptureChecks,
+  options: EnrolRequest,
+  state: GalleryState,
+): Promise<Enrolment | ((tx: Transaction) => Promise<Enrolment>)> {
+  const { context, subject, capture } = checks;
+  const { vault } = context;
+  const { hand: stated = null, force = false, secondHand, actor } = options;
+  const same = await checks.readOwn();
+  const { after, changes, conflicts } = await recordOnEnrolment(vault, subject, checks.record, options);
 
-  /** Makes the comparisons that `decide` will need. What they find is reported only then, in its turn. */
-  async prepare(): Promise<void> {
-    await this.context.vault.state(this.context.model);
-    if (await this.checks.readOwn()) return;
-    await this.checks.ownHands();
-    if (!this.options.force) await this.checks.duplicates();
-  }
-
-  readonly decide: Commit = async (turn = {}) => {
-    const { vault, model } = this.context;
-    const secondHand = turn.secondHand || this.options.secondHand;
-    try {
-      return await vault.planChange<Enrolment>(model, (state) =>
-        vault.decrypting(model, () => this.plan(state, secondHand)),
-      );
-    } catch (error) {
-      if (error instanceof EnrolmentConflictError && !(turn.mayRetry && error.reason === 'second-hand')) {
-        const { hand, actor } = this.options;
-        const pseudonym = this.checks.record?.pseudonym;
-        await recordEvent(vault, {
-          action: 'enroll',
-          outcome: 'refused',
-          detail: error.reason,
-          pseudonym,
-          hand,
-          actor,
-        });
-      }
-      throw error;
+  if (same) {
+    const { hand, sampleId } = same;
+    if (stated && hand && hand !== stated) {
+      const message = `This image is already stored as the ${hand} hand of "${subject}".`;
+      conflicts.push(new EnrolmentConflictError('wrong-hand', message, false));
     }
-  };
-
-  /** The subject's record before and after this enrolment, and what speaks against the change. */
-  private async records(): Promise<{
-    before: EditableRecord;
-    after: EditableRecord;
-    conflicts: EnrolmentConflictError[];
-  }> {
-    const { subject, checks, options } = this;
-    const { vault } = this.context;
-    const { store } = vault;
-    const [enrolled] = checks.record ? await editableRecords(vault, store, [checks.record]) : [];
-    refuseIfChanged(subject, enrolled, options.ifVersion);
-    const before = enrolled ?? blankRecord(subject);
-    const groups = options.groups?.length ? (await groupResolver(store))(options.groups) : [];
-    const after = withEnrolled(before, { ...options, groups });
-    const conflicts = await conflictsOf(
-      () => options.force || refuseOtherDetails(before, after),
-      () => options.force || (enrolled && options.listed && refuseWiderAccess(before, after)),
-      () => refuseTakenCards(after, holdersIn(vault, store)),
-      () => options.force || enrolled || refuseSimilarName(vault, store, subject),
-    );
-    return { before, after, conflicts };
-  }
-
-  private async plan(
-    state: GalleryState,
-    secondHand?: boolean,
-  ): Promise<Enrolment | ((tx: Transaction) => Promise<Enrolment>)> {
-    const { context, subject, capture, checks } = this;
-    const { vault } = context;
-    const { hand: stated = null, force = false, actor } = this.options;
-    const same = await checks.readOwn();
-    const { before, after, conflicts } = await this.records();
-    const changes = differences(before, after);
-
-    if (same) {
-      const { hand, sampleId } = same;
-      if (stated && hand && hand !== stated) {
-        const message = `This image is already stored as the ${hand} hand of "${subject}".`;
-        conflicts.push(new EnrolmentConflictError('wrong-hand', message, false));
-      }
-      refuseAll(conflicts);
-      const counts = { samples: checks.samplesOf(hand), presentations: (await checks.poses(hand)).separate };
-      const enrolment = this.result(after, {
-        hand,
-        sampleId,
-        alreadyStored: true,
-        ...counts,
-        samePose: false,
-        weak: false,
-      });
-      if (changes.length === 0) return enrolment;
-      return async (tx) => {
-        await storeRecord(vault, tx, after);
-        await updateState(tx, {});
-        await recordEvents(tx, [updateEvent(after, changes, actor)]);
-        return enrolment;
-      };
-    }
-
-    const own = await checks.ownHands();
-    const placed = (forced: boolean): Destination => place(subject, stated, own, { force: forced, secondHand });
-    // What would stop a forced sample too is told now, so that no override is offered in vain.
-    const misplaced = await conflictsOf(
-      () => placed(force),
-      () => placed(true),
-    );
-    refuseAll([...conflicts, ...(force ? [] : await checks.duplicates()), ...misplaced]);
-    const destination = placed(force);
-    const { hand } = destination;
-    const joined = own.find((one) => one.hand === (destination.statesSide ? null : hand));
-    const addition = await planAddition(context, state, [{ subject, capture, ...destination }]);
-    const [{ sampleId, pseudonym }] = addition.samples;
-    const earlier = await checks.poses(joined ? joined.hand : hand);
-    const remarks = {
-      samePose: addition.poses.repeated > earlier.repeated,
-      weak: (joined?.score ?? Infinity) < FIRM_AGREEMENT,
-    };
-    const counts = { samples: (joined?.samples ?? 0) + 1, presentations: addition.poses.separate };
-    const record = { ...after, pseudonym };
-    // One transaction holds the sample and the record, so a suspended subject cannot match in between.
+    refuseAll(conflicts);
+    const counts = { samples: checks.samplesOf(hand), presentations: (await checks.poses(hand)).separate };
+    const remarks = { samePose: false, weak: false };
+    const enrolment = enrolmentOf(checks, after, { hand, sampleId, alreadyStored: true, ...counts, ...remarks });
+    if (changes.length === 0) return enrolment;
     return async (tx) => {
-      await addition.write(tx, { outcome: force ? 'forced' : 'stored', actor });
-      if (changes.length > 0) await storeRecord(vault, tx, record);
-      if (changes.some(({ field }) => field !== 'details'))
-        await recordEvents(tx, [updateEvent(record, changes, actor)]);
-      return this.result(record, { hand, sampleId, alreadyStored: false, ...counts, ...remarks });
+      await storeRecord(vault, tx, after, changes, actor);
+      await updateState(tx, {});
+      return enrolment;
     };
   }
 
-  private result(
-    record: EditableRecord,
-    stored: Omit<Enrolment, 'subject' | 'quality' | 'wellEnrolled' | 'version'>,
-  ): Enrolment {
-    const { quality } = this.capture.template;
-    const wellEnrolled = stored.presentations >= WELL_ENROLLED_SAMPLES;
-    return { subject: this.subject, ...stored, quality, wellEnrolled, version: versionOf(record) };
+  const own = await checks.ownHands();
+  const placed = (forced: boolean): Destination => place(subject, stated, own, { force: forced, secondHand });
+  // What would stop a forced sample too is told now, so that no override is offered in vain.
+  const misplaced = await conflictsOf(
+    () => placed(force),
+    () => placed(true),
+  );
+  refuseAll([...conflicts, ...(force ? [] : await checks.duplicates()), ...misplaced]);
+  const destination = placed(force);
+  const { hand } = destination;
+  const joined = own.find((one) => one.hand === (destination.statesSide ? null : hand));
+  const addition = await planAddition(context, state, [{ subject, capture, ...destination }]);
+  const [{ sampleId, pseudonym }] = addition.samples;
+  const earlier = await checks.poses(joined ? joined.hand : hand);
+  const remarks = {
+    samePose: addition.poses.repeated > earlier.repeated,
+    weak: (joined?.score ?? Infinity) < FIRM_AGREEMENT,
+  };
+  const counts = { samples: (joined?.samples ?? 0) + 1, presentations: addition.poses.separate };
+  const record = { ...after, pseudonym };
+  const audited = changes.some(({ field }) => field !== 'details') ? changes : [];
+  // One transaction holds the sample and the record, so a suspended subject cannot match in between.
+  return async (tx) => {
+    await addition.write(tx, { outcome: force ? 'forced' : 'stored', actor });
+    if (changes.length > 0) await storeRecord(vault, tx, record, audited, actor);
+    return enrolmentOf(checks, record, { hand, sampleId, alreadyStored: false, ...counts, ...remarks });
+  };
+}
+
+async function decide(checks: CaptureChecks, options: EnrolRequest, mayRetry?: boolean): Promise<Enrolment> {
+  const { vault, model } = checks.context;
+  try {
+    return await vault.planChange<Enrolment>(model, (state) =>
+      vault.decrypting(model, () => plan(checks, options, state)),
+    );
+  } catch (error) {
+    if (error instanceof EnrolmentConflictError && !(mayRetry && error.reason === 'second-hand')) {
+      const { hand, actor } = options;
+      const pseudonym = checks.record?.pseudonym;
+      await recordEvent(vault, { action: 'enroll', outcome: 'refused', detail: error.reason, pseudonym, hand, actor });
+    }
+    throw error;
   }
 }
 
@@ -245,8 +170,14 @@ export class Enroller {
     if (requireModel(context, capture.template).quality < (options.minQuality ?? ENROLMENT_QUALITY)) {
       throw new UnusableCaptureError('low-quality', typeof image === 'string' ? image : undefined);
     }
-    const pending = new PendingEnrolment(context, subject, capture, options);
-    await pending.prepare();
-    return (turn) => this.turns(() => pending.decide(turn));
+    const checks = new CaptureChecks(context, subject, capture);
+    await context.vault.state(context.model);
+    // Makes the comparisons that `decide` will need. What they find is reported only then, in its turn.
+    if (!(await checks.readOwn())) {
+      await checks.ownHands();
+      if (!options.force) await checks.duplicates();
+    }
+    return ({ secondHand, mayRetry } = {}) =>
+      this.turns(() => decide(checks, { ...options, secondHand: secondHand || options.secondHand }, mayRetry));
   }
 }

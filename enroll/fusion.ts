@@ -5,44 +5,33 @@ import { MAX_FRAMES } from '../src/engine/limits.js';
 import type { Recogniser, Template } from '../src/engine/types.js';
 import { SAME_HAND } from '../verify/hand-score.js';
 
-export interface Fused<Sample> {
-  /** The sample in whose frame the template lies. */
-  readonly anchor: Sample;
-  readonly template: Template;
-  /** How many samples the template stands for. */
-  readonly samples: number;
-}
-
 /**
  * One hand's samples as references: usually one. Samples that match neither the anchor nor what is fused from it,
  * such as one that was forced in, make a further reference, so every sample can still be matched.
  */
-export async function referencesOf<Sample extends { template: Template }>(
-  recogniser: Recogniser,
-  samples: readonly Sample[],
-): Promise<Fused<Sample>[]> {
+async function referencesOf(recogniser: Recogniser, samples: readonly EnrolledSample[]): Promise<NewReference[]> {
   if (samples.length === 0) return [];
-  const templatesOf = (some: readonly Sample[]): Template[] => some.map(({ template }) => template);
-  const unlike = async (template: Template, some: readonly Sample[]): Promise<Sample[]> => {
+  const templatesOf = (some: readonly EnrolledSample[]): Template[] => some.map(({ template }) => template);
+  const unlike = async (template: Template, some: readonly EnrolledSample[]): Promise<EnrolledSample[]> => {
     const comparisons = some.length > 0 ? await recogniser.compare(template, templatesOf(some)) : [];
     return some.filter((_, index) => comparisons[index].score < SAME_HAND);
   };
-  const fuse = async (some: readonly Sample[]): Promise<Omit<Fused<Sample>, 'samples'>> => {
+  const fuse = async (some: readonly EnrolledSample[]): Promise<{ anchor: EnrolledSample; template: Template }> => {
     const best = some.toSorted((a, b) => b.template.quality - a.template.quality).slice(0, MAX_FRAMES);
     const template = best.length > 1 ? await recogniser.fuse(templatesOf(best)) : best[0].template;
-    const isAnchor = ({ template: { placement, quality } }: Sample): boolean =>
+    const isAnchor = ({ template: { placement, quality } }: EnrolledSample): boolean =>
       quality === template.quality && isDeepStrictEqual(placement, template.placement);
-    return { template, anchor: best.find(isAnchor) as Sample };
+    return { template, anchor: best.find(isAnchor) as EnrolledSample };
   };
   const first = await fuse(samples);
-  const strays = await unlike(
-    first.anchor.template,
-    samples.filter((sample) => sample !== first.anchor),
-  );
+  const others = samples.filter((sample) => sample !== first.anchor);
+  const strays = await unlike(first.anchor.template, others);
   const alike = samples.filter((sample) => !strays.includes(sample));
   const { anchor, template } = strays.length > 0 ? await fuse(alike) : first;
   const left = alike.length > 1 ? await unlike(template, strays) : strays;
-  return [{ anchor, template, samples: samples.length - left.length }, ...(await referencesOf(recogniser, left))];
+  const { sampleId, pseudonym, hand } = anchor;
+  const reference = { sampleId, pseudonym, hand, template, samples: samples.length - left.length };
+  return [reference, ...(await referencesOf(recogniser, left))];
 }
 
 export interface Poses {
@@ -65,8 +54,5 @@ export async function referencesOfHands(
   recogniser: Recogniser,
   samples: readonly EnrolledSample[],
 ): Promise<NewReference[]> {
-  const hands = await Promise.all([...byHand(samples).values()].map((own) => referencesOf(recogniser, own)));
-  return hands
-    .flat()
-    .map(({ anchor: { sampleId, pseudonym, hand }, ...fused }) => ({ sampleId, pseudonym, hand, ...fused }));
+  return (await Promise.all([...byHand(samples).values()].map((own) => referencesOf(recogniser, own)))).flat();
 }

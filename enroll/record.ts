@@ -1,15 +1,16 @@
 /** The rules for a subject's name and record, alike in an enrolment and in a later change. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Sql } from '../db/store.js';
-import type { AuditEvent } from '../db/tables/audit.js';
+import type { Sql, Transaction } from '../db/store.js';
+import { type AuditEvent, recordEvents } from '../db/tables/audit.js';
 import { setCards } from '../db/tables/cards.js';
-import { setGroups } from '../db/tables/groups.js';
+import { groupResolver, setGroups } from '../db/tables/groups.js';
 import {
   type EditableRecord,
   editableRecords,
   findHolder,
   requireSubject,
   similarNames,
+  type SubjectRecord,
   versionOf,
   writeRecord,
 } from '../db/tables/subjects.js';
@@ -17,7 +18,8 @@ import { cardNumbers, MAX_DETAILS } from '../db/texts.js';
 import type { Vault } from '../db/vault.js';
 import { checked } from '../src/util/arguments.js';
 import { InputError } from '../src/util/errors.js';
-import { EnrolmentConflictError, RecordChangedError, SimilarNameError } from './errors.js';
+import type { EnrolRequest } from './enroller.js';
+import { conflictsOf, EnrolmentConflictError, RecordChangedError, SimilarNameError } from './errors.js';
 
 /** What is left out stays as it is. */
 export interface SubjectChanges<Time = string | Date> {
@@ -48,7 +50,7 @@ export function blankRecord(subject: string): EditableRecord {
   return { subject, pseudonym: 0, details: {}, starts: null, until: null, suspended: false, groups: [], cards: [] };
 }
 
-export function refuseIfChanged(name: string, record: EditableRecord | undefined, versions?: Versions): void {
+function refuseIfChanged(name: string, record: EditableRecord | undefined, versions?: Versions): void {
   if (versions === undefined) return;
   if (record && [versions].flat().some((version) => version === '*' || version === versionOf(record))) return;
   throw new RecordChangedError(name);
@@ -108,15 +110,8 @@ export function differences(before: EditableRecord, after: EditableRecord): Diff
   return all.filter(({ from, to }) => !isDeepStrictEqual(from, to));
 }
 
-/** An enrolment only adds details, groups and cards. */
-export function withEnrolled(record: EditableRecord, given: SubjectChanges<number>): EditableRecord {
-  const details = Object.fromEntries(Object.entries(given.details ?? {}).filter(([, value]) => value));
-  const groups = [...record.groups, ...(given.groups ?? [])];
-  return withChanges(record, { ...given, details, groups, cards: [...record.cards, ...(given.cards ?? [])] });
-}
-
 /** A detail that contradicts a stored one is likely another person's. */
-export function refuseOtherDetails(before: EditableRecord, after: EditableRecord): void {
+function refuseOtherDetails(before: EditableRecord, after: EditableRecord): void {
   const conflict = differences(before, after).find((change) => change.field === 'details' && change.from !== null);
   if (conflict?.field !== 'details') return;
   throw new EnrolmentConflictError(
@@ -127,7 +122,7 @@ export function refuseOtherDetails(before: EditableRecord, after: EditableRecord
 }
 
 /** A sheet that is enrolled again may be out of date, so it must not give back what was taken away since. */
-export function refuseWiderAccess(before: EditableRecord, after: EditableRecord): void {
+function refuseWiderAccess(before: EditableRecord, after: EditableRecord): void {
   const added = after.groups.find((group) => !before.groups.includes(group));
   const obstacle =
     (before.suspended && !after.suspended && 'is suspended') ||
@@ -142,14 +137,16 @@ export function refuseWiderAccess(before: EditableRecord, after: EditableRecord)
   );
 }
 
-/** `holderOf` gives the name of whoever has a card. */
+/** `planned` has the holders of those cards that a dry run has given out or taken back. */
 export async function refuseTakenCards(
+  vault: Vault,
+  sql: Sql,
   { subject, cards }: EditableRecord,
-  holderOf: (card: string) => Promise<string | undefined>,
+  planned?: ReadonlyMap<string, string | undefined>,
 ): Promise<void> {
   for (const card of cards) {
-    const holder = (await holderOf(card)) ?? subject;
-    if (holder === subject) continue;
+    const holder = planned?.has(card) ? planned.get(card) : (await findHolder(vault, sql, card))?.subject;
+    if (holder === undefined || holder === subject) continue;
     throw new EnrolmentConflictError(
       'card-taken',
       `The card "${card}" belongs to "${holder}". Take it from them first.`,
@@ -157,19 +154,22 @@ export async function refuseTakenCards(
   }
 }
 
-export const holdersIn =
-  (vault: Vault, sql: Sql) =>
-  async (card: string): Promise<string | undefined> =>
-    (await findHolder(vault, sql, card))?.subject;
-
-export async function storeRecord(vault: Vault, tx: Sql, record: EditableRecord): Promise<void> {
+/** Stores a changed record, and tells the audit trail of the `audited` changes. The caller raises the revision. */
+export async function storeRecord(
+  vault: Vault,
+  tx: Transaction,
+  record: EditableRecord,
+  audited: readonly Difference[],
+  actor?: string,
+): Promise<void> {
   await writeRecord(vault, tx, record);
   await setGroups(tx, record.pseudonym, record.groups);
   await setCards(vault, tx, record.pseudonym, record.cards);
+  if (audited.length > 0) await recordEvents(tx, [updateEvent(record, audited, actor)]);
 }
 
 /** The audit trail is not encrypted, so it says that details or cards changed, and not how. */
-export function updateEvent({ pseudonym }: EditableRecord, changes: readonly Difference[], actor?: string): AuditEvent {
+function updateEvent({ pseudonym }: EditableRecord, changes: readonly Difference[], actor?: string): AuditEvent {
   const words = changes.map(({ field, to }) => {
     if (field === 'starts') return to === null ? 'no start date' : `starts ${to}`;
     if (field === 'until') return to === null ? 'no end date' : `until ${to}`;
@@ -183,4 +183,31 @@ export function updateEvent({ pseudonym }: EditableRecord, changes: readonly Dif
 export async function refuseSimilarName(vault: Vault, sql: Sql, name: string, own?: string): Promise<void> {
   const existing = (await similarNames(vault, sql, name)).find((other) => other !== name && other !== own);
   if (existing !== undefined) throw new SimilarNameError(name, existing);
+}
+
+/** A subject's record after an enrolment, which only adds details, groups and cards, and what speaks against that. */
+export async function recordOnEnrolment(
+  vault: Vault,
+  subject: string,
+  found: SubjectRecord | undefined,
+  given: EnrolRequest,
+): Promise<{ after: EditableRecord; changes: Difference[]; conflicts: EnrolmentConflictError[] }> {
+  const { store } = vault;
+  const [enrolled] = found ? await editableRecords(vault, store, [found]) : [];
+  refuseIfChanged(subject, enrolled, given.ifVersion);
+  const before = enrolled ?? blankRecord(subject);
+  const groups = given.groups?.length ? (await groupResolver(store))(given.groups) : [];
+  const after = withChanges(before, {
+    ...given,
+    details: Object.fromEntries(Object.entries(given.details ?? {}).filter(([, value]) => value)),
+    groups: [...before.groups, ...groups],
+    cards: [...before.cards, ...(given.cards ?? [])],
+  });
+  const conflicts = await conflictsOf(
+    () => given.force || refuseOtherDetails(before, after),
+    () => given.force || (enrolled && given.listed && refuseWiderAccess(before, after)),
+    () => refuseTakenCards(vault, store, after),
+    () => given.force || enrolled || refuseSimilarName(vault, store, subject),
+  );
+  return { after, changes: differences(before, after), conflicts };
 }

@@ -9,8 +9,7 @@ const DATE_FORM = 'expected a date such as 2030-12-31, or a time such as 2030-12
 /** Luxon alone would also take a bare year, month or time of day, which is more likely a slip. */
 const DAY_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
-/** No zone is further than this from UTC. */
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Intl also takes abbreviations of its own, and reads BST as Bangladesh. Of three letters, only these are IANA's. */
 const NOT_IANA = /^(?!(UTC|UCT|GMT|CET|EET|MET|WET|EST|MST|HST|PRC|ROC|ROK)$)([a-z]{3}|SystemV\/.*)$/i;
@@ -62,6 +61,7 @@ export function moment(edge: Edge, zone?: string): TimeSchema {
 
 /** A year such as 27 or 20277 is a slip of the keyboard. 9999-12-31 is not: staff systems write it for "no end". */
 function plausible(time: TimeSchema): TimeSchema {
+  // No zone is further than a day from UTC.
   return time
     .refine((time) => time > -DAY_MS && time < LAST_END_DATE + DAY_MS, 'expected a year from 1970 to 9999')
     .transform((time) => Math.min(time, LAST_END_DATE));

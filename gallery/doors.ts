@@ -7,12 +7,11 @@ import { countVisits, readDoors, storeDoor, type VisitCount } from '../db/tables
 import type { Vault } from '../db/vault.js';
 import { checked } from '../src/util/arguments.js';
 import { CAPTURE_ADVICE } from '../src/util/errors.js';
+import { DAY_MS } from './dates.js';
 import { type Door, type DoorReport, doorReport } from './door-report.js';
 
 /** A terminal reports every five seconds, so three reports may be lost. */
 export const OFFLINE_AFTER_MS = 20_000;
-
-const DAY_MS = 86_400_000;
 
 /** A door with no key cannot be revoked, so it is taken to be retired after this long a silence. */
 const RETIRED_AFTER_MS = 30 * DAY_MS;

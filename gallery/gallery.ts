@@ -217,12 +217,8 @@ export class Gallery {
 
   async update(subject: string, changes: SubjectChanges, options: Conditional = {}): Promise<SubjectDetails> {
     const given = checked('The changes', OPTIONS.changes, changes);
-    return (await import('./records.js')).update(
-      this.vault,
-      normalName(subject),
-      given,
-      conditionOf('update', options),
-    );
+    const { update } = await import('./records.js');
+    return update(this.vault, normalName(subject), given, conditionOf('update', options));
   }
 
   /** One outcome per item, in order. An item that is refused does not stop the others. */
@@ -275,11 +271,8 @@ export class Gallery {
 
   /** Deletes the audit trail's entries from before a moment or a day, and records that it did. */
   async pruneAudit(before: string | Date, options: Acting = {}): Promise<{ before: string; removed: number }> {
-    const time = checked(
-      'The time to prune before',
-      moment('first').refine((at) => at <= Date.now(), 'it lies in the future'),
-      before,
-    );
+    const past = moment('first').refine((at) => at <= Date.now(), 'it lies in the future');
+    const time = checked('The time to prune before', past, before);
     const removed = await pruneAudit(this.vault, time, actorOf('pruneAudit', options));
     return { before: new Date(time).toISOString(), removed };
   }

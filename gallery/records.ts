@@ -12,13 +12,11 @@ import {
   blankRecord,
   type Difference,
   differences,
-  holdersIn,
   refuseSimilarName,
   refuseTakenCards,
   requireUnchanged,
   storeRecord,
   type SubjectChanges,
-  updateEvent,
   withChanges,
 } from '../enroll/record.js';
 import { InputError } from '../src/util/errors.js';
@@ -89,9 +87,8 @@ async function save(
     await recordEvents(tx, [{ action: 'create', outcome: 'done', pseudonym: record.pseudonym, actor }]);
   }
   if (changes.length === 0) return;
-  await storeRecord(vault, tx, record);
+  await storeRecord(vault, tx, record, changes, actor);
   await updateState(tx, {});
-  await recordEvents(tx, [updateEvent(record, changes, actor)]);
 }
 
 async function change(
@@ -103,7 +100,7 @@ async function change(
 ): Promise<SubjectDetails> {
   const groups = changes.groups && (await groupResolver(tx))(changes.groups);
   const after = withChanges(before, { ...changes, groups });
-  await refuseTakenCards(after, holdersIn(vault, tx));
+  await refuseTakenCards(vault, tx, after);
   await save(vault, tx, before, after, actor);
   return subjectDetails(vault, tx, after.subject);
 }
@@ -158,9 +155,7 @@ class Updater {
       ? await this.newRecord(sql, subject)
       : (planned.get(subject) ?? (await requireUnchanged(vault, sql, subject)));
     const after = withChanges(before, { ...changes, groups: groups && this.resolveGroups(groups) });
-    await refuseTakenCards(after, async (card) =>
-      plannedHolders.has(card) ? plannedHolders.get(card) : holdersIn(vault, sql)(card),
-    );
+    await refuseTakenCards(vault, sql, after, plannedHolders);
     if (tx) await save(vault, tx, before, after, this.options.actor);
     else {
       planned.set(subject, after);

@@ -1,12 +1,13 @@
 import { ModelMismatchError, UnknownSampleError } from '../db/errors.js';
 import type { Transaction } from '../db/store.js';
 import { recordEvents } from '../db/tables/audit.js';
-import { deleteReferences, insertReferences, type NewReference } from '../db/tables/references.js';
+import { type NewReference, replaceReferences } from '../db/tables/references.js';
 import { byHand, enrolledSample, erase, type Owner, ownersOf, templateRows } from '../db/tables/samples.js';
 import { type GalleryState, updateState, type Vault } from '../db/vault.js';
 import { referencesOfHands } from '../enroll/fusion.js';
-import { requireUnchanged, type Versions } from '../enroll/record.js';
+import { requireUnchanged } from '../enroll/record.js';
 import type { DecisionContext } from '../verify/hand-score.js';
+import type { Conditional } from './types.js';
 
 export interface Removal {
   readonly subject: string;
@@ -17,14 +18,11 @@ export interface Removal {
   readonly samplesLeft: number;
 }
 
-export interface Erasure {
+export interface Erasure extends Conditional {
   /** Without it, the whole subject. */
   readonly sampleId?: number;
   /** The subject stays, even without a sample. */
   readonly keepSubject?: boolean;
-  readonly actor?: string;
-  /** Erase only if the record still has this version. */
-  readonly ifVersion?: Versions;
   /** Called only if a hand keeps other samples, which must be fused anew. */
   readonly context: () => Promise<DecisionContext>;
 }
@@ -37,21 +35,15 @@ async function fuseAnew(state: GalleryState, kept: Owner[], { context }: Erasure
   try {
     await vault.state(model);
   } catch (error) {
-    if (
-      error instanceof ModelMismatchError &&
-      !model.chosen &&
-      model.name === state.model_name &&
-      model.id !== state.model_id
-    )
-      return undefined;
+    const isUpgrade = !model.chosen && model.name === state.model_name && model.id !== state.model_id;
+    if (error instanceof ModelMismatchError && isUpgrade) return undefined;
     throw error;
   }
   const rows = await templateRows(vault.store, model.id, [kept[0].pseudonym]);
-  const samples = rows.filter((row) => kept.some(({ sampleId }) => sampleId === row.sampleId));
-  return referencesOfHands(
-    recogniser,
-    samples.map((row) => enrolledSample(vault, model.id, row)),
-  );
+  const samples = rows
+    .filter((row) => kept.some(({ sampleId }) => sampleId === row.sampleId))
+    .map((row) => enrolledSample(vault, model.id, row));
+  return referencesOfHands(recogniser, samples);
 }
 
 async function plan(
@@ -72,9 +64,9 @@ async function plan(
   return async (tx) => {
     const whole = left.length === 0 && !erasure.keepSubject;
     await erase(tx, pseudonym, whole ? undefined : sampleId);
-    await deleteReferences(tx, ofSameHand);
     await updateState(tx, {
-      ...(references ? { last_reference: await insertReferences(vault, tx, state, references) } : { dimensions: null }),
+      last_reference: await replaceReferences(vault, tx, state, references ?? [], ofSameHand),
+      dimensions: references ? state.dimensions : null,
       subjects: state.subjects - Number(whole),
       hands: state.hands - byHand(samples).size + byHand(left).size,
       samples: state.samples - samples.length + left.length,

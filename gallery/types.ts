@@ -1,17 +1,13 @@
 /** Options and results of the gallery's own calls. */
 import type { GalleryPlace } from '../db/open-vault.js';
+import type { StoreOptions } from '../db/store.js';
 import type { AuditFilter } from '../db/tables/audit.js';
 import type { Counts } from '../db/vault.js';
 import type { Versions } from '../enroll/record.js';
 import type { Progress } from '../src/util/progress.js';
 import type { EngineOptions } from './model.js';
 
-export interface GalleryOptions extends GalleryPlace, EngineOptions {
-  /** Make the gallery, and its key file, if there is no gallery yet. */
-  readonly create?: boolean;
-  /** Change nothing, not even an earlier schema: for `check`, `backup` and reading. */
-  readonly readOnly?: boolean;
-}
+export interface GalleryOptions extends GalleryPlace, EngineOptions, Pick<StoreOptions, 'create' | 'readOnly'> {}
 
 export interface GalleryStats extends Counts {
   /** The model whose templates are searched; null before the first enrolment. */

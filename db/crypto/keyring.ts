@@ -8,6 +8,7 @@ import {
   randomBytes,
 } from 'node:crypto';
 import { DamagedGalleryError } from '../errors.js';
+import type { GalleryIdentity } from '../store.js';
 import { keyedRotation } from './rotation.js';
 
 export const KEY_BYTES = 32;
@@ -70,4 +71,10 @@ export class Keyring {
     }
     return rotation(embedding);
   }
+}
+
+/** The gallery's keyring, if this is the key that it is under. */
+export function keyringIfFitting(key: Uint8Array | null, gallery: GalleryIdentity): Keyring | undefined {
+  const keys = key && new Keyring(key, gallery.id);
+  return keys?.id === gallery.key_id ? keys : undefined;
 }

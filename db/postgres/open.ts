@@ -4,7 +4,7 @@ import { admitGallery, earlierProgramError } from '../opening.js';
 import { settingUp, type Store, type StoreOptions } from '../store.js';
 import { ADVISORY_LOCKS, Pool } from './connection.js';
 import { migrate, MIGRATIONS, schemaVersion } from './schema.js';
-import { PostgresStore } from './store.js';
+import { postgresStore } from './store.js';
 
 /** A connection that has just begun, or just ended, looks like an earlier veingraph's for a moment. */
 const LOOKS = { tries: 10, pauseMs: 100 };
@@ -39,6 +39,6 @@ export async function openPostgres(address: string, options: StoreOptions): Prom
     }
     if (isEarlier) await refuseUnderEarlierProgram(pool);
     await migrate(pool, create);
-    return new PostgresStore(pool, readOnly);
+    return postgresStore(pool, readOnly);
   });
 }

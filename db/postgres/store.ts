@@ -1,14 +1,6 @@
 import { fromSql, toSql } from 'pgvector';
 import { readOnlyError } from '../opening.js';
-import {
-  HNSW,
-  type IndexedVector,
-  insertRows,
-  type Sql,
-  type SqlValue,
-  type Store,
-  type Transaction,
-} from '../store.js';
+import { HNSW, type IndexedVector, insertRows, type Sql, type Store, type Transaction } from '../store.js';
 import { removeAbandonedCopies } from '../temporary-copies.js';
 import { ADVISORY_LOCKS, type Pool, type Session } from './connection.js';
 import { pgvectorVersion, TAKE_LOCK } from './schema.js';
@@ -45,11 +37,8 @@ const beginSearch = (count: number): string => `BEGIN READ ONLY; SET LOCAL hnsw.
 const literal = (vector: Float32Array): string => toSql(Array.from(vector));
 
 function addVectors(sql: Sql, vectors: readonly IndexedVector[]): Promise<void> {
-  return insertRows(
-    sql,
-    'vectors',
-    vectors.map(({ referenceId, vector }) => ({ reference_id: referenceId, embedding: literal(vector) })),
-  );
+  const rows = vectors.map(({ referenceId, vector }) => ({ reference_id: referenceId, embedding: literal(vector) }));
+  return insertRows(sql, 'vectors', rows);
 }
 
 function transaction(session: Session): Transaction {
@@ -76,79 +65,62 @@ function transaction(session: Session): Transaction {
   };
 }
 
-export class PostgresStore implements Store {
-  readonly label: string;
+function nearest(pool: Pool, vector: Float32Array, count: number): Promise<number[]> {
+  const distances = 'SELECT reference_id AS id, embedding <#> $1 AS distance FROM vectors';
+  // The index serves only the bare distance, so adding nothing to it makes the order exact.
+  const nearestOf = (rows: string): string => `SELECT id FROM (${rows}) AS near ORDER BY distance + 0 LIMIT $2`;
+  return pool.use(async (session) => {
+    const search = async (rows: string): Promise<number[]> =>
+      (await session.query<{ id: number }>(nearestOf(rows), literal(vector), count)).map(({ id }) => id);
+    const found = await search(`${distances} ORDER BY distance LIMIT $2`);
+    // An index scan that comes back short has given up among dead rows, or is damaged.
+    return found.length < count ? search(distances) : found;
+  }, beginSearch(count));
+}
 
-  constructor(
-    private readonly pool: Pool,
-    private readonly readOnly: boolean,
-  ) {
-    this.label = pool.label;
-  }
+/** Ids are drawn before their commits, in any order, so this waits for those under way. */
+function settledAuditId(pool: Pool): Promise<number> {
+  return pool.use(async (session) => {
+    await session.run(`SELECT pg_advisory_xact_lock(${ADVISORY_LOCKS.audit})`);
+    return (await session.query<{ id: number }>('SELECT coalesce(max(id), 0) AS id FROM audit'))[0].id;
+  }, `BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '2s'`);
+}
 
-  query<Row = never>(text: string, ...values: SqlValue[]): Promise<Row[]> {
-    return this.pool.use((session) => session.query<Row>(text, ...values));
-  }
+async function readVectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
+  const rows = await sql.query<{ reference_id: number; embedding: string }>(
+    'SELECT reference_id, embedding FROM vectors WHERE reference_id > $1 AND reference_id <= $2 ORDER BY reference_id',
+    after,
+    upTo,
+  );
+  return rows.map(({ reference_id, embedding }) => ({
+    referenceId: reference_id,
+    vector: Float32Array.from(fromSql(embedding)),
+  }));
+}
 
-  write<T>(job: (tx: Transaction) => Promise<T>): Promise<T> {
-    if (this.readOnly) return Promise.reject(readOnlyError(this.label));
-    return this.pool.use((session) => job(transaction(session)), BEGIN_WRITE);
-  }
-
-  snapshot<T>(job: (sql: Sql) => Promise<T>): Promise<T> {
-    return this.pool.use(job, BEGIN_SNAPSHOT);
-  }
-
-  nearest(vector: Float32Array, count: number): Promise<number[]> {
-    const distances = 'SELECT reference_id AS id, embedding <#> $1 AS distance FROM vectors';
-    // The index serves only the bare distance, so adding nothing to it makes the order exact.
-    const nearestOf = (rows: string): string => `SELECT id FROM (${rows}) AS near ORDER BY distance + 0 LIMIT $2`;
-    return this.pool.use(async (session) => {
-      const search = async (rows: string): Promise<number[]> =>
-        (await session.query<{ id: number }>(nearestOf(rows), literal(vector), count)).map(({ id }) => id);
-      const found = await search(`${distances} ORDER BY distance LIMIT $2`);
-      // An index scan that comes back short has given up among dead rows, or is damaged.
-      return found.length < count ? search(distances) : found;
-    }, beginSearch(count));
-  }
-
-  /** Ids are drawn before their commits, in any order, so this waits for those under way. */
-  settledAuditId(): Promise<number> {
-    return this.pool.use(async (session) => {
-      await session.run(`SELECT pg_advisory_xact_lock(${ADVISORY_LOCKS.audit})`);
-      return (await session.query<{ id: number }>('SELECT coalesce(max(id), 0) AS id FROM audit'))[0].id;
-    }, `BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '2s'`);
-  }
-
-  async vectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
-    const rows = await sql.query<{ reference_id: number; embedding: string }>(
-      'SELECT reference_id, embedding FROM vectors WHERE reference_id > $1 AND reference_id <= $2 ORDER BY reference_id',
-      after,
-      upTo,
-    );
-    return rows.map(({ reference_id, embedding }) => ({
-      referenceId: reference_id,
-      vector: Float32Array.from(fromSql(embedding)),
-    }));
-  }
-
-  /** The server keeps its index up to date by itself. */
-  async prepareIndex(): Promise<void> {}
-
-  /** Dead rows are the server's to vacuum; docs/deployment.md says what remains until then. */
-  scrub(): Promise<void> {
-    return removeAbandonedCopies(undefined);
-  }
-
-  async check(): Promise<string[]> {
-    const lacking = await this.query(
-      `SELECT FROM gallery WHERE dimensions IS NOT NULL
-       AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('vectors_hnsw') AND indisvalid)`,
-    );
-    return lacking.map(() => 'The HNSW index is missing or invalid. Run "veingraph reindex".');
-  }
-
-  close(): Promise<void> {
-    return this.pool.close();
-  }
+export function postgresStore(pool: Pool, readOnly: boolean): Store {
+  return {
+    label: pool.label,
+    query: (text, ...values) => pool.use((session) => session.query(text, ...values)),
+    async write(job) {
+      if (readOnly) throw readOnlyError(pool.label);
+      return pool.use((session) => job(transaction(session)), BEGIN_WRITE);
+    },
+    snapshot: (job) => pool.use(job, BEGIN_SNAPSHOT),
+    nearest: (vector, count) => nearest(pool, vector, count),
+    settledAuditId: () => settledAuditId(pool),
+    vectors: readVectors,
+    // The server keeps its index up to date by itself.
+    prepareIndex: () => Promise.resolve(),
+    // Dead rows are the server's to vacuum; docs/deployment.md says what remains until then.
+    scrub: () => removeAbandonedCopies(undefined),
+    async check() {
+      const lacking = await this.query(
+        `SELECT FROM gallery WHERE dimensions IS NOT NULL
+         AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('vectors_hnsw') AND indisvalid)`,
+      );
+      return lacking.map(() => 'The HNSW index is missing or invalid. Run "veingraph reindex".');
+    },
+    close: () => pool.close(),
+  };
 }

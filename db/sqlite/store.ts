@@ -1,16 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { StoreUnavailableError } from '../errors.js';
-import {
-  type IndexedVector,
-  type Notify,
-  type Row,
-  type Sql,
-  type SqlValue,
-  type Store,
-  type Transaction,
-  updateRows,
-} from '../store.js';
+import { type Notify, type Row, type Sql, type SqlValue, type Store, type Transaction, updateRows } from '../store.js';
 import { removeAbandonedCopies, replacedFiles } from '../temporary-copies.js';
 import { type Connection, withConnection } from './connection.js';
 import type { FileWatch } from './file-watch.js';
@@ -38,6 +29,7 @@ export interface ReadOnly {
 }
 
 export class SqliteStore implements Store {
+  readonly vectors = readVectors;
   private readonly turns = pLimit(1);
   private readonly index: VectorIndex;
   private closing?: Promise<void>;
@@ -90,10 +82,6 @@ export class SqliteStore implements Store {
 
   async settledAuditId(): Promise<number> {
     return (await this.query<{ id: number }>('SELECT coalesce(max(id), 0) AS id FROM audit'))[0].id;
-  }
-
-  vectors(sql: Sql, after: number, upTo: number): Promise<IndexedVector[]> {
-    return readVectors(sql, after, upTo);
   }
 
   prepareIndex(): Promise<void> {

@@ -20,14 +20,11 @@ function indexedVector({ reference_id, vector, dimensions }: VectorRow): Indexed
 }
 
 export function addVectors(sql: Sql, vectors: readonly IndexedVector[]): Promise<void> {
-  return insertRows(
-    sql,
-    'vectors',
-    vectors.map(({ referenceId, vector }) => ({
-      reference_id: referenceId,
-      vector: new Uint8Array(vector.buffer, vector.byteOffset, vector.byteLength),
-    })),
-  );
+  const rows = vectors.map(({ referenceId, vector }) => ({
+    reference_id: referenceId,
+    vector: new Uint8Array(vector.buffer, vector.byteOffset, vector.byteLength),
+  }));
+  return insertRows(sql, 'vectors', rows);
 }
 
 export async function replaceVectors(

@@ -7,17 +7,6 @@ import { plainText, typedGroups } from '../texts.js';
 import { updateState } from '../vault.js';
 import { groupResolver } from './groups.js';
 
-export interface NewApiKey {
-  /** Public: shown in lists and in the audit trail. */
-  readonly id: string;
-  /** A hash of the secret, which itself is never stored. */
-  readonly hash: string;
-  readonly role: string;
-  readonly label?: string | null;
-  /** The groups whose members it may let in. With none, everyone. */
-  readonly groups?: readonly string[];
-}
-
 export interface ApiKey {
   readonly id: string;
   readonly role: string;
@@ -34,12 +23,17 @@ const keyLabel = plainText
   .nullable();
 
 const newKey = z.strictObject({
+  /** Public: shown in lists and in the audit trail. */
   id: plainText,
+  /** A hash of the secret, which itself is never stored. */
   hash: plainText,
   role: plainText,
   label: keyLabel.default(null),
-  groups: typedGroups.default([]),
+  /** The groups whose members it may let in. With none, everyone. */
+  groups: typedGroups.readonly().default([]),
 });
+
+export type NewApiKey = Readonly<z.input<typeof newKey>>;
 
 /** What is left out stays as it is. */
 export type KeyChanges = Pick<NewApiKey, 'label' | 'groups'>;

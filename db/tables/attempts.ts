@@ -98,13 +98,8 @@ export class Attempts {
 
   /** Forgets a bucket's attempts, which lifts its lock. False if it had none. */
   async clear(bucket: string): Promise<boolean> {
-    const rows = await this.vault.store.write((tx) =>
-      tx.query(
-        `DELETE FROM attempts WHERE bucket = $2 AND ${OPEN} RETURNING count`,
-        Date.now(),
-        tagOf(this.vault, bucket),
-      ),
-    );
+    const forget = `DELETE FROM attempts WHERE bucket = $2 AND ${OPEN} RETURNING count`;
+    const rows = await this.vault.store.write((tx) => tx.query(forget, Date.now(), tagOf(this.vault, bucket)));
     return rows.length > 0;
   }
 }

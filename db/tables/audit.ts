@@ -191,21 +191,14 @@ export async function readAudit(vault: Vault, query: AuditFilter): Promise<Audit
 }
 
 /** Deletes the entries from before a time, and returns how many. The record of it comes first, so ids go on rising. */
-export async function pruneAudit({ store }: Vault, before: number, actor?: string): Promise<number> {
-  const [{ entries }] = await store.query<{ entries: number }>(
-    'SELECT count(*) AS entries FROM audit WHERE at < $1',
-    before,
-  );
+export async function pruneAudit(vault: Vault, before: number, actor?: string): Promise<number> {
+  const count = 'SELECT count(*) AS entries FROM audit WHERE at < $1';
+  const [{ entries }] = await vault.store.query<{ entries: number }>(count, before);
   const detail = `${entries} before ${new Date(before).toISOString()}`;
-  await store.write((tx) => recordEvents(tx, [{ action: 'prune', outcome: 'done', actor, detail }]));
+  await recordEvent(vault, { action: 'prune', outcome: 'done', actor, detail });
+  const prune = 'DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at < $1 LIMIT $2) RETURNING id';
   for (let removed = 0; ;) {
-    const { length } = await store.write((tx) =>
-      tx.query(
-        'DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at < $1 LIMIT $2) RETURNING id',
-        before,
-        PRUNED_PER_COMMIT,
-      ),
-    );
+    const { length } = await vault.store.write((tx) => tx.query(prune, before, PRUNED_PER_COMMIT));
     removed += length;
     if (length < PRUNED_PER_COMMIT) return removed;
     await breathe();

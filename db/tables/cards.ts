@@ -1,7 +1,7 @@
 /** Card numbers, encrypted and looked up like names. A card has one holder. */
 import { type Encrypted, PLACES } from '../crypto/encrypted.js';
 import { DamagedGalleryError } from '../errors.js';
-import { insertRows, queryIn, type Sql } from '../store.js';
+import { bySubject, insertRows, queryIn, type Sql } from '../store.js';
 import type { Vault } from '../vault.js';
 
 async function cardsWhere(
@@ -20,11 +20,7 @@ async function cardsWhere(
 }
 
 export async function cardsOf(vault: Vault, sql: Sql, pseudonyms: readonly number[]): Promise<Map<number, string[]>> {
-  const cards = new Map<number, string[]>(pseudonyms.map((pseudonym) => [pseudonym, []]));
-  for (const { pseudonym, card } of await cardsWhere(vault, sql, 'pseudonym', pseudonyms))
-    cards.get(pseudonym)?.push(card);
-  for (const own of cards.values()) own.sort();
-  return cards;
+  return bySubject(await cardsWhere(vault, sql, 'pseudonym', pseudonyms), ({ card }) => card);
 }
 
 /** The pseudonym of whoever has this card. */

@@ -1,7 +1,7 @@
 /** What a restore takes over from the gallery that it replaces, so that a backup lets in nobody who was shut out. */
 import { idRanges, insertRows, type Row, type Sql, type Transaction } from '../store.js';
 import { type GalleryState, readState, updateState } from '../vault.js';
-import { hexOf, type KnownAccess, readKnownAccess } from './restrictions.js';
+import { hexOf, type KnownAccess, readKnownAccess, restrictAgain } from './restrictions.js';
 
 /** Who is erased or shut out in the gallery that is replaced. All of it can be read without the key. */
 export interface PresentAccess {
@@ -45,14 +45,8 @@ export async function withHandsLost(restored: Sql, { withHands }: PresentAccess)
   return withHands.filter(({ id, tag }) => !kept.has(id) && !kept.has(hexOf(tag)));
 }
 
-/** Returns how many keys were valid until now. */
-export async function revokeAllKeys(tx: Sql): Promise<number> {
-  return (await tx.query('UPDATE api_keys SET revoked_at = $1 WHERE revoked_at IS NULL RETURNING id', Date.now()))
-    .length;
-}
-
 /** Returns how many keys were valid until now. One that the backup lacks is added, for a later restore to find. */
-export async function revokeAgain(tx: Sql, { revokedKeys }: PresentAccess): Promise<number> {
+async function revokeAgain(tx: Sql, { revokedKeys }: PresentAccess): Promise<number> {
   let revoked = 0;
   for (const key of revokedKeys) {
     const [known] = await tx.query<Row>('SELECT revoked_at FROM api_keys WHERE key_id = $1', key.key_id);
@@ -68,10 +62,7 @@ export async function revokeAgain(tx: Sql, { revokedKeys }: PresentAccess): Prom
  * Gives each key the groups that it has now, so that a key that was narrowed since the backup stays so. The groups of
  * one that the backup lacks are kept for a later restore. Returns those of them that were in use.
  */
-export async function keepKeyGroups(
-  tx: Sql,
-  { keyGroups, validKeys }: PresentAccess,
-): Promise<PresentAccess['validKeys']> {
+async function keepKeyGroups(tx: Sql, { keyGroups, validKeys }: PresentAccess): Promise<PresentAccess['validKeys']> {
   const absent: Row[] = [];
   for (const { key_id, group_names } of keyGroups) {
     const update = 'UPDATE api_keys SET group_names = $2 WHERE key_id = $1 RETURNING id';
@@ -84,7 +75,7 @@ export async function keepKeyGroups(
 }
 
 /** Goes on numbering where the present gallery stands, and keeps its list of erasures. */
-export async function continueNumbers(tx: Transaction, state: GalleryState, present: PresentAccess): Promise<void> {
+async function continueNumbers(tx: Transaction, state: GalleryState, present: PresentAccess): Promise<void> {
   for (const { pseudonym, sample_id } of present.erasures) {
     const insert = 'INSERT INTO erasures (pseudonym, sample_id) VALUES ($1, $2) ON CONFLICT DO NOTHING';
     await tx.query(insert, pseudonym, sample_id);
@@ -96,6 +87,27 @@ export async function continueNumbers(tx: Transaction, state: GalleryState, pres
     last_reference: Math.max(state.last_reference, present.state.last_reference),
     clock_accepted: Math.max(state.clock_accepted, present.state.clock_accepted),
   });
+}
+
+export interface CarriedOver {
+  /** How many API keys were revoked again. */
+  readonly revokedKeys: number;
+  /** Subjects who stay suspended, keep narrower dates, stay out of a group or stay without a card. */
+  readonly restricted: number;
+  /** The API keys that were made since the backup, and work no more. */
+  readonly lostKeys: PresentAccess['validKeys'];
+}
+
+/** All but the erasures and the audit trail. Where nothing is known of the present gallery, every key is revoked. */
+export async function carryOver(tx: Transaction, state: GalleryState, present?: PresentAccess): Promise<CarriedOver> {
+  if (!present) {
+    const revokeAll = 'UPDATE api_keys SET revoked_at = $1 WHERE revoked_at IS NULL RETURNING id';
+    return { revokedKeys: (await tx.query(revokeAll, Date.now())).length, restricted: 0, lostKeys: [] };
+  }
+  await continueNumbers(tx, state, present);
+  const revokedKeys = await revokeAgain(tx, present);
+  const lostKeys = await keepKeyGroups(tx, present);
+  return { revokedKeys, lostKeys, restricted: await restrictAgain(tx, present.subjects) };
 }
 
 /** Adds the events since the backup, and leaves out those that were pruned since. */

@@ -1,5 +1,6 @@
 /** What each door last said of itself, and how its visits went. A door is known by its actor in the audit trail. */
 import type { Sql, Store } from '../store.js';
+import type { AuditEntry } from './audit.js';
 
 export interface DoorFault {
   /** The event that reported it, such as `camera-lost`. */
@@ -31,12 +32,8 @@ export async function readDoors(sql: Sql): Promise<DoorRow[]> {
 }
 
 /** How many visits to a door went alike. */
-export interface VisitCount {
+export interface VisitCount extends Pick<AuditEntry, 'outcome' | 'detail' | 'score' | 'quality'> {
   readonly actor: string;
-  readonly outcome: string;
-  readonly detail: string | null;
-  readonly score: number | null;
-  readonly quality: number | null;
   readonly visits: number;
 }
 

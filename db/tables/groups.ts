@@ -1,7 +1,7 @@
 /** Which subjects are in which groups. A group exists while it has a member. */
 import { checked } from '../../src/util/arguments.js';
 import { likenessOf } from '../names.js';
-import { insertRows, queryIn, type Sql } from '../store.js';
+import { bySubject, insertRows, queryIn, type Sql } from '../store.js';
 import { groupNames, listItems } from '../texts.js';
 
 export interface GroupSummary {
@@ -10,23 +10,14 @@ export interface GroupSummary {
 }
 
 export async function groupsOf(sql: Sql, pseudonyms: readonly number[]): Promise<Map<number, string[]>> {
-  const groups = new Map<number, string[]>(pseudonyms.map((pseudonym) => [pseudonym, []]));
-  const rows = await queryIn<{ pseudonym: number; name: string }>(
-    sql,
-    'SELECT pseudonym, name FROM memberships WHERE pseudonym IN (…) ORDER BY pseudonym, name',
-    pseudonyms,
-  );
-  for (const { pseudonym, name } of rows) groups.get(pseudonym)?.push(name);
-  return groups;
+  const select = 'SELECT pseudonym, name FROM memberships WHERE pseudonym IN (…) ORDER BY pseudonym, name';
+  return bySubject(await queryIn<{ pseudonym: number; name: string }>(sql, select, pseudonyms), ({ name }) => name);
 }
 
 export async function setGroups(tx: Sql, pseudonym: number, groups: readonly string[]): Promise<void> {
   await tx.query('DELETE FROM memberships WHERE pseudonym = $1', pseudonym);
-  await insertRows(
-    tx,
-    'memberships',
-    groups.map((name) => ({ pseudonym, name })),
-  );
+  const rows = groups.map((name) => ({ pseudonym, name }));
+  await insertRows(tx, 'memberships', rows);
 }
 
 export function listGroups(sql: Sql): Promise<GroupSummary[]> {

@@ -66,7 +66,7 @@ class Mirror {
   ) {}
 
   /** Writes only what differs, so it goes on where an earlier run was cut off. The copy stays marked unfinished. */
-  private async fill(): Promise<void> {
+  async fillAndVerify(): Promise<GalleryState> {
     await this.to.write(async (tx) => {
       await tx.lock();
       const present = await readState(tx);
@@ -93,6 +93,8 @@ class Mirror {
       await tx.continueIds('audit');
       await tx.continueIds('api_keys');
     });
+    if (await this.agrees()) return this.state;
+    throw new DamagedGalleryError(`${this.to.label} does not hold what was written to it.`);
   }
 
   /** Reads both sides again, and compares every byte. */
@@ -103,11 +105,6 @@ class Mirror {
       (await this.differences('Verifying').next()).done === true &&
       this.vectorsAgree()
     );
-  }
-
-  async fillAndVerify(): Promise<void> {
-    await this.fill();
-    if (!(await this.agrees())) throw new DamagedGalleryError(`${this.to.label} does not hold what was written to it.`);
   }
 
   /** Once a copy is finished it may be in use, and a second run that lags behind must not write into it. */
@@ -163,11 +160,11 @@ export function mirroring<T>(
   source: Store,
   to: Target,
   progress: Progress | undefined,
-  job: (mirror: Mirror, state: GalleryState) => Promise<T>,
+  job: (mirror: Mirror) => Promise<T>,
 ): Promise<T> {
   return source.snapshot(async (moment) => {
     const state = await requireState(source.label, moment);
-    return job(new Mirror(source, moment, state, to, progress), state);
+    return job(new Mirror(source, moment, state, to, progress));
   });
 }
 

@@ -4,6 +4,7 @@
  */
 import { decodeTemplate, encodeTemplate, sketchOf } from '../../src/engine/template-codec.js';
 import type { Template } from '../../src/engine/types.js';
+import type { Progress } from '../../src/util/progress.js';
 import { PLACES } from '../crypto/encrypted.js';
 import { indexVector } from '../crypto/index-vector.js';
 import type { Keyring } from '../crypto/keyring.js';
@@ -70,7 +71,7 @@ export async function referenceIdsAfter(sql: Sql, modelId: string, after: number
 }
 
 /** The sketches of those of the references that still exist. A damaged one is undefined. */
-export async function storedSketches(
+async function storedSketches(
   { keys, store }: Vault,
   modelId: string,
   ids: readonly number[],
@@ -100,6 +101,19 @@ export async function readSketches(
   return [...stored.flatMap(({ id, sketch }) => (sketch ? { id, sketch } : [])), ...remade];
 }
 
+/** The keys of those of the subjects' hands that have all their references under this model, undamaged. */
+export async function intactHands(vault: Vault, modelId: string, pseudonyms: readonly number[]): Promise<Set<string>> {
+  const decrypts = async (rows: ReferenceRow[]): Promise<boolean> => {
+    const ids = rows.map((row) => (row.samples > 1 ? referenceOf(vault, modelId, row) : row).referenceId);
+    return (await storedSketches(vault, modelId, ids)).every(({ sketch }) => sketch);
+  };
+  const intact = new Set<string>();
+  for (const [key, rows] of byHand(await referenceRowsOf(vault.store, modelId, pseudonyms))) {
+    if (rows.length === rows[0].ofHand && (await unlessDamaged(() => decrypts(rows)))) intact.add(key);
+  }
+  return intact;
+}
+
 /** The references with the embeddings nearest to the probe's, nearest first: one search of the index. */
 export async function nearestReferences({ keys, store }: Vault, probe: Template, count: number): Promise<number[]> {
   const { dimensions } = await requireState(store.label, store);
@@ -110,68 +124,67 @@ export function vectorOf(keys: Keyring, { referenceId, template }: Reference, di
   return { referenceId, vector: indexVector(keys, template, dimensions) };
 }
 
-/** Deletes the references that these samples lead: those of one model, or of all. */
-export async function deleteReferences(tx: Sql, samples: readonly Owner[], modelId?: string): Promise<void> {
-  const ids = samples.map(({ sampleId }) => sampleId);
-  const statement = 'DELETE FROM hand_references WHERE sample_id IN (…)';
-  if (modelId === undefined) await queryIn(tx, statement, ids);
-  else await queryIn(tx, `${statement} AND model_id = $1`, ids, modelId);
-}
-
-/** Stores all the references of some hands, and indexes those of the gallery's model. Returns the last id given out. */
-export async function insertReferences(
+/**
+ * Stores all the references of some hands, and indexes those of the gallery's model. They replace those that the
+ * `earlier` samples lead, under one model or under all. Returns the last id given out.
+ */
+export async function replaceReferences(
   { keys }: Vault,
   tx: Transaction,
   state: GalleryState,
   made: readonly NewReference[],
+  earlier: readonly Owner[],
+  modelId?: string,
 ): Promise<number> {
+  const ids = earlier.map(({ sampleId }) => sampleId);
+  const statement = 'DELETE FROM hand_references WHERE sample_id IN (…)';
+  if (modelId === undefined) await queryIn(tx, statement, ids);
+  else await queryIn(tx, `${statement} AND model_id = $1`, ids, modelId);
+
   const hands = byHand(made);
   const references = made.map((reference, index) => ({
     ...reference,
     referenceId: state.last_reference + index + 1,
     ofHand: hands.get(handKey(reference))?.length ?? 1,
   }));
-  await insertRows(
-    tx,
-    'hand_references',
-    references.map(({ referenceId, sampleId, samples, ofHand, template }) => ({
-      id: referenceId,
-      sample_id: sampleId,
-      model_id: template.modelId,
-      samples,
-      of_hand: ofHand,
-      sketch: keys.encrypt(PLACES.sketch(referenceId), sketchOf(template)),
-    })),
-  );
-  await insertRows(
-    tx,
-    'fused_templates',
-    references
-      .filter(({ samples }) => samples > 1)
-      .map(({ template, ...key }) => ({
-        reference_id: key.referenceId,
-        encrypted: keys.encrypt(PLACES.fused(key, template.modelId), encodeTemplate(template)),
-      })),
-  );
+  const rows = references.map(({ referenceId, sampleId, samples, ofHand, template }) => ({
+    id: referenceId,
+    sample_id: sampleId,
+    model_id: template.modelId,
+    samples,
+    of_hand: ofHand,
+    sketch: keys.encrypt(PLACES.sketch(referenceId), sketchOf(template)),
+  }));
+  await insertRows(tx, 'hand_references', rows);
+  const fused = references
+    .filter(({ samples }) => samples > 1)
+    .map(({ template, ...key }) => ({
+      reference_id: key.referenceId,
+      encrypted: keys.encrypt(PLACES.fused(key, template.modelId), encodeTemplate(template)),
+    }));
+  await insertRows(tx, 'fused_templates', fused);
   const { dimensions, model_id } = state;
   const indexed = references.filter(({ template }) => template.modelId === model_id);
   if (dimensions !== null) await tx.addVectors(indexed.map((reference) => vectorOf(keys, reference, dimensions)));
   return state.last_reference + references.length;
 }
 
-/** The vectors that belong in the index. Throws at a reference that is damaged. */
-export async function* vectorsOfReferences(
+/** Makes all vectors anew for this state, if it has an index. Throws at a reference that is damaged. */
+export async function remakeVectors(
   vault: Vault,
-  sql: Sql,
-  { modelId, dimensions }: { readonly modelId: string; readonly dimensions: number },
-  lastReference: number,
-  onRange?: (upTo: number) => void,
-): AsyncGenerator<IndexedVector[]> {
-  for (const range of idRanges(lastReference)) {
-    const rows = await referenceRowsBetween(sql, modelId, range);
-    yield rows.map((row) => vectorOf(vault.keys, referenceOf(vault, modelId, row), dimensions));
-    onRange?.(range[1]);
+  tx: Transaction,
+  state: GalleryState,
+  progress?: Progress,
+): Promise<void> {
+  const { model_id, dimensions, last_reference } = state;
+  async function* batches(modelId: string, length: number): AsyncGenerator<IndexedVector[]> {
+    for (const range of idRanges(last_reference)) {
+      const rows = await referenceRowsBetween(tx, modelId, range);
+      yield rows.map((row) => vectorOf(vault.keys, referenceOf(vault, modelId, row), length));
+      progress?.('Indexing', range[1], last_reference);
+    }
   }
+  if (model_id && dimensions) await tx.replaceVectors(dimensions, batches(model_id, dimensions));
 }
 
 /** The subjects with a hand that has no reference under this model. */
@@ -186,13 +199,9 @@ export async function subjectsLackingReferences(sql: Sql, modelId: string): Prom
 
 /** Deletes the templates and references of every other model. */
 export async function keepOnlyModel(tx: Sql, state: GalleryState, modelId: string): Promise<void> {
+  const others = 'sample_id > $1 AND sample_id <= $2 AND model_id <> $3';
   for (const range of idRanges(state.last_sample)) {
-    for (const table of ['hand_references', 'templates']) {
-      await tx.query(
-        `DELETE FROM ${table} WHERE sample_id > $1 AND sample_id <= $2 AND model_id <> $3`,
-        ...range,
-        modelId,
-      );
-    }
+    await tx.query(`DELETE FROM hand_references WHERE ${others}`, ...range, modelId);
+    await tx.query(`DELETE FROM templates WHERE ${others}`, ...range, modelId);
   }
 }

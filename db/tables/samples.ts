@@ -12,7 +12,7 @@ import {
 } from '../crypto/encrypted.js';
 import { DamagedGalleryError, UnknownSampleError } from '../errors.js';
 import type { Hand } from '../names.js';
-import { insertRows, queryIn, type Sql, type Transaction } from '../store.js';
+import { bySubject, insertRows, queryIn, type Sql, type Transaction } from '../store.js';
 import type { Vault } from '../vault.js';
 
 /** A sample, and whose it is. */
@@ -29,6 +29,8 @@ export interface SampleSummary {
   /** In ISO 8601. */
   readonly enrolledAt: string;
 }
+
+export type HandSummary = { readonly hand: Hand | null; readonly samples: number };
 
 /** `encrypted` is the sample's template under one model, if it has one. */
 export interface TemplateRow extends Owner {
@@ -58,19 +60,11 @@ export function ownersOf(sql: Sql, pseudonyms: readonly number[]): Promise<Owner
 }
 
 /** The hands of each of the subjects, with how many samples each has: left, right, then the unstated one. */
-export async function handsOf(
-  sql: Sql,
-  pseudonyms: readonly number[],
-): Promise<Map<number, { hand: Hand | null; samples: number }[]>> {
-  const hands = new Map(pseudonyms.map((pseudonym) => [pseudonym, [] as { hand: Hand | null; samples: number }[]]));
-  const rows = await queryIn<{ pseudonym: number; hand: Hand | null; samples: number }>(
-    sql,
-    `SELECT pseudonym, hand, count(*) AS samples FROM samples WHERE pseudonym IN (…)
-     GROUP BY pseudonym, hand ORDER BY hand NULLS LAST`,
-    pseudonyms,
-  );
-  for (const { pseudonym, ...hand } of rows) hands.get(pseudonym)?.push(hand);
-  return hands;
+export async function handsOf(sql: Sql, pseudonyms: readonly number[]): Promise<Map<number, HandSummary[]>> {
+  const select = `SELECT pseudonym, hand, count(*) AS samples FROM samples WHERE pseudonym IN (…)
+    GROUP BY pseudonym, hand ORDER BY hand NULLS LAST`;
+  const rows = await queryIn<HandSummary & { pseudonym: number }>(sql, select, pseudonyms);
+  return bySubject(rows, ({ hand, samples }) => ({ hand, samples }));
 }
 
 export function templateRows(sql: Sql, modelId: string, pseudonyms: readonly number[]): Promise<TemplateRow[]> {
@@ -110,27 +104,21 @@ export async function templatesOf({ keys, store }: Vault, key: SampleKey): Promi
 }
 
 export async function insertSamples({ keys }: Vault, tx: Sql, samples: readonly (Owner & Capture)[]): Promise<void> {
-  await insertRows(
-    tx,
-    'samples',
-    samples.map((sample) => ({
-      id: sample.sampleId,
-      pseudonym: sample.pseudonym,
-      hand: sample.hand,
-      quality: sample.template.quality,
-      enrolled_at: Date.now(),
-      encrypted: encryptSample(keys, sample, sample),
-    })),
-  );
-  await insertRows(
-    tx,
-    'templates',
-    samples.map((sample) => ({
-      sample_id: sample.sampleId,
-      model_id: sample.template.modelId,
-      encrypted: encryptTemplate(keys, sample, sample),
-    })),
-  );
+  const rows = samples.map((sample) => ({
+    id: sample.sampleId,
+    pseudonym: sample.pseudonym,
+    hand: sample.hand,
+    quality: sample.template.quality,
+    enrolled_at: Date.now(),
+    encrypted: encryptSample(keys, sample, sample),
+  }));
+  await insertRows(tx, 'samples', rows);
+  const templates = samples.map((sample) => ({
+    sample_id: sample.sampleId,
+    model_id: sample.template.modelId,
+    encrypted: encryptTemplate(keys, sample, sample),
+  }));
+  await insertRows(tx, 'templates', templates);
 }
 
 /** Stores a template beside the sample's others, or in the place of a damaged one, unless the sample is gone. */

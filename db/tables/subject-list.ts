@@ -1,9 +1,9 @@
 /** Subjects as lists and forms show them. */
 import { setImmediate as breathe } from 'node:timers/promises';
-import { type Hand, searchFor } from '../names.js';
+import { searchFor } from '../names.js';
 import type { Sql } from '../store.js';
 import type { Vault } from '../vault.js';
-import { handsOf, type SampleSummary, samplesOf } from './samples.js';
+import { handsOf, type HandSummary, type SampleSummary, samplesOf } from './samples.js';
 import { type Struggle, strugglesOf } from './struggles.js';
 import {
   type EditableRecord,
@@ -20,7 +20,7 @@ export interface SubjectSummary extends SubjectRecord, EditableRecord {
   /** Changes with the record, and not with the samples. Pass it as `ifVersion` to act only on what was read. */
   readonly version: string;
   /** Empty for someone who is still to be enrolled. */
-  readonly hands: { readonly hand: Hand | null; readonly samples: number }[];
+  readonly hands: HandSummary[];
   /** Only in a list of those who struggle. */
   readonly struggle?: Struggle;
 }

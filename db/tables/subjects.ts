@@ -87,9 +87,8 @@ export async function findSubjects(
   names: readonly string[],
 ): Promise<Map<string, SubjectRecord>> {
   const tags = names.map((name) => keys.tag('name', name));
-  const records = (await queryIn<SubjectRow>(sql, `${SELECT} WHERE tag IN (…)`, tags)).map((row) =>
-    recordOf(keys, row),
-  );
+  const rows = await queryIn<SubjectRow>(sql, `${SELECT} WHERE tag IN (…)`, tags);
+  const records = rows.map((row) => recordOf(keys, row));
   const altered = records.find(({ subject }) => !names.includes(subject));
   if (altered) throw new DamagedGalleryError(`The stored name of subject #${altered.pseudonym} was altered.`);
   return new Map(records.map((record) => [record.subject, record]));
@@ -164,7 +163,7 @@ export async function editableRecords<Found extends SubjectRecord>(
   return records.map((record) => ({
     ...record,
     groups: groups.get(record.pseudonym) ?? [],
-    cards: cards.get(record.pseudonym) ?? [],
+    cards: cards.get(record.pseudonym)?.sort() ?? [],
   }));
 }
 
@@ -184,7 +183,7 @@ export function versionOf(record: EditableRecord): string {
   return createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, VERSION_DIGITS);
 }
 
-export type NewSubject = Pick<SubjectRecord, 'pseudonym' | 'subject'>;
+type NewSubject = Pick<SubjectRecord, 'pseudonym' | 'subject'>;
 
 export function insertSubjects({ keys }: Vault, tx: Sql, subjects: readonly NewSubject[]): Promise<void> {
   const rows = subjects.map(({ pseudonym, subject }) => ({ id: pseudonym, ...encryptName(keys, pseudonym, subject) }));

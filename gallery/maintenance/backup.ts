@@ -23,8 +23,8 @@ function refuseExisting(file: string): void {
 
 async function writeWhole(store: Store, file: string, progress?: Progress): Promise<GalleryState> {
   const copy = await openStore(file, { create: true });
-  const state = await mirroring(store, copy, progress, async (mirror, state) => {
-    await mirror.fillAndVerify();
+  const state = await mirroring(store, copy, progress, async (mirror) => {
+    const state = await mirror.fillAndVerify();
     await markFinished(copy);
     return state;
   }).finally(() => copy.close());

@@ -16,40 +16,20 @@ export interface CheckReport extends Counts {
 /** Machines may round the transform's last bit differently. */
 const VECTOR_TOLERANCE = 1e-5;
 
-/** Collects damage, where any other caller stops at the first. */
-class Findings {
-  readonly problems = new Set<string>();
-
-  async try(test: () => unknown, advice = ''): Promise<void> {
-    try {
-      await test();
-    } catch (error) {
-      if (!(error instanceof DamagedGalleryError)) throw error;
-      this.problems.add(error.message.endsWith(advice) ? error.message : `${error.message} ${advice}`);
-    }
-  }
-}
+/** Throws if it meets damage. */
+type Test = () => unknown;
 
 const REINDEX = 'Run "veingraph reindex".';
 
-async function checkVectors(
-  vault: Vault,
-  sql: Sql,
-  findings: Findings,
-  { modelId, dimensions }: { readonly modelId: string; readonly dimensions: number },
-  range: IdRange,
-): Promise<void> {
-  const stored = new Map(
-    (await vault.store.vectors(sql, ...range)).map(({ referenceId, vector }) => [referenceId, vector]),
-  );
-  for (const row of await referenceRowsBetween(sql, modelId, range)) {
-    await findings.try(() => {
-      const found = stored.get(row.referenceId);
-      const { vector } = vectorOf(vault.keys, referenceOf(vault, modelId, row), dimensions);
-      if (found && vector.every((value, i) => Math.abs(value - found[i]) < VECTOR_TOLERANCE)) return;
-      throw new DamagedGalleryError(`The vector of reference ${row.referenceId} is missing or wrong.`);
-    }, REINDEX);
-  }
+async function vectorTests(vault: Vault, sql: Sql, modelId: string, dimensions: number, ids: IdRange): Promise<Test[]> {
+  const vectors = await vault.store.vectors(sql, ...ids);
+  const stored = new Map(vectors.map(({ referenceId, vector }) => [referenceId, vector]));
+  return (await referenceRowsBetween(sql, modelId, ids)).map((row) => () => {
+    const found = stored.get(row.referenceId);
+    const { vector } = vectorOf(vault.keys, referenceOf(vault, modelId, row), dimensions);
+    if (found && vector.every((value, i) => Math.abs(value - found[i]) < VECTOR_TOLERANCE)) return;
+    throw new DamagedGalleryError(`The vector of reference ${row.referenceId} is missing or wrong.`);
+  });
 }
 
 async function checkCounts(sql: Sql, state: GalleryState): Promise<void> {
@@ -69,30 +49,39 @@ async function checkEveryHandIsSearched(sql: Sql, modelId: string): Promise<void
 
 /** Decrypts every value, and compares every vector with its reference. The gallery stays in use meanwhile. */
 export async function checkGallery(vault: Vault, progress?: Progress): Promise<CheckReport> {
-  const findings = new Findings();
+  const problems = new Set<string>();
+  /** Collects damage, where any other caller stops at the first. */
+  async function run(tests: Test[], advice = ''): Promise<void> {
+    for (const test of tests) {
+      try {
+        await test();
+      } catch (error) {
+        if (!(error instanceof DamagedGalleryError)) throw error;
+        problems.add(error.message.endsWith(advice) ? error.message : `${error.message} ${advice}`);
+      }
+    }
+  }
   const { subjects, hands, samples } = await vault.store.snapshot(async (sql) => {
     const state = await vault.state(undefined, sql);
     const steps = [
       () => checkCounts(sql, state),
-      ...encryptedRows(state).map((rows) => async () => {
-        for (const test of await rows.tests(sql, vault.keys)) await findings.try(test, rows.column.remedy);
-      }),
+      ...encryptedRows(state).map((rows) => async () => run(await rows.tests(sql, vault.keys), rows.column.remedy)),
     ];
     const { model_id: modelId, dimensions, last_reference } = state;
     // A gallery that awaits its reindex has no references yet.
     if (modelId !== null && dimensions !== null) {
-      steps.push(() => findings.try(() => checkEveryHandIsSearched(sql, modelId), REINDEX));
+      steps.push(() => run([() => checkEveryHandIsSearched(sql, modelId)], REINDEX));
       for (const range of idRanges(last_reference))
-        steps.push(() => checkVectors(vault, sql, findings, { modelId, dimensions }, range));
+        steps.push(async () => run(await vectorTests(vault, sql, modelId, dimensions, range), REINDEX));
     }
     for (const [done, step] of steps.entries()) {
-      await findings.try(step);
+      await run([step]);
       progress?.('Checking', done + 1, steps.length);
     }
     return state;
   });
-  await findings.try(async () => (await vault.store.check()).forEach((problem) => findings.problems.add(problem)));
-  return { ok: findings.problems.size === 0, subjects, hands, samples, problems: [...findings.problems] };
+  await run([async () => (await vault.store.check()).forEach((problem) => problems.add(problem))]);
+  return { ok: problems.size === 0, subjects, hands, samples, problems: [...problems] };
 }
 
 /** Why the gallery decides nothing until a reindex, if that is so. */

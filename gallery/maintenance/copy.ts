@@ -28,10 +28,7 @@ const MAX_PASSES = 3;
 
 async function copyUntilStill(source: Vault, copy: Vault, progress?: Progress): Promise<CheckReport> {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const revision = await mirroring(source.store, copy.store, progress, async (mirror, state) => {
-      await mirror.fillAndVerify();
-      return state.revision;
-    });
+    const { revision } = await mirroring(source.store, copy.store, progress, (mirror) => mirror.fillAndVerify());
     const report = await checkGallery(copy, progress);
     if ((await source.state()).revision !== revision) continue;
     await markFinished(copy.store);

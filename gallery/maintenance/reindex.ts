@@ -1,20 +1,15 @@
 import pMap from 'p-map';
-import { indexedDimensions } from '../../db/crypto/index-vector.js';
 import { DamagedGalleryError, UnknownSampleError, unlessDamaged } from '../../db/errors.js';
 import type { Hand } from '../../db/names.js';
 import { chunksOf } from '../../db/store.js';
 import { recordEvents } from '../../db/tables/audit.js';
 import { rememberModel } from '../../db/tables/model.js';
 import {
-  deleteReferences,
-  insertReferences,
+  intactHands,
   keepOnlyModel,
-  referenceOf,
-  type ReferenceRow,
-  referenceRowsOf,
-  storedSketches,
+  remakeVectors,
+  replaceReferences,
   subjectsLackingReferences,
-  vectorsOfReferences,
 } from '../../db/tables/references.js';
 import {
   byHand,
@@ -66,7 +61,7 @@ class TemplateMaker {
       concurrency: recogniser.threads * CALLS_PER_THREAD,
     });
     const incomplete = new Set(rows.filter((_, index) => !samples[index]).map(handKey));
-    const intact = await this.intactHands(pseudonyms);
+    const intact = await intactHands(vault, model.id, pseudonyms);
     const due = samples
       .flatMap((sample) => sample ?? [])
       .filter((sample) => !intact.has(handKey(sample)) && !incomplete.has(handKey(sample)));
@@ -80,8 +75,9 @@ class TemplateMaker {
       const now = byHand(await ownersOf(tx, pseudonyms));
       const idsOf = (own?: Owner[]): string | undefined => own?.map(({ sampleId }) => sampleId).join();
       const unchanged = (of: Owner): boolean => idsOf(then.get(handKey(of))) === idsOf(now.get(handKey(of)));
-      await deleteReferences(tx, due.filter(unchanged), model.id);
-      await updateState(tx, { last_reference: await insertReferences(vault, tx, state, references.filter(unchanged)) });
+      const made = references.filter(unchanged);
+      const last_reference = await replaceReferences(vault, tx, state, made, due.filter(unchanged), model.id);
+      await updateState(tx, { last_reference });
     });
     this.made += fresh.length;
     for (const [first, second] of byHand(references).values()) {
@@ -108,20 +104,6 @@ class TemplateMaker {
     }
   }
 
-  private async intactHands(pseudonyms: readonly number[]): Promise<Set<string>> {
-    const { vault, model } = this.context;
-    const decrypts = (rows: ReferenceRow[]): Promise<boolean | undefined> =>
-      unlessDamaged(async () => {
-        const ids = rows.map((row) => (row.samples > 1 ? referenceOf(vault, model.id, row) : row).referenceId);
-        return (await storedSketches(vault, model.id, ids)).every(({ sketch }) => sketch);
-      });
-    const intact = new Set<string>();
-    for (const [key, rows] of byHand(await referenceRowsOf(vault.store, model.id, pseudonyms))) {
-      if (rows.length === rows[0].ofHand && (await decrypts(rows))) intact.add(key);
-    }
-    return intact;
-  }
-
   private async nameOf({ pseudonym }: Owner): Promise<string | null> {
     return (await recordsOf(this.context.vault, [{ pseudonym }])).get(pseudonym)?.subject ?? null;
   }
@@ -132,12 +114,11 @@ function switchModel({ vault, model }: DecisionContext, { actor, progress }: Lon
   return vault.change(async (tx, state) => {
     const lacking = await subjectsLackingReferences(tx, model.id);
     if (lacking.length > 0) return lacking;
-    const report = (upTo: number): void => progress?.('Indexing', upTo, state.last_reference);
-    const index = { modelId: model.id, dimensions: indexedDimensions(model.embeddingSize) };
-    await tx.replaceVectors(index.dimensions, vectorsOfReferences(vault, tx, index, state.last_reference, report));
+    const adopted = await rememberModel(vault, tx, state, model);
+    await remakeVectors(vault, tx, { ...state, ...adopted }, progress);
     await keepOnlyModel(tx, state, model.id);
     await addLikenesses(vault, tx);
-    await updateState(tx, await rememberModel(vault, tx, state, model));
+    await updateState(tx, adopted);
     await recordEvents(tx, [{ action: 'reindex', outcome: 'done', detail: model.id, actor }]);
     return [];
   });

@@ -4,12 +4,12 @@ import type { Progress } from '../../src/util/progress.js';
 import { recordEvents } from '../../db/tables/audit.js';
 import { OWNER_ONLY, removePartialFiles, syncFolderOf } from '../../db/files.js';
 import { keyText, oldKeyFile, pendingKeyFile, readKeyFile, readOrMakeKeyFile } from '../../db/crypto/key-file.js';
-import { Keyring } from '../../db/crypto/keyring.js';
+import { Keyring, keyringIfFitting } from '../../db/crypto/keyring.js';
 import { type GalleryPlace, keyFileOf, openVault } from '../../db/open-vault.js';
 import type { Transaction } from '../../db/store.js';
 import { forgetAttempts } from '../../db/tables/attempts.js';
 import { encryptedRows } from '../../db/tables/encrypted-columns.js';
-import { vectorsOfReferences } from '../../db/tables/references.js';
+import { remakeVectors } from '../../db/tables/references.js';
 import { type GalleryState, updateState, Vault } from '../../db/vault.js';
 import { checked } from '../../src/util/arguments.js';
 import { OPTIONS } from '../arguments.js';
@@ -40,21 +40,14 @@ export async function encryptAnew(
     await rows.encryptAnew(tx, keys, next);
     progress?.('Encrypting', done + 1, steps.length);
   }
-  const { model_id, dimensions, last_reference } = state;
-  if (model_id && dimensions) {
-    await tx.replaceVectors(
-      dimensions,
-      vectorsOfReferences(new Vault(store, next), tx, { modelId: model_id, dimensions }, last_reference),
-    );
-  }
+  await remakeVectors(new Vault(store, next), tx, state);
   await forgetAttempts(tx);
   await updateState(tx, { key_id: next.id });
 }
 
 /** If the gallery is under the pending key, moves that into place. Returns where the key that it replaced is kept. */
 function promotePendingKey(keyFile: string, state: GalleryState): string | null {
-  const pending = readKeyFile(pendingKeyFile(keyFile));
-  if (!pending || new Keyring(pending, state.id).id !== state.key_id) return null;
+  if (!keyringIfFitting(readKeyFile(pendingKeyFile(keyFile)), state)) return null;
   const old = readKeyFile(keyFile);
   const kept = old && oldKeyFile(keyFile, new Keyring(old, state.id).id);
   // Straight to its name, since a temporary copy would outlast a kill. Until the rename, a rerun writes it again.

@@ -6,22 +6,14 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { decryptName } from '../../db/crypto/encrypted.js';
 import { oldKeyFile, readKeyFile } from '../../db/crypto/key-file.js';
-import { Keyring } from '../../db/crypto/keyring.js';
+import { Keyring, keyringIfFitting } from '../../db/crypto/keyring.js';
 import { DamagedGalleryError, GalleryKeyError, unlessDamaged } from '../../db/errors.js';
 import { fileOf, isAddress, openStore } from '../../db/open-store.js';
 import { keyFileOf, readKey } from '../../db/open-vault.js';
 import { copyDatabase } from '../../db/sqlite/database-files.js';
 import type { Store } from '../../db/store.js';
 import { recordEvent } from '../../db/tables/audit.js';
-import {
-  continueNumbers,
-  keepKeyGroups,
-  type PresentAccess,
-  revokeAgain,
-  revokeAllKeys,
-  withHandsLost,
-} from '../../db/tables/carry-over.js';
-import { restrictAgain } from '../../db/tables/restrictions.js';
+import { type CarriedOver, carryOver, type PresentAccess, withHandsLost } from '../../db/tables/carry-over.js';
 import { ownersOf, WHOLE_SUBJECT } from '../../db/tables/samples.js';
 import { recordsOf } from '../../db/tables/subjects.js';
 import { makeWorkFolder, removeAbandonedCopies } from '../../db/temporary-copies.js';
@@ -35,19 +27,14 @@ import { type Erasure, remove } from '../remove.js';
 import { checkGallery, reasonToReindex } from './check.js';
 import { encryptAnew } from './rekey.js';
 import type { RestoreOptions } from '../types.js';
-import { targetOf } from './restore-target.js';
+import { claim, targetOf } from './restore-target.js';
 
-export interface Restored extends Counts {
-  /** What was done again, in numbers of subjects, samples and API keys. */
+export interface Restored extends Counts, CarriedOver {
+  /** What was done again, in numbers of subjects and samples. */
   readonly erasedSubjects: number;
   readonly erasedSamples: number;
-  readonly revokedKeys: number;
-  /** Subjects who stay suspended, keep narrower dates, stay out of a group or stay without a card. */
-  readonly restricted: number;
   /** Those who had a hand, and have none in the backup. A name that cannot be read is given as its number, "#2". */
   readonly mustEnrol: string[];
-  /** The API keys that were made since the backup, and work no more. */
-  readonly lostKeys: PresentAccess['validKeys'];
   /** The backup is of an earlier version or model, and decides nothing until a reindex. */
   readonly needsReindex: boolean;
   /** Where the replaced gallery is now. */
@@ -56,8 +43,9 @@ export interface Restored extends Counts {
   readonly unreadable: string | null;
 }
 
-/** The backup with its own key, and the key that the gallery is to be under. */
-async function unlockBackup(store: Store, options: RestoreOptions): Promise<{ vault: Vault; keys: Keyring }> {
+/** The copy of the backup, checked, and under the gallery's key. */
+async function openBackup(store: Store, options: RestoreOptions): Promise<Vault> {
+  const { progress } = options;
   const state = await readState(store);
   if (!state || state.copying) throw new InputError(`${options.backup} is not a finished backup.`);
   const keyFile = keyFileOf(options);
@@ -65,19 +53,11 @@ async function unlockBackup(store: Store, options: RestoreOptions): Promise<{ va
   if (!key)
     throw new GalleryKeyError(`The key file ${keyFile} is missing. Put it back, or say where it is with --key-file.`);
   const keys = new Keyring(key, state.id);
-  if (keys.id === state.key_id) return { vault: new Vault(store, keys), keys };
-
   const earlierFile = options.backupKeyFile ?? (keyFile && oldKeyFile(keyFile, state.key_id));
-  const earlier = earlierFile ? readKeyFile(earlierFile) : null;
-  const own = earlier && new Keyring(earlier, state.id);
-  if (own?.id === state.key_id) return { vault: new Vault(store, own), keys };
-  throw new GalleryKeyError(`${options.backup} is under another key. Give that one with --backup-key-file.`);
-}
+  const own = keys.id === state.key_id ? keys : earlierFile && keyringIfFitting(readKeyFile(earlierFile), state);
+  if (!own) throw new GalleryKeyError(`${options.backup} is under another key. Give that one with --backup-key-file.`);
 
-/** The copy of the backup, checked, and under the gallery's key. */
-async function openBackup(store: Store, options: RestoreOptions): Promise<Vault> {
-  const { progress } = options;
-  const { vault, keys } = await unlockBackup(store, options);
+  const vault = new Vault(store, own);
   const { problems } = await checkGallery(vault, progress);
   if (problems.length > 0) {
     throw new DamagedGalleryError(`${options.backup} is damaged, and nothing was restored. ${problems[0]}`);
@@ -96,16 +76,7 @@ async function bringUpToDate(
   const known = typeof present === 'string' ? undefined : present;
   const unreadable = typeof present === 'string' ? present : null;
   const before = await vault.state();
-  const restrictions = await vault.change(async (tx, state) => {
-    if (!known) return { revokedKeys: await revokeAllKeys(tx), restricted: 0, lostKeys: [] };
-    await continueNumbers(tx, state, known);
-    const revokedKeys = await revokeAgain(tx, known);
-    return {
-      revokedKeys,
-      lostKeys: await keepKeyGroups(tx, known),
-      restricted: await restrictAgain(tx, known.subjects),
-    };
-  });
+  const restrictions = await vault.change((tx, state) => carryOver(tx, state, known));
   let opened: DecisionContext | undefined;
   const context = async (): Promise<DecisionContext> => (opened ??= await openContext(vault, options));
   try {
@@ -153,8 +124,8 @@ async function restoreFrom(copy: string, options: RestoreOptions): Promise<Resto
   const target = targetOf(options);
   try {
     const vault = await openBackup(store, options);
-    const restored = await bringUpToDate(vault, await target.claim(vault), options);
-    return { ...restored, kept: await target.replaceWith(vault, copy) };
+    const restored = await bringUpToDate(vault, await claim(target, vault, options), options);
+    return { ...restored, kept: await target.replaceWith(store, copy) };
   } finally {
     await store.close().finally(() => target.close());
   }

@@ -1,7 +1,7 @@
 // What metrics.json holds. Rates are fractions. A figure that the pairs cannot give is NaN here and null in the file.
 import type { DatasetSummary } from '../datasets/summary.js';
 import type { ModelInfo } from '../../src/engine/types.js';
-import type { Estimate } from './statistics/bootstrap.js';
+import type { Estimate } from './statistics/intervals.js';
 import type { ConditionFigures } from './figures/conditions.js';
 import type { Identification } from './figures/identification.js';
 import type { ProjectedRecall } from './figures/recall.js';

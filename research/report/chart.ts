@@ -48,34 +48,14 @@ export interface Chart {
 
 function marksOf({ x, y }: Chart, { pen, line = [], dots = [], band = [], bars = [] }: Series): Plot.Markish[] {
   const { colour, dash } = pen;
-  const placed = (points: readonly Point[]): number[][] =>
-    points.map((point) => [x.place(point[0]), y.place(point[1])]);
-  const isGuide = colour === GUIDE_PEN.colour;
+  const placed = ([along, ...heights]: readonly number[]): number[] => [x.place(along), ...heights.map(y.place)];
+  const stroke = { stroke: colour, strokeWidth: pen === GUIDE_PEN ? 1.2 : 2.2, strokeDasharray: dash };
+  const top = (bar: readonly number[]): number => y.place(bar[2]);
   return [
-    Plot.areaY(band, {
-      x: (at) => x.place(at[0]),
-      y1: (at) => y.place(at[1]),
-      y2: (at) => y.place(at[2]),
-      fill: colour,
-      fillOpacity: 0.13,
-      clip: true,
-    }),
-    Plot.rect(bars, {
-      x1: (bar) => bar[0],
-      x2: (bar) => bar[1],
-      y1: y.domain[0],
-      y2: (bar) => y.place(bar[2]),
-      fill: colour,
-      fillOpacity: 0.65,
-    }),
-    Plot.line(placed(line), {
-      stroke: colour,
-      strokeWidth: isGuide ? 1.2 : 2.2,
-      strokeDasharray: dash,
-      strokeLinecap: 'butt',
-      clip: true,
-    }),
-    Plot.dot(placed(dots), { fill: colour, stroke: 'white', strokeWidth: 1, r: 4 }),
+    Plot.areaY(band.map(placed), { x: '0', y1: '1', y2: '2', fill: colour, fillOpacity: 0.13, clip: true }),
+    Plot.rect(bars, { x1: '0', x2: '1', y1: y.domain[0], y2: top, fill: colour, fillOpacity: 0.65 }),
+    Plot.line(line.map(placed), { ...stroke, strokeLinecap: 'butt', clip: true }),
+    Plot.dot(dots.map(placed), { fill: colour, stroke: 'white', strokeWidth: 1, r: 4 }),
   ];
 }
 
@@ -99,25 +79,27 @@ function legendOf(series: readonly Series[]): string {
   return html`<g aria-label="legend">${entries}</g>`.text;
 }
 
-function axisOf(draw: typeof Plot.axisX, { label, ticks }: Axis, labelOffset: number): Plot.Markish {
-  const fixed = ticks && { ticks: [...ticks.keys()], tickFormat: (place: number) => ticks.get(place) };
-  return draw({
+/** The places of an axis's own ticks, or else how many the library should choose. */
+const ticksOf = ({ ticks }: Axis): number[] | number => (ticks ? [...ticks.keys()] : 6);
+
+function axisOf(axis: Axis, labelOffset: number): Plot.AxisOptions {
+  const { label, ticks } = axis;
+  const tickFormat = ticks && ((place: number) => ticks.get(place));
+  return {
     label,
     labelAnchor: 'center',
     labelArrow: 'none',
     labelOffset,
+    ticks: ticksOf(axis),
     tickSize: 4,
-    ...(fixed ?? { ticks: 6 }),
-  });
+    tickFormat,
+  };
 }
 
 function drawChart(chart: Chart): string {
   const { title, x, y, series } = chart;
   const marginTop = LEGEND_ROW * (series.length + 1);
-  const grid = (axis: Axis): Plot.GridXOptions => ({
-    ticks: axis.ticks ? [...axis.ticks.keys()] : 6,
-    strokeOpacity: 0.09,
-  });
+  const grid = (axis: Axis): Plot.GridXOptions => ({ ticks: ticksOf(axis), strokeOpacity: 0.09 });
   const svg = Plot.plot({
     document: parseHTML('<html></html>').document,
     className: 'chart',
@@ -132,8 +114,8 @@ function drawChart(chart: Chart): string {
       Plot.gridX(grid(x)),
       Plot.gridY(grid(y)),
       Plot.frame({ strokeOpacity: 0.45 }),
-      axisOf(Plot.axisX, x, MARGINS.marginBottom - 12),
-      axisOf(Plot.axisY, y, MARGINS.marginLeft - 6),
+      Plot.axisX(axisOf(x, MARGINS.marginBottom - 12)),
+      Plot.axisY(axisOf(y, MARGINS.marginLeft - 6)),
       // The first system is drawn last, over the others.
       series.toReversed().map((one) => marksOf(chart, one)),
     ],

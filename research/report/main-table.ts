@@ -1,10 +1,8 @@
 // The report's main table, as figures. The page, the terminal and the CSV, Markdown and LaTeX files all show this one.
 import { distinct } from '../datasets/labels.js';
-import type { Spread } from '../evaluation/figures/repeats.js';
-import type { Interval } from '../evaluation/statistics/bootstrap.js';
-import type { Difference, Metrics, SystemMetrics } from '../evaluation/metrics.js';
-import type { Refusals } from '../evaluation/failures/refusals.js';
-import { type NominalPoint, REPORTED_FMRS, type Verification } from '../evaluation/figures/verification.js';
+import type { Estimated, Interval } from '../evaluation/statistics/intervals.js';
+import type { Metrics, SystemMetrics } from '../evaluation/metrics.js';
+import { REPORTED_FMRS, type Verification } from '../evaluation/figures/verification.js';
 import { area, countText, NO_FIGURE, percent, rangeText, signed, smallNumber } from './format.js';
 
 export interface Cell {
@@ -17,119 +15,115 @@ export interface Cell {
 
 type Format = (value: number) => string;
 
-interface Figure<Of = SystemMetrics> {
-  /** Its name in table.csv, and under `differences` and `repeats` in metrics.json. */
-  readonly key: string;
-  readonly heading: string;
-  readonly of: (system: Of) => Cell | null | undefined;
-  /** A percentage by default. */
-  readonly format?: Format;
-}
+/** Figures by their keys, which name them in table.csv, and under `differences` and `repeats` in metrics.json. */
+type Column = Readonly<Record<string, Cell | null | undefined>>;
+
+/** The rows of a table, by the same keys. */
+type Headings = Readonly<Record<string, string>>;
 
 export interface FigureTable {
   readonly kind: 'main' | 'differences' | 'repeats';
   readonly caption: string;
   readonly columns: readonly string[];
-  readonly rows: readonly (Omit<Figure, 'of'> & { readonly cells: readonly (Cell | null)[] })[];
+  readonly rows: readonly { key: string; heading: string; format: Format; cells: readonly (Cell | null)[] }[];
 }
 
-const shareOf = ({ refused, total }: Refusals): Cell => ({ value: refused / total, counts: [refused, total] });
+const atEachRate = (key: string, heading: string): Headings =>
+  Object.fromEntries(REPORTED_FMRS.map((rate) => [`${key} ${rate}`, `${heading} ${percent(rate)}`]));
 
-const COMPARISON_FIGURES: readonly Figure<Verification>[] = [
-  { key: 'eer', heading: 'EER', of: ({ eer, intervals }) => ({ value: eer, interval: intervals.eer }) },
-  { key: 'auc', heading: 'AUC', format: area, of: ({ auc, intervals }) => ({ value: auc, interval: intervals.auc }) },
-  ...REPORTED_FMRS.map((fmr): Figure<Verification> => ({
-    key: `fnmrAtFmr ${fmr}`,
-    heading: `FNMR at FMR ${percent(fmr)}`,
-    of: ({ fnmrAtFmr }) =>
-      fnmrAtFmr.flatMap((at) => (at.fmr === fmr ? { value: at.fnmr, interval: at.interval } : []))[0],
-  })),
-];
+const atDefault = (...rates: string[]): Headings =>
+  Object.fromEntries(
+    rates.map((rate) => [`${rate}AtDefaultThreshold`, `${rate.toUpperCase()} at the default threshold`]),
+  );
 
-const withRefusals = (key: string, heading: string, rate: 'eer' | 'far' | 'frr'): Figure<Verification> => ({
-  key,
-  heading,
-  of: ({ withRefusals: found }) => ({ value: found[rate], interval: found.intervals[rate] }),
-});
+const COMPARISON_HEADINGS = { eer: 'EER', auc: 'AUC', ...atEachRate('fnmrAtFmr', 'FNMR at FMR') };
+const PAIR_HEADINGS = { genuinePairs: 'Genuine pairs', impostorPairs: 'Impostor pairs' };
+const REFUSAL_HEADINGS = {
+  farAtEerThreshold: 'FAR at the EER threshold',
+  frrAtEerThreshold: 'FRR at the EER threshold',
+  eerWithRefusals: 'EER with refusals',
+  ...atEachRate('frrAtFar', 'FRR at FAR'),
+};
 
-const REFUSAL_FIGURES: readonly Figure<Verification>[] = [
-  withRefusals('farAtEerThreshold', 'FAR at the EER threshold', 'far'),
-  withRefusals('frrAtEerThreshold', 'FRR at the EER threshold', 'frr'),
-  withRefusals('eerWithRefusals', 'EER with refusals', 'eer'),
-  ...REPORTED_FMRS.map((far): Figure<Verification> => ({
-    key: `frrAtFar ${far}`,
-    heading: `FRR at FAR ${percent(far)}`,
-    of: ({ withRefusals: { frrAtFar } }) =>
-      frrAtFar.flatMap((at) => (at.far === far ? { value: at.frr, interval: at.interval } : []))[0],
-  })),
-];
+/** The figures that are no percentages. */
+const FORMATS: Partial<Record<string, Format>> = { auc: area, genuinePairs: countText, impostorPairs: countText };
 
-const PAIR_FIGURES = (['genuine', 'impostor'] as const).map((kind): Figure<Verification> => ({
-  key: `${kind}Pairs`,
-  heading: kind === 'genuine' ? 'Genuine pairs' : 'Impostor pairs',
-  format: countText,
-  of: ({ pairs }) => ({ value: pairs[kind] }),
-}));
+export const shareOf = (part: number, total: number): Cell => ({ value: part / total, counts: [part, total] });
+
+export function cellOf<Name extends string>(
+  found: Estimated<NoInfer<Name>>,
+  name: Name,
+  counts?: Cell['counts'],
+): Cell {
+  return { value: found[name], interval: found.intervals[name], counts };
+}
+
+function verificationColumn(found: Verification): Column {
+  const { fnmrAtFmr, withRefusals, pairs } = found;
+  return {
+    eer: cellOf(found, 'eer'),
+    auc: cellOf(found, 'auc'),
+    farAtEerThreshold: cellOf(withRefusals, 'far'),
+    frrAtEerThreshold: cellOf(withRefusals, 'frr'),
+    eerWithRefusals: cellOf(withRefusals, 'eer'),
+    genuinePairs: { value: pairs.genuine },
+    impostorPairs: { value: pairs.impostor },
+    ...Object.fromEntries(fnmrAtFmr.map((at) => [`fnmrAtFmr ${at.fmr}`, { ...at, value: at.fnmr }])),
+    ...Object.fromEntries(withRefusals.frrAtFar.map((at) => [`frrAtFar ${at.far}`, { ...at, value: at.frr }])),
+  };
+}
+
+function systemColumn(system: SystemMetrics): Column {
+  const { atDefaultThreshold: at, pairs, comparedPairs, conditions, identification } = system;
+  const { probes, references } = system.failureToAcquire;
+  return {
+    ...verificationColumn(system),
+    failureToAcquire: shareOf(probes.refused, probes.total),
+    failureToEnrol: references.refused > 0 ? shareOf(references.refused, references.total) : null,
+    fmrAtDefaultThreshold: at && cellOf(at, 'fmr', [at.falseMatches, comparedPairs.impostor]),
+    fnmrAtDefaultThreshold: at && cellOf(at, 'fnmr', [at.falseNonMatches, comparedPairs.genuine]),
+    farAtDefaultThreshold: at && cellOf(at, 'far', [at.falseMatches, pairs.impostor]),
+    frrAtDefaultThreshold: at && cellOf(at, 'frr', [at.misses, pairs.genuine]),
+    rank1: identification && cellOf(identification, 'rank1'),
+    ...Object.fromEntries(conditions.map((part) => [`eer ${part.condition}`, cellOf(part, 'eer')])),
+  };
+}
+
+function splitsColumn({ repeats }: SystemMetrics): Column {
+  const spreads = Object.entries(repeats?.figures ?? {});
+  return Object.fromEntries(spreads.map(([key, { mean, deviation }]) => [key, { value: mean, deviation }]));
+}
 
 const hasRefusals = ({ pairs, comparedPairs }: Verification): boolean =>
   pairs.genuine + pairs.impostor > comparedPairs.genuine + comparedPairs.impostor;
 
-const atDefault = (rate: keyof NominalPoint['intervals']): Figure => ({
-  key: `${rate}AtDefaultThreshold`,
-  heading: `${rate.toUpperCase()} at the default threshold`,
-  of: ({ atDefaultThreshold: at, pairs, comparedPairs }) => {
-    if (!at) return null;
-    const counts = {
-      fmr: [at.falseMatches, comparedPairs.impostor],
-      fnmr: [at.falseNonMatches, comparedPairs.genuine],
-      far: [at.falseMatches, pairs.impostor],
-      frr: [at.misses, pairs.genuine],
-    } as const;
-    return { value: at[rate], interval: at.intervals[rate], counts: counts[rate] };
-  },
-});
-
 /** Where nothing was refused, FAR and FRR are FMR and FNMR, and each is shown once. */
-function figuresOf(systems: readonly SystemMetrics[], forPaper: boolean): Figure[] {
-  const inFull = (figures: readonly Figure[]): readonly Figure[] => (forPaper ? [] : figures);
-  const conditions = distinct(systems.flatMap((system) => system.conditions.map(({ condition }) => condition)));
-  return [
-    { key: 'failureToAcquire', heading: 'Failure to acquire', of: (one) => shareOf(one.failureToAcquire.probes) },
-    {
-      key: 'failureToEnrol',
-      heading: 'Failure to enrol',
-      of: ({ failureToAcquire: { references } }) => (references.refused > 0 ? shareOf(references) : null),
-    },
-    ...COMPARISON_FIGURES,
-    ...inFull(systems.some(hasRefusals) ? [...REFUSAL_FIGURES, atDefault('fmr'), atDefault('fnmr')] : []),
-    ...inFull([atDefault('far'), atDefault('frr')]),
-    ...conditions.map((name): Figure => ({
-      key: `eer ${name}`,
-      heading: `EER, ${name}`,
-      of: (one) =>
-        one.conditions.flatMap((part) => (part.condition === name && COMPARISON_FIGURES[0].of(part)) || [])[0],
-    })),
-    {
-      key: 'rank1',
-      heading: 'Rank-1 identification rate',
-      of: ({ identification: found }) => found && { value: found.rank1, interval: found.intervals.rank1 },
-    },
-    ...inFull(PAIR_FIGURES),
-  ];
+function headingsOf(systems: readonly SystemMetrics[], forPaper: boolean): Headings {
+  const conditions = systems.flatMap((system) => system.conditions);
+  const withRefused = systems.some(hasRefusals) && { ...REFUSAL_HEADINGS, ...atDefault('fmr', 'fnmr') };
+  return {
+    failureToAcquire: 'Failure to acquire',
+    failureToEnrol: 'Failure to enrol',
+    ...COMPARISON_HEADINGS,
+    ...(!forPaper && { ...withRefused, ...atDefault('far', 'frr') }),
+    ...Object.fromEntries(conditions.map(({ condition }) => [`eer ${condition}`, `EER, ${condition}`])),
+    rank1: 'Rank-1 identification rate',
+    ...(!forPaper && PAIR_HEADINGS),
+  };
 }
 
 /** Rows that no column can fill are dropped. */
-function rowsOf<Of>(columns: readonly Of[], figures: readonly Figure<Of>[]): FigureTable['rows'] {
-  const known = (cell?: Cell | null): Cell | null => (cell && Number.isFinite(cell.value) ? cell : null);
-  return figures
-    .map(({ of, ...figure }) => ({ ...figure, cells: columns.map((column) => known(of(column))) }))
-    .filter(({ cells }) => cells.some(Boolean));
+function rowsOf(headings: Headings, columns: readonly Column[]): FigureTable['rows'] {
+  return Object.entries(headings).flatMap(([key, heading]) => {
+    const cells = columns.map(({ [key]: cell }) => (cell && Number.isFinite(cell.value) ? cell : null));
+    return cells.some(Boolean) ? { key, heading, format: FORMATS[key] ?? percent, cells } : [];
+  });
 }
 
 /** The figures that each of a system's conditions has. */
 export function conditionRows(conditions: readonly Verification[]): FigureTable['rows'] {
-  const withRefused = conditions.some(hasRefusals) ? REFUSAL_FIGURES : [];
-  return rowsOf(conditions, [...COMPARISON_FIGURES, ...withRefused, ...PAIR_FIGURES]);
+  const headings = { ...COMPARISON_HEADINGS, ...(conditions.some(hasRefusals) && REFUSAL_HEADINGS), ...PAIR_HEADINGS };
+  return rowsOf(headings, conditions.map(verificationColumn));
 }
 
 const withIntervals = (rows: FigureTable['rows'], method: string): string =>
@@ -148,21 +142,16 @@ function mainCaption(systems: readonly SystemMetrics[], rows: FigureTable['rows'
   return `${start} EER, AUC, FMR and FNMR are over completed comparisons${forPaper ? '' : '; FAR and FRR count refused captures'}.`;
 }
 
-function asDifference({ key, heading, format }: Figure): Figure<Difference> {
-  return { key, heading, format: signed(format ? smallNumber : percent), of: ({ figures }) => figures[key] };
-}
-
-function overSplits(figure: Figure): Figure {
-  const cellOf = (spread?: Spread): Cell | undefined => spread && { value: spread.mean, deviation: spread.deviation };
-  return { ...figure, of: ({ repeats }) => cellOf(repeats?.figures[figure.key]) };
-}
+/** An area's four decimals would hide a difference or a deviation. */
+const finer = (format: Format): Format => (format === area ? smallNumber : format);
 
 /** The main table, and where there are any, the differences between systems and the means over splits. */
 export function mainTables(metrics: Metrics, { forPaper = false } = {}): FigureTable[] {
   const { systems = [metrics], differences = [] } = metrics;
-  const figures = figuresOf(systems, forPaper);
-  const mainRows = rowsOf(systems, figures);
-  const differenceRows = rowsOf(differences, figures.map(asDifference));
+  const headings = headingsOf(systems, forPaper);
+  const mainRows = rowsOf(headings, systems.map(systemColumn));
+  const changes = differences.map(({ figures }) => figures);
+  const differenceRows = rowsOf(headings, changes).map((row) => ({ ...row, format: signed(finer(row.format)) }));
   const repeated = systems.filter(({ repeats }) => repeats);
   const tables: FigureTable[] = [
     {
@@ -181,7 +170,7 @@ export function mainTables(metrics: Metrics, { forPaper = false } = {}): FigureT
       kind: 'repeats',
       caption: `Mean and standard deviation over ${distinct(repeated.map(({ repeats }) => repeats?.seeds.length)).join(' or ')} random splits of the people.`,
       columns: repeated.map(({ name }) => name),
-      rows: rowsOf(repeated, figures.map(overSplits)),
+      rows: rowsOf(headings, repeated.map(splitsColumn)),
     },
   ];
   return tables.filter(({ rows }) => rows.length > 0);
@@ -190,7 +179,7 @@ export function mainTables(metrics: Metrics, { forPaper = false } = {}): FigureT
 /** A cell's figure, and what qualifies it: its interval and its counts. */
 export function cellText(cell: Cell, format: Format = percent): { figure: string; notes: string[] } {
   const { value, interval, deviation, counts } = cell;
-  const spread = deviation === undefined ? '' : ` ± ${(format === area ? smallNumber : format)(deviation)}`;
+  const spread = deviation === undefined ? '' : ` ± ${finer(format)(deviation)}`;
   const notes = [interval && rangeText(interval, format), counts?.map(countText).join(' of ')];
   return { figure: format(value) + spread, notes: notes.filter((note) => typeof note === 'string') };
 }

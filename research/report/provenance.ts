@@ -1,7 +1,8 @@
 // The part of the page that says how to get the same figures again, and what they mean.
 import { counted, describeFound } from '../datasets/summary.js';
 import { VERSION } from '../../src/util/package.js';
-import { CONFIDENCE, MIN_PEOPLE, RESAMPLES, RULE_OF_THREE } from '../evaluation/statistics/bootstrap.js';
+import { CONFIDENCE, MIN_PEOPLE, RESAMPLES } from '../evaluation/statistics/bootstrap.js';
+import { RULE_OF_THREE } from '../evaluation/statistics/intervals.js';
 import { countText, percent } from './format.js';
 import type { Method, Run, SystemMetrics } from '../evaluation/metrics.js';
 import { type Content, html, type Markup, table } from './html.js';

@@ -1,21 +1,16 @@
 // The page's tables of figures: one column per system, one row per figure.
 import { counted } from '../datasets/summary.js';
-import type { Interval } from '../evaluation/statistics/bootstrap.js';
 import { type Identification, REPORTED_FPIRS } from '../evaluation/figures/identification.js';
 import type { SystemMetrics } from '../evaluation/metrics.js';
 import { countText, NO_FIGURE, percent, scoreText } from './format.js';
 import { type Content, html, type Markup, table } from './html.js';
-import { type Cell, cellText, conditionRows, type FigureTable, rowsAs } from './main-table.js';
+import { type Cell, cellOf, cellText, type FigureTable, rowsAs, shareOf } from './main-table.js';
 
 function noted(cell: Cell, format?: (value: number) => string): Markup {
   const { figure, notes } = cellText(cell, format);
   return html`<b>${figure}</b>
     ${notes.map((note, at) => html`<small>${note}${at + 1 < notes.length && ';'}</small> `)}`;
 }
-
-const withInterval = (value: number, interval: Interval | null): Markup => noted({ value, interval });
-
-const outOf = (count: number, total: number): Markup => noted({ value: count / total, counts: [count, total] });
 
 const TOO_FEW = html`<small>too few trials</small>`;
 
@@ -24,20 +19,17 @@ export function figureTable({ columns, rows }: Pick<FigureTable, 'columns' | 'ro
 }
 
 export function nominalTable({ promisedFmr, comparedPairs, run }: SystemMetrics): Markup {
-  const rows = promisedFmr.map(({ promisedFmr, threshold, falseMatches, fmr, fnmr, frr, intervals }) => [
-    html`${scoreText(threshold)} <small>${run && threshold > run.model.measuredUpTo && 'extrapolated'}</small>`,
-    percent(promisedFmr),
-    withInterval(fmr, intervals.fmr),
-    countText(falseMatches),
-    withInterval(fnmr, intervals.fnmr),
-    withInterval(frr, intervals.frr),
+  const measured = run?.model.measuredUpTo ?? Infinity;
+  const rows = promisedFmr.map((point) => [
+    html`${scoreText(point.threshold)} <small>${point.threshold > measured && 'extrapolated'}</small>`,
+    percent(point.promisedFmr),
+    noted(cellOf(point, 'fmr')),
+    countText(point.falseMatches),
+    noted(cellOf(point, 'fnmr')),
+    noted(cellOf(point, 'frr')),
   ]);
   const falseMatches = `False matches of ${countText(comparedPairs.impostor)}`;
   return table('figures', ['Threshold', 'Nominal FMR', 'Observed FMR', falseMatches, 'FNMR', 'FRR'], rows);
-}
-
-export function conditionTable({ conditions }: SystemMetrics): Markup {
-  return figureTable({ columns: conditions.map(({ condition }) => condition), rows: conditionRows(conditions) });
 }
 
 export function recallTable({ projectedRecall }: SystemMetrics): Markup {
@@ -55,14 +47,14 @@ function searchCells(found: Identification): Record<string, Content> {
   const { shortlistRecall, fnirAtFpir, atDefaultThreshold: at, searches, gallery } = found;
   const fnirs = REPORTED_FPIRS.map((fpir) => {
     const point = fnirAtFpir.find((one) => one.fpir === fpir);
-    return [`FNIR at FPIR ${percent(fpir)}`, point ? withInterval(point.fnir, point.interval) : TOO_FEW];
+    return [`FNIR at FPIR ${percent(fpir)}`, point ? noted({ ...point, value: point.fnir }) : TOO_FEW];
   });
   return {
-    'Rank-1 identification rate': withInterval(found.rank1, found.intervals.rank1),
+    'Rank-1 identification rate': noted(cellOf(found, 'rank1')),
     'Shortlist recall in this gallery': shortlistRecall === null ? null : noted({ value: shortlistRecall }),
     ...Object.fromEntries(fnirs),
-    'FPIR at the default threshold': at && outOf(at.falsePositives, searches.nonMated),
-    'FNIR at the default threshold': at && outOf(at.misses, searches.mated),
+    'FPIR at the default threshold': at && noted(shareOf(at.falsePositives, searches.nonMated)),
+    'FNIR at the default threshold': at && noted(shareOf(at.misses, searches.mated)),
     Gallery: `${counted(gallery.hands, 'hand')}, ${counted(gallery.images, 'image')}`,
     'Mated, non-mated searches': `${countText(searches.mated)}, ${countText(searches.nonMated)}`,
     Search: found.search === 'index' ? 'through the index' : 'exhaustive',

@@ -1,6 +1,7 @@
 // The figures of 1:N search.
 import { DEFAULT_FPIR } from '../../../src/match/score.js';
-import { errorInterval, estimate, type Interval, type Statistic } from '../statistics/bootstrap.js';
+import { estimate, type Statistic } from '../statistics/bootstrap.js';
+import { complement, errorInterval, type Estimated, type Interval, type RateAt } from '../statistics/intervals.js';
 import { type Point, tradeOff } from '../statistics/curves.js';
 import { ratesOf, type Trials } from '../statistics/rates.js';
 import type { SearchOutcome, SearchPlan } from './searches.js';
@@ -10,16 +11,14 @@ export const REPORTED_FPIRS = [1e-1, 1e-2, 1e-3];
 
 const MAX_RANK = 20;
 
-export interface Identification {
+export interface Identification extends Estimated<'rank1'> {
   /** `index`: through a real gallery. `exhaustive`: from the scores of all pairs. */
   readonly search: 'index' | 'exhaustive';
   readonly gallery: { readonly hands: number; readonly images: number };
   readonly searches: { readonly mated: number; readonly nonMated: number };
-  readonly rank1: number;
-  readonly intervals: { readonly rank1: Interval | null };
   /** The share of mated searches whose hand came within rank 1, 2, … */
   readonly cmc: readonly number[];
-  readonly fnirAtFpir: readonly { readonly fpir: number; readonly fnir: number; readonly interval: Interval | null }[];
+  readonly fnirAtFpir: readonly RateAt<'fpir', 'fnir'>[];
   /** The share of mated searches in which the index passed the right hand on to the matcher. */
   readonly shortlistRecall: number | null;
   /** The gallery's own decisions; null without a gallery. */
@@ -49,7 +48,7 @@ export function analyseSearches(plan: SearchPlan, outcomes: readonly SearchOutco
   const supported = REPORTED_FPIRS.filter((fpir) => mated.length > 0 && supports(outcomes.length, fpir));
   const statistics = [1, ...supported].map((fpir): [string, Statistic] => [`${fpir}`, (drawn) => drawn.fnmrAt(fpir)]);
   const fnirs = estimate(trials, rates, Object.fromEntries(statistics), seed);
-  const notFirst = errorInterval(fnirs[1], mated.length);
+  const intervalAt = (fpir: number): Interval | null => errorInterval(fnirs[fpir], mated.length);
 
   const hands = plan.hands.size;
   const shareOfMated = (test: (outcome: SearchOutcome) => unknown): number => mated.filter(test).length / mated.length;
@@ -65,13 +64,9 @@ export function analyseSearches(plan: SearchPlan, outcomes: readonly SearchOutco
     gallery: { hands, images: plan.enrolled.length },
     searches: { mated: mated.length, nonMated: outcomes.length },
     rank1: cmc[0],
-    intervals: { rank1: notFirst && [1 - notFirst[1], 1 - notFirst[0]] },
+    intervals: { rank1: complement(intervalAt(1)) },
     cmc,
-    fnirAtFpir: supported.map((fpir) => ({
-      fpir,
-      fnir: fnirs[fpir].value,
-      interval: errorInterval(fnirs[fpir], mated.length),
-    })),
+    fnirAtFpir: supported.map((fpir) => ({ fpir, fnir: fnirs[fpir].value, interval: intervalAt(fpir) })),
     shortlistRecall: isReal ? shareOfMated(({ decided }) => decided?.shortlisted) : null,
     atDefaultThreshold: isReal ? { promisedFpir: DEFAULT_FPIR, ...decisions } : null,
     curve: tradeOff(rates),

@@ -1,14 +1,14 @@
 // The figures of 1:1 comparison. FMR, FNMR, EER and AUC are over completed comparisons; FAR and FRR count refusals.
 import { DEFAULT_FMR, scoreOfFmr } from '../../../src/match/score.js';
+import { estimate, type Resampled, type Statistic } from '../statistics/bootstrap.js';
 import {
   errorInterval,
-  estimate,
+  type Estimated,
   type Interval,
-  type Resampled,
+  type RateAt,
   RULE_OF_THREE,
-  type Statistic,
   successInterval,
-} from '../statistics/bootstrap.js';
+} from '../statistics/intervals.js';
 import type { ErrorRates, Trials } from '../statistics/rates.js';
 
 export const REPORTED_FMRS = [1e-2, 1e-3, 1e-4, 1e-5];
@@ -21,14 +21,8 @@ export interface PairCounts {
   readonly impostor: number;
 }
 
-export interface FnmrAtFmr {
-  readonly fmr: number;
-  readonly fnmr: number;
-  readonly interval: Interval | null;
-}
-
 /** What happens at the threshold of one nominal false match rate. */
-export interface NominalPoint {
+export interface NominalPoint extends Estimated<'fmr' | 'fnmr' | 'far' | 'frr'> {
   /** The nominal FMR. */
   readonly promisedFmr: number;
   readonly threshold: number;
@@ -36,33 +30,17 @@ export interface NominalPoint {
   readonly falseNonMatches: number;
   /** False rejections: the false non-matches, and the genuine pairs with a refused capture. */
   readonly misses: number;
-  readonly fmr: number;
-  readonly fnmr: number;
-  readonly far: number;
-  readonly frr: number;
-  readonly intervals: Readonly<Record<'fmr' | 'fnmr' | 'far' | 'frr', Interval | null>>;
 }
 
-export interface Verification {
-  readonly auc: number;
-  readonly eer: number;
+export interface Verification extends Estimated<'auc' | 'eer'> {
   readonly eerThreshold: number;
-  readonly intervals: { readonly auc: Interval | null; readonly eer: Interval | null };
   /** All pairs, and those of them that have a score. */
   readonly pairs: PairCounts;
   readonly comparedPairs: PairCounts;
   /** Only the rates that the number of impostor pairs supports. */
-  readonly fnmrAtFmr: readonly FnmrAtFmr[];
-  /** Over all pairs, a refusal being a rejection. */
-  readonly withRefusals: {
-    /** Where FAR and FRR are nearest. */
-    readonly eer: number;
-    /** At `eerThreshold`. */
-    readonly far: number;
-    readonly frr: number;
-    readonly intervals: Readonly<Record<'eer' | 'far' | 'frr', Interval | null>>;
-    readonly frrAtFar: readonly { readonly far: number; readonly frr: number; readonly interval: Interval | null }[];
-  };
+  readonly fnmrAtFmr: readonly RateAt<'fmr', 'fnmr'>[];
+  /** Over all pairs, a refusal being a rejection. `eer` is where FAR and FRR are nearest; they are at `eerThreshold`. */
+  readonly withRefusals: Estimated<'eer' | 'far' | 'frr'> & { readonly frrAtFar: readonly RateAt<'far', 'frr'>[] };
 }
 
 /** Whether there are trials enough to expect a few errors at this rate. */
@@ -78,12 +56,15 @@ const countsOf = ({ genuine, impostor }: ErrorRates): PairCounts => ({
 
 const fnmrAtFmr = (fmr: number): [string, Statistic] => [`fnmrAtFmr ${fmr}`, (drawn) => drawn.completed().fnmrAt(fmr)];
 
+/** Without a threshold, which is NaN, there are no rates either. */
 function atThreshold(name: string, threshold: number): Record<string, Statistic> {
+  const at = (rates: ErrorRates, kind: 'fmr' | 'fnmr'): number =>
+    Number.isNaN(threshold) ? NaN : rates.at(threshold)[kind];
   return {
-    [`fmr${name}`]: (drawn) => drawn.completed().at(threshold).fmr,
-    [`fnmr${name}`]: (drawn) => drawn.completed().at(threshold).fnmr,
-    [`far${name}`]: (drawn) => drawn.at(threshold).fmr,
-    [`frr${name}`]: (drawn) => drawn.at(threshold).fnmr,
+    [`fmr${name}`]: (drawn) => at(drawn.completed(), 'fmr'),
+    [`fnmr${name}`]: (drawn) => at(drawn.completed(), 'fnmr'),
+    [`far${name}`]: (drawn) => at(drawn, 'fmr'),
+    [`frr${name}`]: (drawn) => at(drawn, 'fnmr'),
   };
 }
 
@@ -109,7 +90,7 @@ export function trialsOfFigure(name: string, found: Pick<Verification, 'pairs' |
 export interface VerificationAnalysis {
   readonly figures: Verification;
   /** FNMR along the DET curve, for its confidence band. */
-  readonly band: readonly FnmrAtFmr[];
+  readonly band: Verification['fnmrAtFmr'];
   /** Empty unless the scores are calibrated. */
   readonly nominalPoints: readonly NominalPoint[];
   readonly headlines: Readonly<Record<string, Resampled>>;
@@ -155,16 +136,11 @@ export function analyseVerification(
       intervals: { fmr, fnmr, far, frr },
     };
   });
-  const hasEer = !Number.isNaN(eerThreshold);
   const withRefusals = {
     eer: estimates.eerWithRefusals.value,
-    far: hasEer ? estimates['far equal'].value : NaN,
-    frr: hasEer ? estimates['frr equal'].value : NaN,
-    intervals: {
-      eer: intervalOf('eerWithRefusals'),
-      far: hasEer ? intervalOf('far equal') : null,
-      frr: hasEer ? intervalOf('frr equal') : null,
-    },
+    far: estimates['far equal'].value,
+    frr: estimates['frr equal'].value,
+    intervals: { eer: intervalOf('eerWithRefusals'), far: intervalOf('far equal'), frr: intervalOf('frr equal') },
     frrAtFar: supported(rates, REPORTED_FMRS).map((far) => ({
       far,
       frr: rates.fnmrAt(far),

@@ -10,20 +10,13 @@ import { InputError, UnusableCaptureError } from '../../../src/util/errors.js';
 import type { Progress } from '../../../src/util/progress.js';
 import type { ScoredImage, ScoreSet } from '../scores/score-set.js';
 
-export interface ExtractedFile {
-  readonly path: string;
-  readonly fingerprint: string;
-  /** Only where samples are kept. */
-  readonly sample?: Uint8Array;
-}
-
 /** An image, a burst or a fused reference. */
 export interface Extracted {
   /** Counts from 0. */
   readonly serial: number;
   readonly template: Template;
-  /** Those of its files that are usable on their own. */
-  readonly files: readonly ExtractedFile[];
+  /** Those of its files that are usable on their own. Each has its sample only `withBaseline`. */
+  readonly files: readonly { readonly path: string; readonly fingerprint: string; readonly sample?: Uint8Array }[];
 }
 
 /** One for each image of a set; null for a refused one. */
@@ -72,34 +65,44 @@ export function refusalOf(error: unknown, paths: readonly string[]): string {
   return cause.replace(/^./, (first) => first.toUpperCase());
 }
 
+export interface ScorerOptions {
+  readonly roi?: boolean;
+  /** Whether maximum curvature will be asked for. */
+  readonly withBaseline?: boolean;
+  /** Keep every score, for experiments that share pairs. */
+  readonly remembers?: boolean;
+  readonly progress?: Progress;
+}
+
 export class Extractor {
   private readonly known = new Map<string, Promise<Extracted | string>>();
+  private readonly ofImages = new WeakMap<ScoreSet['images'], Promise<Extractions>>();
   /** How many templates there are so far. */
-  count = 0;
+  protected count = 0;
 
   constructor(
-    private readonly recogniser: Recogniser,
-    private readonly options: { readonly roi?: boolean; readonly keepsSamples?: boolean } = {},
+    readonly recogniser: Recogniser,
+    protected readonly options: ScorerOptions = {},
   ) {}
 
   /** Extracts every image, and notes on it its quality, or why it is refused or unreadable. */
-  extractAll(set: ScoreSet, progress?: Progress): Promise<Extractions> {
+  extract({ images }: ScoreSet): Promise<Extractions> {
     let done = 0;
-    return pMap(
-      set.images,
-      async (image) => {
-        const found = await this.extract(pathsOf(image), image.group?.kind);
-        progress?.('Extracting', ++done, set.images.length);
-        if (typeof found === 'string') image.refusal = found;
-        else image.quality = found.template.quality;
-        return typeof found === 'string' ? null : found;
-      },
-      { concurrency: concurrencyOf(this.recogniser) },
-    );
+    const extractImage = async (image: ScoredImage): Promise<Extracted | null> => {
+      const found = await this.extractOnce(pathsOf(image), image.group?.kind);
+      this.options.progress?.('Extracting', ++done, images.length);
+      if (typeof found === 'string') image.refusal = found;
+      else image.quality = found.template.quality;
+      return typeof found === 'string' ? null : found;
+    };
+    const all =
+      this.ofImages.get(images) ?? pMap(images, extractImage, { concurrency: concurrencyOf(this.recogniser) });
+    this.ofImages.set(images, all);
+    return all;
   }
 
   /** Resolves to the reason where there is no template. */
-  private extract(paths: readonly string[], kind?: 'frames' | 'samples'): Promise<Extracted | string> {
+  private extractOnce(paths: readonly string[], kind?: 'frames' | 'samples'): Promise<Extracted | string> {
     const name = [kind, ...paths].join('\0');
     const found =
       this.known.get(name) ??
@@ -112,13 +115,13 @@ export class Extractor {
   }
 
   private async extractFile(path: string): Promise<Omit<Extracted, 'serial'>> {
-    const { roi, keepsSamples } = this.options;
-    const found = await this.recogniser.extract(path, { roi, withSample: keepsSamples });
+    const { roi, withBaseline } = this.options;
+    const found = await this.recogniser.extract(path, { roi, withSample: withBaseline });
     return { template: found.template, files: [{ path, fingerprint: found.fingerprint, sample: found.sample }] };
   }
 
   private async extractGroup(paths: readonly string[], kind: string): Promise<Omit<Extracted, 'serial'> | string> {
-    const singles = await Promise.all(paths.map((path) => this.extract([path])));
+    const singles = await Promise.all(paths.map((path) => this.extractOnce([path])));
     const usable = singles.filter((single) => typeof single !== 'string');
     if (usable.length === 0) return singles[0];
     // A burst goes through the engine whole, as at a door, where it may also be refused for showing two hands.

@@ -1,13 +1,11 @@
 // Scores the pairs of experiments by any of the methods.
 import pMap from 'p-map';
 import { sketchOf } from '../../../src/engine/template-codec.js';
-import type { Recogniser } from '../../../src/engine/types.js';
-import type { Progress } from '../../../src/util/progress.js';
 import { startThreads, type Threads } from '../../../src/util/threads.js';
 import type { BaselinePattern } from '../baseline/pattern.js';
 import type * as BaselineTasks from '../baseline/worker.js';
 import { withCohorts } from './cohorts.js';
-import { concurrencyOf, type Extracted, type Extractions, Extractor } from './extraction.js';
+import { concurrencyOf, type Extracted, Extractor } from './extraction.js';
 import type { Method } from '../metrics.js';
 import { type ProjectedRecall, projectRecall } from '../figures/recall.js';
 import type { ScoreSet } from '../scores/score-set.js';
@@ -25,36 +23,12 @@ export function cosine(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-export interface ScorerOptions {
-  readonly roi?: boolean;
-  /** Whether maximum curvature will be asked for. */
-  readonly withBaseline?: boolean;
-  /** Keep every score, for experiments that share pairs. */
-  readonly remembers?: boolean;
-  readonly progress?: Progress;
-}
-
-export class Scorer {
-  private readonly extractor: Extractor;
+export class Scorer extends Extractor {
   private baseline?: Threads<typeof BaselineTasks>;
   /** All by the serial numbers of what was extracted. */
   private readonly sketches: Uint8Array[] = [];
   private readonly patterns: Promise<BaselinePattern[]>[] = [];
   private readonly remembered: Partial<Record<Method, Float64Array[]>> = {};
-  private readonly extracted = new WeakMap<object, Promise<Extractions>>();
-
-  constructor(
-    readonly recogniser: Recogniser,
-    private readonly options: ScorerOptions = {},
-  ) {
-    this.extractor = new Extractor(recogniser, { roi: options.roi, keepsSamples: options.withBaseline });
-  }
-
-  extract(set: ScoreSet): Promise<Extractions> {
-    const found = this.extracted.get(set.images) ?? this.extractor.extractAll(set, this.options.progress);
-    this.extracted.set(set.images, found);
-    return found;
-  }
 
   /** The same pairs with their scores, which for the full matcher are after the cohort. A pair with a refused image has NaN. */
   async score(set: ScoreSet, method: Method): Promise<ScoreSet> {
@@ -90,19 +64,9 @@ export class Scorer {
     await pMap(set.batches(size), run, { concurrency: concurrencyOf(this.recogniser) });
   }
 
-  /** The same pairs with the scores that are remembered, and NaN for the rest. Nothing is compared. */
-  async scoredSoFar(set: ScoreSet, method: Method): Promise<ScoreSet> {
-    const extractions = await this.extract(set);
-    const scores = set.scores.map((_, pair) => {
-      const [probe, reference] = [extractions[set.probes[pair]], extractions[set.references[pair]]];
-      return probe && reference ? this.rememberedScore(probe, reference, method) : NaN;
-    });
-    return set.withScores(scores);
-  }
-
-  /** NaN where there is none. */
-  rememberedScore(probe: Extracted, reference: Extracted, method: Method): number {
-    return this.options.remembers ? this.scoresKnownOf(probe, method)[reference.serial] : NaN;
+  /** The full matcher's score before the cohort, or NaN where none is remembered. */
+  rememberedScore(probe: Extracted | null, reference: Extracted | null): number {
+    return this.options.remembers && probe && reference ? this.scoresKnownOf(probe, 'full')[reference.serial] : NaN;
   }
 
   async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {
@@ -126,8 +90,8 @@ export class Scorer {
 
   private scoresKnownOf({ serial }: Extracted, method: Method): Float64Array {
     const rows = (this.remembered[method] ??= []);
-    if (rows[serial]?.length !== this.extractor.count) {
-      const longer = new Float64Array(this.extractor.count).fill(NaN);
+    if (rows[serial]?.length !== this.count) {
+      const longer = new Float64Array(this.count).fill(NaN);
       longer.set(rows[serial] ?? []);
       rows[serial] = longer;
     }

@@ -3,6 +3,7 @@
 import { quantile } from 'simple-statistics';
 import { Random } from '../../random.js';
 import { Distribution, ranked } from './distribution.js';
+import { type Estimate, type Interval, RULE_OF_THREE } from './intervals.js';
 import { ErrorRates, type Trials } from './rates.js';
 
 export const CONFIDENCE = 0.95;
@@ -13,14 +14,6 @@ export const MIN_PEOPLE = 5;
 
 /** Of each kind of trial, this many of the worst are resampled exactly, and a random as many stand for the rest. */
 const KEPT_TRIALS = 50_000;
-
-export type Interval = readonly [low: number, high: number];
-
-export interface Estimate {
-  readonly value: number;
-  /** Null where there are too few people. */
-  readonly interval: Interval | null;
-}
 
 export interface Resampled extends Estimate {
   /** The value in each resample. Systems tested on the same people, with one seed, get the same resamples. */
@@ -146,19 +139,4 @@ export function estimate<Name extends string>(
     return [name, { value, interval: percentileInterval(values), resamples: values }];
   });
   return Object.fromEntries(estimates) as Record<Name, Resampled>;
-}
-
-/** With no error in n independent trials, the rate is under 3/n with 95% confidence. */
-export const RULE_OF_THREE = 3;
-
-/** The interval of an error rate. Resampling finds no error where there was none, so then the rule of three bounds it. */
-export function errorInterval({ value, interval }: Estimate, trials: number): Interval | null {
-  if (value !== 0 || interval === null) return interval;
-  return [0, Math.min(1, Math.max(interval[1], RULE_OF_THREE / trials))];
-}
-
-/** The same for a share of successes. */
-export function successInterval({ value, interval }: Estimate, trials: number): Interval | null {
-  const flipped = (bounds: Interval | null): Interval | null => bounds && [1 - bounds[1], 1 - bounds[0]];
-  return flipped(errorInterval({ value: 1 - value, interval: flipped(interval) }, trials));
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { difference, errorInterval, estimate } from '../../../research/evaluation/statistics/bootstrap.js';
+import { difference, estimate } from '../../../research/evaluation/statistics/bootstrap.js';
+import { errorInterval } from '../../../research/evaluation/statistics/intervals.js';
 import { ratesOf } from '../../../research/evaluation/statistics/rates.js';
 import { Random } from '../../../research/random.js';
 

@@ -1,6 +1,8 @@
 /** Impostors who have a pattern, against galleries in which only a few hands have it too. */
-import { planExperiment } from '../../research/evaluation/experiment/experiment.js';
-import { ScoreSet } from '../../research/evaluation/scores/score-set.js';
+import { identityOf } from '../../research/datasets/labels.js';
+import { pairAcross } from '../../research/datasets/protocols.js';
+import { planExperiment, scoreSetOf } from '../../research/evaluation/experiment/experiment.js';
+import type { ScoreSet } from '../../research/evaluation/scores/score-set.js';
 import type { Scorer } from '../../research/evaluation/scoring/scoring.js';
 import { SAME_HAND } from '../../verify/hand-score.js';
 import { outOf, type Recorder } from './findings.js';
@@ -18,28 +20,17 @@ function matchingProbes(set: ScoreSet): number {
 }
 
 export async function measureFewPatterned(scorer: Scorer, scene: string, record: Recorder): Promise<void> {
-  const [{ set }, { set: plain }] = await Promise.all(
-    [scene, PLAIN_SCENE].map((name) => planExperiment(LABELLED[name], 1)),
-  );
-  const images = [...set.images, ...plain.images];
-  const references = [...new Set(set.references)];
-  const withoutPattern = (image: number): number =>
-    set.images.length + (plain.references.find((other) => plain.images[other].id === images[image].id) as number);
+  const [references, probes] = (await planExperiment(LABELLED[scene], 1)).datasets.map(({ rows }) => rows);
+  const [plain] = (await planExperiment(LABELLED[PLAIN_SCENE], 1)).datasets;
+  const withoutPattern = new Map(plain.rows.map((row) => [identityOf(row), row]));
   let attempts = 0;
   let matches = 0;
   for (const first of references.keys()) {
     const patterned = PATTERNED.map((offset) => references[(first + offset) % references.length]);
-    const enrolled = references.map((image) => (patterned.includes(image) ? image : withoutPattern(image)));
-    const probes = [...new Set(set.probes)].filter((probe) =>
-      patterned.every((image) => set.personOf[image] !== set.personOf[probe]),
-    );
-    const pairs = new ScoreSet(
-      images,
-      Uint32Array.from(probes.flatMap((probe) => enrolled.map(() => probe))),
-      Uint32Array.from(probes.flatMap(() => enrolled)),
-      new Float64Array(probes.length * enrolled.length),
-    );
-    attempts += probes.length;
+    const enrolled = references.map((row) => (patterned.includes(row) ? row : withoutPattern.get(identityOf(row))));
+    const impostors = probes.filter((probe) => patterned.every(({ subject }) => subject !== probe.subject));
+    const pairs = scoreSetOf(pairAcross(enrolled as typeof references, impostors));
+    attempts += impostors.length;
     matches += matchingProbes(await scorer.withCohorts(await scorer.scoreAlone(pairs, 'full'), SAME_HAND));
   }
   record.figure('impostors who match one of three, %', (100 * matches) / attempts);

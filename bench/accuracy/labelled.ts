@@ -114,7 +114,7 @@ async function recall(scorer: Scorer, set: ScoreSet, record: Recorder): Promise<
 
 /** With one reference per hand, the gallery compares only the pairs that have no score yet. */
 async function identification(scorer: Scorer, pairs: ScoreSet): Promise<Row> {
-  const found = await searchThroughIndex(pairs, scorer, { seed: SEED });
+  const found = await searchThroughIndex(pairs, scorer, SEED);
   if (!found?.atDefaultThreshold) throw new Error('The set has no 1:N experiment.');
   const { gallery, searches, rank1, atDefaultThreshold: at } = found;
   return {

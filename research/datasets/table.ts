@@ -137,6 +137,6 @@ export function atLine<T>(file: string, line: number, read: () => T): T {
 }
 
 /** One line, without its end. Text that a spreadsheet would run gets an apostrophe, which `scanTable` takes off. */
-export function formatRow(cells: readonly string[], delimiter = ','): string {
-  return Papa.unparse([cells], { delimiter, escapeFormulae: FORMULA });
+export function formatRow(cells: readonly string[]): string {
+  return Papa.unparse([cells], { escapeFormulae: FORMULA });
 }

@@ -17,9 +17,7 @@ export interface DatasetRow {
   readonly others?: Readonly<Record<string, string>>;
 }
 
-export interface LeftOut {
-  readonly key: string;
-  readonly line: number | null;
+export interface LeftOut extends Pick<DatasetRow, 'key' | 'line'> {
   readonly reason: string;
   /** True for a row that its author must correct; false for stray files and repeats, which lose nothing. */
   readonly bad: boolean;

@@ -52,11 +52,10 @@ async function scoreSplits(scorer: Scorer, method: Method, settings: Settings): 
 }
 
 /** The baseline does not depend on the model, so it runs with the first alone. */
-function systemsOf({ model: models, method: methods, recogniser }: Settings): { model?: string; methods: Method[] }[] {
-  return (recogniser || !models ? [undefined] : models).map((model, at) => ({
-    model,
-    methods: methods.filter((method) => at === 0 || method !== 'maximum-curvature'),
-  }));
+function systemsOf({ model: models, method: methods, recogniser }: Settings): { model?: string; method: Method }[] {
+  return (recogniser || !models ? [undefined] : models).flatMap((model, at) =>
+    methods.filter((method) => at === 0 || method !== 'maximum-curvature').map((method) => ({ model, method })),
+  );
 }
 
 /** Scores by each method under one model, and writes the files of these systems, which are numbered from `first`. */
@@ -66,7 +65,7 @@ async function analyseModel(
   settings: Settings,
   { methods, first }: { methods: readonly Method[]; first: number },
 ): Promise<Analysis[]> {
-  const { seed, repeats = 1, progress } = settings;
+  const { seed, repeats = 1 } = settings;
   const { recogniser } = scorer;
   const extractions = await scorer.extract(experiment.set);
   const run = describeRun(experiment, extractions, recogniser.model, { seed, command: commandLineOf(settings) });
@@ -79,7 +78,7 @@ async function analyseModel(
       name: systemName(recogniser.model, method),
       scoreFile: await writeScores(settings, set, first + at),
       run: { ...run, method },
-      identification: method === 'full' ? await searchThroughIndex(alone, scorer, { seed, progress }) : undefined,
+      identification: method === 'full' ? await searchThroughIndex(alone, scorer, seed) : undefined,
       projectedRecall:
         method === 'full' || method === 'shortlist' ? (projectedRecall ??= await scorer.projectRecall(set, seed)) : [],
       repeats: repeats > 1 ? summariseSplits(await scoreSplits(scorer, method, settings)) : null,
@@ -107,17 +106,16 @@ export async function planEvaluation(
 export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
   const { settings, experiment } = await planEvaluation('evaluate', options);
   const { roi, repeats = 1, progress } = settings;
-  const systems = systemsOf(settings).filter(({ methods }) => methods.length > 0);
-  const namesByFile = systems.flatMap(({ model, methods }) =>
-    methods.map((method) => systemName({ name: String(model), recalibrated: false }, method)),
-  );
-  if (namesByFile.length > MAX_SYSTEMS) throw new InputError(`Models times methods may be at most ${MAX_SYSTEMS}.`);
+  const systems = systemsOf(settings);
+  if (systems.length > MAX_SYSTEMS) throw new InputError(`Models times methods may be at most ${MAX_SYSTEMS}.`);
+  const models = systems.map(({ model }) => model);
   // A mistyped model must not show only after the long work on those before it.
-  for (const { model } of systems) if (model) await loadModel(model);
+  for (const model of new Set(models)) if (model) await loadModel(model);
   await prepareFolder(settings.out);
 
   const found: Analysis[] = [];
-  for (const { model, methods } of systems) {
+  for (const model of new Set(models)) {
+    const methods = systems.filter((system) => system.model === model).map(({ method }) => method);
     // Each model notes its own refusals and qualities on the images.
     const own = found.length === 0 ? experiment : await planExperiment(settings, settings.seed);
     await withRecogniser({ ...settings, model }, async (recogniser) => {
@@ -127,7 +125,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Metrics> {
       found.push(...(await job.finally(() => scorer.close())));
     });
   }
-  const models = systems.flatMap(({ model, methods }) => methods.map(() => model));
+  const namesByFile = systems.map(({ model, method }) => systemName({ name: `${model}`, recalibrated: false }, method));
   const filesOf = filesIn(experiment.set);
   return writeReport(tellApart(found, namesByFile), { ...settings, filesOf, models, source: 'evaluate' });
 }

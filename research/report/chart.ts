@@ -2,6 +2,7 @@
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import type { Point } from '../evaluation/statistics/curves.js';
+import type { Interval } from '../evaluation/statistics/intervals.js';
 import type { Axis } from './axes.js';
 import { type Content, html, Markup, tag } from './html.js';
 
@@ -30,10 +31,8 @@ export interface Series {
   readonly pen: Pen;
   readonly line?: readonly Point[];
   readonly dots?: readonly Point[];
-  /** [x, low, high] */
-  readonly band?: readonly (readonly [number, number, number])[];
-  /** [from, to, height] */
-  readonly bars?: readonly (readonly [number, number, number])[];
+  readonly band?: readonly (readonly [x: number, interval: Interval | null])[];
+  readonly bars?: readonly (readonly [from: number, to: number, height: number])[];
 }
 
 export interface Chart {
@@ -50,9 +49,10 @@ function marksOf({ x, y }: Chart, { pen, line = [], dots = [], band = [], bars =
   const { colour, dash } = pen;
   const placed = ([along, ...heights]: readonly number[]): number[] => [x.place(along), ...heights.map(y.place)];
   const stroke = { stroke: colour, strokeWidth: pen === GUIDE_PEN ? 1.2 : 2.2, strokeDasharray: dash };
+  const bounds = band.flatMap(([along, interval]) => (interval ? [placed([along, ...interval])] : []));
   const top = (bar: readonly number[]): number => y.place(bar[2]);
   return [
-    Plot.areaY(band.map(placed), { x: '0', y1: '1', y2: '2', fill: colour, fillOpacity: 0.13, clip: true }),
+    Plot.areaY(bounds, { x: '0', y1: '1', y2: '2', fill: colour, fillOpacity: 0.13, clip: true }),
     Plot.rect(bars, { x1: '0', x2: '1', y1: y.domain[0], y2: top, fill: colour, fillOpacity: 0.65 }),
     Plot.line(line.map(placed), { ...stroke, strokeLinecap: 'butt', clip: true }),
     Plot.dot(dots.map(placed), { fill: colour, stroke: 'white', strokeWidth: 1, r: 4 }),

@@ -59,7 +59,7 @@ export function detPlot(systems: readonly Analysis[]): Chart {
     label: `${metrics.name}, EER ${percent(metrics.eer)}`,
     line: curve,
     // Several systems' bands would hide each other; their intervals are in the table.
-    band: band.flatMap(({ fmr, interval }) => (interval && systems.length === 1 ? [[fmr, ...interval] as const] : [])),
+    band: systems.length === 1 ? band.map(({ fmr, interval }) => [fmr, interval]) : [],
   }));
   const hasBand = systems.length === 1 && systems[0].band.some(({ interval }) => interval);
   const caption = `Normal-deviate axes; lower is better. ${hasBand ? BAND : ''}`;
@@ -103,15 +103,12 @@ export function nominalPlot(systems: readonly Analysis[]): Chart {
   const x = logAxis('Nominal FMR', trials);
   const least = 10 ** -Math.ceil(Math.log10(trials));
   const series = seriesOf(systems, ({ metrics, nominalPoints }) => {
-    const shown = nominalPoints.filter(
-      ({ promisedFmr }) => promisedFmr >= least * 0.99 && metrics.comparedPairs.impostor > 0,
-    );
+    if (metrics.comparedPairs.impostor === 0) return null;
+    const shown = nominalPoints.filter(({ promisedFmr }) => promisedFmr >= least * 0.99);
     return {
       label: metrics.name,
       line: shown.map(({ promisedFmr, fmr }) => [promisedFmr, fmr]),
-      band: shown.flatMap(({ promisedFmr, intervals }) =>
-        intervals.fmr ? [[promisedFmr, ...intervals.fmr] as const] : [],
-      ),
+      band: shown.map(({ promisedFmr, intervals }) => [promisedFmr, intervals.fmr]),
     };
   });
   const hasBand = systems.some(({ nominalPoints }) => nominalPoints.some(({ intervals }) => intervals.fmr));

@@ -7,7 +7,16 @@ import { prefixOf } from '../evaluation/figures/warnings.js';
 import type { Figures } from './chart.js';
 import { type Content, html, type Markup, tag } from './html.js';
 import { conditionRows, mainTables } from './main-table.js';
-import * as plots from './plots.js';
+import {
+  cmcPlot,
+  conditionPlot,
+  detPlot,
+  discardPlot,
+  histogramPlot,
+  nominalPlot,
+  openSetPlot,
+  rocPlot,
+} from './plots.js';
 import { figureTable, identificationTable, nominalTable, recallTable } from './tables.js';
 
 const NOT_PAIRED = 'A difference is given only for a system with the same people and as many pairs as the first.';
@@ -28,18 +37,13 @@ export function verification(analyses: readonly Analysis[], all: Metrics, figure
     mainTables(all).map((table) => [tag('p', table.caption), figureTable(table)]),
     !systems.some(({ intervals }) => intervals.eer) && tag('p', NO_INTERVALS),
     differences.length < systems.length - 1 && tag('p', NOT_PAIRED),
-    figures.place(
-      plots.rocPlot(analyses),
-      plots.detPlot(analyses),
-      ...analyses.map(plots.histogramPlot),
-      plots.nominalPlot(analyses),
-    ),
+    figures.place(rocPlot(analyses), detPlot(analyses), ...analyses.map(histogramPlot), nominalPlot(analyses)),
     calibrated.map((one) => [tag('h3', prefixOf(systems, one), 'Nominal and observed rates'), nominalTable(one)]),
   );
 }
 
 export function quality(systems: readonly SystemMetrics[], figures: Figures): Content {
-  const figure = figures.place(plots.discardPlot(systems));
+  const figure = figures.place(discardPlot(systems));
   return figure && section('Quality', figure);
 }
 
@@ -50,7 +54,7 @@ export function conditions(systems: readonly SystemMetrics[], figures: Figures):
     const pairs = against
       ? `Images in each condition against images in the ${against} condition.`
       : 'For each condition, the pairs with an image in it.';
-    const figure = figures.place(plots.conditionPlot(system, at, pairs));
+    const figure = figures.place(conditionPlot(system, at, pairs));
     const columns = system.conditions.map(({ condition }) => condition);
     const table = figureTable({ columns, rows: conditionRows(system.conditions) });
     return [tag('p', prefixOf(systems, system), pairs), table, figure];
@@ -81,7 +85,7 @@ export function identification(systems: readonly SystemMetrics[], figures: Figur
     title,
     tag('p', SEARCHES, systems.some((one) => one.identification?.search === 'index') && INDEX_SEARCHES),
     identificationTable(systems),
-    figures.place(plots.cmcPlot(systems), plots.openSetPlot(systems)),
+    figures.place(cmcPlot(systems), openSetPlot(systems)),
     projection(systems),
   );
 }

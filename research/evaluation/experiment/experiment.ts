@@ -8,7 +8,7 @@ import { pairAcross, pairByProtocol, type Pairing, PROTOCOLS, splitByPerson } fr
 import { type Dataset, datasetOptions, type DatasetRow, shortText } from '../../datasets/types.js';
 import { InputError } from '../../../src/util/errors.js';
 import { type GroupedRow, groupImages } from './grouping.js';
-import type { Grouping } from '../metrics.js';
+import type { Run } from '../metrics.js';
 import { MAX_PAIRS, type ScoreSet, ScoreSetBuilder } from '../scores/score-set.js';
 
 /** Give `references` and `probes`; or a `dataset`; or `pairs`, with the `dataset` folder that its paths are in. */
@@ -30,12 +30,8 @@ export const experimentOptions = z.strictObject({
 
 export type ExperimentOptions = z.input<typeof experimentOptions>;
 
-export interface Experiment {
-  readonly protocol: string;
+export interface Experiment extends Pick<Run, 'protocol' | 'peopleSetAside' | 'skippedSelfPairs' | 'grouping'> {
   readonly datasets: readonly Dataset[];
-  readonly peopleSetAside: number;
-  readonly skippedSelfPairs: number;
-  readonly grouping: Grouping | null;
   /** The pairs, probe by probe, with NaN for every score. */
   readonly set: ScoreSet;
 }
@@ -73,7 +69,7 @@ function checkHands(rows: readonly DatasetRow[]): void {
   if (without) throw new InputError(`${without.key} has no hand, but other images of ${without.subject} have one.`);
 }
 
-function scoreSetOf({ references, probes, referencesOf }: Pairing): ScoreSet {
+export function scoreSetOf({ references, probes, referencesOf }: Pairing): ScoreSet {
   let count = 0;
   for (const probe of probes.keys()) {
     if ((count += referencesOf(probe).length) <= MAX_PAIRS) continue;

@@ -1,5 +1,6 @@
 // Finds labels that the scores contradict: an image that matches most images of a hand which is not its own.
 import { quantileSorted } from 'simple-statistics';
+import { groupBy } from '../../../src/util/group-by.js';
 import type { ErrorRates } from '../statistics/rates.js';
 import type { ScoreSet } from '../scores/score-set.js';
 import { type NamedPair, namePair } from './worst-pairs.js';
@@ -70,7 +71,7 @@ const isMostlyMatched = (tally?: Tally): boolean => !tally || 2 * tally.matches 
 export function findSuspectLabels(set: ScoreSet, rates: ErrorRates): SuspectLabel[] {
   const levels = levelsOf(rates);
   if (levels === null) return [];
-  const byHands = new Map<string, { image: number; best: number; disowned: boolean }[]>();
+  const matches: { hands: string; image: number; best: number; disowned: boolean }[] = [];
   tallyMatches(set, levels.match).forEach((tallies, image) => {
     const own = set.handOf[image];
     const disowned = !isMostlyMatched(tallies.get(own));
@@ -79,13 +80,11 @@ export function findSuspectLabels(set: ScoreSet, rates: ErrorRates): SuspectLabe
       const isRepeated = tally.matches > 1 || tally.pairs === 1;
       const isConvincing = isRepeated && (disowned || set.scores[tally.best] >= levels.ordinary);
       if (hand === own || !isMostlyMatched(tally) || !isConvincing) continue;
-      const hands = `${Math.min(own, hand)} ${Math.max(own, hand)}`;
-      if (!byHands.has(hands)) byHands.set(hands, []);
-      byHands.get(hands)?.push({ image, best: tally.best, disowned });
+      matches.push({ hands: `${Math.min(own, hand)} ${Math.max(own, hand)}`, image, best: tally.best, disowned });
     }
   });
 
-  const suspects = [...byHands.values()].map((found): SuspectLabel => {
+  const suspects = [...groupBy(matches, ({ hands }) => hands).values()].map((found): SuspectLabel => {
     const disowned = found.filter((entry) => entry.disowned);
     const blamed = (disowned.length > 0 ? disowned : found).sort((a, b) => set.scores[b.best] - set.scores[a.best]);
     const [{ best }] = blamed;

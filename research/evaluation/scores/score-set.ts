@@ -84,8 +84,7 @@ export class ScoreSet {
 
   /** Every genuine pair, and a random choice of impostor pairs where there are more than `impostors`. */
   sample(impostors: number, seed: number): ScoreSet {
-    let left = 0;
-    for (let pair = 0; pair < this.length; pair++) if (!this.isGenuine(pair)) left++;
+    let left = this.length - [...this.genuinePairs()].length;
     if (left <= impostors) return this;
     const random = new Random('impostor sample', seed);
     const kept: number[] = [];

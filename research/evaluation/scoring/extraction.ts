@@ -87,18 +87,22 @@ export class Extractor {
 
   /** Extracts every image, and notes on it its quality, or why it is refused or unreadable. */
   extract({ images }: ScoreSet): Promise<Extractions> {
-    let done = 0;
     const extractImage = async (image: ScoredImage): Promise<Extracted | null> => {
       const found = await this.extractOnce(pathsOf(image), image.group?.kind);
-      this.options.progress?.('Extracting', ++done, images.length);
       if (typeof found === 'string') image.refusal = found;
       else image.quality = found.template.quality;
       return typeof found === 'string' ? null : found;
     };
-    const all =
-      this.ofImages.get(images) ?? pMap(images, extractImage, { concurrency: concurrencyOf(this.recogniser) });
+    const all = this.ofImages.get(images) ?? this.onAllThreads('Extracting', images, extractImage);
     this.ofImages.set(images, all);
     return all;
+  }
+
+  /** Works through the items, and tells the progress. */
+  onAllThreads<Item, T>(stage: string, items: readonly Item[], work: (item: Item) => Promise<T>): Promise<T[]> {
+    let done = 0;
+    const advance = (): void => this.options.progress?.(stage, ++done, items.length);
+    return pMap(items, (item) => work(item).finally(advance), { concurrency: concurrencyOf(this.recogniser) });
   }
 
   /** Resolves to the reason where there is no template. */

@@ -1,28 +1,23 @@
 // The 1:N experiment through a real gallery: its fused references, its stages, its scores and its threshold.
-import pMap from 'p-map';
 import type { SearchResult } from '../../../verify/identify.js';
 import { handOf } from '../../datasets/labels.js';
 import { addUnchecked, type TrialOptions, trialSearch } from '../../../gallery/experiments.js';
 import type { Gallery } from '../../../gallery/gallery.js';
 import { withScratchGallery } from '../../../gallery/scratch.js';
-import type { Progress } from '../../../src/util/progress.js';
 import { SHORTLIST_HANDS } from '../../../verify/limits.js';
 import type { KnownScores } from '../../../verify/search.js';
-import { concurrencyOf } from './extraction.js';
 import { analyseSearches, type Identification } from '../figures/identification.js';
 import type { ScoreSet } from '../scores/score-set.js';
 import { type ImageScore, outcomeOf, planSearches, type SearchOutcome, type SearchPlan } from '../figures/searches.js';
 import type { Scorer } from './scoring.js';
-
-type Search = (probe: number) => Promise<SearchOutcome>;
 
 type Found = Pick<SearchResult, 'candidates' | 'match' | 'ambiguous'>;
 
 /** What a refused probe finds. */
 const NOTHING: Found = { candidates: [], match: null, ambiguous: false };
 
-/** Fills the gallery, and returns the search for one probe. */
-async function searchIn(gallery: Gallery, plan: SearchPlan, scorer: Scorer): Promise<Search> {
+/** Fills an empty gallery, and searches it for each probe. */
+async function searchIn(gallery: Gallery, plan: SearchPlan, scorer: Scorer): Promise<SearchOutcome[]> {
   const { set } = plan;
   const extractions = await scorer.extract(set);
   const items = plan.enrolled.flatMap((image) => {
@@ -51,7 +46,7 @@ async function searchIn(gallery: Gallery, plan: SearchPlan, scorer: Scorer): Pro
   const knownScoresOf = (sampleId: number): KnownScores =>
     (ofSamples[sampleId] ??= scoresKnownOf(items[sampleIds.indexOf(sampleId)].image));
 
-  return async (probe) => {
+  return scorer.onAllThreads('Searching', plan.probes, async (probe) => {
     const template = extractions[probe]?.template;
     const subject = String(set.personOf[probe]);
     const knownScores = scoresKnownOf(probe);
@@ -69,23 +64,14 @@ async function searchIn(gallery: Gallery, plan: SearchPlan, scorer: Scorer): Pro
       ...outcomeOf(plan, probe, imagesIn(listed), imagesIn(nonMated)),
       decided: { shortlisted: hasMate(listed), named: mated.match === subject, falsePositive },
     };
-  };
+  });
 }
 
 /** `set` has the full matcher's scores before the cohort, or NaN where one is not known. Null where its pairs make no 1:N experiment. */
-export async function searchThroughIndex(
-  set: ScoreSet,
-  scorer: Scorer,
-  { seed, progress }: { seed: number; progress?: Progress },
-): Promise<Identification | null> {
+export async function searchThroughIndex(set: ScoreSet, scorer: Scorer, seed: number): Promise<Identification | null> {
   const plan = planSearches(set);
   if (!plan) return null;
   const { recogniser } = scorer;
-  return withScratchGallery({ recogniser }, async (gallery) => {
-    const search = await searchIn(gallery, plan, scorer);
-    let done = 0;
-    const advance = (): void => progress?.('Searching', ++done, plan.probes.length);
-    const run = (probe: number): Promise<SearchOutcome> => search(probe).finally(advance);
-    return analyseSearches(plan, await pMap(plan.probes, run, { concurrency: concurrencyOf(recogniser) }), seed);
-  });
+  const outcomes = await withScratchGallery({ recogniser }, (gallery) => searchIn(gallery, plan, scorer));
+  return analyseSearches(plan, outcomes, seed);
 }

@@ -7,7 +7,7 @@ import { findSubject, recordsOf } from '../db/tables/subjects.js';
 import { planAddition } from '../enroll/addition.js';
 import type { Capture, Template } from '../src/engine/types.js';
 import { searchAndDecide, type SearchResult } from '../verify/identify.js';
-import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../verify/limits.js';
+import { listLengthFor, SHORTLIST_HANDS } from '../verify/limits.js';
 import { requireModel } from '../verify/probe.js';
 import type { SearchOptions } from '../verify/search.js';
 import { nearest, ranked, scopeOf, wideList } from '../verify/stages.js';
@@ -72,8 +72,8 @@ export async function shortlist(
   requireModel(context, probe);
   const scope = await scopeOf(context, await vault.state(model));
   const ids = options.ranked
-    ? await ranked(context, probe, await wideList(context, probe, scope))
-    : await nearest(context, probe, scope, Math.max(count, INDEX_REFERENCES));
+    ? await ranked(context, probe, await wideList(context, probe, scope, listLengthFor(probe)))
+    : await nearest(context, probe, scope, Math.max(count, listLengthFor(probe)));
   const hands = [...byHand(await referenceRowsById(vault.store, model.id, ids)).values()].slice(0, count);
   const records = await recordsOf(vault, hands.flat());
   return hands.flatMap(([{ pseudonym, hand }]) => {

@@ -1,6 +1,7 @@
 // How many genuine pairs would survive each stage of a search in a gallery far larger than the dataset.
 // Synthetic hands are easy to tell from real ones, so the gallery is taken to score as the dataset's impostors do.
-import { INDEX_REFERENCES, SHORTLIST_HANDS } from '../../../verify/limits.js';
+import { groupBy } from '../../../src/util/group-by.js';
+import { INDEX_REFERENCES, listLengthFor, SHORTLIST_HANDS } from '../../../verify/limits.js';
 import { Distribution } from '../statistics/distribution.js';
 import type { ScoreSet } from '../scores/score-set.js';
 import { supports } from './verification.js';
@@ -10,7 +11,7 @@ const PROJECTED_HANDS = [1000, 10_000, 100_000];
 /** Fewer pairs of different hands, as among 45, cannot stand for a gallery, however many images each hand has. */
 const LEAST_HAND_PAIRS = 1000;
 
-/** How many hands the index passes on, and how many of them the cheap ranking does. */
+/** How many hands the index passes on for a clear probe, and how many of them the cheap ranking does. */
 export interface StageSizes {
   readonly index: number;
   readonly shortlist: number;
@@ -57,19 +58,25 @@ export function projectRecall(
     handPairs.add(Math.min(a, b) * embedding.hands + Math.max(a, b));
   }
 
+  const byListLength = groupBy(genuine, (pair) => {
+    const { quality } = embedding.images[embedding.probes[pair]];
+    return quality === undefined ? keeps.index : listLengthFor({ quality });
+  });
+
   return PROJECTED_HANDS.map((hands) => {
-    const least = byEmbedding.scores.at(-Math.ceil((impostors.length * keeps.index) / hands)) ?? -Infinity;
-    const byRanking = scoresOf(
-      ranking,
-      impostors.filter((pair) => embedding.scores[pair] >= least),
-    );
     const survives = (rivals: Distribution, score: number, kept: number): number =>
       chanceOfFewer(kept, hands - 1, (rivals.total - rivals.below(score)) / impostors.length);
-    let [index, shortlist] = [0, 0];
-    for (const pair of genuine) {
-      const first = survives(byEmbedding, embedding.scores[pair], keeps.index);
-      index += first;
-      shortlist += first * survives(byRanking, ranking.scores[pair], keeps.shortlist);
+    let index = 0;
+    let shortlist = 0;
+    for (const [length, pairs] of byListLength) {
+      const least = byEmbedding.scores.at(-Math.ceil((impostors.length * length) / hands)) ?? -Infinity;
+      const listed = impostors.filter((pair) => embedding.scores[pair] >= least);
+      const byRanking = scoresOf(ranking, listed);
+      for (const pair of pairs) {
+        const first = survives(byEmbedding, embedding.scores[pair], length);
+        index += first;
+        shortlist += first * survives(byRanking, ranking.scores[pair], keeps.shortlist);
+      }
     }
     // A stage that keeps less than a few pairs of hands' worth would seem to lose nothing.
     const share = (sum: number, kept: number): number | null =>

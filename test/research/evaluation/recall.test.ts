@@ -52,3 +52,16 @@ describe('projected recall', () => {
     expect(projected.flatMap(({ index, shortlist }) => [index, shortlist])).toEqual(Array(6).fill(null));
   });
 });
+
+it('projects with the longer list that a search takes for a poor probe', () => {
+  const random = new Random('poor recall');
+  const rows = Array.from({ length: 11_000 }, (_, k) => ['p', 'a', k < 1000 ? 'a' : `b${k}`, k < 1000 ? 1.5 : 0]);
+  const set = scoreSet(rows.map(([key, id, other, gap]) => [key, id, other, other, gap + random.normal()]));
+  const [clear, poor] = [90, 10].map((quality) => {
+    set.images[set.probes[0]].quality = quality;
+    return projectRecall(set, set).find(({ hands }) => hands === 10_000).index;
+  });
+  // The normal distribution's tails beyond the best 3% and 12% of the impostors.
+  expect(clear).toBeCloseTo(0.35, 1);
+  expect(poor).toBeCloseTo(0.63, 1);
+});

@@ -21,6 +21,8 @@ interface Checkpoint extends TrainingState {
 
 export interface Fitting<Batch> {
   readonly training: Schedule & { readonly checkpointEvery: number };
+  /** The share of the starting weights that is averaged into the result. */
+  readonly retained?: number;
   readonly setting: Partial<WorkerSetting>;
   /** It must depend on the step alone, so that a resumed run sees the same ones. */
   batch(run: Run, step: number): Promise<Batch>;
@@ -35,7 +37,7 @@ const described = ({ loss, details }: HeldOutFigures): string => `held out: ${de
 
 /** Runs from `start`, or from the workspace's checkpoint, to the last step. Returns the best checkpoint's weights. */
 export async function fit<Batch>(start: Weights, fitting: Fitting<Batch>): Promise<Weights> {
-  const { training, workspace, progress, log } = fitting;
+  const { training, retained = 0, workspace, progress, log } = fitting;
   const threads = workerCount(1);
   const state: Checkpoint = (await workspace.load<Checkpoint>('checkpoint')) ?? startTraining(start);
   log?.(state.step > 0 ? `Resuming at step ${state.step}` : `At the start, ${described(fitting.validate(start))}`);
@@ -63,5 +65,7 @@ export async function fit<Batch>(start: Weights, fitting: Fitting<Batch>): Promi
   });
   const { step, weights } = state.best ?? state;
   log?.(`Keeping the weights of step ${step}`);
+  for (const [name, { values }] of Object.entries(weights))
+    values.forEach((value, i) => (values[i] += retained * (start[name].values[i] - value)));
   return weights;
 }

@@ -6,7 +6,7 @@
 import { CholeskyDecomposition, Matrix } from 'ml-matrix';
 import { encodeGraphs } from '../../src/network/encoder.js';
 import { scoped, type Tensor, tf } from '../../src/network/tf.js';
-import { halved } from '../../src/network/weight-file.js';
+import { halved } from './saving.js';
 import { lookUp, toTensors, type Weights } from '../../src/network/weights.js';
 import type { Progress } from '../../src/util/progress.js';
 import { Random } from '../random.js';

@@ -1,7 +1,7 @@
 import type { DatasetRow } from '../datasets/types.js';
-import { describeModel, loadStoredModel, prepareModelFile, saveModel } from '../../src/engine/model-file.js';
+import { describeModel, loadStoredModel } from '../../src/engine/model-file.js';
+import { prepareModelFile, provenanceOf, saveModel } from './saving.js';
 import { loadPart } from '../../src/engine/part-file.js';
-import { provenanceOf } from '../../src/engine/provenance.js';
 import type { Progress } from '../../src/util/progress.js';
 import { adapt } from './adapt.js';
 import { checkArguments, rowsToFitOn, type SplitOptions } from './arguments.js';

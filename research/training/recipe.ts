@@ -18,6 +18,8 @@ const schedule = {
   weightDecay: z.number().min(0),
   optimiser: z.enum(['adamw', 'muon']).optional(),
   checkpointEvery: count(1_000_000).min(1),
+  /** With `--from-model`: the share of the starting weights that is averaged into the result, so that less is forgotten. */
+  retained: share.optional(),
 };
 
 const uNetData = {
@@ -43,8 +45,7 @@ const finderSchema = z.strictObject({
     emptyShare: share,
     twoHandShare: share,
   }),
-  /** `retained` is the share of the starting weights that is averaged into the result, so that less is forgotten. */
-  training: z.strictObject({ ...schedule, scenes: count(512).min(1), retained: share.optional() }),
+  training: z.strictObject({ ...schedule, scenes: count(512).min(1) }),
 });
 
 export type FinderRecipe = z.infer<typeof finderSchema>;

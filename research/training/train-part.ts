@@ -1,7 +1,8 @@
 /** What training the hand finder and the vein mapper have in common. */
 import { loadStoredModel, partOf, type StoredModel } from '../../src/engine/model-file.js';
-import { type Part, savePart } from '../../src/engine/part-file.js';
-import { provenanceOf, type SeenImage } from '../../src/engine/provenance.js';
+import { type Part } from '../../src/engine/part-file.js';
+import { provenanceOf, savePart } from './saving.js';
+import { type SeenImage } from '../../src/engine/provenance.js';
 import { FINDER_GRID } from '../../src/image/finder-input.js';
 import type { UNetSpec } from '../../src/network/spec.js';
 import { tf } from '../../src/network/tf.js';
@@ -50,13 +51,11 @@ export async function trainPart<Prepared extends { readonly seen: readonly SeenI
   const best = await fit(start, {
     ...fitting(prepared, spec, batchSeed),
     training: recipe.training,
+    retained: base && recipe.training.retained,
     workspace,
     progress,
     log,
   });
-  const retained = ('finder' in recipe && base && recipe.training.retained) || 0;
-  for (const [name, { values }] of Object.entries(best))
-    values.forEach((value, i) => (values[i] += retained * (start[name].values[i] - value)));
   // A model's record covers the parts that it holds.
   const fittedOn = provenanceOf(prepared.seen, base && (base.fittedOn ?? model.fittedOn));
   await savePart(part, out, { spec, weights: best, fittedOn });

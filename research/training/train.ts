@@ -3,18 +3,10 @@ import { identityOf } from '../datasets/labels.js';
 import type { DatasetRow } from '../datasets/types.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Backend } from './backend-names.js';
-import {
-  describeModel,
-  loadStoredModel,
-  type Model,
-  modelId,
-  prepareModelFile,
-  saveModel,
-} from '../../src/engine/model-file.js';
+import { describeModel, loadStoredModel, type Model, modelId } from '../../src/engine/model-file.js';
+import { halved, prepareModelFile, provenanceOf, saveModel } from './saving.js';
 import { Network } from '../../src/network/network.js';
 import { initialWeights } from './initial-weights.js';
-import { halved } from '../../src/network/weight-file.js';
-import { provenanceOf } from '../../src/engine/provenance.js';
 import { useTrainingBackend } from './backends.js';
 import { EXAMPLE_INPUT } from '../../src/engine/vein-input.js';
 import { encodeGraphs } from '../../src/network/encoder.js';
@@ -115,6 +107,7 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
   };
   const best = await fit(start, {
     training: plan.training,
+    retained: base && recipe.training.retained,
     setting: { material: prepared.material },
     batch: (run, step) => run('batch', plan, step),
     loss(weights, batch) {

@@ -1,6 +1,5 @@
 /** A model: a network's shape and weights, its calibration, and what they were fitted on. */
-import { constants, existsSync, readdirSync } from 'node:fs';
-import { access, mkdir } from 'node:fs/promises';
+import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import type { ModelInfo } from './types.js';
@@ -15,14 +14,14 @@ import { provenanceSchema } from './provenance.js';
 import { calibrationOfReleased } from './released-models.js';
 import { upgradedMapper, upgradedNetwork, WEIGHT_FORMAT } from './upgrades.js';
 import { networkSpec, uNetSpec } from '../network/spec.js';
-import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
+import { digestOf, MAX_WEIGHT_FILE_BYTES, parseWeightFile } from '../network/weight-file.js';
 import type { Weights } from '../network/weights.js';
 
 const MODEL_EXTENSION = '.safetensors';
 
 const ID_DIGITS = 16;
 
-const description = z.object({
+export const modelDescription = z.object({
   format: z.literal([1, 2, WEIGHT_FORMAT]),
   name: z.string(),
   network: networkSpec,
@@ -35,7 +34,7 @@ const description = z.object({
 });
 
 /** A model as a file has it. It lacks a calibration if that was fitted to other scoring code. */
-export interface StoredModel extends Omit<z.infer<typeof description>, 'format' | Part | 'calibration'> {
+export interface StoredModel extends Omit<z.infer<typeof modelDescription>, 'format' | Part | 'calibration'> {
   readonly weights: Weights;
   /** In place of the shipped ones. */
   readonly finder?: UNetWeights;
@@ -97,7 +96,7 @@ function parseStored(bytes: Buffer, file: string): StoredModel {
   try {
     const stored = parseWeightFile(bytes);
     if (Number(Object(stored.description).format) > WEIGHT_FORMAT) throw new Error('it needs a newer veingraph');
-    const parsed = description.safeParse(stored.description);
+    const parsed = modelDescription.safeParse(stored.description);
     if (!parsed.success) throw new Error('it does not describe a model');
     const { finder, mapper, calibration, ...described } = parsed.data;
     const weights = renamed(stored.weights, (name) => !PARTS.some((part) => name.startsWith(`${part}.`)) && name);
@@ -117,30 +116,13 @@ function parseStored(bytes: Buffer, file: string): StoredModel {
   }
 }
 
-/** Fails now, and not after the work, if a new model cannot be written there. */
-export async function prepareModelFile(file: string): Promise<void> {
-  if (existsSync(file)) throw new InputError(`${file} exists, and a gallery may depend on it. Choose another --out.`);
-  await mkdir(path.dirname(file), { recursive: true });
-  await access(path.dirname(file), constants.W_OK);
-}
-
 /** The weights of a model's own finder or mapper have its name before theirs. */
-const allWeights = (model: StoredModel): Weights =>
+export const allWeights = (model: StoredModel): Weights =>
   Object.assign(
     {},
     model.weights,
     ...PARTS.map((part) => renamed(model[part]?.weights ?? {}, (name) => `${part}.${name}`)),
   );
-
-export async function saveModel(file: string, model: Model): Promise<void> {
-  const described = description.parse({
-    ...model,
-    format: WEIGHT_FORMAT,
-    finder: model.finder?.spec,
-    mapper: model.mapper?.spec,
-  });
-  await writeWeightFile(file, described, allWeights(model));
-}
 
 /** Hashing takes milliseconds, and both the matcher and the description need the id at each start. */
 const ids = new WeakMap<StoredModel, string>();

@@ -1,7 +1,7 @@
 /** The weights of the hand finder and of the vein mapper, which all models share unless they bring their own. */
 import { z } from 'zod';
 import { uNetSpec, type UNetSpec } from '../network/spec.js';
-import { MAX_WEIGHT_FILE_BYTES, parseWeightFile, writeWeightFile } from '../network/weight-file.js';
+import { MAX_WEIGHT_FILE_BYTES, parseWeightFile } from '../network/weight-file.js';
 import type { Weights } from '../network/weights.js';
 import { InputError, messageOf } from '../util/errors.js';
 import { readLimited } from '../util/files.js';
@@ -27,10 +27,6 @@ const partDescription = z.object({
   mapper: uNetSpec.optional(),
   fittedOn: provenanceSchema.optional(),
 });
-
-export async function savePart(part: Part, file: string, { spec, weights, fittedOn }: UNetWeights): Promise<void> {
-  await writeWeightFile(file, { format: WEIGHT_FORMAT, [part]: spec, fittedOn }, weights);
-}
 
 export async function loadPart(part: Part, file = packagePath('models', `${part}.safetensors`)): Promise<UNetWeights> {
   const bytes = await readLimited(file, MAX_WEIGHT_FILE_BYTES);

@@ -27,27 +27,14 @@ export function fingerprintOf({ width, data }: Plane): string {
   return createHash('sha256').update(`${width};`).update(data).digest('hex');
 }
 
+export const pixelMark = ({ fingerprint }: SeenImage): string => fingerprint.slice(0, KEPT_DIGITS);
+
 /** A name is kept as well as the pixels because a dataset's images are often resized and renamed in extension alone. */
-function nameMark(file: string): string[] {
+export function nameMark(file: string): string[] {
   const stem = path.parse(file).name.toLowerCase();
   return stem.length < SHORTEST_TELLING_NAME
     ? []
     : [createHash('sha256').update(stem).digest('hex').slice(0, KEPT_DIGITS)];
-}
-
-export function provenanceOf(images: readonly SeenImage[], ...earlier: (Provenance | undefined)[]): Provenance {
-  const merged = (marks: string[], key: keyof Provenance): string[] =>
-    [...new Set([...marks, ...earlier.flatMap((record) => record?.[key] ?? [])])].sort();
-  return {
-    pixels: merged(
-      images.map(({ fingerprint }) => fingerprint.slice(0, KEPT_DIGITS)),
-      'pixels',
-    ),
-    names: merged(
-      images.flatMap((image) => nameMark(image.path)),
-      'names',
-    ),
-  };
 }
 
 /** Whether the model has seen these very pixels, or a file of this name. */
@@ -55,6 +42,6 @@ export function seenInTraining(
   { trainedOn }: Pick<ModelInfo, 'trainedOn'>,
   image: SeenImage,
 ): 'pixels' | 'name' | null {
-  if (trainedOn.pixels.includes(image.fingerprint.slice(0, KEPT_DIGITS))) return 'pixels';
+  if (trainedOn.pixels.includes(pixelMark(image))) return 'pixels';
   return nameMark(image.path).some((mark) => trainedOn.names.includes(mark)) ? 'name' : null;
 }

@@ -1,5 +1,6 @@
 /** Thins the vein map's ridges to lines one pixel wide (Zhang and Suen, 1984). */
 import { MAP_SIDE } from '../image/map-grid.js';
+import { regionsOf } from '../image/regions.js';
 import { MAP_UNIT } from '../image/vein-map.js';
 
 /** A pixel belongs to a vein from this many local standard deviations. */
@@ -39,24 +40,6 @@ export function isJunction({ on }: Skeleton, pixel: number): boolean {
   return BRANCHES[neighbourPattern(on, pixel)] >= 3;
 }
 
-function withoutShortPieces(on: Uint8Array, pixels: readonly number[]): number[] {
-  const seen = new Uint8Array(on.length);
-  for (const start of pixels) {
-    if (seen[start]) continue;
-    seen[start] = 1;
-    const piece = [start];
-    for (const pixel of piece) {
-      for (const offset of AROUND) {
-        if (!on[pixel + offset] || seen[pixel + offset]) continue;
-        seen[pixel + offset] = 1;
-        piece.push(pixel + offset);
-      }
-    }
-    if (piece.length < SHORTEST_PIECE) for (const pixel of piece) on[pixel] = 0;
-  }
-  return pixels.filter((pixel) => on[pixel]);
-}
-
 export function skeletonise(veins: Int8Array): Skeleton {
   const on = new Uint8Array(veins.length);
   let pixels: number[] = [];
@@ -74,5 +57,7 @@ export function skeletonise(veins: Int8Array): Skeleton {
       pixels = pixels.filter((pixel) => on[pixel]);
     }
   }
-  return { on, pixels: withoutShortPieces(on, pixels) };
+  const pieces = regionsOf(pixels, (pixel) => AROUND.map((offset) => pixel + offset));
+  for (const pixel of pieces.filter(({ length }) => length < SHORTEST_PIECE).flat()) on[pixel] = 0;
+  return { on, pixels: pixels.filter((pixel) => on[pixel]) };
 }

@@ -1,6 +1,7 @@
 /** From the finder's two maps to the hands in an image, and to the skin about one of them. */
 import type { Placement } from './map-grid.js';
 import { type Circle, clamp, type Plane, sampleAt } from './plane.js';
+import { regionsOf } from './regions.js';
 
 /** A part of an image, in whole pixels. */
 export interface Box {
@@ -26,27 +27,11 @@ export interface HandLocation extends Circle {
 }
 
 /** The cells of each connected part of the map that is above even odds. */
-function regionsOf({ width, height, data }: Plane): number[][] {
-  const seen = new Uint8Array(data.length);
-  const regions: number[][] = [];
-  for (let start = 0; start < data.length; start++) {
-    if (seen[start] || data[start] <= 0) continue;
-    const region: number[] = [];
-    const add = (cell: number): void => {
-      if (seen[cell] || data[cell] <= 0) return;
-      seen[cell] = 1;
-      region.push(cell);
-    };
-    add(start);
-    for (const cell of region) {
-      if (cell % width > 0) add(cell - 1);
-      if (cell % width < width - 1) add(cell + 1);
-      if (cell >= width) add(cell - width);
-      if (cell < (height - 1) * width) add(cell + width);
-    }
-    regions.push(region);
-  }
-  return regions;
+function likelyRegions({ width, data }: Plane): number[][] {
+  const likely = [...data.keys()].filter((cell) => data[cell] > 0);
+  const beside = (cell: number): number[] =>
+    [cell - 1, cell + 1].filter((next) => Math.abs((next % width) - (cell % width)) === 1);
+  return regionsOf(likely, (cell) => [...beside(cell), cell - width, cell + width]);
 }
 
 /** Cells fade in up to this logit, so that a circle does not jump when one of them crosses even odds. */
@@ -79,7 +64,7 @@ function completed(part: Circle, { width, height }: Pick<Box, 'width' | 'height'
 /** The hands that the maps show in an image of this size, the surest and largest first. */
 export function handsIn({ box, disc }: FinderMaps, image: Pick<Box, 'width' | 'height'>): HandLocation[] {
   const [stepX, stepY] = [box.width / disc.width, box.height / disc.height];
-  const hands = regionsOf(disc).map((cells) => {
+  const hands = likelyRegions(disc).map((cells) => {
     let [column, row, total, probability] = [0, 0, 0, 0];
     for (const cell of cells) {
       const weight = Math.min(1, disc.data[cell] / FULL_LOGIT);

@@ -1,7 +1,7 @@
 /** Weights and a JSON description in one safetensors file, with a checksum of both. */
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { bytesOf, pack, unpack } from '../util/container.js';
+import { bytesOf, unpack } from '../util/container.js';
 import type { Weight, Weights } from './weights.js';
 
 /** A checkpoint of the largest network that a recipe can sensibly ask for fits. */
@@ -28,39 +28,16 @@ function hashInOrder(description: string, weights: readonly [string, Weight][]):
 /** The same in whatever order the weights come: other safetensors tools sort them. */
 export const digestOf = (description: string, weights: Weights): string => hashInOrder(description, byName(weights));
 
-const withSortedKeys = (description: unknown): string =>
-  JSON.stringify(description, (_key, value) =>
-    value?.constructor === Object ? Object.fromEntries(byName(value)) : value,
-  );
+const sortedKeys = (_key: string, value: unknown): unknown =>
+  value?.constructor === Object ? Object.fromEntries(byName(value as Record<string, unknown>)) : value;
 
-const bitsOf = (values: Float32Array): Uint32Array => new Uint32Array(values.buffer, values.byteOffset, values.length);
-
-/** The values rounded to bfloat16, the upper half of their bits. A weight of such values takes half the room in a file. */
-export function halved(values: Float32Array): Float32Array {
-  return new Float32Array(bitsOf(values).map((bits) => (bits + 0x8000) & 0xffff0000).buffer);
-}
-
-const storedForm = (values: Float32Array): Float32Array | Uint16Array =>
-  bitsOf(values).some((bits) => bits & 0xffff) ? values : Uint16Array.from(bitsOf(values), (bits) => bits >>> 16);
+export const checksumOf = (description: unknown, weights: Weights): string =>
+  digestOf(JSON.stringify(description, sortedKeys), weights);
 
 function widened(halves: Uint16Array): ArrayBuffer {
   const bits = new Uint32Array(halves.length);
   for (let i = 0; i < bits.length; i++) bits[i] = halves[i] << 16;
   return bits.buffer;
-}
-
-export async function writeWeightFile(file: string, description: unknown, weights: Weights): Promise<void> {
-  const veingraph = JSON.stringify(description);
-  const sha256 = digestOf(withSortedKeys(description), weights);
-  let end = 0;
-  const parts = Object.values(weights).map(({ values }) => storedForm(values));
-  const entries = Object.entries(weights).map(([name, { shape, values }], k) => [
-    name,
-    { dtype: parts[k] === values ? 'F32' : 'BF16', shape, data_offsets: [end, (end += parts[k].byteLength)] },
-  ]);
-  const header = { __metadata__: { veingraph, sha256 }, ...Object.fromEntries(entries) };
-  const { default: writeFileAtomic } = await import('write-file-atomic');
-  await writeFileAtomic(file, pack(header, ...parts));
 }
 
 export function parseWeightFile(bytes: Uint8Array): { description: unknown; weights: Weights } {
@@ -76,7 +53,7 @@ export function parseWeightFile(bytes: Uint8Array): { description: unknown; weig
   }
   const description: unknown = JSON.parse(metadata.veingraph);
   const isWhole =
-    metadata.sha256 === digestOf(withSortedKeys(description), weights) ||
+    metadata.sha256 === checksumOf(description, weights) ||
     // Files of release 0.1.0 hashed the description's text, and the weights in the order of their data.
     metadata.sha256 === hashInOrder(metadata.veingraph, Object.entries(weights));
   if (!isWhole) throw new Error('it is damaged: its checksum is wrong');

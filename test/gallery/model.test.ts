@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { DamagedGalleryError, ModelMismatchError } from '../../db/errors.js';
 import { rekeyGallery } from '../../gallery/maintenance/rekey.js';
 import { syntheticPng } from '../../research/synthetic/capture.js';
-import { loadModel, saveModel } from '../../src/engine/model-file.js';
+import { loadModel } from '../../src/engine/model-file.js';
+import { saveModel } from '../../research/training/saving.js';
 import { beside, open, sql, sqlitePlaces } from '../support/gallery.js';
 
 const newPlace = sqlitePlaces();

@@ -1,4 +1,5 @@
-import { loadModel, saveModel } from '../../src/engine/model-file.js';
+import { loadModel } from '../../src/engine/model-file.js';
+import { saveModel } from '../../research/training/saving.js';
 import { Random } from '../../research/random.js';
 
 /** Writes a working model with an id of its own: the default one with its embedding's axes flipped at random. */

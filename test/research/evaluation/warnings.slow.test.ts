@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { report } from '../../../research/report/report.js';
 import { readDataset } from '../../../research/datasets/dataset.js';
 import { writeManifest } from '../../../research/datasets/manifest.js';
-import { provenanceOf } from '../../../src/engine/provenance.js';
+import { provenanceOf } from '../../../research/training/saving.js';
 import { dataPath, hasRealData } from '../../support/data.js';
 import { lines, pageIn, smallDataset } from '../../support/evaluation.js';
 import { writeTree } from '../../support/scores.js';

@@ -2,8 +2,8 @@ import path from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { fitCalibration } from '../../../research/training/calibration/calibrate.js';
 import { calibrate } from '../../../research/training/recalibrate.js';
-import { loadPart, savePart } from '../../../src/engine/part-file.js';
-import { provenanceOf } from '../../../src/engine/provenance.js';
+import { loadPart } from '../../../src/engine/part-file.js';
+import { provenanceOf, savePart } from '../../../research/training/saving.js';
 import { scratchFolders } from '../../support/data.js';
 
 // Stands in for a dataset with people enough to loosen the threshold, which would take minutes to score.

@@ -4,10 +4,11 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
 import { loadPart, PARTS } from '../../../src/engine/part-file.js';
-import { describeModel, loadModel, loadStoredModel, saveModel } from '../../../src/engine/model-file.js';
+import { describeModel, loadModel, loadStoredModel } from '../../../src/engine/model-file.js';
+import { saveModel, writeWeightFile } from '../../../research/training/saving.js';
 import { openRecogniser } from '../../../src/engine/open.js';
 import { MAPPER_OUTPUTS, OUTPUT } from '../../../src/image/mapper-output.js';
-import { digestOf, parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
+import { digestOf, parseWeightFile } from '../../../src/network/weight-file.js';
 import { packagePath } from '../../../src/util/package.js';
 import { scratchFolders } from '../../support/data.js';
 

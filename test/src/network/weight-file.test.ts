@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { digestOf, halved, parseWeightFile, writeWeightFile } from '../../../src/network/weight-file.js';
+import { digestOf, parseWeightFile } from '../../../src/network/weight-file.js';
+import { halved, writeWeightFile } from '../../../research/training/saving.js';
 import { pack, unpack } from '../../../src/util/container.js';
 import { scratchFolders } from '../../support/data.js';
 

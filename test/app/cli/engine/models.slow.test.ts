@@ -4,8 +4,9 @@ import { cpSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:f
 import path from 'node:path';
 import sharp from 'sharp';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { loadPart, savePart } from '../../../../src/engine/part-file.js';
-import { describeModel, loadModel, saveModel } from '../../../../src/engine/model-file.js';
+import { loadPart } from '../../../../src/engine/part-file.js';
+import { saveModel, savePart } from '../../../../research/training/saving.js';
+import { describeModel, loadModel } from '../../../../src/engine/model-file.js';
 import { scoreOf } from '../../../../src/match/calibration.js';
 import { loadRecipe } from '../../../../research/training/recipe.js';
 import { CLI, veingraph } from '../../../support/cli.js';

@@ -25,13 +25,16 @@ const CLEARED = { score: 100, hands: 4 };
 /** The best rival counts by this share, so that a pattern is noticed which only one other hand has. */
 const BEST_SHARE = 0.8;
 
+/** Rivals count from this raw score, which plain hands' look-alikes reach. With more, patterned impostors among people held out match. */
+const USUAL_RIVALS = 1.2;
+
 /** A probe that agrees this well with two subjects shows one hand under two names, and neither counts against the other. */
 const TWO_NAMES_SCORE = 100;
 
 /** A hand's own cohort seldom takes this much from it. */
 const SHARED_PATTERN_FACTOR = 1.15;
 
-/** How far a pattern's rivals agree with it beyond the level of usual impostors, which is a raw score of 1. */
+/** How far a pattern's rivals agree with it beyond what usual ones do. */
 function excessOf(scale: Scale, rivals: readonly Rival[], hands: number): number {
   if (rivals.length === 0) return 1;
   // Among more hands the nearest agree better by chance alone, which a search's threshold pays for already.
@@ -39,7 +42,8 @@ function excessOf(scale: Scale, rivals: readonly Rival[], hands: number): number
   const betterHalf = rivals
     .slice(0, Math.ceil(rivals.length / 2))
     .map(({ score }) => rawScoreAt(scale, score - byChance));
-  return Math.max(1, BEST_SHARE * betterHalf[0], betterHalf.reduce((sum, raw) => sum + raw) / betterHalf.length);
+  const level = Math.max(BEST_SHARE * betterHalf[0], betterHalf.reduce((sum, raw) => sum + raw) / betterHalf.length);
+  return Math.max(1, level / USUAL_RIVALS);
 }
 
 /** A score before the cohort, and the subjects whom the cohort leaves out: at least those of the pair. */

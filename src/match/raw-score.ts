@@ -4,7 +4,7 @@ import { type DescriptorAgreement, fisherZ } from './descriptor-agreement.js';
 import { TRAIT_COUNT } from './traits.js';
 
 /** Raise it with any change that alters the raw score of two images: older calibrations are then refused. */
-export const SCORING_VERSION = 5;
+export const SCORING_VERSION = 6;
 
 /** A linear model of the logarithm of a pattern's level: how well its better impostors usually agree with it. */
 export const levelModel = z.object({
@@ -22,11 +22,11 @@ export interface Measures extends DescriptorAgreement {
 }
 
 /** Among people held out, less rejects more genuine pairs, and more lifts the rarest impostors past the fitted tail. */
-const SUPPORT_WEIGHT = 0.4;
+const SUPPORT_WEIGHT = 0.75;
 
-/** Fisher's z of the descriptors' correlation · √area · (1 + weight · support). */
+/** Fisher's z of the descriptors' correlation · √area · √(1 + weight · support). */
 export function agreementOf({ likeness, area, support }: Measures): number {
-  return Math.max(0, fisherZ(likeness, area)) * (1 + SUPPORT_WEIGHT * support);
+  return Math.max(0, fisherZ(likeness, area)) * Math.sqrt(1 + SUPPORT_WEIGHT * support);
 }
 
 /** No pattern is taken to be rarer than the rarest that the model was fitted on. */

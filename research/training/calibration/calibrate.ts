@@ -1,7 +1,8 @@
 /** Measures how far impostors get under a model, and fits its calibration to that. */
 import { loadModel, type Model, type StoredModel } from '../../../src/engine/model-file.js';
-import { provenanceOf, type SeenImage, seenInTraining } from '../../../src/engine/provenance.js';
-import type { Calibration } from '../../../src/match/calibration.js';
+import { type SeenImage, seenInTraining } from '../../../src/engine/provenance.js';
+import { provenanceOf } from '../saving.js';
+import type { Calibration, Scale } from '../../../src/match/calibration.js';
 import { SCORING_VERSION } from '../../../src/match/raw-score.js';
 import { InputError } from '../../../src/util/errors.js';
 import type { Progress } from '../../../src/util/progress.js';
@@ -102,10 +103,23 @@ export function measureOn(
   });
 }
 
+/**
+ * The tail is exponential in this power of the raw score. Chance correlations are normal, which would make it 2, but
+ * look-alikes gain support too: with 2, degraded captures of the training people exceed the nominal rate.
+ */
+const TAIL_POWER = 1.75;
+
+const raised = <Fitted extends Scale>(scale: Fitted, power: number): Fitted => ({
+  ...scale,
+  knots: scale.knots.map(([raw, score]) => [raw ** power, score]),
+});
+
 /** Real captures come first. A kind that is made from them may be too small to fit, and is then left out. */
 function byKind(impostors: readonly MeasuredPair[], scores: readonly number[]): ImpostorPair[][] {
   return [...new Set(impostors.map(({ kind }) => groupOf(kind)))]
-    .map((group) => impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] } : [])))
+    .map((group) =>
+      impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] ** TAIL_POWER } : [])),
+    )
     .filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
 }
 
@@ -120,10 +134,12 @@ export async function calibrationFor(
   const { impostors } = measured;
   if (refit) {
     const level = fitLevel(impostors);
-    return { scoring: SCORING_VERSION, level, ...fitKnots(byKind(impostors, scoresAsUnseen(level, impostors))) };
+    const scale = fitKnots(byKind(impostors, scoresAsUnseen(level, impostors)));
+    return { scoring: SCORING_VERSION, level, ...raised(scale, 1 / TAIL_POWER) };
   }
   const prior = model.calibration ?? (await loadModel()).calibration;
-  return { ...prior, ...tightenKnots(prior, byKind(impostors, scoresUnder(prior.level, impostors))) };
+  const scale = tightenKnots(raised(prior, TAIL_POWER), byKind(impostors, scoresUnder(prior.level, impostors)));
+  return { ...prior, ...raised(scale, 1 / TAIL_POWER) };
 }
 
 /** The same weights, and so the same model id, with a calibration fitted on what was measured. */

@@ -84,7 +84,10 @@ function fitTail(ranked: readonly ImpostorPair[], counted: number): { slope: num
   return { slope: (meanExcess * Math.LN10) / 10, handPairs: countHandPairs(tail) };
 }
 
-/** Counts the highest pairs down to the `counted`th, and goes on from there by `rise`. */
+/**
+ * Counts the highest pairs down to the `counted`th, and goes on from there by `rise`. The tail is a floor under the
+ * counted scores too, since marks on a sensor lift ordinary impostors more than they lift look-alikes.
+ */
 function rawsOf(
   ranked: readonly ImpostorPair[],
   counted: number,
@@ -95,7 +98,8 @@ function rawsOf(
     ranked,
     KNOT_SCORES.map((score) => Math.min(score, last)),
   );
-  return bounds.map((raw, knot) => raw + rise(last, Math.max(last, KNOT_SCORES[knot])));
+  const atLast = bounds[bounds.length - 1];
+  return bounds.map((raw, knot) => Math.max(raw, atLast + rise(last, KNOT_SCORES[knot])));
 }
 
 const highestFirst = (pairs: readonly ImpostorPair[]): ImpostorPair[] => pairs.toSorted((a, b) => b.raw - a.raw);

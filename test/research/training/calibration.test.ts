@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { calibrationFor } from '../../../research/training/calibration/calibrate.js';
 import { fitLevel, scoresAsUnseen, scoresUnder } from '../../../research/training/calibration/level.js';
 import { fitKnots, tightenKnots } from '../../../research/training/calibration/tail.js';
 import { calibrationSchema, scoreOf } from '../../../src/match/calibration.js';
@@ -88,6 +89,29 @@ describe('the scale from few people', () => {
     expect(scoreOf(prior, rawAt(30, 0.2))).toBeGreaterThan(50);
     expect(Math.abs(scoreOf(tightenKnots(prior, [pairs]), rawAt(50, 0.2)) - 50)).toBeLessThan(5);
   });
+});
+
+it('extrapolates correlations that are normal by chance to their true rates, or stricter ones', async () => {
+  const deviation = 0.1;
+  const none = upTo(TRAIT_COUNT).map(() => 0);
+  const measures = (z) => ({ likeness: Math.tanh(z), area: 1, support: 0, traits: [none, none], fitted: 0 });
+  const pairs = impostors(20_000, (random) => random.normal(deviation)).map((pair) => ({
+    ...pair,
+    ...measures(pair.raw),
+    kind: 'real',
+  }));
+  const fitted = await calibrationFor({}, { impostors: pairs }, true);
+  const tightened = await calibrationFor({ calibration: fitted }, { impostors: pairs.slice(0, 3000) }, false);
+  for (const { score, deviations } of [
+    { score: 50, deviations: 4.265 },
+    { score: 80, deviations: 5.612 },
+  ]) {
+    const [raw] = scoresUnder(fitted.level, [measures(deviations * deviation)]);
+    for (const scale of [fitted, tightened]) {
+      expect(scoreOf(scale, raw)).toBeLessThanOrEqual(score * 1.02);
+      expect(scoreOf(scale, raw)).toBeGreaterThan(0.8 * score);
+    }
+  }
 });
 
 describe("a pattern's level", () => {

@@ -33,7 +33,7 @@ describe('compare', () => {
     ];
     expect([same.code, same.json()]).toEqual([0, expect.objectContaining({ match: true, threshold: 50 })]);
     expect([other.code, other.json().match]).toEqual([1, false]);
-    expect((await run('compare', first, second, '--fmr', '1e-60')).code).toBe(1);
+    expect((await run('compare', first, second, '--fmr', String(same.json().fmr / 10))).code).toBe(1);
   });
 
   it('exits with 2 for a bad file or option, and 3 for an unusable capture', async () => {

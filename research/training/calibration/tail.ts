@@ -86,7 +86,7 @@ function fitTail(ranked: readonly ImpostorPair[], counted: number): { slope: num
 
 /**
  * Counts the highest pairs down to the `counted`th, and goes on from there by `rise`. The tail is a floor under the
- * counted scores too, since marks on a sensor lift ordinary impostors more than they lift look-alikes.
+ * counted raw scores too, since marks on a sensor lift ordinary impostors more than they lift look-alikes.
  */
 function rawsOf(
   ranked: readonly ImpostorPair[],

@@ -53,11 +53,14 @@ describe('model files', () => {
     await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
   });
 
-  it.each([undefined, 1, 2, 3, 4, 5, 7])('decide nothing with a calibration for scoring version %s', async (scoring) => {
-    const file = await withCalibration(shipped, { scoring });
-    await expect(openRecogniser({ model: file })).rejects.toThrow('veingraph calibrate');
-    expect(digest(await loadStoredModel(file))).toBe(digest(await loadModel()));
-  });
+  it.each([undefined, 1, 2, 3, 4, 5, 7])(
+    'decide nothing with a calibration for scoring version %s',
+    async (scoring) => {
+      const file = await withCalibration(shipped, { scoring });
+      await expect(openRecogniser({ model: file })).rejects.toThrow('veingraph calibrate');
+      expect(digest(await loadStoredModel(file))).toBe(digest(await loadModel()));
+    },
+  );
 
   it.each(PARTS)('keep a %s of their own, which gives them another id', async (name) => {
     const [file, model, part] = [newFile(), await loadModel(), await loadPart(name)];

@@ -83,17 +83,17 @@ const FUSION_LOSS = 10;
 
 function fusionLosses(single: ScoreSet, fused: ScoreSet, record: Recorder): Row {
   const samples = new Set(fused.images.flatMap(({ group }) => group?.paths ?? []));
-  const bestByProbe = (set: ScoreSet): Map<string, number> => {
+  const bestByProbe = (set: ScoreSet, pairs: Iterable<number>): Map<string, number> => {
     const best = new Map<string, number>();
-    for (const pair of set.genuinePairs()) {
-      if (set === single && !samples.has(set.images[set.references[pair]].path as string)) continue;
+    for (const pair of pairs) {
       const { key } = set.images[set.probes[pair]];
       best.set(key, Math.max(best.get(key) ?? 0, set.scores[pair] || 0));
     }
     return best;
   };
-  const alone = bestByProbe(single);
-  const together = bestByProbe(fused);
+  const isOfSample = (pair: number): boolean => samples.has(single.images[single.references[pair]].path as string);
+  const alone = bestByProbe(single, [...single.genuinePairs()].filter(isOfSample));
+  const together = bestByProbe(fused, fused.genuinePairs());
   const losses = [...together].filter(([probe, score]) => score <= (alone.get(probe) ?? 0) - FUSION_LOSS).length;
   const share = losses / together.size;
   record.figure(`fused references that score ${FUSION_LOSS} under their best sample, %`, 100 * share);

@@ -9,6 +9,25 @@ export const LARGE_GALLERY = 100_000;
 /** Scenes in which one pattern lies on every hand. */
 export const PATTERNED_SCENES = ['blind', 'mesh', 'knitted-gloves'];
 
+export const SCENES = [
+  'border',
+  'light',
+  'textured',
+  'cluttered',
+  'equalised-crop',
+  'flicker',
+  'guided',
+  'dirty-glass',
+  'same-ink',
+  'new-ink',
+  'glare',
+  'sleeves',
+  'gloves',
+  'rolled',
+  'red-light',
+  ...PATTERNED_SCENES,
+];
+
 const across = (references: string, probes: string): ExperimentOptions => ({
   references: sharedPath('data', references),
   probes: sharedPath('data', probes),
@@ -22,21 +41,16 @@ export const PROTOCOLS: Record<string, ExperimentOptions> = {
   'free-pose': across('dorsal/test-references.csv', 'dorsal/test-probes-free-pose.csv'),
 };
 
-const OTHER_LABELLED = { 'wild/fists': { dataset: sharedPath('data/wild/fists/all.csv') }, ...PROTOCOLS };
-
-/** Folders whose images show the left hand of person 002. */
-export const OF_PERSON_002 = ['odd', 'bursts', 'formats', 'more-formats'];
-
-const UNLABELLED = ['no-hand', 'unusable', 'broken', 'wild/noir', 'wild/kinect', 'spoiled', ...OF_PERSON_002];
-
-/** Every set has targets, which list the quickest first. */
-export const SETS = Object.keys(TARGETS);
-
-export const SCENES = SETS.filter((name) => !(name in OTHER_LABELLED) && !UNLABELLED.includes(name));
-
 export const LABELLED: Record<string, ExperimentOptions> = {
   ...Object.fromEntries(
     SCENES.map((name) => [name, across(`scenes/${name}/references.csv`, `scenes/${name}/probes.csv`)]),
   ),
-  ...OTHER_LABELLED,
+  'wild/fists': { dataset: sharedPath('data/wild/fists/all.csv') },
+  ...PROTOCOLS,
 };
+
+/** Folders whose images show the left hand of person 002. */
+export const OF_PERSON_002 = ['odd', 'bursts', 'formats', 'more-formats'];
+
+/** Every set has targets, which list the quickest first. */
+export const SETS = Object.keys(TARGETS);

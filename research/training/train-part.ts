@@ -1,8 +1,8 @@
 /** What training the hand finder and the vein mapper have in common. */
 import { loadStoredModel, partOf, type StoredModel } from '../../src/engine/model-file.js';
-import { type Part } from '../../src/engine/part-file.js';
+import type { Part } from '../../src/engine/part-file.js';
 import { provenanceOf, savePart } from './saving.js';
-import { type SeenImage } from '../../src/engine/provenance.js';
+import type { SeenImage } from '../../src/engine/provenance.js';
 import { FINDER_GRID } from '../../src/image/finder-input.js';
 import type { UNetSpec } from '../../src/network/spec.js';
 import { tf } from '../../src/network/tf.js';

@@ -20,8 +20,13 @@ const LEAST_SKIN = 0.3;
 /** Step 3 makes the map binary. The weakest centres, up to this share of all, are taken for noise. */
 const NOISE_SHARE = 0.35;
 
-/** Profiles run across, down and along both diagonals. These are their steps through an image's pixels. */
-const STEPS = [1, SIDE, 1 + SIDE, 1 - SIDE];
+/** Profiles run across, down and along both diagonals. */
+const DIRECTIONS = [
+  { right: 1, down: 0 },
+  { right: 0, down: 1 },
+  { right: 1, down: 1 },
+  { right: 1, down: -1 },
+];
 
 /** Step 2 looks this far each way. */
 const MARGIN = 2;
@@ -29,8 +34,9 @@ const MARGIN = 2;
 const isInside = (x: number, y: number): boolean => Math.min(x, y) >= MARGIN && Math.max(x, y) < SIDE - MARGIN;
 
 /** Step 1-1: κ = P″ / (1 + P′²)^(3/2) along one direction. It is positive in a dent. */
-function curvatureAlong({ data }: Plane, skin: Plane, step: number): Float32Array {
-  const length = step === 1 || step === SIDE ? 1 : Math.SQRT2;
+function curvatureAlong({ data }: Plane, skin: Plane, right: number, down: number): Float32Array {
+  const step = right + down * SIDE;
+  const length = Math.hypot(right, down);
   return drawPlane(SIDE, SIDE, (x, y) => {
     const at = y * SIDE + x;
     if (!isInside(x, y) || skin.data[at] < LEAST_SKIN) return 0;
@@ -56,7 +62,8 @@ function connect(scores: Float32Array): Plane {
     if (!isInside(x, y)) return 0;
     const at = y * SIDE + x;
     let best = 0;
-    for (const step of STEPS) {
+    for (const { right, down } of DIRECTIONS) {
+      const step = right + down * SIDE;
       const ahead = Math.max(scores[at + step], scores[at + 2 * step]);
       best = Math.max(best, Math.min(ahead, Math.max(scores[at - step], scores[at - 2 * step])));
     }
@@ -68,7 +75,9 @@ function connect(scores: Float32Array): Plane {
 export function centreLines({ image, skin }: BaselineInput, sigma: number): Plane {
   const smooth = blur(image, sigma);
   const scores = new Float32Array(SIDE * SIDE);
-  for (const step of STEPS) scoreDents(curvatureAlong(smooth, skin, step), step, scores);
+  for (const { right, down } of DIRECTIONS) {
+    scoreDents(curvatureAlong(smooth, skin, right, down), right + down * SIDE, scores);
+  }
   const connected = connect(scores);
   const found = connected.data.filter((score) => score > 0).sort();
   const least = found[Math.floor(NOISE_SHARE * found.length)];

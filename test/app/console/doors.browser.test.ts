@@ -30,6 +30,9 @@ it("enrols and aims with a door's camera, while the door stays shut, and shows t
   await press(front, 'Check mirroring and stretch');
   await front.getByText('neither mirrored nor stretched').waitFor();
   await shoot(page, 'aim');
+  // With another hand in between, Ann's next is a new visit however soon it comes.
+  await camera.show(hand(2));
+  await terminal.next('no-decision');
   await camera.show();
   await front.getByText('No hand was found').waitFor();
   await press(front, 'Stop aiming');

@@ -3,7 +3,6 @@
  * SQL that they share. A store never sees the key: it holds encrypted bytes and vectors that are already transformed.
  */
 import { groupBy } from '../src/util/group-by.js';
-import type { GalleryState } from './vault.js';
 
 export type SqlValue = string | number | Uint8Array | null;
 
@@ -41,7 +40,14 @@ export interface Transaction extends Sql {
 export type Notify = (message: string) => void;
 
 /** What every schema has had in the table `gallery`. */
-export type GalleryIdentity = Pick<GalleryState, 'id' | 'key_id' | 'last_subject' | 'copying'>;
+export interface GalleryIdentity {
+  readonly id: string;
+  readonly key_id: string;
+  /** The highest id given out. None is given twice, and they rise in the order of commits. */
+  readonly last_subject: number;
+  /** 1 while `copy` is still filling this gallery. */
+  readonly copying: number;
+}
 
 export interface StoreOptions {
   /** Make the gallery, and its key file, if there is no gallery yet. */

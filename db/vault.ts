@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { ModelInfo } from '../src/engine/types.js';
 import { DamagedGalleryError, GalleryKeyError, ModelMismatchError, StoreUnavailableError } from './errors.js';
 import type { Keyring } from './crypto/keyring.js';
-import type { Sql, Store, Transaction } from './store.js';
+import type { GalleryIdentity, Sql, Store, Transaction } from './store.js';
 
 export interface Counts {
   readonly subjects: number;
@@ -11,9 +11,7 @@ export interface Counts {
 }
 
 /** The one row of the table `gallery`. */
-export interface GalleryState extends Counts {
-  readonly id: string;
-  readonly key_id: string;
+export interface GalleryState extends GalleryIdentity, Counts {
   /** The model whose references are searched; null until the first enrolment. */
   readonly model_id: string | null;
   readonly model_name: string | null;
@@ -21,14 +19,11 @@ export interface GalleryState extends Counts {
   readonly calibration_id: string | null;
   /** Of the indexed vectors. Null while there is no index, which in a gallery with samples calls for `reindex`. */
   readonly dimensions: number | null;
-  /** The highest ids given out. None is given twice, and they rise in the order of commits. */
-  readonly last_subject: number;
+  /** Like `last_subject`. */
   readonly last_sample: number;
   readonly last_reference: number;
   /** Rises with every change to who is enrolled, or to the API keys. */
   readonly revision: number;
-  /** 1 while `copy` is still filling this gallery. */
-  readonly copying: number;
   /** The audit entry at which an admin last accepted the clock. Earlier entries say nothing against it. */
   readonly clock_accepted: number;
 }

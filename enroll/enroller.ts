@@ -15,7 +15,7 @@ import { planAddition } from './addition.js';
 import { CaptureChecks } from './checks.js';
 import { conflictsOf, EnrolmentConflictError, refuseAll } from './errors.js';
 import { type Destination, place } from './place.js';
-import { recordOnEnrolment, storeRecord, type SubjectChanges, type Versions } from './record.js';
+import { recordOnEnrolment, type RecordRequest, storeRecord, type SubjectChanges, type Versions } from './record.js';
 
 /**
  * Samples of one sitting agree far better than a later visit will, so they should pass with room to spare.
@@ -58,10 +58,7 @@ export interface Enrolment {
   readonly version: string;
 }
 
-export interface EnrolRequest extends EnrolOptions<number> {
-  /** The groups, cards, dates and suspension come from a list, and so may only narrow an enrolled subject's access. */
-  readonly listed?: boolean;
-}
+type EnrolRequest = EnrolOptions<number> & RecordRequest;
 
 /**
  * Decides and stores. `secondHand` is as in the options. With `mayRetry`, a refusal for want of it is not final, and

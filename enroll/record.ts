@@ -18,7 +18,6 @@ import { cardNumbers, MAX_DETAILS } from '../db/texts.js';
 import type { Vault } from '../db/vault.js';
 import { checked } from '../src/util/arguments.js';
 import { InputError } from '../src/util/errors.js';
-import type { EnrolRequest } from './enroller.js';
 import { conflictsOf, EnrolmentConflictError, RecordChangedError, SimilarNameError } from './errors.js';
 
 /** What is left out stays as it is. */
@@ -185,12 +184,19 @@ export async function refuseSimilarName(vault: Vault, sql: Sql, name: string, ow
   if (existing !== undefined) throw new SimilarNameError(name, existing);
 }
 
+export interface RecordRequest extends SubjectChanges<number> {
+  readonly force?: boolean;
+  readonly ifVersion?: Versions;
+  /** The groups, cards, dates and suspension come from a list, and so may only narrow an enrolled subject's access. */
+  readonly listed?: boolean;
+}
+
 /** A subject's record after an enrolment, which only adds details, groups and cards, and what speaks against that. */
 export async function recordOnEnrolment(
   vault: Vault,
   subject: string,
   found: SubjectRecord | undefined,
-  given: EnrolRequest,
+  given: RecordRequest,
 ): Promise<{ after: EditableRecord; changes: Difference[]; conflicts: EnrolmentConflictError[] }> {
   const { store } = vault;
   const [enrolled] = found ? await editableRecords(vault, store, [found]) : [];

@@ -2,9 +2,10 @@
 import { median } from 'simple-statistics';
 import { personOf } from '../../datasets/labels.js';
 import { formatRow } from '../../datasets/table.js';
-import type { SystemMetrics } from '../metrics.js';
+import type { NominalPoint, Verification } from '../figures/verification.js';
 import type { ScoredImage, ScoreSet } from '../scores/score-set.js';
 import { chunksOf } from '../scores/score-writer.js';
+import type { FailureToAcquire } from './refusals.js';
 
 const LISTED_PEOPLE = 10;
 
@@ -23,14 +24,17 @@ export interface FailingPerson {
   readonly medianQuality: number | null;
 }
 
-type Thresholds = Pick<SystemMetrics, 'atDefaultThreshold' | 'eerThreshold'>;
+type Thresholds = Pick<Verification, 'eerThreshold'> & { readonly atDefaultThreshold: NominalPoint | null };
 
 /** The default threshold; or for scores that have none, the equal-error threshold. NaN if there is neither. */
 export const errorThresholdOf = (system: Thresholds): number =>
   system.atDefaultThreshold?.threshold ?? system.eerThreshold;
 
 /** The text of `errors.csv`: a row for each refused image, and then for each pair that was decided wrongly. */
-export function* errorsAsCsv(set: ScoreSet, system: SystemMetrics): Generator<string> {
+export function* errorsAsCsv(
+  set: ScoreSet,
+  system: Thresholds & { failureToAcquire: FailureToAcquire },
+): Generator<string> {
   const threshold = errorThresholdOf(system);
   const cells = set.images.map(({ key, id, quality }) => `${formatRow([key, id])},${quality ?? ''}`);
   // A score file cannot tell the reasons, but an evaluation's metrics can.

@@ -3,8 +3,12 @@ import { type Cohort, cohortFactor, lowered, type Rival, withoutSecondName } fro
 import { INDEX_REFERENCES } from '../../../verify/limits.js';
 import type { Method } from '../metrics.js';
 import type { ScoreSet } from '../scores/score-set.js';
-import type { Extracted, Extractions } from './extraction.js';
-import type { Scorer } from './scoring.js';
+import type { Extracted, Extractions, Extractor } from './extraction.js';
+
+interface PairScorer extends Extractor {
+  scoresOf(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]>;
+  inBatches(stage: string, set: ScoreSet, size: number, work: (pairs: number[]) => Promise<void>): Promise<void>;
+}
 
 /** The first usable reference of each hand. */
 function enrolledImages(set: ScoreSet, extractions: Extractions): number[] {
@@ -12,7 +16,7 @@ function enrolledImages(set: ScoreSet, extractions: Extractions): number[] {
   return [...new Map(usable.map((image) => [set.handOf[image], image])).values()];
 }
 
-export async function withCohorts(scorer: Scorer, set: ScoreSet, least: number): Promise<ScoreSet> {
+export async function withCohorts(scorer: PairScorer, set: ScoreSet, least: number): Promise<ScoreSet> {
   const { scale } = scorer.recogniser;
   const extractions = await scorer.extract(set);
   const enrolled = enrolledImages(set, extractions);

@@ -47,7 +47,7 @@ const TARGETS = {
   sharpness: {
     name: 'Sharpness',
     show: (ratio) => ratio.toFixed(2),
-    least: { value: 1.3, remedy: 'Focus on the hand, and shorten the exposure if it moves.' },
+    least: { value: 1.5, remedy: 'Focus on the hand, and shorten the exposure if it moves.' },
   },
   quality: {
     name: 'Quality',

@@ -33,7 +33,7 @@ const MOST_HIDDEN = 0.6;
 const LEAST_CLARITY = { any: 0.15, ifNegative: 0.25 };
 
 /** An outline that is softer than this, as when the hand moves by a third of its radius, is blurred. */
-const LEAST_SHARPNESS = 1.18;
+const LEAST_SHARPNESS = 1.25;
 
 /** With veins this clear, a soft outline is only a rounded hand's shading. */
 const SHARP_CLARITY = 0.5;

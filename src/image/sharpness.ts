@@ -13,10 +13,12 @@ const LEAST_CONTRAST = 0.3;
 
 /**
  * The outline's squared slope over a short step by that over a long one, in the worst direction: 1 for a smooth ramp,
- * and infinite where nothing speaks for blur.
+ * and infinite where nothing speaks for blur. Fourth powers are summed, so that the edge outweighs the shading beside it.
  */
 export function sharpnessOf({ image: { data }, depth }: Ridges): number {
-  const [short, long] = [new Float64Array(STEPS.length), new Float64Array(STEPS.length)];
+  const short = new Float64Array(STEPS.length);
+  const long = new Float64Array(STEPS.length);
+  const contrast = new Float64Array(STEPS.length);
   let brightness = 0;
   for (let y = LONG_STEP; y < MAP_SIDE - LONG_STEP; y++) {
     for (let i = y * MAP_SIDE + LONG_STEP; i < (y + 1) * MAP_SIDE - LONG_STEP; i++) {
@@ -24,11 +26,14 @@ export function sharpnessOf({ image: { data }, depth }: Ridges): number {
       if (STEPS.every((step) => depth[i + LONG_STEP * step] > 0 === depth[i - LONG_STEP * step] > 0)) continue;
       brightness += data[i] * data[i];
       for (let k = 0; k < STEPS.length; k++) {
-        short[k] += (data[i + STEPS[k]] - data[i - STEPS[k]]) ** 2;
-        long[k] += (data[i + LONG_STEP * STEPS[k]] - data[i - LONG_STEP * STEPS[k]]) ** 2;
+        const near = (data[i + STEPS[k]] - data[i - STEPS[k]]) ** 2;
+        const far = (data[i + LONG_STEP * STEPS[k]] - data[i - LONG_STEP * STEPS[k]]) ** 2;
+        short[k] += near * near;
+        long[k] += far * far;
+        contrast[k] += far;
       }
     }
   }
-  if (!(Math.max(...long) > LEAST_CONTRAST ** 2 * brightness)) return Infinity;
-  return Math.min(...short.map((squares, k) => (LONG_STEP ** 2 * squares) / long[k] || Infinity));
+  if (!(Math.max(...contrast) > LEAST_CONTRAST ** 2 * brightness)) return Infinity;
+  return Math.min(...short.map((powers, k) => LONG_STEP ** 2 * Math.sqrt(powers / long[k]) || Infinity));
 }

@@ -58,7 +58,9 @@ const BLINDING_NOISE = 0.15;
 /** Why the finder saw no hand: there is none, unless the whole image is white or noise. */
 export function emptyFault(image: Plane): RefusalReason {
   const { width, data } = image;
-  let [white, noise, light] = [0, 0, 0];
+  let white = 0;
+  let noise = 0;
+  let light = 0;
   for (let i = width + 1; i < data.length - width - 1; i++) {
     if (data[i] > SATURATED.level) white++;
     noise += noiseAt(image, i);

@@ -12,7 +12,8 @@ import type { EngineOptions } from './model.js';
 export async function withScratchGallery<T>(options: EngineOptions, job: (gallery: Gallery) => Promise<T>): Promise<T> {
   const folder = await makeWorkFolder('scratch');
   try {
-    const [db, key] = [path.join(folder.path, 'scratch.db'), randomBytes(KEY_BYTES).toString('hex')];
+    const db = path.join(folder.path, 'scratch.db');
+    const key = randomBytes(KEY_BYTES).toString('hex');
     const gallery = await openGallery({ ...options, db, key, create: true });
     return await job(gallery).finally(() => gallery.close());
   } finally {

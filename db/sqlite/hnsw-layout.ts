@@ -77,10 +77,12 @@ export class HnswLayout {
     if (erased.size === 0) return;
     const isErased = new Uint8Array(this.nodes);
     for (const node of erased) isErased[node] = 1;
-    const [holes, gained] = [new Set(erased), new Set<number>()];
+    const holes = new Set(erased);
+    const gained = new Set<number>();
     // Links are one-way, so only reading them all finds those that lead to a node.
     await this.forEachList((words, at, node, level) => {
-      const [count, end] = [words[at] & COUNT_MASK, at + this.listBytes(level) / WORD];
+      const count = words[at] & COUNT_MASK;
+      const end = at + this.listBytes(level) / WORD;
       let slot = at + 1;
       // An unused slot that holds 0 is empty, and no link to node 0.
       while (slot < end && !(isErased[words[slot]] && (words[slot] > 0 || slot <= at + count))) slot++;

@@ -12,7 +12,8 @@ export function drawnBackground(number: number): Plane<Uint8Array> {
 }
 
 export async function photographedBackgrounds(file: string, count: number, seed: number): Promise<Plane<Uint8Array>[]> {
-  const [photo, random] = [await decodeImage(file), new Random('photograph', seed)];
+  const photo = await decodeImage(file);
+  const random = new Random('photograph', seed);
   return Array.from({ length: count }, () => {
     const side = Math.ceil(Math.min(photo.width, photo.height) * random.logBetween(0.2, 1));
     const part = cropPlane(photo, random.below(photo.width - side), random.below(photo.height - side), side, side);

@@ -92,7 +92,9 @@ function fistIn(image: Plane): Cutout | undefined {
   const depth = distanceToZero(mapPlane(skin, (on, i) => (onBorder(i) ? 0 : on))).data;
   const radius = largest(depth);
   const centroid = (weightOf: (i: number) => number): Point => {
-    let [x, y, total] = [0, 0, 0];
+    let x = 0;
+    let y = 0;
+    let total = 0;
     for (let i = 0; i < depth.length; i++) {
       const weight = weightOf(i);
       x += weight * (i % width);

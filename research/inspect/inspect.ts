@@ -44,7 +44,9 @@ function stagePictures(image: Plane, examined: Examination): Record<string, Prom
   const { maps, crop, pattern } = examined;
   const found = { '1-input': pngOf(image), ...(maps && { '2-hand': drawSighting(image, examined) }) };
   if (!crop || !pattern) return found;
-  const [frame, veins, { on }] = [framePixels(crop), veinPlane(pattern.veins), skeletonise(pattern.veins)];
+  const frame = framePixels(crop);
+  const veins = veinPlane(pattern.veins);
+  const { on } = skeletonise(pattern.veins);
   return {
     ...found,
     '3-frame': drawFrame(frame),

@@ -51,7 +51,8 @@ export function randomPose(
   sensor: Pick<Sensor, 'width' | 'height' | 'unit' | 'centre' | 'stray' | 'turn' | 'wobble'>,
   mirror: number,
 ): { toHand(pixel: Point): Point; toPixel(spot: Point): Point } {
-  const [turn, unit] = [sensor.turn + random.normal(sensor.wobble), sensor.unit * Math.exp(random.normal(0.05))];
+  const turn = sensor.turn + random.normal(sensor.wobble);
+  const unit = sensor.unit * Math.exp(random.normal(0.05));
   const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
   const centreX = sensor.centre[0] * sensor.width + random.normal(sensor.stray) * unit;
   const centreY = sensor.centre[1] * sensor.height + random.normal(sensor.stray) * unit;
@@ -105,7 +106,9 @@ export function renderCapture(
   const exposure = sensor.exposure * random.between(0.9, 1.1);
   const [lightX, lightY] = [random.normal(0.12), random.normal(0.12)];
   const hair = hairShade(random, sensor, skin, toPixel);
-  const [pattern, patternGain, noise] = [fixedPattern(style).data, altered.pattern ?? 1, grain(random)];
+  const pattern = fixedPattern(style).data;
+  const patternGain = altered.pattern ?? 1;
+  const noise = grain(random);
   const backdrop = backgroundOf(style, altered.background ?? sensor.background)?.data;
 
   const reflected = (pixelX: number, pixelY: number, index: number): number => {
@@ -120,7 +123,9 @@ export function renderCapture(
     return behind + cover * (own - behind);
   };
   const image = drawPlane(sensor.width, sensor.height, (x, y) => {
-    const [index, u, v] = [y * sensor.width + x, x / sensor.width - 0.5, y / sensor.height - 0.5];
+    const index = y * sensor.width + x;
+    const u = x / sensor.width - 0.5;
+    const v = y / sensor.height - 0.5;
     const light = exposure * (1 + lightX * u + lightY * v - 0.45 * (u * u + v * v));
     const level = expose(BLACK_LEVEL + light * reflected(x, y, index)) * (1 + patternGain * pattern[index]);
     return Math.round(255 * clamp(level + sensor.noise * noise(), 0, 1)) / 255;

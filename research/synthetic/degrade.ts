@@ -13,7 +13,8 @@ export interface Degraded {
 export function degrade(original: Plane, hand: Circle, severity: number, random: Random): Degraded {
   const radius = random.between(55, 90);
   const side = Math.round(radius * (random.chance(0.12) ? random.between(1.7, 2.1) : 3.6));
-  const [turn, step] = [random.between(0, 2 * Math.PI), hand.radius / radius];
+  const turn = random.between(0, 2 * Math.PI);
+  const step = hand.radius / radius;
   const [cos, sin] = [step * Math.cos(turn), step * Math.sin(turn)];
   const [centreX, centreY] = [side / 2 + random.normal(0.08 * radius), side / 2 + random.normal(0.08 * radius)];
   const toOriginal = ([x, y]: Point): Point => [
@@ -22,13 +23,16 @@ export function degrade(original: Plane, hand: Circle, severity: number, random:
   ];
   const sharp = step > 1.5 ? blur(original, step / 2) : original;
   const turned = drawPlane(side, side, (x, y) => sampleAt(sharp, ...toOriginal([x, y])));
-  const [focused, shading] = [blur(turned, 0.4 + severity * random.between(0, 1.2)), blur(turned, 0.08 * radius).data];
+  const focused = blur(turned, 0.4 + severity * random.between(0, 1.2));
+  const shading = blur(turned, 0.08 * radius).data;
   const detail = 1 - severity * random.between(0.45, 0.8);
 
   const hair = drawPlane(side, side, () => 1);
   strewHair(hair, random.chance(0.3) ? severity * random.below(700) : 0, 1.15 * radius, random);
-  const [light, noise] = [smoothNoise(random, side, side, 1.2 * radius).data, grain(random)];
-  const [exposure, black] = [random.between(0.65, 1.1), random.between(0, 0.08)];
+  const light = smoothNoise(random, side, side, 1.2 * radius).data;
+  const noise = grain(random);
+  const exposure = random.between(0.65, 1.1);
+  const black = random.between(0, 0.08);
   const deviation = 0.003 + severity * random.between(0.008, 0.022);
   const image = mapPlane(focused, (level, i) => {
     const faint = (shading[i] + detail * (level - shading[i])) * hair.data[i];

@@ -12,7 +12,8 @@ const MIDDLE = INK_SIDE / 2;
 function drawLine({ width, height, data }: Plane, points: readonly Point[], halfWidth: number): void {
   const reach = halfWidth + 1;
   for (let k = 1; k < points.length; k++) {
-    const [[x0, y0], [x1, y1]] = [points[k - 1], points[k]];
+    const [x0, y0] = points[k - 1];
+    const [x1, y1] = points[k];
     const [dx, dy] = [x1 - x0, y1 - y0];
     const [left, right] = [Math.min(x0, x1) - reach, Math.max(x0, x1) + reach].map((x) => clamp(x | 0, 0, width - 1));
     const [top, bottom] = [Math.min(y0, y1) - reach, Math.max(y0, y1) + reach].map((y) => clamp(y | 0, 0, height - 1));
@@ -32,8 +33,10 @@ const somewhere = (random: Random): Point => [MIDDLE + random.normal(32), MIDDLE
 
 /** An ellipse, a polygon, a star or a flower. */
 const outline: Motif = (sheet, random, halfWidth) => {
-  const [corners, radius] = [random.pick([3, 4, 4, 6, 10, 16, 64, 64, 64]), random.between(22, 82)];
-  const [flat, dent] = [random.chance(0.5) ? 1 : random.between(0.4, 1), random.chance(0.6) ? 0 : random.next() * 0.3];
+  const corners = random.pick([3, 4, 4, 6, 10, 16, 64, 64, 64]);
+  const radius = random.between(22, 82);
+  const flat = random.chance(0.5) ? 1 : random.between(0.4, 1);
+  const dent = random.chance(0.6) ? 0 : random.next() * 0.3;
   const lobes = corners < 64 ? corners / 2 : 1 + random.below(7);
   for (let ring = random.pick([0, 0, 1, 2]); ring >= 0; ring--) {
     const points = Array.from({ length: corners + 1 }, (_, k): Point => {
@@ -48,7 +51,8 @@ const outline: Motif = (sheet, random, halfWidth) => {
 /** Rows of letters of no alphabet: strokes and bows between the points of a small grid. */
 const lettering: Motif = (sheet, random, halfWidth) => {
   const size = random.logBetween(14, 60);
-  const [rows, letters] = [1 + random.below(Math.min(3, 90 / size)), 1 + Math.floor(random.between(60, 150) / size)];
+  const rows = 1 + random.below(Math.min(3, 90 / size));
+  const letters = 1 + Math.floor(random.between(60, 150) / size);
   const stroke = Math.min(size / 7, halfWidth * random.between(0.8, 1.5));
   for (let letter = 0; letter < rows * letters; letter++) {
     const left = MIDDLE + ((letter % letters) - letters / 2) * 0.9 * size;
@@ -66,7 +70,9 @@ const lettering: Motif = (sheet, random, halfWidth) => {
 const scribble: Motif = (sheet, random, halfWidth) => {
   const restlessness = random.logBetween(0.02, 0.3);
   for (let left = 1 + random.below(8); left > 0; left--) {
-    let [[x, y], heading, turning] = [somewhere(random), random.between(0, 7), 0];
+    let [x, y] = somewhere(random);
+    let heading = random.between(0, 7);
+    let turning = 0;
     const points = Array.from({ length: 10 + random.below(40) }, (): Point => {
       heading += turning = 0.85 * turning + random.normal(restlessness);
       return [(x += 3 * Math.cos(heading)), (y += 3 * Math.sin(heading))];
@@ -82,7 +88,9 @@ const ruledLines: Motif = (sheet, random, halfWidth) => {
 
 /** Bars or squares, as of a code to scan. */
 const code: Motif = (sheet, random) => {
-  const [cell, half, bars] = [3 + random.below(9), random.between(20, 55), random.chance(0.4)];
+  const cell = 3 + random.below(9);
+  const half = random.between(20, 55);
+  const bars = random.chance(0.4);
   const on = Array.from({ length: INK_SIDE * INK_SIDE }, () => random.chance(0.5));
   for (let y = Math.round(MIDDLE - half); y < MIDDLE + half; y++)
     for (let x = Math.round(MIDDLE - half); x < MIDDLE + half; x++)
@@ -92,7 +100,9 @@ const code: Motif = (sheet, random) => {
 /** Filled shapes, or their outlines. */
 const tattoo: Motif = ({ data }, random) => {
   const shapes = smoothNoise(random, INK_SIDE, INK_SIDE, random.logBetween(7, 30)).data;
-  const [reach, filled, level] = [random.between(20, 70), random.chance(0.6), random.between(0, 0.8)];
+  const reach = random.between(20, 70);
+  const filled = random.chance(0.6);
+  const level = random.between(0, 0.8);
   for (let i = 0; i < data.length; i++) {
     const out = Math.hypot((i % INK_SIDE) - MIDDLE, i / INK_SIDE - MIDDLE) / reach;
     const height = shapes[i] - level - out ** 6;
@@ -104,7 +114,8 @@ const MOTIFS = [outline, outline, lettering, lettering, scribble, scribble, rule
 
 /** The share of each pixel that ink covers. */
 export function drawInk(random: Random): Plane {
-  const [sheet, halfWidth] = [drawPlane(INK_SIDE, INK_SIDE, () => 0), random.logBetween(0.9, 4)];
+  const sheet = drawPlane(INK_SIDE, INK_SIDE, () => 0);
+  const halfWidth = random.logBetween(0.9, 4);
   for (let left = random.pick([1, 1, 2, 2, 3]); left > 0; left--) random.pick(MOTIFS)(sheet, random, halfWidth);
   if (random.chance(0.7)) return sheet;
   const wear = smoothNoise(random, INK_SIDE, INK_SIDE, random.logBetween(2, 25)).data;

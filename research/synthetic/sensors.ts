@@ -62,7 +62,8 @@ export function backgroundOf(style: HandStyle, kind: Background): Plane | undefi
   if (kind === 'dark') return undefined;
   const key = `${style} ${kind}`;
   if (!backgrounds.has(key)) {
-    const [{ width, height }, random] = [SENSORS[style], new Random('behind', key)];
+    const { width, height } = SENSORS[style];
+    const random = new Random('behind', key);
     const clutter = (): Plane => resize(drawBackground(random, CLUTTER.side, CLUTTER.objects), width, width);
     backgrounds.set(
       key,
@@ -83,7 +84,8 @@ export function fixedPattern(style: HandStyle): Plane {
     const { width, height } = SENSORS[style];
     const random = new Random('sensor', style);
     const columns = Array.from({ length: width }, () => random.normal(0.0012));
-    const [smudges, pixel] = [smoothNoise(random, width, height, 7).data, grain(random)];
+    const smudges = smoothNoise(random, width, height, 7).data;
+    const pixel = grain(random);
     pattern = drawPlane(width, height, (x, y) => 0.005 * pixel() + columns[x] + 0.0015 * smudges[y * width + x]);
     patterns.set(style, pattern);
   }

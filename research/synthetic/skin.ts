@@ -23,13 +23,15 @@ export function makeSkin(hand: number, mostVeins = Infinity): Skin {
   const veins = drawPlane(width, height, () => 0);
   for (const vein of growVeins(random).slice(0, mostVeins)) {
     // Veins dive and surface along their way.
-    const [phase, pace] = [random.between(0, 2 * Math.PI), random.between(0.04, 0.15)];
+    const phase = random.between(0, 2 * Math.PI);
+    const pace = random.between(0.04, 0.15);
     vein.path.forEach((point, step) => {
       const depth = 0.75 + 0.25 * Math.sin(phase + pace * step);
       stamp(veins, inTexture(point), vein.width * PIXELS_A_UNIT, vein.strength * depth);
     });
   }
-  const [mottling, blotches] = [smoothNoise(random, width, height, 4), smoothNoise(random, width, height, 16)];
+  const mottling = smoothNoise(random, width, height, 4);
+  const blotches = smoothNoise(random, width, height, 16);
   const hairs = random.chance(0.5) ? random.below(700) : 0;
   return {
     absorption: mapPlane(veins, (vein, i) => vein + 0.035 * mottling.data[i] + 0.14 * blotches.data[i]),

@@ -23,7 +23,8 @@ export function stamp({ width, height, data }: Plane, [x, y]: Point, sigma: numb
 /** Draws one thin, bent hair, for a hand whose half width is `unit` pixels. */
 export function drawHair(shade: Plane, random: Random, [x, y]: Point, lie: number, unit: number): void {
   let heading = lie + random.normal(0.45);
-  const [bend, darkness] = [random.normal(3 / unit), random.between(0.04, 0.2)];
+  const bend = random.normal(3 / unit);
+  const darkness = random.between(0.04, 0.2);
   for (let left = random.between(0.08, 0.25) * unit; left > 0; left--) {
     stamp(shade, [x, y], 0.6, darkness);
     heading += bend;

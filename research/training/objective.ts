@@ -43,7 +43,8 @@ function relationIn({ sources }: TrainingBatch): Relation {
 /** The most alike pairs of different hands, in which no node has a partner. They teach the matcher to doubt. */
 function hardestImpostors(batch: TrainingBatch, vectors: Tensor, count: number): TrainingBatch['pairs'] {
   if (count === 0) return [];
-  const [{ sizes }, relation] = [batch.graphs, relationIn(batch)];
+  const { sizes } = batch.graphs;
+  const relation = relationIn(batch);
   const cosines = times(vectors, tf.transpose(vectors)).dataSync();
   return [...sizes.keys()]
     .flatMap((a) =>

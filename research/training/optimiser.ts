@@ -78,7 +78,9 @@ function orthogonalised(values: Float32Array, columns: number): Float32Array {
     const upright = (x: Tensor): Tensor => (columns * columns > values.length ? tf.transpose(x) : x);
     let x = upright(matrix);
     const identity = tf.eye(Math.min(...x.shape));
-    const [first, second, third] = [tf.mul(identity, linear), tf.mul(identity, cubic), tf.scalar(quintic)];
+    const first = tf.mul(identity, linear);
+    const second = tf.mul(identity, cubic);
+    const third = tf.scalar(quintic);
     for (let round = 0; round < rounds; round++) {
       const gram = tf.matMul(tf.transpose(x), x);
       x = tf.matMul(x, tf.add(first, tf.matMul(gram, tf.add(second, tf.mul(gram, third)))));
@@ -100,11 +102,9 @@ export function descend(state: TrainingState, schedule: Schedule, loss: Loss): n
   const rate = schedule.learningRate * Math.min(step / (WARM_UP * schedule.steps), 1 - (step - 1) / schedule.steps);
   const stride = (rate * Math.sqrt(1 - VARIANCE_MEMORY ** step)) / (1 - MOMENTUM ** step);
   for (const [name, gradient] of gradients) {
-    const [{ values, shape }, momentum, variance] = [
-      state.weights[name],
-      state.momentum[name].values,
-      state.variance[name].values,
-    ];
+    const { values, shape } = state.weights[name];
+    const momentum = state.momentum[name].values;
+    const variance = state.variance[name].values;
     const kept = shape.length > 1 ? 1 - rate * schedule.weightDecay : 1;
     const columns = shape[shape.length - 1];
     for (let i = 0; i < values.length; i++) momentum[i] += (1 - MOMENTUM) * (clip * gradient[i] - momentum[i]);

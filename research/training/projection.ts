@@ -55,7 +55,8 @@ function discriminants(first: Tensor, second: Tensor, dimensions: number): [Tens
   const centre = tf.mean(means, 0, true);
   const white = whitening(scatterOf(tf.sub(first, second)), RIDGE);
   const between = scatterOf(tf.matMul(tf.sub(means, centre), white));
-  const [size, random] = [between.shape[0], new Random('discriminants')];
+  const size = between.shape[0];
+  const random = new Random('discriminants');
   const stretch = tf.div(between, tf.div(tf.sum(tf.mul(between, tf.eye(size))), size));
   let basis: Tensor = tf.tensor(
     Float32Array.from({ length: size * dimensions }, () => random.normal()),

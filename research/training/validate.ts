@@ -38,7 +38,8 @@ function pairRates<Item>(hands: readonly (readonly Item[])[], score: (a: Item, b
 
 /** The harmonic mean of precision and recall, over all pairs of nodes in all the matchings. */
 export function nodeF1(matchings: readonly { found: readonly NodePair[]; truth: readonly NodePair[] }[]): number {
-  let [right, total] = [0, 0];
+  let right = 0;
+  let total = 0;
   for (const { found, truth } of matchings) {
     const partner = new Map(truth);
     right += found.filter(([row, column]) => partner.get(row) === column).length;

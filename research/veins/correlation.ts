@@ -4,7 +4,10 @@ import type { DescriptorAgreement } from '../../src/match/descriptor-agreement.j
 
 /** Each side's descriptors are weighted by the other's confidence too. */
 export function correlateCells(a: Float32Array, b: Float32Array): DescriptorAgreement & { energies: number[] } {
-  let [product, energyA, energyB, area] = [0, 1e-6, 1e-6, 0];
+  let product = 0;
+  let energyA = 1e-6;
+  let energyB = 1e-6;
+  let area = 0;
   for (let at = 0; at < a.length; at += CELL_SIZE) {
     const ofB = b[at + DESCRIPTOR_SIZE];
     if (ofB === 0) continue;

@@ -33,7 +33,9 @@ function paintTurned(
   random: Random,
   paint: (pixel: number, along: number, across: number) => void,
 ): void {
-  const [turn, x0, y0] = [random.between(0, 2 * Math.PI), random.normal(stray), random.normal(stray)];
+  const turn = random.between(0, 2 * Math.PI);
+  const x0 = random.normal(stray);
+  const y0 = random.normal(stray);
   const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
   for (let i = 0; i < x.length; i++)
     paint(i, cos * (x[i] - x0) + sin * (y[i] - y0), cos * (y[i] - y0) - sin * (x[i] - x0));

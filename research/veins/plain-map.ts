@@ -26,16 +26,20 @@ const blurred = (data: Float32Array): Float32Array =>
 
 /** Each pixel's distance from the mean about it, in standard deviations about it; both are taken over skin alone. */
 export function plainMap({ curvature: { data: curvature }, weight: { data: weight } }: Ridges): Int8Array {
-  const [skin, weighted] = [blurred(weight), new Float32Array(weight.length)];
+  const skin = blurred(weight);
+  const weighted = new Float32Array(weight.length);
   for (let i = 0; i < weight.length; i++) weighted[i] = weight[i] * curvature[i];
   const centred = blurred(weighted);
-  let [squares, area] = [0, LEAST_SKIN];
+  let squares = 0;
+  let area = LEAST_SKIN;
   for (let i = 0; i < weight.length; i++) {
     centred[i] = curvature[i] - centred[i] / (skin[i] + LEAST_SKIN);
     squares += weighted[i] = weight[i] * centred[i] * centred[i];
     area += weight[i];
   }
-  const [energy, floor, veins] = [blurred(weighted), (ENERGY_FLOOR * squares) / area, new Int8Array(weight.length)];
+  const energy = blurred(weighted);
+  const floor = (ENERGY_FLOOR * squares) / area;
+  const veins = new Int8Array(weight.length);
   for (let i = 0; i < veins.length; i++) {
     if (weight[i] === 0) continue;
     const x = centred[i] / CEILING / Math.sqrt(energy[i] / (skin[i] + LEAST_SKIN) + floor);

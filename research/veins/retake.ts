@@ -96,7 +96,9 @@ const viewed = (plane: Plane<Int8Array>): Plane =>
 
 function paintBackground(depth: Plane, { fabrics }: Coverings, random: Random): void {
   const pattern = tiled(random.pick(fabrics), random.logBetween(0.2, 1), random);
-  const [level, contrast, edge] = [random.logBetween(0.2, 1.5), random.pick([0, random.next()]), random.between(1, 4)];
+  const level = random.logBetween(0.2, 1.5);
+  const contrast = random.pick([0, random.next()]);
+  const edge = random.between(1, 4);
   for (let y = 0, i = 0; y < HAND_FRAME; y++) {
     for (let x = 0; x < HAND_FRAME; x++, i++) {
       if (depth.data[(y >> 1) * MAP_SIDE + (x >> 1)] > edge + 4) continue;
@@ -127,7 +129,8 @@ function labelsOf(depth: Plane): Int8Array {
   const labels = new Int8Array(2 * CELL_SIDE * CELL_SIDE);
   for (let cell = 0; cell < CELL_SIDE * CELL_SIDE; cell++) {
     const first = CELL_STEP * (Math.floor(cell / CELL_SIDE) * HAND_FRAME + (cell % CELL_SIDE));
-    let [count, cause] = [0, 0];
+    let count = 0;
+    let cause = 0;
     for (let k = 0; k < CELL_STEP * CELL_STEP; k++) {
       const hidden = canvas.hidden[first + (k >> 2) * HAND_FRAME + (k & 3)];
       if (hidden > 0) [count, cause] = [count + 1, hidden];
@@ -156,7 +159,8 @@ export async function retake(source: Source, setting: Setting, coverings: Coveri
   const isDeep = random.chance(setting.contrast === 0 ? DEEP_VEINS.shareOfVeinless : DEEP_VEINS.share);
   if (isDeep) paintDeepVeins(source, setting.contrast, random);
   else paintSkin(source, setting.contrast);
-  const [depth, target] = [viewed(source.depth), viewed(source.target)];
+  const depth = viewed(source.depth);
+  const target = viewed(source.target);
   if (setting.contrast === 0) target.data.fill(0);
   roughen(canvas, random);
   if (random.chance(0.3)) paintBackground(depth, coverings, random);
@@ -165,7 +169,8 @@ export async function retake(source: Source, setting: Setting, coverings: Coveri
   const image = await photograph(canvas, (isDeep ? 0.2 : 1) * setting.severity, random);
   if (setting.reach < FRAME_CENTRE) cropTo(setting.reach, image);
   // The finder's outline is off by a little, and now and then by much, more on one side than on the other.
-  const [margin, lean] = [random.normal(1.5), random.normal(random.chance(0.15) ? 0.12 : 0.015)];
+  const margin = random.normal(1.5);
+  const lean = random.normal(random.chance(0.15) ? 0.12 : 0.015);
   const skin = new Uint8Array(depth.data.length);
   for (let y = 0, i = 0; y < MAP_SIDE; y++) {
     for (let x = 0; x < MAP_SIDE; x++, i++) {

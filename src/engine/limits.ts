@@ -48,8 +48,10 @@ export const template = z.custom<Template>((value) => {
   const arrays = [embedding, features, veins, graph?.x];
   return typeof modelId === 'string' && typeof quality === 'number' && arrays.every((part) => ArrayBuffer.isView(part));
 }, 'expected a template');
-const [templates, bytes] = [z.array(template), z.instanceof(Uint8Array)];
-const [someTemplates, sketchList] = [templates.min(1), z.array(bytes)];
+const templates = z.array(template);
+const bytes = z.instanceof(Uint8Array);
+const someTemplates = templates.min(1);
+const sketchList = z.array(bytes);
 
 /** The same recogniser, which first checks its arguments, in the caller's thread. */
 export function guarded(inner: Recogniser): Recogniser {

@@ -42,7 +42,8 @@ function chooseNodes(veins: Int8Array, skeleton: Skeleton): number[] {
 
 /** Across the map's main gradient, by the structure tensor. */
 function tangentAt(veins: Int8Array, pixel: number): number {
-  let [difference, product] = [0, 0];
+  let difference = 0;
+  let product = 0;
   for (let dy = -TANGENT_REACH; dy <= TANGENT_REACH; dy++) {
     for (let dx = -TANGENT_REACH; dx <= TANGENT_REACH; dx++) {
       const weight = (TANGENT_REACH + 1) ** 2 - dx * dx - dy * dy;
@@ -59,7 +60,10 @@ function tangentAt(veins: Int8Array, pixel: number): number {
 
 /** The ridge's crest between the pixels, by a parabola across it. */
 function crestNear(veins: Int8Array, pixel: number, tangent: number): [number, number] {
-  const [x, y, acrossX, acrossY] = [columnOf(pixel), rowOf(pixel), -Math.sin(tangent), Math.cos(tangent)];
+  const x = columnOf(pixel);
+  const y = rowOf(pixel);
+  const acrossX = -Math.sin(tangent);
+  const acrossY = Math.cos(tangent);
   const [before, after] = [veinAt(veins, x - acrossX, y - acrossY), veinAt(veins, x + acrossX, y + acrossY)];
   const bend = 2 * veins[pixel] - before - after;
   const shift = bend > 0 ? clamp((after - before) / (2 * bend), -1, 1) : 0;

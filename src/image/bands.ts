@@ -75,7 +75,11 @@ function bandsAt({ xx, yy, xy }: Hessian, pixels: Pixels, angle: number): Bands 
 
 /** The direction in which the image curves most, and from 0 to 1 how much of its curvature has that direction. */
 export function mainDirection({ xx, yy, xy }: Hessian, pixels: Pixels): { angle: number; alignment: number } {
-  let [energy, cos, sin, traceCos, traceSin] = [0, 0, 0, 0, 0];
+  let energy = 0;
+  let cos = 0;
+  let sin = 0;
+  let traceCos = 0;
+  let traceSin = 0;
   for (let k = 0; k < pixels.length; k++) {
     const half = (xx.data[pixels[k]] - yy.data[pixels[k]]) / 2;
     const mixed = xy.data[pixels[k]];

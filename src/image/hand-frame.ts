@@ -29,7 +29,8 @@ export function cropHand(image: Plane, hand: Circle, maps: FinderMaps): HandCrop
     const start = Math.max(0, Math.round(centre - SAMPLE_REACH * scale));
     return [start, Math.min(size, Math.round(centre + SAMPLE_REACH * scale)) - start];
   };
-  const [[x, width], [y, height]] = [span(hand.x, image.width), span(hand.y, image.height)];
+  const [x, width] = span(hand.x, image.width);
+  const [y, height] = span(hand.y, image.height);
   const scaled = resize(cropPlane(image, x, y, width, height), Math.round(width / scale), Math.round(height / scale));
   const left = Math.round((hand.x - x + 0.5) / scale - 0.5 - FRAME_CENTRE);
   const top = Math.round((hand.y - y + 0.5) / scale - 0.5 - FRAME_CENTRE);

@@ -53,7 +53,8 @@ function raiseTo({ offsets, weights }: (typeof LINES)[number], pixels: Int32Arra
 /** The largest second derivative across any short line through each pixel of skin: positive along dark lines. */
 export function lineCurvature(hessian: Hessian, { data: weight }: Plane): Plane {
   const [xx, yy, xy] = [hessian.xx.data, hessian.yy.data, hessian.xy.data];
-  const [best, listed] = [new Float32Array(SIZE), new Int32Array(SIZE)];
+  const best = new Float32Array(SIZE);
+  const listed = new Int32Array(SIZE);
   let count = 0;
   for (let i = 0; i < SIZE; i++) if (weight[i] > 0) best[(listed[count++] = i)] = -Infinity;
   const pixels = listed.subarray(0, count);

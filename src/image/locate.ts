@@ -65,7 +65,10 @@ function completed(part: Circle, { width, height }: Pick<Box, 'width' | 'height'
 export function handsIn({ box, disc }: FinderMaps, image: Pick<Box, 'width' | 'height'>): HandLocation[] {
   const [stepX, stepY] = [box.width / disc.width, box.height / disc.height];
   const hands = likelyRegions(disc).map((cells) => {
-    let [column, row, total, probability] = [0, 0, 0, 0];
+    let column = 0;
+    let row = 0;
+    let total = 0;
+    let probability = 0;
     for (const cell of cells) {
       const weight = Math.min(1, disc.data[cell] / FULL_LOGIT);
       column += weight * (cell % disc.width);
@@ -101,10 +104,8 @@ export function skinAt(
       const share = (start + k * scale + 0.5 - from) / span;
       return share < 0 || share > 1 ? -1 : clamp(share * size - 0.5, 0, size - 1.001);
     });
-  const [columns, rows] = [
-    cells(width, x, box.left, box.width, skin.width),
-    cells(height, y, box.top, box.height, skin.height),
-  ];
+  const columns = cells(width, x, box.left, box.width, skin.width);
+  const rows = cells(height, y, box.top, box.height, skin.height);
   const mask = new Uint8Array(width * height);
   for (let row = 0, i = 0; row < height; row++)
     for (let column = 0; column < width; column++, i++) if (sampleAt(skin, columns[column], rows[row]) > 0) mask[i] = 1;

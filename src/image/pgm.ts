@@ -53,7 +53,9 @@ function staysWithin(levels: Levels['data'], highest: number): boolean {
 export function decodePgm(bytes: Buffer): [levels: Levels, highest: number] {
   const { kind, width, height, highest, length } = pgmHeader(bytes);
   checkImageSize({ width, height });
-  const [body, pixels, isDeep] = [bytes.subarray(length), width * height, highest > 255];
+  const body = bytes.subarray(length);
+  const pixels = width * height;
+  const isDeep = highest > 255;
   const data = kind === 5 ? binaryLevels(body, pixels, isDeep) : textLevels(body, pixels);
   // Programs that dump a camera's memory put the low byte first, against the format.
   if (kind === 5 && isDeep && !staysWithin(data, highest)) Buffer.from(data.buffer).swap16();

@@ -34,9 +34,12 @@ const WITHIN_RIM = CENTRE_DISTANCE.map((distance) => ramp(distance, ...RIM_FADE)
 
 export function skinDepth(skin: Uint8Array): SkinDepth {
   const plane = distanceToZero({ width: MAP_SIDE, height: MAP_SIDE, data: new Float32Array(skin) });
-  const [depth, weight] = [plane.data, new Float32Array(skin.length)];
-  const [inner, core] = [new Int32Array(depth.length), new Int32Array(depth.length)];
-  let [inners, cores] = [0, 0];
+  const depth = plane.data;
+  const weight = new Float32Array(skin.length);
+  const inner = new Int32Array(depth.length);
+  const core = new Int32Array(depth.length);
+  let inners = 0;
+  let cores = 0;
   for (let i = 0; i < depth.length; i++) {
     depth[i] *= MAP_STEP;
     weight[i] = Math.min(ramp(depth[i], OUTLINE_FADE[0], OUTLINE_FADE[1]), WITHIN_RIM[i]);

@@ -91,7 +91,8 @@ const knotsOf = ({ splines }: NetworkSpec): number => (splines === null ? 0 : sp
 
 export function batchGraphs(graphs: readonly GraphInput[], spec: NetworkSpec): GraphBatch {
   const sizes = graphs.map((graph) => graph.x.length);
-  const [nodes, { views }] = [Math.max(...sizes), graphs[0]];
+  const nodes = Math.max(...sizes);
+  const { views } = graphs[0];
   const inputs = graphs[0].features.length / (sizes[0] * views);
   const arrayOf = (perNode: number): Float32Array => new Float32Array(graphs.length * nodes * perNode);
   const [features, edges, neighbours, splines] = [views * inputs, nodes, nodes, knotsOf(spec) * nodes].map(arrayOf);

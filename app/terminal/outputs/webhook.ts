@@ -43,7 +43,8 @@ export function webhookOutput({ url: given, secret, ca }: WebhookOptions, warn: 
   }
   const signer = signerOf(secret);
   const pending = new PendingJobs();
-  const [closing, closed] = [new AbortController(), new AbortController()];
+  const closing = new AbortController();
+  const closed = new AbortController();
   setMaxListeners(0, closing.signal, closed.signal);
 
   /** Resolves with what went wrong, if anything did. */

@@ -35,7 +35,8 @@ const quantileOf = (sorted: Float64Array, share: number): number =>
 function levelsOf(rates: ErrorRates): { match: number; ordinary: number } | null {
   const [genuine, impostor] = [rates.genuine.finite(), rates.impostor.finite()];
   if (genuine.length === 0 || impostor.length === 0) return null;
-  const [usual, typical] = [quantileOf(impostor, 0.5), quantileOf(genuine, 0.5)];
+  const usual = quantileOf(impostor, 0.5);
+  const typical = quantileOf(genuine, 0.5);
   if (typical <= usual) return null;
   const outlying = usual + (DEVIATIONS * (quantileOf(impostor, 0.75) - usual)) / QUARTILE_IN_DEVIATIONS;
   const match = Math.max((usual + typical) / 2, outlying, impostor.at(-MAX_MATCHES - 1) ?? -Infinity);

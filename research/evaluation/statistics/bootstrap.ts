@@ -97,7 +97,8 @@ function percentileInterval(resamples: readonly number[]): Interval | null {
  * where the trials showed none, so the interval reaches at least as far as the rule of three on either side.
  */
 export function difference(a: Resampled, b: Resampled, trials: number): Estimate {
-  const [value, unseen] = [a.value - b.value, RULE_OF_THREE / trials];
+  const value = a.value - b.value;
+  const unseen = RULE_OF_THREE / trials;
   const found = percentileInterval(a.resamples.map((resample, at) => resample - b.resamples[at]));
   if (found === null) return { value, interval: null };
   const [low, high] = [Math.min(found[0], value - unseen), Math.max(found[1], value + unseen)];

@@ -47,7 +47,8 @@ export class ErrorRates {
     const { genuine, impostor } = this;
     // Most impostors lie below the lowest genuine score, and a search passes them faster than steps do.
     let below = firstWhere(impostor.scores.length, (at) => impostor.scores[at] >= genuine.scores[0]);
-    let [doubled, upTo] = [0, 0];
+    let doubled = 0;
+    let upTo = 0;
     for (let at = 0; at < genuine.scores.length; at++) {
       const score = genuine.scores[at];
       while (below < impostor.scores.length && impostor.scores[below] < score) below++;

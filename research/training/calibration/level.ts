@@ -30,7 +30,8 @@ export function fitLevel(pairs: readonly MeasuredPair[]): LevelModel {
   const targets = pairs.map((pair) => Math.log(Math.max(agreementOf(pair), LEAST_AGREEMENT)));
   let fit: number[] = [...new Array<number>(TRAIT_COUNT).fill(0), quantile(targets, SLOPE_QUANTILE)];
   for (let round = 0; round < REGRESSION.rounds; round++) {
-    const [normal, right] = [new Float64Array(size * size), new Float64Array(size)];
+    const normal = new Float64Array(size * size);
+    const right = new Float64Array(size);
     rows.forEach((row, n) => {
       const residual = row.reduce((rest, value, k) => rest - value * fit[k], targets[n]);
       const weight =

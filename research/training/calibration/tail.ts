@@ -58,7 +58,8 @@ function pairsOfHighest(ranked: readonly ImpostorPair[], handPairs: number): num
 
 /** The raw scores that pairs, ranked from the highest, reach at these scores: upper bounds, over the choice of people. */
 function boundsAt(ranked: readonly ImpostorPair[], scores: readonly number[]): number[] {
-  const [people, random] = [[...new Set(ranked.flatMap((pair) => pair.people))], new Random('bootstrap')];
+  const people = [...new Set(ranked.flatMap((pair) => pair.people))];
+  const random = new Random('bootstrap');
   const draws = Array.from({ length: BOOTSTRAP.draws }, () => {
     // The Bayesian bootstrap: no person drops out altogether, so a small set never runs empty.
     const counts = new Map(people.map((person) => [person, -Math.log(1 - random.next())]));

@@ -66,7 +66,7 @@ async function buildProgram(): Promise<Command> {
     .addHelpText('after', '\nExit codes: 0 match or success, 1 no match, 2 error, 3 unusable capture.')
     .enablePositionalOptions()
     .configureOutput({
-      writeOut: (text) => mustDecide || process.stdout.write(text),
+      writeOut: (text) => mustDecide || console.log(text.trimEnd()),
       writeErr: (text) => process.stderr.write(printable(text)),
     })
     .exitOverride()

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import type { AuditEntry } from '../../../db/tables/audit.js';
 import { localTime } from '../../../gallery/dates.js';
@@ -36,11 +36,16 @@ function auditLine(entry: AuditEntry): string {
 
 async function writeCsv(gallery: Gallery, query: AuditQuery): Promise<void> {
   const { auditCsv, BYTE_ORDER_MARK } = await import('../../../gallery/audit-csv.js');
-  for await (const text of auditCsv(await gallery.auditPages(query), query)) {
-    // A file must hold names as they are; a terminal must not obey them.
-    if (process.stdout.isTTY) print({}, null, text.replace(BYTE_ORDER_MARK, '').trimEnd());
-    else if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  const texts = auditCsv(await gallery.auditPages(query), query);
+  // A file must hold names as they are; a terminal must not obey them.
+  if (process.stdout.isTTY) {
+    for await (const text of texts) print({}, null, text.replace(BYTE_ORDER_MARK, '').trimEnd());
+    return;
   }
+  await pipeline(texts, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    // A reader such as `head` leaves once it has enough.
+    if (error.code !== 'EPIPE') throw error;
+  });
 }
 
 async function audit(flags: AuditFlags): Promise<void> {

@@ -1,8 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { syntheticPng } from '../../../research/synthetic/capture.js';
-import { veingraph } from '../../support/cli.js';
+import { CLI, veingraph } from '../../support/cli.js';
 import { scratchFolders } from '../../support/data.js';
 
 // One gallery, which the tests take through its life in order.
@@ -62,4 +64,11 @@ test('restores a backup without an erased subject', async () => {
   const { stdout, code } = await run('restore monday.db');
   expect([code, stdout]).toEqual([0, expect.stringMatching(/Erased again: 1 subject.*veingraph\.db\.replaced-/s)]);
   expect((await run('list --json')).json()).toMatchObject([{ subject: 'a' }]);
+});
+
+test.each(['audit --csv', 'audit', 'list', '--help'])('"%s" ends quietly when its reader has left', async (line) => {
+  const child = spawn(process.execPath, [CLI, ...line.split(' ')], { cwd });
+  child.stdout.destroy();
+  const [said, [code]] = await Promise.all([child.stderr.toArray(), once(child, 'close')]);
+  expect([said.join(''), code]).toEqual(['', 0]);
 });

@@ -4,12 +4,14 @@ import type { ApiKey, KeyChanges, NewApiKey } from '../../db/tables/api-keys.js'
 import type { Acting } from '../../gallery/types.js';
 import { InputError } from '../../src/util/errors.js';
 import type { Gallery } from '../../gallery/gallery.js';
-import type { Caller } from './route.js';
 
 export const ROLES = ['admin', 'terminal', 'monitor', 'reader'] as const;
 
 /** An admin may do everything. A terminal only decides, a monitor reads the metrics, and a reader the audit trail. */
 export type Role = (typeof ROLES)[number];
+
+/** Who is asking. Only the members of their groups can match; with none, everyone can. */
+export type Caller = Pick<ApiKey, 'id' | 'label' | 'groups'> & { readonly role: Role };
 
 const ID_BYTES = 6;
 /** Too many to guess or to search for, so a fast hash is as safe as a slow one. */

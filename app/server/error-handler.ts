@@ -14,7 +14,7 @@ import {
 import { InputError, UnusableCaptureError } from '../../src/util/errors.js';
 import { Problem, sendProblem } from './problems.js';
 import { describeError } from './request-log.js';
-import type { Caller } from './route.js';
+import type { Caller } from './api-keys.js';
 
 /** About as long as a database takes to restart. */
 const STORE_RETRY_SECONDS = 5;

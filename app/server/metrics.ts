@@ -2,7 +2,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import type { Doors } from '../../gallery/doors.js';
 import { within } from '../terminal/time.js';
 import type { WorkQueue } from './queue.js';
-import type { Caller } from './route.js';
+import type { Caller } from './api-keys.js';
 
 const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 

@@ -5,9 +5,9 @@ import type { Request, RequestHandler, Response, Router } from 'express';
 import type { z } from 'zod';
 import type { Gallery } from '../../gallery/gallery.js';
 import { groupBy } from '../../src/util/group-by.js';
-import { authenticate } from './api-keys.js';
+import { authenticate, type Caller } from './api-keys.js';
 import { Problem } from './problems.js';
-import type { Caller, Route } from './route.js';
+import type { Route } from './route.js';
 import type { Service } from './service.js';
 import { MEBIBYTE, readJson, readUpload, type Upload } from './upload.js';
 

@@ -1,12 +1,8 @@
 // A route is described once. The checks on requests, the shape of answers and the OpenAPI document all follow from it.
 import { z } from 'zod';
-import type { ApiKey } from '../../db/tables/api-keys.js';
 import type { ProblemKind } from './problems.js';
-import type { Role } from './api-keys.js';
+import type { Caller, Role } from './api-keys.js';
 import type { Service } from './service.js';
-
-/** Who is asking. Only the members of their groups can match; with none, everyone can. */
-export type Caller = Pick<ApiKey, 'id' | 'label' | 'groups'> & { readonly role: Role };
 
 export interface RouteRequest<Input, Body = unknown> extends Service {
   readonly caller: Caller;

@@ -4,7 +4,8 @@ import { auditCsv } from '../../../gallery/audit-csv.js';
 import * as dates from '../../../gallery/dates.js';
 import type { AuditQuery, Gallery } from '../../../gallery/gallery.js';
 import { Problem } from '../problems.js';
-import { type Caller, route } from '../route.js';
+import type { Caller } from '../api-keys.js';
+import { route } from '../route.js';
 import { cursor, flag, moment, pageSize, positiveInteger, timeOf, timeZone } from '../schemas/inputs.js';
 import * as results from '../schemas/results.js';
 

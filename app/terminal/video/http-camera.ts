@@ -5,7 +5,6 @@ import type { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { InputError } from '../../../src/util/errors.js';
 import { httpResponse } from '../http.js';
-import type { Feed } from './source.js';
 
 /** Room for a login and some redirections. */
 const MOST_REQUESTS = 6;
@@ -49,7 +48,7 @@ async function open(login: URL, ca: string | undefined, signal: AbortSignal): Pr
   }
 }
 
-export function httpCamera(address: string, ca?: string): Feed {
+export function httpCamera(address: string, ca?: string): (signal: AbortSignal) => AsyncIterable<Buffer> {
   const url = URL.parse(address);
   if (!url)
     throw new InputError(

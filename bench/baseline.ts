@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { program } from 'commander';
 import { readDataset } from '../research/datasets/dataset.js';
 import { writeManifest } from '../research/datasets/manifest.js';
 import type { DatasetRow } from '../research/datasets/types.js';
@@ -13,7 +14,7 @@ export const sharedPath = (...parts: string[]): string => packagePath('..', 'sha
 export const dorsalRows = async (manifest: string): Promise<readonly DatasetRow[]> =>
   (await readDataset(sharedPath('data/dorsal', manifest))).rows;
 
-/** It needs NumPy, SciPy and OpenCV, which Debian installs for this interpreter. */
+/** Debian installs OpenCV and SciPy for this interpreter. */
 const PYTHON = process.env.PYTHON ?? '/usr/bin/python3';
 
 /** All the references, over which the baseline spreads its work on each probe; probes enough for a second or more. */
@@ -29,7 +30,10 @@ export async function timeBaseline(run: keyof typeof RUNS): Promise<{ imageMs: n
   const manifest = path.join(folder, 'probes.csv');
   await writeManifest(manifest, (await dorsalRows('test-probes.csv')).slice(0, probes));
   const inputs = [sharedPath('baseline/maximum_curvature.py'), sharedPath('data/dorsal/test-references.csv'), manifest];
-  const { stdout } = await promisify(execFile)(PYTHON, [...inputs, path.join(folder, 'scores.csv'), ...flags]);
+  const { stdout } = await promisify(execFile)(PYTHON, [...inputs, path.join(folder, 'scores.csv'), ...flags]).catch(
+    (error: Error) =>
+      program.error(`The baseline needs ${PYTHON}, or PYTHON, with OpenCV and SciPy.\n${error.message}`),
+  );
   const [imageMs, pairMs] = [...stdout.matchAll(/([\d.]+) ms/g)].map((found) => Number(found[1]));
   return { imageMs, pairMs };
 }

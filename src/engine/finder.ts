@@ -56,6 +56,9 @@ export interface Candidate {
   readonly hand: HandLocation;
 }
 
+/** Maps, with the discs in them. */
+type Look = FinderMaps & { readonly hands: readonly HandLocation[] };
+
 function hasClearMask({ skin: { data } }: FinderMaps): boolean {
   const [sure, likely] = [CLEAR_MASK.logit, 0].map((least) => data.filter((logit) => logit > least).length);
   return sure >= CLEAR_MASK.leastShare * data.length && likely <= CLEAR_MASK.doubt * sure;
@@ -99,7 +102,7 @@ export class Finder {
     this.tensors = toTensors(finder.weights);
   }
 
-  look(image: Plane, box: Box = { ...image, left: 0, top: 0 }, pixels = PIXELS_SEEN): FinderMaps {
+  look(image: Plane, box: Box = { ...image, left: 0, top: 0 }, pixels = PIXELS_SEEN): Look {
     const zoom = Math.sqrt(pixels / (box.width * box.height));
     const [width, height] = [box.width, box.height].map(
       (side) => FINDER_GRID * Math.min(MOST_CELLS, Math.max(1, Math.round((side * zoom) / FINDER_GRID))),
@@ -110,14 +113,18 @@ export class Finder {
       const run = (images: Tensor): Tensor =>
         uNet(lookUp(this.tensors), { ...this.finder.spec, maps: FINDER_MAPS }, images);
       const logits = run(input);
-      const maps = mapsOf(logits, box);
-      const hands = handsIn(maps, image);
+      const read = (mean: Tensor): Look => {
+        const maps = mapsOf(mean, box);
+        return { ...maps, hands: handsIn(maps, image) };
+      };
+      const maps = read(logits);
+      const { hands } = maps;
       const isSure =
         hands.length > 0 &&
         hands.every(({ radius, confidence }) => confidence >= SURE || radius < RIVAL.size * hands[0].radius);
       if (largest(maps.disc.data) < FAINTEST_LOGIT || isSure) return maps;
       const mirrored = MIRRORS.map((axes) => tf.reverse(run(tf.reverse(input, axes)), axes));
-      return mapsOf(tf.div(tf.addN([logits, ...mirrored]), 1 + MIRRORS.length), box);
+      return read(tf.div(tf.addN([logits, ...mirrored]), 1 + MIRRORS.length));
     });
   }
 
@@ -138,8 +145,8 @@ export class Finder {
     return { maps, hand, rivals: others.map((other) => other.hand).filter(isApart) };
   }
 
-  private candidates(image: Plane, whole: FinderMaps): Candidate[] {
-    return handsIn(whole, image)
+  private candidates(image: Plane, whole: Look): Candidate[] {
+    return whole.hands
       .filter((hand, _, [best]) => mayRival(hand, best))
       .slice(0, MOST_CANDIDATES)
       .map((hand) => this.confirm(image, whole, hand))
@@ -150,12 +157,12 @@ export class Finder {
     const radiusSeen = (rough.radius * 2 * whole.disc.width) / image.width;
     const first = { maps: whole, hand: rough };
     if (radiusSeen >= (rough.confidence < SURE ? SECOND_LOOK.radiusInDoubt : SECOND_LOOK.radius)) return first;
-    const closer = (radius: number): FinderMaps =>
+    const closer = (radius: number): Look =>
       this.look(image, boxAbout({ ...rough, radius }, image), SECOND_LOOK.pixels);
     // A crop that is all skin is taken for a close-up, which says nothing. The disc may have been only a part of the hand.
     const tight = closer(rough.radius);
     const maps = skinShare(tight) < LEAST_SKIN_IN_CROP ? tight : closer(SECOND_LOOK.widening * rough.radius);
-    const hands = skinShare(maps) < LEAST_SKIN_IN_CROP ? handsIn(maps, image) : [];
+    const hands = skinShare(maps) < LEAST_SKIN_IN_CROP ? maps.hands : [];
     const hand = hands.find(({ x, y, radius }) => Math.hypot(x - rough.x, y - rough.y) < radius);
     return hand && radiusSeen >= SECOND_LOOK.radius && hand.confidence < rough.confidence ? first : { maps, hand };
   }

@@ -1,4 +1,4 @@
-/** Prints the accuracy tables for all shared sets, as Markdown, and fails if a figure is worse than the manual's. `--help` lists the options. */
+/** Prints the accuracy tables for all shared sets, as Markdown, and fails if a figure misses its bound. `--help` lists the options. */
 import { Command, Option } from 'commander';
 import { modelOption, wholeNumber } from '../app/cli/options.js';
 import { withRecogniser } from '../research/evaluation/scoring/extraction.js';

@@ -1,4 +1,4 @@
-/** The figures of docs/results.md, and the nominal rate. Counts are out of the whole set: a scene has 40 genuine pairs. */
+/** The best figures that a model has reached, and the nominal rate. Counts are out of the whole set: a scene has 40 genuine pairs. */
 
 /** A bound on a number, or the outcomes that an image may have. */
 export type Target = { readonly most: number } | { readonly least: number } | { readonly oneOf: readonly string[] };
@@ -85,21 +85,21 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   rolled: scene(0),
   gloves: { 'images refused, %': { least: 100 } },
   'red-light': { ...decisions(15), 'images refused': atMost(0) },
-  blind: patterned(6),
+  blind: patterned(2),
   mesh: patterned(2),
-  'knitted-gloves': { ...patterned(40), 'images refused, %': { least: 88 } },
+  'knitted-gloves': { ...patterned(40), 'images refused, %': { least: 100 } },
   'wild/fists': { 'images refused': atMost(0), 'false matches at 50': atMost(0), ...UNDER_NOMINAL },
   'close-up': protocol({ at50: 0, at80: 0 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
   'cross-session': {
     ...protocol({ at50: 0, at80: 3 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
-    ...embedding({ fnmr: 0.55, recall: 99.75 }),
+    ...embedding({ fnmr: 0.55, recall: 99.85 }),
   },
   'poor-capture': {
-    ...protocol({ at50: 5, at80: 31 }, { at50: 1, at80: 6 }, { at50: 0, at80: 0 }),
-    ...embedding({ fnmr: 5.05, recall: 99.85 }),
+    ...protocol({ at50: 1, at80: 19 }, { at50: 0, at80: 4 }, { at50: 0, at80: 0 }),
+    ...embedding({ fnmr: 0.66, recall: 99.9 }),
   },
   'free-pose': {
-    ...protocol({ at50: 0, at80: 4 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
+    ...protocol({ at50: 0, at80: 3 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.33, recall: 99.9 }),
   },
 };

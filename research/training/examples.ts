@@ -22,12 +22,12 @@ interface Spread {
   readonly bend: number;
 }
 
-const NEW_HAND: Spread = { shift: 0.08, scale: 0.07, stretch: 0.09, bend: 0.09 };
+const NEW_HAND: Spread = { shift: 0.08, scale: 0.07, stretch: 0.12, bend: 0.12 };
 const NEW_CAPTURE: Spread = { shift: 0.05, scale: 0.035, stretch: 0.018, bend: 0.012 };
 
-/** Now and then a frame slides along the forearm, or a hand is tilted. */
-const STRAY_CAPTURE: Spread = { shift: 0.11, scale: 0.07, stretch: 0.035, bend: 0.02 };
-const STRAY_SHARE = 0.25;
+/** Often a frame slides along the forearm, or a hand is tilted. */
+const STRAY_CAPTURE: Spread = { shift: 0.13, scale: 0.08, stretch: 0.035, bend: 0.02 };
+const STRAY_SHARE = 0.4;
 
 /** Two halves blend over this many radii. */
 const SEAM_WIDTH = 0.25;

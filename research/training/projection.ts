@@ -1,7 +1,8 @@
 /**
  * The embedding's last matrix, fitted in closed form after the gradient steps. The margin loss alone leaves most of an
  * embedding's variance in a few dozen directions. Linear discriminant analysis keeps those in which hands differ most,
- * each scaled by how much two captures of one hand differ in it.
+ * beside how much two captures of one hand do. All then get the same variance, or impostors who share the few broadest
+ * shapes would outrank a hand whose frame has slid.
  */
 import { CholeskyDecomposition, Matrix } from 'ml-matrix';
 import { encodeGraphs } from '../../src/network/encoder.js';
@@ -15,7 +16,7 @@ import { mapWeights } from './optimiser.js';
 import { inStage, upTo, withWorkers, workerCount } from './workers.js';
 
 /** The share of the mean variance added to every direction, so that none is magnified without bound. */
-const RIDGE = 0.3;
+const RIDGE = 0.1;
 
 /** Keeps a basis of more directions than the hands span independent. */
 const BASIS_RIDGE = 1e-3;
@@ -66,7 +67,8 @@ function discriminants(first: Tensor, second: Tensor, dimensions: number): [Tens
     basis = tf.add(tf.matMul(stretch, basis), tf.mul(basis, BASIS_RIDGE));
     for (let pass = 0; pass < 2; pass++) basis = tf.matMul(basis, whitening(scatterOf(basis), BASIS_RIDGE));
   }
-  const matrix = tf.matMul(white, basis);
+  const spread = tf.matMul(tf.transpose(basis), tf.matMul(between, basis));
+  const matrix = tf.matMul(tf.matMul(white, basis), whitening(spread, RIDGE));
   const scaled = tf.div(matrix, tf.sqrt(tf.div(tf.sum(tf.square(matrix)), dimensions)));
   return [scaled, tf.neg(tf.matMul(centre, scaled))];
 }

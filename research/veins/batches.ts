@@ -45,7 +45,7 @@ export interface MapperPlan {
 }
 
 /** Of groups: close-ups, one obstacle that the hands share, and one glove. Of other captures: an obstacle, a glove, no veins. */
-const SHARES = { closeUp: 0.12, sameObstacle: 0.36, sameGlove: 0.04, obstacle: 0.2, glove: 0.045, veinless: 0.03 };
+const SHARES = { closeUp: 0.12, sameObstacle: 0.36, sameGlove: 0.04, obstacle: 0.2, glove: 0.06, veinless: 0.08 };
 
 /** What may lie on the hands of a group: as in training, nothing, or a shadow of the kind that training leaves out. */
 const CONDITIONS = {
@@ -112,7 +112,7 @@ async function drawGroup(
     const obstacle = gloved ? glove : (shared ?? own);
     // Shared marks line up between two hands and not between a hand's captures, so that they can only do harm.
     const marks = sameGlove || shared ? new Random('marks', seed, number, k % 2) : random;
-    const severity = (gloved ? 0.5 : 1) * (usualSeverity ?? (random.chance(0.4) ? 0 : random.between(0, 1.1)));
+    const severity = (veinless ? 0.5 : 1) * (usualSeverity ?? (random.chance(0.4) ? 0 : random.between(0, 1.1)));
     const faintness = random.chance(0.25) ? random.between(0, 1.15) : severity;
     const setting = {
       view,

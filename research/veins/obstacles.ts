@@ -128,7 +128,7 @@ const dirt: Obstacle = (canvas, _coverings, random) => {
 const blotches: Obstacle = (canvas, _coverings, random) => {
   const size = random.logBetween(2.5, 24);
   const noise = smoothNoise(random, 256, 256, size);
-  const depth = Math.sqrt(size) * random.logBetween(0.007, 0.03);
+  const depth = Math.sqrt(size) * random.logBetween(0.009, 0.042);
   paintTurned(canvas, 0, random, (i, along, across) => {
     canvas.levels[i] *= Math.exp(depth * sampleAt(noise, noise.width / 2 + along, noise.height / 2 + across));
   });
@@ -162,7 +162,7 @@ const KNIT = { widest: 0.04, deepest: 0.3, coarsest: 0.45 };
 
 /** Knit, creases or a soft print over the whole hand, whose veins the caller has left out. A plain glove is like smooth skin. */
 export const glove: Obstacle = (canvas, coverings, random) => {
-  const cloth = random.chance(0.7)
+  const cloth = random.chance(0.55)
     ? softPattern(random.pick(KNITTED_PATTERNS), HAND_RADIUS, random, KNIT)
     : clothOf(coverings, HAND_RADIUS, random.logBetween(0.12, 0.5), random);
   if (random.chance(0.15)) ink(canvas, coverings, random);
@@ -198,7 +198,7 @@ export const OBSTACLES = [
   times(4, sleeve),
   dots,
   times(3, dirt),
-  times(3, blotches),
+  times(6, blotches),
   fixedPattern,
-  times(11, shadowOf(TRAINED_PATTERNS)),
+  times(12, shadowOf(TRAINED_PATTERNS)),
 ].flat();

@@ -52,7 +52,7 @@ export interface ModelInfo {
 }
 
 /** All that matching needs of one capture. Plain data, so it crosses threads as it is. */
-export interface Template extends Omit<VeinPattern, 'isFused'> {
+export interface Template extends Omit<VeinPattern, 'partsPlainness'> {
   readonly modelId: string;
   /** What tells how well the pattern agrees with impostors' by chance. */
   readonly traits: readonly number[];

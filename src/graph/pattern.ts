@@ -4,7 +4,7 @@ import { buildGraph } from './build.js';
 import type { VeinGraph } from './vein-graph.js';
 
 /** Raise it with any change, to the shipped finder or vein mapper too, that alters the pattern of an image: galleries then reindex. */
-export const EXTRACTOR_VERSION = 5;
+export const EXTRACTOR_VERSION = 6;
 
 /** A hand's veins, before the graph network has seen them. */
 export interface VeinPattern extends VeinMaps {
@@ -12,7 +12,8 @@ export interface VeinPattern extends VeinMaps {
   readonly placement: Placement;
   /** From 0 (barely usable) to 100. */
   readonly quality: number;
-  readonly isFused?: boolean;
+  /** Only in a fused pattern: the mean plainness of its captures. */
+  readonly partsPlainness?: number;
   /** Of a fused pattern: how many of its captures lay as an earlier one did. */
   readonly repeatedPoses?: number;
 }

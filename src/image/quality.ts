@@ -2,15 +2,14 @@
 import { MAP_SIDE } from './map-grid.js';
 import { clamp, quantilesAt } from './plane.js';
 import type { Ridges } from './ridges.js';
-import { areaOf, type VeinMaps } from './vein-map.js';
+import { areaOf, detailOf, type VeinMaps } from './vein-map.js';
 
 /**
  * A robust regression of genuine pairs' log raw scores on the logarithms of their captures' traits, among training
- * people who were held out, clean and degraded, and synthetic open hands. Few of them were very faint, so
- * clarity weighs a quarter more than was fitted. At 0 a capture is expected to pass the default threshold narrowly
- * with a good one, and at 100 to reach three times that raw score.
+ * people who were held out, clean and degraded, and synthetic open hands. At 0 a capture is expected to pass the
+ * default threshold narrowly with a good one, and at 100 to reach three times that raw score.
  */
-const QUALITY = { intercept: 270, area: 75, clarity: 26, fineness: 100, contrast: 17, noise: -30 };
+const QUALITY = { intercept: 166, area: 58, clarity: 25, fineness: 124, detail: 72, contrast: 13, noise: -42 };
 
 /** The finest real veins reach this. What is finer still is cloth or noise, and earns nothing. */
 const MOST_FINENESS = 0.38;
@@ -34,6 +33,7 @@ export function qualityOf(maps: VeinMaps, { curvature, inner }: Ridges, clarity:
     QUALITY.area * Math.log(areaOf(maps)) +
     QUALITY.clarity * Math.log(clarity) +
     QUALITY.fineness * Math.log(finenessOf(maps.veins)) +
+    QUALITY.detail * Math.log(detailOf(maps.coarse)) +
     QUALITY.contrast * Math.log(high - low) +
     QUALITY.noise * noise;
   return Math.round(clamp(quality || 0, 0, 100));

@@ -29,8 +29,11 @@ const LEAST_NODES = 20;
 /** With more of the back of the hand hidden, too little is left to tell hands apart. */
 const MOST_HIDDEN = 0.6;
 
-/** Under `any` nothing shows. Up to `ifNegative`, hands with no veins show tendons, and their maps are skewed negatively. */
-const LEAST_CLARITY = { any: 0.15, ifNegative: 0.25 };
+/**
+ * Of the clarity times the share in view. Under `any` nothing shows. Up to `ifNegative`, hands with no veins show tendons,
+ * and their maps are skewed negatively.
+ */
+const LEAST_SHOWN = { any: 0.09, ifNegative: 0.25 };
 
 /** An outline that is softer than this, as when the hand moves by a third of its radius, is blurred. */
 const LEAST_SHARPNESS = 1.25;
@@ -85,10 +88,12 @@ interface Visibility {
   readonly hidden: Readonly<Record<Cause, number>>;
 }
 
+const hiddenShare = ({ hidden }: Visibility): number => CAUSES.reduce((sum, cause) => sum + hidden[cause], 0);
+
 /** What hides most of the back of the hand, if more than this share of it is hidden in all. */
-export function mainObstacle({ hidden }: Visibility, share: number): Cause | undefined {
-  if (CAUSES.reduce((sum, cause) => sum + hidden[cause], 0) <= share) return undefined;
-  return CAUSES.reduce((most, cause) => (hidden[cause] > hidden[most] ? cause : most));
+export function mainObstacle(visible: Visibility, share: number): Cause | undefined {
+  if (hiddenShare(visible) <= share) return undefined;
+  return CAUSES.reduce((most, cause) => (visible.hidden[cause] > visible.hidden[most] ? cause : most));
 }
 
 /** Plain cloth looks like skin with no veins. */
@@ -114,8 +119,9 @@ export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): R
   if (core.length === 0) return 'no-hand';
   const isBlurred = visible.clarity < SHARP_CLARITY && sharpnessOf(ridges) < LEAST_SHARPNESS;
   const isStriped = banded || mainDirection(hessian, core).alignment > MOST_ALIGNED;
-  const leastClarity = skewnessOf(visible.veins) < 0 ? LEAST_CLARITY.ifNegative : LEAST_CLARITY.any;
-  const showsVeins = visible.clarity >= leastClarity && nodes >= LEAST_NODES && !mainObstacle(visible, MOST_HIDDEN);
+  const leastShown = skewnessOf(visible.veins) < 0 ? LEAST_SHOWN.ifNegative : LEAST_SHOWN.any;
+  const isClear = visible.clarity * (1 - hiddenShare(visible)) >= leastShown;
+  const showsVeins = isClear && nodes >= LEAST_NODES && !mainObstacle(visible, MOST_HIDDEN);
   if (showsVeins && !isBlurred && !isStriped) return undefined;
   const white = whiteShare(ridges);
   if (white > SATURATED.share) return 'overexposed';

@@ -46,6 +46,20 @@ export const confidenceOf = (cells: Int8Array | Float32Array, full = FULL_CONFID
 export const areaOf = ({ descriptors }: VeinMaps): number =>
   confidenceOf(descriptors).data.reduce((sum, confidence) => sum + confidence) / USUAL_CELLS;
 
+/** The mean squared slope of a grid of descriptors over their mean square. A smooth pattern has few independent parts. */
+export function detailOf(cells: Int8Array): number {
+  const row = Math.sqrt(cells.length / CELL_SIZE) * CELL_SIZE;
+  let slopes = 1;
+  let squares = 1;
+  for (let cell = row; cell < cells.length - row; cell += CELL_SIZE) {
+    for (let i = cell; i < cell + DESCRIPTOR_SIZE; i++) {
+      slopes += (cells[i + CELL_SIZE] - cells[i - CELL_SIZE]) ** 2 + (cells[i + row] - cells[i - row]) ** 2;
+      squares += cells[i] * cells[i];
+    }
+  }
+  return slopes / squares;
+}
+
 /** Positive where dark lines outweigh bright ones, as veins make them. */
 export function skewnessOf(veins: Int8Array): number {
   let squares = 1;

@@ -7,6 +7,7 @@ import { storedMaps } from '../image/stored-maps.js';
 import { CELL_SIZE, confidenceOf, DESCRIPTOR_SIZE, FULL_CONFIDENCE, veinAt } from '../image/vein-map.js';
 import { CELL_COUNT, warpCells } from './descriptor-agreement.js';
 import { repeatedPoses } from './placement.js';
+import { plainnessOf } from './traits.js';
 import { applyWarp, UNMOVED, type Warp } from './warp.js';
 
 export interface Registered {
@@ -62,7 +63,7 @@ export function fusePatterns(anchor: VeinPattern, others: readonly Registered[])
   const poses = [{ pattern: anchor, warp: UNMOVED }, ...others].map(({ pattern, warp }) => ({ ...pattern, warp }));
   return {
     ...patternOf(storedMaps(veins, cells), anchor.placement, anchor.quality),
-    isFused: true,
+    partsPlainness: patterns.reduce((sum, { descriptors }) => sum + plainnessOf(descriptors), 0) / patterns.length,
     repeatedPoses: repeatedPoses(poses),
   };
 }

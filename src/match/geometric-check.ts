@@ -5,7 +5,7 @@ import { matchNodes, type NodePair, type NodeScores } from './assignment.js';
 import { consensusWarps, inliersOf, supportOf, weightedPair } from './consensus.js';
 import { type Aligned, refineWarp } from './dense-alignment.js';
 import { fisherZ } from './descriptor-agreement.js';
-import type { Measures } from './raw-score.js';
+import { agreementOf, type Measures } from './raw-score.js';
 import type { Warp } from './warp.js';
 
 export interface Alignment extends Measures {
@@ -21,8 +21,11 @@ const WARPS_TRIED = 2;
 /** Steps on the coarse copies for every warp, and then for the best; and the most on the descriptors, which a rolled hand needs. */
 const STEPS = { trial: 2, coarse: 2, fine: 12 };
 
-/** Nine impostors in ten agree less than this on the coarse copies, and no pair that went on to match. */
-const LEAST_PROMISE = 0.5;
+/**
+ * Nine impostors in ten agree less than this on the coarse copies. The nodes' support counts as in the raw score, since
+ * other light changes a hand's broad shapes more than its veins.
+ */
+const LEAST_AGREEMENT = 0.55;
 
 /** Of their correlation on the coarse copies, such pairs keep about this share on the descriptors themselves. */
 const COARSE_SHARE = 0.4;
@@ -30,12 +33,17 @@ const COARSE_SHARE = 0.4;
 const promiseOf = ({ likeness, area }: Aligned): number => fisherZ(likeness, area);
 
 /** Refines the rough warps, of which there is at least one, and measures the one that fits best. */
-export function alignDensely(a: VeinMaps, b: VeinMaps, rough: readonly Warp[]): Aligned {
+export function alignDensely(
+  a: VeinMaps,
+  b: VeinMaps,
+  rough: readonly Warp[],
+  supportAt: (warp: Warp) => number = () => 0,
+): Aligned {
   const [best] = rough
     .map((warp) => refineWarp(a.coarse, b.coarse, warp, STEPS.trial))
     .sort((p, q) => promiseOf(q) - promiseOf(p));
   const coarse = refineWarp(a.coarse, b.coarse, best.warp, STEPS.coarse);
-  return promiseOf(coarse) < LEAST_PROMISE
+  return agreementOf({ ...coarse, support: supportAt(coarse.warp) }) < LEAST_AGREEMENT
     ? { ...coarse, likeness: COARSE_SHARE * coarse.likeness }
     : refineWarp(a.descriptors, b.descriptors, coarse.warp, STEPS.fine);
 }
@@ -52,7 +60,8 @@ export function checkGeometry(
   );
   const rough = [...consensusWarps(b.graph, assigned, WARPS_TRIED), ...guesses];
   if (rough.length === 0) return undefined;
-  const aligned = alignDensely(a, b, rough);
-  const inliers = inliersOf(assigned, aligned.warp);
-  return { ...aligned, support: supportOf(b.graph, inliers, aligned.warp), pairs: inliers.map(({ pair }) => pair) };
+  const supportAt = (warp: Warp): number => supportOf(b.graph, inliersOf(assigned, warp), warp);
+  const aligned = alignDensely(a, b, rough, supportAt);
+  const pairs = inliersOf(assigned, aligned.warp).map(({ pair }) => pair);
+  return { ...aligned, support: supportAt(aligned.warp), pairs };
 }

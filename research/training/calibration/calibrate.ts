@@ -105,9 +105,9 @@ export function measureOn(
 
 /**
  * The tail is exponential in this power of the raw score. Chance correlations are normal, which would make it 2, but
- * look-alikes gain support too: with 2, degraded captures of the training people exceed the nominal rate.
+ * look-alikes gain support too: from 1.6 up, degraded captures of the training people exceed the nominal rate.
  */
-const TAIL_POWER = 1.75;
+const TAIL_POWER = 1.5;
 
 const raised = <Fitted extends Scale>(scale: Fitted, power: number): Fitted => ({
   ...scale,

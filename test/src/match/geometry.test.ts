@@ -1,5 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { onSensor } from '../../../src/image/map-grid.js';
+import { clamp } from '../../../src/image/plane.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE } from '../../../src/image/vein-map.js';
+import { Random } from '../../../research/random.js';
 import { supportOf, weightedPair } from '../../../src/match/consensus.js';
 import { alignDensely, checkGeometry } from '../../../src/match/geometric-check.js';
 import { patchScores, plainPatches } from '../../../research/training/patch-scores.js';
@@ -61,6 +64,18 @@ describe('the geometric check, with untrained patches', () => {
     expect(pairs.length).toBeGreaterThan(15);
     for (const [i, j] of pairs) expect(distance(a.spot(node(a, i)), b.spot(node(b, j)))).toBeLessThan(0.2);
     expect(likeness).toBeGreaterThan(2 * (check(a, capture(hand + 10, 0))?.likeness ?? 0));
+  });
+
+  it.each([1, 2, 4])('does not stop early on hand %i, whose nodes agree where its coarse copies hardly do', (hand) => {
+    const [a, b] = [capture(hand, 0), capture(hand, 1)];
+    const random = new Random('other light', hand);
+    const coarse = a.pattern.coarse.map((value, i) =>
+      i % CELL_SIZE === DESCRIPTOR_SIZE ? value : clamp(value / 2 + random.normal(20), -127, 127),
+    );
+    const relit = { pattern: { ...a.pattern, coarse } };
+    const { warp, likeness } = check(a, b);
+    expect(alignDensely(relit.pattern, b.pattern, [warp]).likeness).toBeLessThan(likeness / 2);
+    expect(check(relit, b).likeness).toBeCloseTo(likeness, 1);
   });
 
   it.each([0, 1, 2, 3, 4, 5])('finds the same warp again from one that is a vein off, in direction %i', (direction) => {

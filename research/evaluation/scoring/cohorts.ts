@@ -7,6 +7,7 @@ import type { Extracted, Extractions, Extractor } from './extraction.js';
 
 interface PairScorer extends Extractor {
   scoresOf(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]>;
+  rivalScoresOf(probe: Extracted, rivals: readonly Extracted[]): Promise<number[]>;
   inBatches(stage: string, set: ScoreSet, size: number, work: (pairs: number[]) => Promise<void>): Promise<void>;
 }
 
@@ -22,7 +23,7 @@ export async function withCohorts(scorer: PairScorer, set: ScoreSet, least: numb
   const enrolled = enrolledImages(set, extractions);
   const scoresOf = (image: number, others: readonly number[], method: Method): Promise<number[]> => {
     const [own, ...references] = [image, ...others].map((one) => extractions[one] as Extracted);
-    return scorer.scoresOf(own, references, method);
+    return method === 'full' ? scorer.rivalScoresOf(own, references) : scorer.scoresOf(own, references, method);
   };
   const bestFirst = async (image: number, others: readonly number[], method: Method): Promise<number[]> => {
     const scores = await scoresOf(image, others, method);

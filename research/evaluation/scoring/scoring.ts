@@ -29,6 +29,8 @@ export class Scorer extends Extractor {
   private readonly sketches: Uint8Array[] = [];
   private readonly patterns: Promise<BaselinePattern[]>[] = [];
   private readonly remembered: Partial<Record<Method, Float64Array[]>> = {};
+  /** A cohort's few scores are always kept, since a search asks for them again. */
+  private readonly rivals: Record<number, number>[] = [];
 
   /** The same pairs with their scores, which for the full matcher are after the cohort. A pair with a refused image has NaN. */
   async score(set: ScoreSet, method: Method): Promise<ScoreSet> {
@@ -66,7 +68,15 @@ export class Scorer extends Extractor {
 
   /** The full matcher's score before the cohort, or NaN where none is remembered. */
   rememberedScore(probe: Extracted | null, reference: Extracted | null): number {
-    return this.options.remembers && probe && reference ? this.scoresKnownOf(probe, 'full')[reference.serial] : NaN;
+    if (!probe || !reference) return NaN;
+    const known = this.options.remembers ? this.scoresKnownOf(probe, 'full') : this.rivals[probe.serial];
+    return known?.[reference.serial] ?? NaN;
+  }
+
+  async rivalScoresOf(probe: Extracted, rivals: readonly Extracted[]): Promise<number[]> {
+    const scores = await this.scoresOf(probe, rivals, 'full');
+    for (const [at, { serial }] of rivals.entries()) (this.rivals[probe.serial] ??= {})[serial] = scores[at];
+    return scores;
   }
 
   async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {

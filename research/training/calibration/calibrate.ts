@@ -35,6 +35,8 @@ export interface CalibrationPlan {
   readonly syntheticHands: number;
   /** Whether people whom the weights were fitted on take part. */
   readonly everyone: boolean;
+  /** In place of `TAIL_POWER`. A lower one is stricter, for a model that will meet unknown sensors. */
+  readonly tailPower?: number;
   /** Use the plain vein map in place of the learned one, for an ablation. */
   readonly plain?: boolean;
 }
@@ -48,7 +50,7 @@ export interface Calibrated {
   readonly pairs: number;
 }
 
-export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'> {
+export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'>, Pick<CalibrationPlan, 'tailPower'> {
   /** The people, by the numbers that the pairs give them. */
   readonly subjects: readonly string[];
   /** Those of them whom the weights were not fitted on. */
@@ -94,6 +96,7 @@ export function measureOn(
       impostors.push(await measurePairs(run, members, kind, PAIR_SHARES[groupOf(kind)] * plan.pairs, progress));
     return {
       impostors: impostors.flat(),
+      tailPower: plan.tailPower,
       seen: used.flatMap(({ seen }) => seen),
       hands: used.length,
       subjects: people,
@@ -105,9 +108,9 @@ export function measureOn(
 
 /**
  * The tail is exponential in this power of the raw score. Chance correlations are normal, which would make it 2, but
- * look-alikes gain support too: from 1.6 up, degraded captures of the training people exceed the nominal rate.
+ * look-alikes gain support too: with 2, degraded captures of the training people exceed the nominal rate.
  */
-const TAIL_POWER = 1.5;
+const TAIL_POWER = 1.75;
 
 const raised = <Fitted extends Scale>(scale: Fitted, power: number): Fitted => ({
   ...scale,
@@ -115,10 +118,10 @@ const raised = <Fitted extends Scale>(scale: Fitted, power: number): Fitted => (
 });
 
 /** Real captures come first. A kind that is made from them may be too small to fit, and is then left out. */
-function byKind(impostors: readonly MeasuredPair[], scores: readonly number[]): ImpostorPair[][] {
+function byKind(impostors: readonly MeasuredPair[], scores: readonly number[], power: number): ImpostorPair[][] {
   return [...new Set(impostors.map(({ kind }) => groupOf(kind)))]
     .map((group) =>
-      impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] ** TAIL_POWER } : [])),
+      impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] ** power } : [])),
     )
     .filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
 }
@@ -131,15 +134,18 @@ export async function calibrationFor(
   measured: Measured,
   refit = canRefit(measured),
 ): Promise<Calibration> {
-  const { impostors } = measured;
+  const { impostors, tailPower = TAIL_POWER } = measured;
   if (refit) {
     const level = fitLevel(impostors);
-    const scale = fitKnots(byKind(impostors, scoresAsUnseen(level, impostors)));
-    return { scoring: SCORING_VERSION, level, ...raised(scale, 1 / TAIL_POWER) };
+    const scale = fitKnots(byKind(impostors, scoresAsUnseen(level, impostors), tailPower));
+    return { scoring: SCORING_VERSION, level, ...raised(scale, 1 / tailPower) };
   }
   const prior = model.calibration ?? (await loadModel()).calibration;
-  const scale = tightenKnots(raised(prior, TAIL_POWER), byKind(impostors, scoresUnder(prior.level, impostors)));
-  return { ...prior, ...raised(scale, 1 / TAIL_POWER) };
+  const scale = tightenKnots(
+    raised(prior, tailPower),
+    byKind(impostors, scoresUnder(prior.level, impostors), tailPower),
+  );
+  return { ...prior, ...raised(scale, 1 / tailPower) };
 }
 
 /** The same weights, and so the same model id, with a calibration fitted on what was measured. */

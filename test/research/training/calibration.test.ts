@@ -117,7 +117,7 @@ it('extrapolates correlations that are normal by chance to their true rates, or 
 describe("a pattern's level", () => {
   const random = new Random('traits');
   const traits = upTo(80).map(() => upTo(TRAIT_COUNT).map(() => random.normal()));
-  const pairs = impostors(6000, () => 0, traits.length).map(({ people }) => {
+  const pairs = impostors(20_000, () => 0, traits.length).map(({ people }) => {
     const [a, b] = people.map((person) => traits[person]);
     const likeness = Math.tanh(0.2 * Math.exp(0.2 * (a[0] + b[0]) + random.normal(0.15)));
     return { people, traits: [a, b], likeness, area: 1, support: 0, fitted: 0 };

@@ -120,8 +120,8 @@ export function veinFault(ridges: Ridges, visible: Visibility, nodes: number): R
   const isBlurred = visible.clarity < SHARP_CLARITY && sharpnessOf(ridges) < LEAST_SHARPNESS;
   const isStriped = banded || mainDirection(hessian, core).alignment > MOST_ALIGNED;
   const leastShown = skewnessOf(visible.veins) < 0 ? LEAST_SHOWN.ifNegative : LEAST_SHOWN.any;
-  const isClear = visible.clarity * (1 - hiddenShare(visible)) >= leastShown;
-  const showsVeins = isClear && nodes >= LEAST_NODES && !mainObstacle(visible, MOST_HIDDEN);
+  const hidden = hiddenShare(visible);
+  const showsVeins = visible.clarity * (1 - hidden) >= leastShown && nodes >= LEAST_NODES && hidden <= MOST_HIDDEN;
   if (showsVeins && !isBlurred && !isStriped) return undefined;
   const white = whiteShare(ridges);
   if (white > SATURATED.share) return 'overexposed';

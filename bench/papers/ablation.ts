@@ -23,14 +23,7 @@ const PROBES = { 'cross-session': 'test-probes.csv', 'poor capture': 'test-probe
 const IMPOSTOR_PAIRS = 1000;
 
 /** The shipped calibration's kinds of capture, with fewer pairs. */
-const PLAIN_CALIBRATION = {
-  pairs: 8000,
-  tailPower: 1.5,
-  degraded: true,
-  syntheticHands: 40,
-  everyone: true,
-  plain: true,
-};
+const PLAIN_CALIBRATION = { pairs: 8000, degraded: true, syntheticHands: 40, everyone: true, plain: true };
 
 /** The first half of a module's merging matrix takes a node's own features, and the second what cross-attention adds. */
 function withMergeZeroed(model: Model, fromShare: number): Model {

@@ -14,15 +14,17 @@ export function indexedDimensions(embeddingSize: number): number {
   return Math.min(embeddingSize, MAX_INDEXED_DIMENSIONS);
 }
 
+/** The numbers that the index compares, brought to unit length again. */
+export function indexedPart(embedding: Float32Array, dimensions = indexedDimensions(embedding.length)): Float32Array {
+  const leading = embedding.subarray(0, dimensions);
+  const length = Math.sqrt(dot(leading, leading)) || 1;
+  return leading.map((value) => value / length);
+}
+
 export function indexVector(
   keys: Keyring,
   { modelId, embedding }: Pick<Template, 'modelId' | 'embedding'>,
   dimensions: number,
 ): Float32Array {
-  const leading = embedding.subarray(0, dimensions);
-  const length = Math.sqrt(dot(leading, leading)) || 1;
-  return keys.rotate(
-    modelId,
-    leading.map((value) => value / length),
-  );
+  return keys.rotate(modelId, indexedPart(embedding, dimensions));
 }

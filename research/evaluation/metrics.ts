@@ -19,6 +19,9 @@ export const METHODS = ['full', 'embedding', 'shortlist', 'maximum-curvature'] a
 
 export type Method = (typeof METHODS)[number];
 
+/** A way to score a pair: a method, or the part of the embedding that the index holds. */
+export type Measure = Method | 'index';
+
 export const MAX_REPEATS = 100;
 
 /** As many as a plot can tell apart. */

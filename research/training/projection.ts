@@ -16,13 +16,13 @@ import { mapWeights } from './optimiser.js';
 import { inStage, upTo, withWorkers, workerCount } from './workers.js';
 
 /** The share of the mean variance added to every direction, so that none is magnified without bound. */
-const RIDGE = 0.1;
+const RIDGE = 0.3;
 
 /** Keeps a basis of more directions than the hands span independent. */
 const BASIS_RIDGE = 1e-3;
 
-/** At 24 hands each, five hands for each of 1,792 pooled numbers. */
-const BATCHES = 400;
+/** At 32 hands each, twenty hands for each of 1,894 pooled numbers. With fewer, the matrix fits their noise. */
+const BATCHES = 1200;
 
 /** Rounds of subspace iteration. Directions that it has not settled by then are worth about the same. */
 const ROUNDS = 6;
@@ -68,7 +68,7 @@ function discriminants(first: Tensor, second: Tensor, dimensions: number): [Tens
     for (let pass = 0; pass < 2; pass++) basis = tf.matMul(basis, whitening(scatterOf(basis), BASIS_RIDGE));
   }
   const spread = tf.matMul(tf.transpose(basis), tf.matMul(between, basis));
-  const matrix = tf.matMul(tf.matMul(white, basis), whitening(spread, RIDGE));
+  const matrix = tf.matMul(tf.matMul(white, basis), whitening(spread, BASIS_RIDGE));
   const scaled = tf.div(matrix, tf.sqrt(tf.div(tf.sum(tf.square(matrix)), dimensions)));
   return [scaled, tf.neg(tf.matMul(centre, scaled))];
 }

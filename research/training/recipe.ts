@@ -93,7 +93,6 @@ const recipeSchema = z
       pairs: count(10_000_000).min(300),
       /** Synthetic hands for each of the three synthetic sensors; 0 leaves those out. */
       syntheticHands: count(10_000).refine((hands) => hands === 0 || hands >= 30, 'must be 0 or at least 30'),
-      tailPower: z.number().min(1).max(2).optional(),
     }),
   })
   .refine(

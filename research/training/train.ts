@@ -41,11 +41,15 @@ export interface TrainResult {
 }
 
 /** A recipe may reshape the network of the model that it starts from. Each weight that keeps its shape carries over. */
-function inherited(fresh: Model['weights'], old: Model['weights'] = {}): Model['weights'] {
+function inherited(
+  fresh: Model['weights'],
+  old: Model['weights'] = {},
+  keeps: (name: string) => boolean,
+): Model['weights'] {
   return Object.fromEntries(
     Object.entries(fresh).map(([name, weight]) => [
       name,
-      old[name]?.shape.join() === weight.shape.join() ? old[name] : weight,
+      keeps(name) && old[name]?.shape.join() === weight.shape.join() ? old[name] : weight,
     ]),
   );
 }
@@ -84,7 +88,9 @@ export async function train(all: readonly DatasetRow[], options: TrainOptions): 
   }
   const backend = await useTrainingBackend(options.backend);
   log?.(`Back end: ${backend}`);
-  const start = inherited(initialWeights(network, EXAMPLE_INPUT, seed), base?.weights);
+  const fresh = initialWeights(network, EXAMPLE_INPUT, seed);
+  // No gradient reaches the joining matrix, so an inherited one would make every later checkpoint seem worse.
+  const start = inherited(fresh, base?.weights, (name) => !(recipe.network && name.startsWith('aggregator.joint')));
   const { frozen = [] } = recipe.training;
   const unknown = frozen.find((prefix) => !Object.keys(start).some((name) => name.startsWith(prefix)));
   if (unknown) throw new InputError(`The recipe "${recipe.name}" freezes "${unknown}", but no weight has that name.`);

@@ -4,7 +4,7 @@ import { buildGraph } from './build.js';
 import type { VeinGraph } from './vein-graph.js';
 
 /** Raise it with any change, to the shipped finder or vein mapper too, that alters the pattern of an image: galleries then reindex. */
-export const EXTRACTOR_VERSION = 6;
+export const EXTRACTOR_VERSION = 7;
 
 /** A hand's veins, before the graph network has seen them. */
 export interface VeinPattern extends VeinMaps {

@@ -1,7 +1,7 @@
 /** Straight bands across the whole hand, as a flickering lamp and a rolling shutter make, or a sensor's columns. */
 import type { Hessian } from './line-filter.js';
 import { MAP_SIDE } from './map-grid.js';
-import { blur } from './opencv.js';
+import { blur, secondDerivative } from './opencv.js';
 import { mapPlane, type Plane } from './plane.js';
 
 /** A band shows alike in each of this many stretches of its line; a vein seldom runs so straight. */
@@ -15,9 +15,10 @@ const SHORTEST_LINE = 32;
 
 /**
  * Bands are removed from this share of the curvature across them; they are expected along rows and columns. Removal would
- * wipe out straight parallel veins, which reach the first share in one faint training image in 250.
+ * wipe out straight parallel veins, which reach the first share in one faint training image in 250. A sensor's own lines
+ * are narrow, and stand out best in the unsmoothed image, where no training hand reaches more than 0.014.
  */
-const LEAST_SHARE = { expected: 0.1, slanted: 0.2 };
+const LEAST_SHARE = { expected: 0.1, slanted: 0.2, narrow: 0.025 };
 
 export interface Bands {
   /** The direction across them, in radians. */
@@ -39,9 +40,7 @@ function linesOf(pixels: Pixels, angle: number): Uint8Array {
   return lines;
 }
 
-function bandsAt({ xx, yy, xy }: Hessian, pixels: Pixels, angle: number): Bands {
-  const cos = Math.cos(angle);
-  const sin = Math.sin(angle);
+function bandsAt(curvature: Plane, pixels: Pixels, angle: number): Bands {
   const lines = linesOf(pixels, angle);
   const lengths = new Uint8Array(LINES);
   const passed = new Uint8Array(LINES);
@@ -51,7 +50,7 @@ function bandsAt({ xx, yy, xy }: Hessian, pixels: Pixels, angle: number): Bands 
   for (let k = 0; k < lines.length; k++) {
     const line = lines[k];
     if (lengths[line] < SHORTEST_LINE) continue;
-    const across = cos * cos * xx.data[pixels[k]] + 2 * cos * sin * xy.data[pixels[k]] + sin * sin * yy.data[pixels[k]];
+    const across = curvature.data[pixels[k]];
     sums[line * STRETCHES + (((STRETCHES * passed[line]++) / lengths[line]) | 0)] += across;
     energy += across * across;
   }
@@ -93,12 +92,22 @@ export function mainDirection({ xx, yy, xy }: Hessian, pixels: Pixels): { angle:
   return { angle: Math.atan2(traceSin, traceCos) / 2, alignment: Math.hypot(cos, sin) / energy };
 }
 
-export function findBands(hessian: Hessian, pixels: Pixels): Bands | undefined {
-  const expected = [0, Math.PI / 2].map((angle) => bandsAt(hessian, pixels, angle));
-  const slanted = bandsAt(hessian, pixels, mainDirection(hessian, pixels).angle);
+function curvatureAcross({ xx, yy, xy }: Hessian, angle: number): Plane {
+  const cos = Math.cos(angle);
+  const sin = Math.sin(angle);
+  return mapPlane(xx, (own, i) => cos * cos * own + 2 * cos * sin * xy.data[i] + sin * sin * yy.data[i]);
+}
+
+export function findBands(logs: Plane, hessian: Hessian, pixels: Pixels): Bands | undefined {
+  const beyond = (least: number, curvature: Plane, angle: number): Bands[] =>
+    [bandsAt(curvature, pixels, angle)].filter(({ share }) => share > least);
+  const slant = mainDirection(hessian, pixels).angle;
   return [
-    ...expected.filter(({ share }) => share > LEAST_SHARE.expected),
-    ...(slanted.share > LEAST_SHARE.slanted ? [slanted] : []),
+    ...beyond(LEAST_SHARE.expected, hessian.xx, 0),
+    ...beyond(LEAST_SHARE.expected, hessian.yy, Math.PI / 2),
+    ...beyond(LEAST_SHARE.narrow, secondDerivative(logs, 2, 0), 0),
+    ...beyond(LEAST_SHARE.narrow, secondDerivative(logs, 0, 2), Math.PI / 2),
+    ...beyond(LEAST_SHARE.slanted, curvatureAcross(hessian, slant), slant),
   ].sort((a, b) => b.share - a.share)[0];
 }
 

@@ -53,7 +53,7 @@ export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
   let frame = framePixels(crop);
   let { image, level, logs } = logsOf(frame, skin);
   let hessian = hessianOf(logs);
-  let bands = findBands(hessian, skin.inner);
+  let bands = findBands(logs, hessian, skin.inner);
   for (let round = 0; bands !== undefined && round < BAND_DIRECTIONS; round++) {
     // The frame itself is evened first, since hair is removed, and noise measured, before the logarithm is taken.
     const profile = enlarge(bandsIn(logs, skin.weight, bands), HAND_FRAME, HAND_FRAME).data;
@@ -62,7 +62,7 @@ export function findRidges(crop: Omit<HandCrop, 'placement'>): Ridges {
     const rest = bandsIn(logs, skin.weight, bands).data;
     logs = mapPlane(logs, (own, i) => own - rest[i]);
     hessian = hessianOf(logs);
-    bands = findBands(hessian, skin.inner);
+    bands = findBands(logs, hessian, skin.inner);
   }
   return {
     ...skin,

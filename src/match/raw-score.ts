@@ -4,7 +4,7 @@ import { type DescriptorAgreement, fisherZ } from './descriptor-agreement.js';
 import { TRAIT_COUNT } from './traits.js';
 
 /** Raise it with any change that alters the raw score of two images: older calibrations are then refused. */
-export const SCORING_VERSION = 7;
+export const SCORING_VERSION = 8;
 
 /** A linear model of the logarithm of a pattern's level: how well its better impostors usually agree with it. */
 export const levelModel = z.object({

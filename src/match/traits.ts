@@ -35,7 +35,10 @@ export const plainnessOf = (descriptors: Int8Array): number =>
   (sparsenessOf(descriptors) / PLAINNESS.usualSparseness) ** PLAINNESS.sparseness *
   (detailOf(descriptors) / PLAINNESS.usualDetail) ** PLAINNESS.detail;
 
-/** Its plainness, and whether it is fused. Fusion takes noise away, which would make the same hand seem plainer. */
+/**
+ * Its plainness, and whether it is fused. Fusion takes noise away, which would make the same hand seem plainer. A pattern
+ * that is richer than usual earns nothing, since its rarest impostors get as far as a usual one's.
+ */
 export function traitsOf({ descriptors, partsPlainness }: VeinPattern): number[] {
-  return [partsPlainness ?? plainnessOf(descriptors), Number(partsPlainness !== undefined)];
+  return [Math.max(partsPlainness ?? plainnessOf(descriptors), PLAINNESS.gain), Number(partsPlainness !== undefined)];
 }

@@ -67,6 +67,12 @@ function pooledResiduals(parameter: Parameter, count: number, nodes: Tensor, wei
   return unitLength(tf.reshape(evened, [-1, count * width]));
 }
 
+/** Power normalisation (Perronnin et al., 2010), so that a few large numbers, which look-alikes share too, do not rule. */
+const signedRoots = (x: Tensor): Tensor => unitLength(tf.mul(tf.sign(x), tf.sqrt(tf.abs(x))));
+
+/** An overview has few numbers, and they change most when a hand slides. At full length they would crowd the others out. */
+const OVERVIEW_WEIGHT = 0.4;
+
 /**
  * Equation 9: Σ σ((α_G ⊙ h_i)·W_G′) times W_G, of unit length. With centres, it is joined with the pooled residuals of
  * `nodes` and with the graphs' overviews, since these fail on different hands.
@@ -87,10 +93,11 @@ export function aggregate(
   const mean = unitLength(dense(parameter, 'output', gated, width));
   if (typeof aggregator === 'number') return { pools: gated, trained: [mean], embeddings: mean };
   const logits = tf.add(dense(parameter, 'weight', attended, 1, 0.1), asColumn(masks.padding));
-  const trained = [pooledResiduals(parameter, aggregator.centres, nodes, tf.mul(tf.sigmoid(logits), 2)), mean];
+  const residuals = pooledResiduals(parameter, aggregator.centres, nodes, tf.mul(tf.sigmoid(logits), 2));
   const [graphs] = mean.shape;
-  const pools = tf.concat([...trained, tf.tensor(overviews, [graphs, overviews.length / graphs])], 1);
-  return { pools, trained, embeddings: unitLength(dense(parameter, 'joint', pools, embedding)) };
+  const overview = tf.mul(tf.tensor(overviews, [graphs, overviews.length / graphs]), OVERVIEW_WEIGHT);
+  const pools = tf.concat([aggregator.rooted ? signedRoots(residuals) : residuals, mean, overview], 1);
+  return { pools, trained: [residuals, mean], embeddings: unitLength(dense(parameter, 'joint', pools, embedding)) };
 }
 
 export function encodeGraphs(

@@ -33,6 +33,15 @@ const kernelLayer = z.strictObject({
   hops: few,
 });
 
+const centredAggregator = z.strictObject({
+  /** The width of the hidden layer whose mean is taken, and the width that it is cut to. */
+  hidden: size,
+  mean: size,
+  centres: size.max(64),
+  /** Whether the embedding takes the pooled residuals' signed roots. */
+  rooted: z.boolean().optional(),
+});
+
 export const networkSpec = z
   .strictObject({
     /** The hidden width of the network that makes node features, and the width of those. */
@@ -43,8 +52,8 @@ export const networkSpec = z
     /** B-spline knots along and across, or null for no positional encoding. */
     splines: z.tuple([few.min(2), few.min(2)]).nullable(),
     layers: z.array(z.discriminatedUnion('type', [attentionLayer, kernelLayer])).max(8),
-    /** The width of a hidden layer whose mean is taken; or that, the width it is cut to, and centres to pool about too. */
-    aggregator: z.union([size, z.strictObject({ hidden: size, mean: size, centres: size.max(64) })]),
+    /** The width of a hidden layer whose mean is taken, or an aggregator that pools about centres too. */
+    aggregator: z.union([size, centredAggregator]),
     embedding: size.max(1024),
     pair: z.strictObject({
       width: size,

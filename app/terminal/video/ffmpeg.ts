@@ -7,8 +7,9 @@ import { messageOf } from '../../../src/util/errors.js';
 import { ffmpegMissing } from '../../../src/util/ffmpeg.js';
 import { childEnvironment, withoutAddresses } from '../secrets.js';
 import { FrameAssembler, framePipe, type FrameSink } from './frame-pipe.js';
+import type { Feed } from './http-camera.js';
 import { asPart, isMjpeg, MjpegSplitter } from './mjpeg.js';
-import { type Feed, QUICK_START, type Source } from './source.js';
+import { QUICK_START, type Source } from './source.js';
 
 /** One thread, because each further one holds a frame back. */
 const GENERAL = ['-nostdin', '-hide_banner', '-nostats', '-loglevel', 'repeat+level+info', '-threads', '1'];

@@ -48,7 +48,10 @@ async function open(login: URL, ca: string | undefined, signal: AbortSignal): Pr
   }
 }
 
-export function httpCamera(address: string, ca?: string): (signal: AbortSignal) => AsyncIterable<Buffer> {
+/** A stream's bytes. It throws to complain, and ends when `signal` is aborted. */
+export type Feed = (signal: AbortSignal) => AsyncIterable<Buffer>;
+
+export function httpCamera(address: string, ca?: string): Feed {
   const url = URL.parse(address);
   if (!url)
     throw new InputError(

@@ -7,10 +7,7 @@ import { addAbortSignal } from 'node:stream';
 import { InputError } from '../../../src/util/errors.js';
 import { killGroup } from '../process-group.js';
 import { childEnvironment, publicPart, withoutAddresses } from '../secrets.js';
-import { httpCamera } from './http-camera.js';
-
-/** A stream's bytes. It throws to complain, and ends when `signal` is aborted. */
-export type Feed = (signal: AbortSignal) => AsyncIterable<Buffer>;
+import { type Feed, httpCamera } from './http-camera.js';
 
 export interface Source {
   /** A camera is opened again after a fault. A pipe and a film end, and no frame of a film is late. */

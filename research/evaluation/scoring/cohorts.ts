@@ -1,12 +1,12 @@
 // Lowers each pair's score as a verification would, in a gallery with one reference of each hand but for the pair's two subjects.
 import { type Cohort, cohortFactor, lowered, type Rival, withoutSecondName } from '../../../verify/cohort.js';
 import { INDEX_REFERENCES } from '../../../verify/limits.js';
-import type { Method } from '../metrics.js';
+import type { Measure } from '../metrics.js';
 import type { ScoreSet } from '../scores/score-set.js';
 import type { Extracted, Extractions, Extractor } from './extraction.js';
 
 interface PairScorer extends Extractor {
-  scoresOf(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]>;
+  scoresOf(probe: Extracted, references: readonly Extracted[], method: Measure): Promise<number[]>;
   rivalScoresOf(probe: Extracted, rivals: readonly Extracted[]): Promise<number[]>;
   inBatches(stage: string, set: ScoreSet, size: number, work: (pairs: number[]) => Promise<void>): Promise<void>;
 }
@@ -21,11 +21,11 @@ export async function withCohorts(scorer: PairScorer, set: ScoreSet, least: numb
   const { scale } = scorer.recogniser;
   const extractions = await scorer.extract(set);
   const enrolled = enrolledImages(set, extractions);
-  const scoresOf = (image: number, others: readonly number[], method: Method): Promise<number[]> => {
+  const scoresOf = (image: number, others: readonly number[], method: Measure): Promise<number[]> => {
     const [own, ...references] = [image, ...others].map((one) => extractions[one] as Extracted);
     return method === 'full' ? scorer.rivalScoresOf(own, references) : scorer.scoresOf(own, references, method);
   };
-  const bestFirst = async (image: number, others: readonly number[], method: Method): Promise<number[]> => {
+  const bestFirst = async (image: number, others: readonly number[], method: Measure): Promise<number[]> => {
     const scores = await scoresOf(image, others, method);
     return [...others.keys()].sort((a, b) => scores[b] - scores[a]).map((at) => others[at]);
   };
@@ -33,7 +33,7 @@ export async function withCohorts(scorer: PairScorer, set: ScoreSet, least: numb
   /** `pairs` are some of the set's that have this image as their probe, whose scores need not be found again. */
   async function rankedFor(image: number, pairs: readonly number[] = []): Promise<Cohort> {
     const others = enrolled.filter((other) => set.personOf[other] !== set.personOf[image]);
-    const listed = (await bestFirst(image, others, 'embedding')).slice(0, INDEX_REFERENCES);
+    const listed = (await bestFirst(image, others, 'index')).slice(0, INDEX_REFERENCES);
     const ranking = await bestFirst(image, listed, 'shortlist');
     const known = new Map<number, Rival | Promise<Rival>>();
     const listedImages = new Set(ranking);

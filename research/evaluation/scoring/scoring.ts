@@ -1,17 +1,24 @@
 // Scores the pairs of experiments by any of the methods.
 import pMap from 'p-map';
+import { indexedPart } from '../../../db/crypto/index-vector.js';
 import { sketchOf } from '../../../src/engine/template-codec.js';
 import { startThreads, type Threads } from '../../../src/util/threads.js';
 import type { BaselinePattern } from '../baseline/pattern.js';
 import type * as BaselineTasks from '../baseline/worker.js';
 import { withCohorts } from './cohorts.js';
 import { concurrencyOf, type Extracted, Extractor } from './extraction.js';
-import type { Method } from '../metrics.js';
+import type { Measure } from '../metrics.js';
 import { type ProjectedRecall, projectRecall } from '../figures/recall.js';
 import type { ScoreSet } from '../scores/score-set.js';
 
 /** Long enough that a message to a worker costs little beside the work, short enough to keep all of them busy. */
-const BATCH_PAIRS: Record<Method, number> = { full: 64, 'maximum-curvature': 64, shortlist: 512, embedding: 4096 };
+const BATCH_PAIRS: Record<Measure, number> = {
+  full: 64,
+  'maximum-curvature': 64,
+  shortlist: 512,
+  embedding: 4096,
+  index: 4096,
+};
 
 /** Ten times the largest gallery that recall is projected to. */
 const PROJECTION_IMPOSTORS = 1_000_000;
@@ -27,13 +34,14 @@ export class Scorer extends Extractor {
   private baseline?: Threads<typeof BaselineTasks>;
   /** All by the serial numbers of what was extracted. */
   private readonly sketches: Uint8Array[] = [];
+  private readonly indexed: Float32Array[] = [];
   private readonly patterns: Promise<BaselinePattern[]>[] = [];
-  private readonly remembered: Partial<Record<Method, Float64Array[]>> = {};
+  private readonly remembered: Partial<Record<Measure, Float64Array[]>> = {};
   /** A cohort's few scores are always kept, since a search asks for them again. */
   private readonly rivals: Record<number, number>[] = [];
 
   /** The same pairs with their scores, which for the full matcher are after the cohort. A pair with a refused image has NaN. */
-  async score(set: ScoreSet, method: Method): Promise<ScoreSet> {
+  async score(set: ScoreSet, method: Measure): Promise<ScoreSet> {
     const alone = await this.scoreAlone(set, method);
     return method === 'full' ? this.withCohorts(alone) : alone;
   }
@@ -44,7 +52,7 @@ export class Scorer extends Extractor {
   }
 
   /** With no cohort. */
-  async scoreAlone(set: ScoreSet, method: Method): Promise<ScoreSet> {
+  async scoreAlone(set: ScoreSet, method: Measure): Promise<ScoreSet> {
     const extractions = await this.extract(set);
     const scores = new Float64Array(set.length).fill(NaN);
     const referenceOf = (pair: number): Extracted => extractions[set.references[pair]] as Extracted;
@@ -81,7 +89,7 @@ export class Scorer extends Extractor {
 
   async projectRecall(set: ScoreSet, seed: number): Promise<ProjectedRecall[]> {
     const sample = set.sample(PROJECTION_IMPOSTORS, seed);
-    return projectRecall(await this.score(sample, 'embedding'), await this.score(sample, 'shortlist'));
+    return projectRecall(await this.score(sample, 'index'), await this.score(sample, 'shortlist'));
   }
 
   /** Leaves the recogniser open. */
@@ -90,7 +98,7 @@ export class Scorer extends Extractor {
   }
 
   /** Compares only what is not remembered. */
-  async scoresOf(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]> {
+  async scoresOf(probe: Extracted, references: readonly Extracted[], method: Measure): Promise<number[]> {
     const known = this.options.remembers ? this.scoresKnownOf(probe, method) : [];
     const missing = references.filter(({ serial }) => Number.isNaN(known[serial] ?? NaN));
     const found = missing.length > 0 ? await this.compare(probe, missing, method) : [];
@@ -98,7 +106,7 @@ export class Scorer extends Extractor {
     return references.map(({ serial }) => known[serial]);
   }
 
-  private scoresKnownOf({ serial }: Extracted, method: Method): Float64Array {
+  private scoresKnownOf({ serial }: Extracted, method: Measure): Float64Array {
     const rows = (this.remembered[method] ??= []);
     if (rows[serial]?.length !== this.count) {
       const longer = new Float64Array(this.count).fill(NaN);
@@ -108,10 +116,15 @@ export class Scorer extends Extractor {
     return rows[serial];
   }
 
-  private async compare(probe: Extracted, references: readonly Extracted[], method: Method): Promise<number[]> {
+  private async compare(probe: Extracted, references: readonly Extracted[], method: Measure): Promise<number[]> {
     switch (method) {
       case 'embedding':
         return references.map(({ template }) => cosine(probe.template.embedding, template.embedding));
+      case 'index': {
+        const partOf = ({ serial, template }: Extracted): Float32Array =>
+          (this.indexed[serial] ??= indexedPart(template.embedding));
+        return references.map((reference) => cosine(partOf(probe), partOf(reference)));
+      }
       case 'shortlist': {
         const sketches = references.map(({ serial, template }) => (this.sketches[serial] ??= sketchOf(template)));
         return this.recogniser.rank(probe.template, sketches);

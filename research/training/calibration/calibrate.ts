@@ -35,8 +35,6 @@ export interface CalibrationPlan {
   readonly syntheticHands: number;
   /** Whether people whom the weights were fitted on take part. */
   readonly everyone: boolean;
-  /** In place of `TAIL_POWER`. A lower one is stricter, for a model that will meet unknown sensors. */
-  readonly tailPower?: number;
   /** Use the plain vein map in place of the learned one, for an ablation. */
   readonly plain?: boolean;
 }
@@ -50,7 +48,7 @@ export interface Calibrated {
   readonly pairs: number;
 }
 
-export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'>, Pick<CalibrationPlan, 'tailPower'> {
+export interface Measured extends Pick<Calibrated, 'hands' | 'fittedPeople'> {
   /** The people, by the numbers that the pairs give them. */
   readonly subjects: readonly string[];
   /** Those of them whom the weights were not fitted on. */
@@ -96,7 +94,6 @@ export function measureOn(
       impostors.push(await measurePairs(run, members, kind, PAIR_SHARES[groupOf(kind)] * plan.pairs, progress));
     return {
       impostors: impostors.flat(),
-      tailPower: plan.tailPower,
       seen: used.flatMap(({ seen }) => seen),
       hands: used.length,
       subjects: people,
@@ -118,10 +115,10 @@ const raised = <Fitted extends Scale>(scale: Fitted, power: number): Fitted => (
 });
 
 /** Real captures come first. A kind that is made from them may be too small to fit, and is then left out. */
-function byKind(impostors: readonly MeasuredPair[], scores: readonly number[], power: number): ImpostorPair[][] {
+function byKind(impostors: readonly MeasuredPair[], scores: readonly number[]): ImpostorPair[][] {
   return [...new Set(impostors.map(({ kind }) => groupOf(kind)))]
     .map((group) =>
-      impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] ** power } : [])),
+      impostors.flatMap((pair, k) => (groupOf(pair.kind) === group ? { ...pair, raw: scores[k] ** TAIL_POWER } : [])),
     )
     .filter((pairs, k) => k === 0 || pairs.length >= 2 * LEAST_PAIRS);
 }
@@ -134,18 +131,15 @@ export async function calibrationFor(
   measured: Measured,
   refit = canRefit(measured),
 ): Promise<Calibration> {
-  const { impostors, tailPower = TAIL_POWER } = measured;
+  const { impostors } = measured;
   if (refit) {
     const level = fitLevel(impostors);
-    const scale = fitKnots(byKind(impostors, scoresAsUnseen(level, impostors), tailPower));
-    return { scoring: SCORING_VERSION, level, ...raised(scale, 1 / tailPower) };
+    const scale = fitKnots(byKind(impostors, scoresAsUnseen(level, impostors)));
+    return { scoring: SCORING_VERSION, level, ...raised(scale, 1 / TAIL_POWER) };
   }
   const prior = model.calibration ?? (await loadModel()).calibration;
-  const scale = tightenKnots(
-    raised(prior, tailPower),
-    byKind(impostors, scoresUnder(prior.level, impostors), tailPower),
-  );
-  return { ...prior, ...raised(scale, 1 / tailPower) };
+  const scale = tightenKnots(raised(prior, TAIL_POWER), byKind(impostors, scoresUnder(prior.level, impostors)));
+  return { ...prior, ...raised(scale, 1 / TAIL_POWER) };
 }
 
 /** The same weights, and so the same model id, with a calibration fitted on what was measured. */

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { indexedDimensions } from '../../../db/crypto/index-vector.js';
 import { projectRecall } from '../../../research/evaluation/figures/recall.js';
+import { Scorer } from '../../../research/evaluation/scoring/scoring.js';
 import { Random } from '../../../research/random.js';
 import { scoreSet } from '../../support/scores.js';
 
@@ -64,4 +66,21 @@ it('projects with the longer list that a search takes for a poor probe', () => {
   // The normal distribution's tails beyond the best 3% and 12% of the impostors.
   expect(clear).toBeCloseTo(0.35, 1);
   expect(poor).toBeCloseTo(0.63, 1);
+});
+
+it('projects with those numbers of the embedding that the index holds', async () => {
+  const random = new Random('indexed part');
+  const indexed = indexedDimensions(512);
+  const draw = (length) => Array.from({ length }, () => random.normal() / Math.sqrt(512));
+  const recallIfHandsDifferFrom = async (first) => {
+    const hands = Array.from({ length: 60 }, () => draw(512));
+    const embeddingOf = (hand) => Float32Array.from([...draw(first), ...hands[hand].slice(first)]);
+    const graph = { x: [], y: [], tangent: [] };
+    const extract = async (name) => ({ template: { embedding: embeddingOf(name.slice(1)), graph, features: [] } });
+    const scorer = new Scorer({ threads: 1, extract, rank: async (_probe, sketches) => sketches.map(() => 0) });
+    const rows = hands.flatMap((_, a) => hands.map((_other, b) => [`p${a}`, `${a}`, `r${b}`, `${b}`, 0]));
+    return (await scorer.projectRecall(scoreSet(rows), 1)).find(({ hands: size }) => size === 10_000).index;
+  };
+  expect(await recallIfHandsDifferFrom(indexed / 2)).toBeGreaterThan(0.99);
+  expect(await recallIfHandsDifferFrom(indexed)).toBeLessThan(0.2);
 });

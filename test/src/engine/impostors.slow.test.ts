@@ -126,6 +126,17 @@ describe('impostors earn no score, and genuine hands match, despite', () => {
   });
 });
 
+describe.each(['columns', 'rows'])("with no cohort, a sensor's %s of uneven gain", (lines) => {
+  it.each([0.02, 0.04, 0.08])('at a deviation of %f let in owners alone', (deviation) => {
+    const random = new Random('flaws');
+    const gains = upTo(376).map(() => 1 - random.normal(deviation));
+    const striped = (image) =>
+      drawPlane(376, 280, (x, y) => image.data[y * 376 + x] * gains[lines === 'columns' ? x : y]);
+    expect(highestScore(faintGuided.map(striped))).toBeLessThan(UNREMARKABLE);
+    expect(matches(clearGuided.map((pair) => pair.map(striped)))).toBeGreaterThanOrEqual(6);
+  });
+});
+
 describe('impostors earn no score from', () => {
   const random = new Random('sparse');
   const bare = HANDS.map((hand) => renderCapture(hand, 0, 'fist', { veins: 0 }).image);

@@ -53,7 +53,7 @@ describe('model files', () => {
     await expect(openRecogniser({ model: file })).rejects.toThrow('does not fit its description');
   });
 
-  it.each([undefined, 1, 2, 3, 4, 5, 6, 8])(
+  it.each([undefined, 1, 2, 3, 4, 5, 6, 7, 9])(
     'decide nothing with a calibration for scoring version %s',
     async (scoring) => {
       const file = await withCalibration(shipped, { scoring });

@@ -25,6 +25,5 @@ describe('synthetic open hands with sleeves, hair and faint veins, with refusals
 
   it('have an EER of 2% at most', () => expect(rates.eer()).toBeLessThanOrEqual(0.02));
 
-  // Two hands, whose veins barely show through noise and hair, score under the threshold.
-  it.fails('are rejected one time in thirty at most', () => expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(1));
+  it('are rejected one time in thirty at most', () => expect(rates.falseNonMatches(50)).toBeLessThanOrEqual(1));
 });

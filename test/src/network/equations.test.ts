@@ -177,8 +177,19 @@ describe('the layers of the GCAN', () => {
     expect(largestGap(result, scale(raw, 1 / Math.hypot(...raw)))).toBeLessThan(1e-5);
   });
 
-  it('pools residuals about centres, whatever the order of the nodes and the padding', () => {
-    const pooling = { ...spec, aggregator: { hidden: 9, mean: 4, centres: 3 } };
+  it('takes the signed roots of the residuals where the network is rooted, and only there', () => {
+    const { nodes, masks } = padded(graph);
+    const [plain, roots] = [undefined, true].map((rooted) => {
+      const pooling = { ...spec, aggregator: { hidden: 9, mean: 4, centres: 3, rooted } };
+      return run((parameter) => aggregate(parameter, pooling, nodes, masks).pools).result.flat();
+    });
+    const expected = plain.slice(0, -4).map((value) => Math.sign(value) * Math.sqrt(Math.abs(value)));
+    expect(largestGap(roots, [...scale(expected, 1 / Math.hypot(...expected)), ...plain.slice(-4)])).toBeLessThan(1e-4);
+    expect(largestGap(roots, plain)).toBeGreaterThan(0.01);
+  });
+
+  it.each([false, true])('pools residuals whatever the order of the nodes and the padding, rooted: %s', (rooted) => {
+    const pooling = { ...spec, aggregator: { hidden: 9, mean: 4, centres: 3, rooted } };
     const embed = (of) => {
       const { nodes, masks } = padded(of);
       return run((parameter) => aggregate(parameter, pooling, nodes, masks).embeddings).result.flat();

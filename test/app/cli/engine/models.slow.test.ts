@@ -167,7 +167,7 @@ describe('calibrate', () => {
 
   it('tightens a scale that is too loose, without the people who are kept for a test', async () => {
     const shipped = await loadModel();
-    const knots = shipped.calibration.knots.map(([raw, score]) => [raw / 5, score]);
+    const knots = shipped.calibration.knots.map(([raw, score]) => [raw / 3, score]);
     await saveModel(path.join(cwd, 'loose.safetensors'), {
       ...shipped,
       calibration: { ...shipped.calibration, knots },

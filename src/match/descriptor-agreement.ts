@@ -1,6 +1,7 @@
 /** Grids of descriptors under a warp, and the measure of their agreement. */
 import { CELL_SIDE, fromCell, toCell } from '../image/map-grid.js';
-import { CELL_SIZE, DESCRIPTOR_SIZE } from '../image/vein-map.js';
+import { clamp } from '../image/plane.js';
+import { CELL_SIZE, DESCRIPTOR_SIZE, FULL_CONFIDENCE } from '../image/vein-map.js';
 import { inRadii, rotationOf, type Warp } from './warp.js';
 
 type Cells = Int8Array | Float32Array;
@@ -52,6 +53,27 @@ export function warpCells(cells: Cells, warp: Warp, target: Float32Array, wanted
     }
   });
   turnCells(target, -rotationOf(warp));
+}
+
+/** Keys's cubic convolution kernel, at a distance of up to two cells. */
+const cubicWeight = (d: number): number => (d < 1 ? 1 + d * d * (1.5 * d - 2.5) : 0.5 * (1 - d) * (2 - d) * (2 - d));
+
+/** As `warpCells`, but bicubic. A result that is compared later is interpolated again, and would be blurred twice. */
+export function warpCellsSharply(cells: Int8Array, warp: Warp): Float32Array {
+  const target = new Float32Array(cells.length);
+  landCells(warp, undefined, (at, from, right, down) => {
+    const row = Math.floor(from / ROW);
+    const column = (from % ROW) / CELL_SIZE;
+    for (let j = -1; j <= 2; j++)
+      for (let i = -1; i <= 2; i++) {
+        const weight = cubicWeight(Math.abs(j - down)) * cubicWeight(Math.abs(i - right));
+        const tap = clamp(row + j, 0, CELL_SIDE - 1) * ROW + clamp(column + i, 0, CELL_SIDE - 1) * CELL_SIZE;
+        for (let k = 0; k < CELL_SIZE; k++) target[at + k] += weight * cells[tap + k];
+      }
+    target[at + DESCRIPTOR_SIZE] = clamp(target[at + DESCRIPTOR_SIZE], 0, FULL_CONFIDENCE);
+  });
+  turnCells(target, -rotationOf(warp));
+  return target;
 }
 
 export interface DescriptorAgreement {

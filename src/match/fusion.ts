@@ -5,7 +5,7 @@ import { enlarge } from '../image/opencv.js';
 import { drawPlane } from '../image/plane.js';
 import { storedMaps } from '../image/stored-maps.js';
 import { CELL_SIZE, confidenceOf, DESCRIPTOR_SIZE, FULL_CONFIDENCE, veinAt } from '../image/vein-map.js';
-import { CELL_COUNT, warpCells } from './descriptor-agreement.js';
+import { CELL_COUNT, warpCellsSharply } from './descriptor-agreement.js';
 import { repeatedPoses } from './placement.js';
 import { plainnessOf } from './traits.js';
 import { applyWarp, UNMOVED, type Warp } from './warp.js';
@@ -27,18 +27,15 @@ export function warpVeins(veins: Int8Array, warp: Warp): Float32Array {
   }).data;
 }
 
-function laid({ pattern, warp }: Registered): { veins: Float32Array; cells: Float32Array } {
-  const cells = new Float32Array(CELL_COUNT * CELL_SIZE);
-  warpCells(pattern.descriptors, warp, cells);
-  return { veins: warpVeins(pattern.veins, warp), cells };
-}
-
 /** At each place, the mean of the captures by their quality and their confidence there, in the anchor's frame. */
 export function fusePatterns(anchor: VeinPattern, others: readonly Registered[]): VeinPattern {
   const patterns = [anchor, ...others.map(({ pattern }) => pattern)];
   const layers = [
     { veins: new Float32Array(anchor.veins), cells: new Float32Array(anchor.descriptors) },
-    ...others.map(laid),
+    ...others.map(({ pattern, warp }) => ({
+      veins: warpVeins(pattern.veins, warp),
+      cells: warpCellsSharply(pattern.descriptors, warp),
+    })),
   ];
   const [veins, cells] = [layers[0].veins, layers[0].cells].map(({ length }) => new Float32Array(length));
   const most = confidenceOf(cells);

@@ -72,6 +72,9 @@ function slopesBefore({ cells, slopes }: Member, reading: MapperReading): Float3
   return before;
 }
 
+/** Training has no nodes, and the impostors that matter are those whose support takes them past the early stop. */
+const IMPOSTOR_SUPPORT = 100;
+
 /** Impostors get the best warp that these very descriptors allow, as in a comparison. Genuine pairs keep their true one. */
 function realigned(
   pairs: readonly MapperPair[],
@@ -81,7 +84,7 @@ function realigned(
   const maps = members.map(({ cells }, k) => storedMaps(readings[k].veins, cells));
   return pairs.map((pair) => {
     if (pair.genuine) return pair;
-    const { warp } = alignDensely(maps[pair.first], maps[pair.second], [pair.warp]);
+    const { warp } = alignDensely(maps[pair.first], maps[pair.second], [pair.warp], () => IMPOSTOR_SUPPORT);
     return warp.every(Number.isFinite) ? { ...pair, warp } : pair;
   });
 }

@@ -1,5 +1,5 @@
 /** From impostors' raw scores to the scale of the score. */
-import { mean, quantile } from 'simple-statistics';
+import { mean, median, quantile } from 'simple-statistics';
 import { clamp } from '../../../src/image/plane.js';
 import { type Calibration, rawScoreAt } from '../../../src/match/calibration.js';
 import { fmrOfScore, scoreOfFmr } from '../../../src/match/score.js';
@@ -126,11 +126,10 @@ function curveWithPrior(pairs: readonly ImpostorPair[], prior: Scale): Curve {
   if (counted <= 0) return { raws: KNOT_SCORES.map(() => 0), measuredUpTo: 0 };
   const { slope, handPairs } = fitTail(ranked, counted);
   const own = handPairs / (handPairs + PRIOR_WEIGHT);
-  const raws = rawsOf(
-    ranked,
-    counted,
-    (from, to) => own * slope * (to - from) + (1 - own) * (rawScoreAt(prior, to) - rawScoreAt(prior, from)),
-  );
+  // A few people do give the median. Where that is higher than the prior says, its tail is taken to be as much wider.
+  const stretch = Math.max(1, median(pairs.map(({ raw }) => raw)) / rawScoreAt(prior, scoreOfFmr(0.5)));
+  const priorRise = (from: number, to: number): number => stretch * (rawScoreAt(prior, to) - rawScoreAt(prior, from));
+  const raws = rawsOf(ranked, counted, (from, to) => own * slope * (to - from) + (1 - own) * priorRise(from, to));
   const byRule = pairsOfHighest(ranked, LEAST_COUNT);
   return { raws, measuredUpTo: byRule < 0 ? 0 : scoreOfFmr(byRule / pairs.length) };
 }

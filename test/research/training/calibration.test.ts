@@ -89,6 +89,11 @@ describe('the scale from few people', () => {
     expect(scoreOf(prior, rawAt(30, 0.2))).toBeGreaterThan(50);
     expect(Math.abs(scoreOf(tightenKnots(prior, [pairs]), rawAt(50, 0.2)) - 50)).toBeLessThan(5);
   });
+
+  it.each([4, 6, 12])('mends a scale that is three times too loose, with %i people', (people) => {
+    const tightened = tightenKnots(prior, [impostors(100 * people, exponential(0.3), people)]);
+    expect(scoreOf(tightened, rawAt(50, 0.3))).toBeLessThan(60);
+  });
 });
 
 it('extrapolates correlations that are normal by chance to their true rates, or stricter ones', async () => {

@@ -238,7 +238,7 @@ describe('a vein mapper', () => {
       ...shipped,
       mapper: { widths: [8, 8, 8] },
       data: { ...shipped.data, heldOutBatches: 2, coverings: 4, syntheticHands: 0 },
-      training: { ...shipped.training, steps: 18, learningRate: 0.01, groups: 1, checkpointEvery: 9 },
+      training: { ...shipped.training, steps: 18, groups: 1, checkpointEvery: 9 },
     };
     writeFileSync(path.join(cwd, 'mapper.json'), JSON.stringify(recipe));
     const { stderr } = await run(...training('mapper.safetensors', '--recipe', 'mapper.json'));

@@ -79,7 +79,7 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   guided: scene(0),
   'dirty-glass': scene(0),
   'same-ink': scene(0),
-  'new-ink': scene(1),
+  'new-ink': scene(0),
   glare: scene(0),
   sleeves: scene(0),
   rolled: scene(0),
@@ -92,14 +92,14 @@ export const TARGETS: Record<string, Record<string, Target> | undefined> = {
   'close-up': protocol({ at50: 0, at80: 0 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
   'cross-session': {
     ...protocol({ at50: 0, at80: 3 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
-    ...embedding({ fnmr: 0.55, recall: 99.85 }),
+    ...embedding({ fnmr: 0.11, recall: 99.85 }),
   },
   'poor-capture': {
-    ...protocol({ at50: 1, at80: 19 }, { at50: 0, at80: 4 }, { at50: 0, at80: 0 }),
-    ...embedding({ fnmr: 0.66, recall: 99.9 }),
+    ...protocol({ at50: 0, at80: 11 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
+    ...embedding({ fnmr: 0.33, recall: 99.9 }),
   },
   'free-pose': {
-    ...protocol({ at50: 0, at80: 3 }, { at50: 0, at80: 1 }, { at50: 0, at80: 0 }),
+    ...protocol({ at50: 0, at80: 3 }, { at50: 0, at80: 0 }, { at50: 0, at80: 0 }),
     ...embedding({ fnmr: 0.33, recall: 99.9 }),
   },
 };
